@@ -1,0 +1,110 @@
+package dev.distlock;
+
+import java.lang.annotation.Documented;
+import java.lang.annotation.ElementType;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import java.lang.annotation.Target;
+
+/**
+ * Runs a bean's method only while it holds a lock that all instances share. The lock
+ * belongs to the calling thread and re-enters on it, as with
+ * {@link LockTemplate#execute(String, LockCallback)}, and a call fails with the same
+ * exceptions.
+ * <p>
+ * A method that returns a {@code CompletionStage} or a publisher, or a Kotlin suspend
+ * function, waits without a thread, starts on a library thread, and keeps the lock until
+ * its work ends. Inside a transaction, a blocking method keeps the lock until that
+ * completes. A method that could not be protected stops the application's start.
+ * <p>
+ * One of {@link #key()} and {@link #name()} is required. Times take Spring Boot's forms
+ * ({@code 5s}, {@code PT5S}) and <code>${...}</code> placeholders. A time that is left
+ * empty comes from the {@code distributed-lock} settings.
+ */
+@Documented
+@Retention(RetentionPolicy.RUNTIME)
+@Target({ ElementType.METHOD, ElementType.ANNOTATION_TYPE })
+public @interface DistributedLock {
+
+	/**
+	 * A SpEL expression over the arguments and {@code @beans}, such as {@code #order.id}.
+	 * Its result is plain text and is never evaluated. A collection or an array locks
+	 * each of its elements, up to 1,000.
+	 * @return the expression
+	 */
+	String key() default "";
+
+	/**
+	 * Literal text: the namespace of the key. Alone, it is the key.
+	 * @return the name
+	 */
+	String name() default "";
+
+	/**
+	 * How long to wait for a busy lock; {@code 0} tries once.
+	 * @return the time
+	 */
+	String waitTime() default "";
+
+	/**
+	 * How long a crashed holder blocks others. A live holder's lease is renewed.
+	 * @return the time
+	 */
+	String leaseTime() default "";
+
+	/**
+	 * How long others stay out, counted from the acquisition, even if the method ends or
+	 * throws sooner. It keeps a short scheduled job from running again on an instance
+	 * that fires late. No thread waits for it.
+	 * @return the time
+	 */
+	String minHoldTime() default "";
+
+	/**
+	 * When renewal stops and the lock is lost, even if the method is still running.
+	 * @return the time
+	 */
+	String maxHoldTime() default "";
+
+	/**
+	 * Whether other shared holders may be there at the same time. Permits, here or under
+	 * {@code locks.<name>}, make every mode shared.
+	 * @return the mode
+	 */
+	LockMode mode() default LockMode.EXCLUSIVE;
+
+	/**
+	 * How many may hold the lock at once, which implies the shared mode. With 0, the
+	 * number comes from {@code locks.<name>.permits}, if that is set.
+	 * @return the number
+	 */
+	int permits() default 0;
+
+	/**
+	 * Whether to fetch a {@link Lease#fencingToken() fencing token} before the method
+	 * starts. The method reads it from {@link LockTemplate#current()}.
+	 * @return true to fetch one
+	 */
+	boolean fenced() default false;
+
+	/**
+	 * What to do if somebody else holds the lock and no {@link #fallback()} takes that.
+	 * @return the policy
+	 */
+	OnBusy onBusy() default OnBusy.THROW;
+
+	/**
+	 * A method of the same bean to run, with no lock, if this lock is not acquired. It
+	 * has the same parameters, and optionally a last one whose exception type picks the
+	 * failures; without it, only a busy lock. It never runs after the method has started.
+	 * @return the method's name
+	 */
+	String fallback() default "";
+
+	/**
+	 * A SpEL expression, as for the key. When it is false, the method runs with no lock.
+	 * @return the expression
+	 */
+	String condition() default "";
+
+}

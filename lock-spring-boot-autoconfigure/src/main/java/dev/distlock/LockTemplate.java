@@ -1,0 +1,144 @@
+package dev.distlock;
+
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReadWriteLock;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Takes locks from code. Thread-safe. The same key is the same lock, here and in
+ * {@link DistributedLock}.
+ * <p>
+ * The {@code execute} methods are <em>scoped</em>: the lock belongs to the calling thread
+ * and re-enters on it, and inside a transaction it is kept until that completes. A lease
+ * from an {@code acquire} method belongs to no thread and never re-enters.
+ * <p>
+ * A call that does not get its lock ends within its wait time plus about one command
+ * timeout, with one of these:
+ * <ul>
+ * <li>{@link LockBusyException}: somebody else held the lock throughout;
+ * <li>{@link LockUnavailableException}: Redis gave no usable answer;
+ * <li>{@link LockLostException}: a key was lost before the work could start;
+ * <li>{@link LockInterruptedException}: the thread was interrupted;
+ * <li>{@link IllegalArgumentException}: a bad key or option, found before Redis is
+ * touched;
+ * <li>{@link IllegalStateException}: re-entry that asks for a stricter mode or limit.
+ * </ul>
+ */
+public interface LockTemplate {
+
+	/**
+	 * Waits for the lock, runs the work on this thread and releases the lock.
+	 * @param <T> the work's result
+	 * @param <E> what the work throws
+	 * @param request the lock and its options
+	 * @param work what to run
+	 * @return what the work returned
+	 * @throws E from the work; a loss of the lock is then suppressed on it
+	 * @throws LockLostException if the lock was lost before the work ended
+	 */
+	<T extends @Nullable Object, E extends Exception> T execute(LockRequest request, LockCallback<T, E> work) throws E;
+
+	/** As {@link #execute(LockRequest, LockCallback)}, with the default options. */
+	default <T extends @Nullable Object, E extends Exception> T execute(String key, LockCallback<T, E> work) throws E {
+		return execute(LockRequest.of(key), work);
+	}
+
+	/** As {@link #execute(LockRequest, LockCallback)}, for work with no result. */
+	default <E extends Exception> void executeWithoutResult(LockRequest request, LockAction<E> work) throws E {
+		execute(request, (lease) -> {
+			work.run(lease);
+			return true;
+		});
+	}
+
+	/** As {@link #execute(String, LockCallback)}, for work with no result. */
+	default <E extends Exception> void executeWithoutResult(String key, LockAction<E> work) throws E {
+		executeWithoutResult(LockRequest.of(key), work);
+	}
+
+	/**
+	 * Waits for the lock. It is renewed until the caller closes the lease.
+	 * @param request the lock and its options
+	 * @return the lease
+	 */
+	Lease acquire(LockRequest request);
+
+	/** As {@link #acquire(LockRequest)}, with the default options. */
+	default Lease acquire(String key) {
+		return acquire(LockRequest.of(key));
+	}
+
+	/**
+	 * As {@link #acquire(LockRequest)}, but a busy lock is not an exception.
+	 * @param request the lock and its options
+	 * @param waitTime replaces the request's wait time; zero tries once
+	 * @return the lease, or empty if the lock was busy; every other failure is thrown
+	 */
+	default Optional<Lease> tryAcquire(LockRequest request, Duration waitTime) {
+		try {
+			return Optional.of(acquire(request.waitTime(waitTime)));
+		}
+		catch (LockBusyException ex) {
+			return Optional.empty();
+		}
+	}
+
+	/** As {@link #tryAcquire(LockRequest, Duration)}, with the default options. */
+	default Optional<Lease> tryAcquire(String key, Duration waitTime) {
+		return tryAcquire(LockRequest.of(key), waitTime);
+	}
+
+	/**
+	 * As {@link #acquire(LockRequest)}, but no thread waits. Cancelling the future, or
+	 * completing it in any other way, ends the wait.
+	 * @param request the lock and its options
+	 * @return completes on a library thread
+	 */
+	CompletableFuture<Lease> acquireAsync(LockRequest request);
+
+	/** As {@link #acquireAsync(LockRequest)}, with the default options. */
+	default CompletableFuture<Lease> acquireAsync(String key) {
+		return acquireAsync(LockRequest.of(key));
+	}
+
+	/**
+	 * Gives scoped work, such as an annotated method, its lease.
+	 * @return this thread's innermost scoped lease, if it has one
+	 */
+	Optional<Lease> current();
+
+	/**
+	 * Returns a scoped, re-entrant view of the lock. {@code lock()} waits without limit,
+	 * also through an outage, whatever the request's wait time. {@code unlock()} releases
+	 * at once, even inside a transaction, and throws as {@link Lease#close()} does. There
+	 * are no conditions.
+	 * @param request the lock and its options
+	 * @return the view, which holds no state and can be shared
+	 */
+	Lock asLock(LockRequest request);
+
+	/** As {@link #asLock(LockRequest)}, with the default options. */
+	default Lock asLock(String key) {
+		return asLock(LockRequest.of(key));
+	}
+
+	/**
+	 * Returns a pair of views as from {@link #asLock(LockRequest)}: a shared one and,
+	 * whatever the request's permits, an exclusive one. The writer's thread may also take
+	 * the read lock, and the key then stays exclusive until both are unlocked. A reader
+	 * that asks for the write lock gets an {@link IllegalStateException}.
+	 * @param request the lock and its options
+	 * @return the views
+	 */
+	ReadWriteLock asReadWriteLock(LockRequest request);
+
+	/** As {@link #asReadWriteLock(LockRequest)}, with the default options. */
+	default ReadWriteLock asReadWriteLock(String key) {
+		return asReadWriteLock(LockRequest.of(key));
+	}
+
+}

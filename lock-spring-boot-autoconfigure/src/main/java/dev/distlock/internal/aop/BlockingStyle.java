@@ -1,0 +1,70 @@
+package dev.distlock.internal.aop;
+
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.function.Supplier;
+
+import dev.distlock.LockException;
+import dev.distlock.internal.store.StoreException;
+import dev.distlock.internal.template.Acquirer;
+import dev.distlock.internal.template.LockPlan;
+import dev.distlock.internal.template.LockedWork;
+import dev.distlock.internal.template.Scoped;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A method that does its work on the thread that runs it.
+ *
+ * @param async the thread is an {@code @Async} executor's, which waits for a returned
+ * future anyway
+ */
+record BlockingStyle(Acquirer acquirer, boolean async,
+		@Nullable Supplier<@Nullable Object> emptyValue) implements ReturnStyle {
+
+	@Override
+	public boolean isDeferred() {
+		return false;
+	}
+
+	@Override
+	public @Nullable Object run(LockPlan plan, LockedWork<@Nullable Object> work) throws Throwable {
+		Scoped scoped;
+		try {
+			scoped = this.acquirer.enter(plan);
+		}
+		catch (LockException ex) {
+			return work.refused(ex);
+		}
+		try (scoped) {
+			Object result = work.run(scoped.lease());
+			if (this.async && result instanceof Future<?> future) {
+				awaitEnd(future);
+			}
+			else if (result != null && ReturnStyles.isPending(result.getClass())
+					&& !(result instanceof Future<?> future && future.isDone())) {
+				// Declared as Object or a type variable, so start-up could not tell.
+				throw ReturnStyles.unseen(result.getClass());
+			}
+			return result;
+		}
+	}
+
+	/** An interrupt does not stop the work behind the future, so it does not end this. */
+	private static void awaitEnd(Future<?> future) throws Throwable {
+		try {
+			future.get();
+		}
+		catch (InterruptedException ex) {
+			try {
+				awaitEnd(future);
+			}
+			finally {
+				Thread.currentThread().interrupt();
+			}
+		}
+		catch (ExecutionException ex) {
+			throw StoreException.unwrap(ex);
+		}
+	}
+
+}

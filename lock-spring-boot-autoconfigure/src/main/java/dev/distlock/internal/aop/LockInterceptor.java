@@ -1,0 +1,80 @@
+package dev.distlock.internal.aop;
+
+import java.lang.reflect.Method;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+
+import org.aopalliance.intercept.MethodInterceptor;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+
+import org.springframework.aop.ProxyMethodInvocation;
+import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
+import org.springframework.aop.support.AopUtils;
+import org.springframework.beans.factory.config.ConfigurableBeanFactory;
+import org.springframework.core.MethodClassKey;
+import org.springframework.util.ClassUtils;
+
+/** Runs an annotated method under its lock. */
+public final class LockInterceptor implements MethodInterceptor {
+
+	private final Map<MethodClassKey, LockOperation> operations = new ConcurrentHashMap<>();
+
+	/** Asked late: advice is created before the beans that it advises. */
+	private final ConfigurableBeanFactory beans;
+
+	public LockInterceptor(ConfigurableBeanFactory beans) {
+		this.beans = beans;
+	}
+
+	@Override
+	public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
+		Class<?> type = AopUtils.getTargetClass(Objects.requireNonNull(invocation.getThis()));
+		return operation(invocation.getMethod(), type, true).run(new Proxied((ProxyMethodInvocation) invocation));
+	}
+
+	/**
+	 * @param virtual whether an override of the method runs in its place
+	 */
+	LockOperation operation(Method method, Class<?> type, boolean virtual) {
+		MethodClassKey key = new MethodClassKey(method, type);
+		LockOperation operation = this.operations.get(key);
+		if (operation == null) {
+			// Not computeIfAbsent: this may create beans, which may call locked methods.
+			Class<?> owner = ClassUtils.getUserClass(type);
+			operation = new LockOperation(virtual ? AopUtils.getMostSpecificMethod(method, owner) : method, owner,
+					this.beans);
+			this.operations.put(key, operation);
+		}
+		return operation;
+	}
+
+	private record Proxied(ProxyMethodInvocation invocation) implements Invocation {
+
+		@Override
+		public @Nullable Object target() {
+			return this.invocation.getThis();
+		}
+
+		@Override
+		public @Nullable Object[] arguments() {
+			return this.invocation.getArguments();
+		}
+
+		@Override
+		public @Nullable Object proceed() throws Throwable {
+			return this.invocation.proceed();
+		}
+
+		/**
+		 * A used invocation would skip the inner advice, and aspects expect it exposed.
+		 */
+		@Override
+		public @Nullable Object proceedLater() throws Throwable {
+			return ExposeInvocationInterceptor.INSTANCE.invoke(this.invocation.invocableClone());
+		}
+
+	}
+
+}

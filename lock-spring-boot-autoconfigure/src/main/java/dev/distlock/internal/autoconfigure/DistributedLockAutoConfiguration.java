@@ -1,0 +1,93 @@
+package dev.distlock.internal.autoconfigure;
+
+import java.lang.management.ManagementFactory;
+
+import dev.distlock.LockAdmin;
+import dev.distlock.LockKeyResolver;
+import dev.distlock.LockTemplate;
+import dev.distlock.ReactiveLockTemplate;
+import dev.distlock.internal.engine.LockEngine;
+import dev.distlock.internal.engine.Timer;
+import dev.distlock.internal.store.LockExecutor;
+import dev.distlock.internal.template.Acquirer;
+import dev.distlock.internal.template.DefaultLeaderElection;
+import dev.distlock.internal.template.DefaultLockAdmin;
+import dev.distlock.internal.template.DefaultLockTemplate;
+import dev.distlock.internal.template.LockPlanner;
+import dev.distlock.internal.template.ReactorLocks;
+
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
+import org.springframework.core.env.Environment;
+
+/** Wires the executor, the engine, the template and the advice. */
+@AutoConfiguration(afterName = { "org.springframework.boot.autoconfigure.data.redis.RedisAutoConfiguration",
+		"org.springframework.boot.data.redis.autoconfigure.DataRedisAutoConfiguration" })
+@EnableConfigurationProperties(DistributedLockProperties.class)
+@Import({ StoreConfiguration.class, AdviceConfiguration.class, ObservabilityConfiguration.class })
+public class DistributedLockAutoConfiguration {
+
+	@Bean
+	LockEngine distributedLockEngine(LockExecutor executor, DistributedLockProperties properties,
+			Environment environment) {
+		String name = properties.instanceName();
+		return new LockEngine(executor, Timer.system(),
+				new LockEngine.Settings((name != null) ? name : defaultName(environment), properties.commandTimeout(),
+						properties.localHandoff()));
+	}
+
+	@Bean
+	EngineLifecycle distributedLockLifecycle(LockEngine engine, ApplicationContext context) {
+		return new EngineLifecycle(engine, context);
+	}
+
+	@Bean
+	LockPlanner distributedLockPlanner(DistributedLockProperties properties, ObjectProvider<LockKeyResolver> resolver) {
+		return new LockPlanner(properties.defaults(), properties.named(),
+				resolver.getIfAvailable(() -> LockKeyResolver.DEFAULT), !properties.redlock().nodes().isEmpty());
+	}
+
+	@Bean
+	Acquirer distributedLockAcquirer(LockEngine engine, LockPlanner planner, TransactionGuard guard) {
+		return new Acquirer(engine, planner, guard.scope());
+	}
+
+	@Bean
+	LockTemplate distributedLockTemplate(Acquirer acquirer) {
+		return new DefaultLockTemplate(acquirer);
+	}
+
+	@Bean
+	DefaultLeaderElection distributedLeaderElection(Acquirer acquirer) {
+		return new DefaultLeaderElection(acquirer);
+	}
+
+	@Bean
+	LockAdmin distributedLockAdmin(LockEngine engine, LockExecutor executor) {
+		return new DefaultLockAdmin(engine, executor);
+	}
+
+	/** The JVM's own name is {@code pid@host}. */
+	private static String defaultName(Environment environment) {
+		return environment.getProperty("spring.application.name", "application") + "/"
+				+ ManagementFactory.getRuntimeMXBean().getName();
+	}
+
+	@Configuration(proxyBeanMethods = false)
+	@ConditionalOnClass(name = "reactor.core.publisher.Flux")
+	static class ReactorConfiguration {
+
+		@Bean
+		ReactiveLockTemplate reactiveDistributedLockTemplate(Acquirer acquirer) {
+			return new ReactorLocks(acquirer);
+		}
+
+	}
+
+}

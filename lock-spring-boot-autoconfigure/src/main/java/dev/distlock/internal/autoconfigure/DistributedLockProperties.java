@@ -1,0 +1,114 @@
+package dev.distlock.internal.autoconfigure;
+
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+import dev.distlock.internal.aop.AdviceMode;
+import dev.distlock.internal.template.LockSettings;
+import dev.distlock.internal.template.OnLost;
+import org.jspecify.annotations.Nullable;
+
+import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+
+/**
+ * The settings under {@code distributed-lock}.
+ *
+ * @param keyPrefix Text put before every key in Redis. May be empty.
+ * @param instanceName Name by which others see this instance as a holder. Defaults to the
+ * application name, host and process id.
+ * @param waitTime How long to wait for a busy lock. 0 tries once.
+ * @param leaseTime How long a crashed holder blocks others. Renewed every third of it.
+ * @param maxHoldTime When renewal stops and a lock is lost. No limit by default.
+ * @param warnAfter When to log a long hold, once, with its thread's stack. 0 turns this
+ * off.
+ * @param commandTimeout Time limit for one Redis call.
+ * @param onLost What a holder is told of a loss: an exception at release, only a log
+ * line, or an interrupt as well.
+ * @param localHandoff How long after winning a key this instance may pass it among its
+ * own callers without asking Redis. 0 turns this off.
+ * @param holdUntilCommit Whether a lock taken inside a transaction is kept until that
+ * completes.
+ * @param adviceMode How annotated methods are intercepted: by proxies, or by AspectJ
+ * weaving.
+ * @param locks Settings for the locks of one name, which win over the defaults.
+ */
+@ConfigurationProperties(value = "distributed-lock", ignoreUnknownFields = false)
+record DistributedLockProperties(@DefaultValue("lock:") String keyPrefix, @Nullable String instanceName,
+		@DefaultValue("3s") Duration waitTime, @DefaultValue("30s") Duration leaseTime, @Nullable Duration maxHoldTime,
+		@DefaultValue("10m") Duration warnAfter, @DefaultValue("2s") Duration commandTimeout,
+		@DefaultValue("throw") OnLost onLost, @DefaultValue("10ms") Duration localHandoff,
+		@DefaultValue("true") boolean holdUntilCommit, @DefaultValue("proxy") AdviceMode adviceMode,
+		@DefaultValue Map<String, Named> locks, @DefaultValue Replicas replicas, @DefaultValue Redlock redlock) {
+
+	DistributedLockProperties {
+		// A stray space would put this instance's locks apart from everybody else's.
+		keyPrefix = keyPrefix.strip();
+		if (!keyPrefix.matches("[^{]*(\\{[^}]+}.*)?")) {
+			throw new IllegalArgumentException("key-prefix has an empty or unclosed '{', which would part a lock "
+					+ "from its queue in a Cluster. Remove it, or write a whole hash tag such as {locks}:");
+		}
+		instanceName = (instanceName == null || instanceName.isBlank()) ? null : instanceName.strip();
+		if (instanceName != null && !instanceName.matches("[^\\p{C}\\p{Zl}\\p{Zp}]{1,100}")) {
+			throw new IllegalArgumentException(
+					"instance-name must be at most 100 characters, with no control characters");
+		}
+		LockSettings.checked("command-timeout", commandTimeout, Duration.ofMillis(10));
+		LockSettings.checked("local-handoff", localHandoff, Duration.ZERO);
+		if (replicas.acks() > 0 && replicas.timeout().compareTo(commandTimeout) >= 0) {
+			throw new IllegalArgumentException(
+					"replicas.timeout must be shorter than command-timeout, which includes it");
+		}
+	}
+
+	LockSettings defaults() {
+		return new LockSettings(this.waitTime, this.leaseTime, null, this.maxHoldTime, false, false, null, this.onLost,
+				this.holdUntilCommit, this.warnAfter);
+	}
+
+	Map<String, LockSettings> named() {
+		Map<String, LockSettings> named = new LinkedHashMap<>();
+		this.locks.forEach((name, lock) -> named.put(name,
+				new LockSettings(lock.waitTime(), lock.leaseTime(), lock.minHoldTime(), lock.maxHoldTime(), false,
+						false, lock.permits(), lock.onLost(), lock.holdUntilCommit(), lock.warnAfter())));
+		return named;
+	}
+
+	/** The settings for one name, each null where the default applies. */
+	record Named(@Nullable Duration waitTime, @Nullable Duration leaseTime, @Nullable Duration minHoldTime,
+			@Nullable Duration maxHoldTime, @Nullable Duration warnAfter, @Nullable Integer permits,
+			@Nullable OnLost onLost, @Nullable Boolean holdUntilCommit) {
+
+	}
+
+	/**
+	 * Replica acknowledgement.
+	 *
+	 * @param acks How many replicas must confirm an acquisition, a renewal or a fencing
+	 * token before it counts.
+	 * @param timeout How long to wait for the replicas.
+	 */
+	record Replicas(@DefaultValue("0") int acks, @DefaultValue("1s") Duration timeout) {
+
+		Replicas {
+			if (acks < 0) {
+				throw new IllegalArgumentException("replicas.acks must be 0 or more, but is " + acks);
+			}
+			// To Redis, 0 would mean for ever.
+			LockSettings.checked("replicas.timeout", timeout, Duration.ofMillis(1));
+		}
+
+	}
+
+	/**
+	 * Redlock.
+	 *
+	 * @param nodes URLs (redis:// or rediss://) of three or more independent servers, of
+	 * which a majority must grant each lock.
+	 */
+	record Redlock(@DefaultValue List<String> nodes) {
+	}
+
+}

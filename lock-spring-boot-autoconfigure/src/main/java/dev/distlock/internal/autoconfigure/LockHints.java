@@ -1,0 +1,43 @@
+package dev.distlock.internal.autoconfigure;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+
+import dev.distlock.LockAdmin;
+import dev.distlock.internal.observability.LocksHealth;
+import org.jspecify.annotations.Nullable;
+
+import org.springframework.aot.hint.BindingReflectionHintsRegistrar;
+import org.springframework.aot.hint.MemberCategory;
+import org.springframework.aot.hint.RuntimeHints;
+import org.springframework.aot.hint.RuntimeHintsRegistrar;
+import org.springframework.aot.hint.TypeReference;
+import org.springframework.util.ClassUtils;
+
+/** Tells an ahead-of-time build what the library loads and reflects on. */
+class LockHints implements RuntimeHintsRegistrar {
+
+	@Override
+	public void registerHints(RuntimeHints hints, @Nullable ClassLoader loader) {
+		hints.resources().registerPattern("dev/distlock/internal/store/redis/*.lua");
+		Map.of("io.lettuce.core.cluster.RedisClusterClient", "initialUris",
+				"org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory", "configuration")
+			.forEach((type, field) -> hints.reflection()
+				.registerTypeIfPresent(loader, type, (hint) -> hint.withField(field)));
+		List<String> called = new ArrayList<>(
+				List.of("redis.clients.jedis.JedisCluster", "redis.clients.jedis.RedisClusterClient"));
+		for (String indicator : List.of(LocksHealth.BOOT_3, LocksHealth.BOOT_4)) {
+			if (ClassUtils.isPresent(indicator, loader)) {
+				hints.proxies().registerJdkProxy(TypeReference.of(indicator));
+				called.addAll(List.of(indicator, indicator.replace("Indicator", ""),
+						indicator.replace("Indicator", "$Builder")));
+			}
+		}
+		called.forEach(
+				(type) -> hints.reflection().registerTypeIfPresent(loader, type, MemberCategory.INVOKE_PUBLIC_METHODS));
+		new BindingReflectionHintsRegistrar().registerReflectionHints(hints.reflection(), LockAdmin.State.class,
+				LockAdmin.LocalHold.class);
+	}
+
+}

@@ -1,0 +1,72 @@
+package dev.distlock.internal.autoconfigure;
+
+import dev.distlock.LockAdmin;
+import dev.distlock.internal.observability.LockMeters;
+import dev.distlock.internal.observability.LockTraces;
+import dev.distlock.internal.observability.LocksEndpoint;
+import dev.distlock.internal.observability.LocksHealth;
+import dev.distlock.internal.store.Inspector;
+import dev.distlock.internal.template.Acquirer;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.observation.ObservationRegistry;
+
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnExpression;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+
+/** Adds each way of watching locks that the application has the library for. */
+@Configuration(proxyBeanMethods = false)
+class ObservabilityConfiguration {
+
+	private static final String HEALTH_ENABLED = "${management.health.locks.enabled:${management.health.defaults.enabled:true}}";
+
+	/** Registries are looked up late, since their own configuration may take locks. */
+	@Bean
+	SmartInitializingSingleton distributedLockTraces(Acquirer acquirer, ObjectProvider<ObservationRegistry> registry) {
+		return () -> registry.ifUnique((found) -> acquirer.observe(new LockTraces(found)));
+	}
+
+	@Bean
+	@ConditionalOnClass(name = LocksHealth.BOOT_4)
+	@ConditionalOnExpression(HEALTH_ENABLED)
+	LocksHealth locksHealthContributor(ObjectProvider<Inspector> store) {
+		return new LocksHealth(LocksHealth.BOOT_4, store);
+	}
+
+	@Bean
+	@ConditionalOnClass(name = LocksHealth.BOOT_3)
+	@ConditionalOnExpression(HEALTH_ENABLED)
+	LocksHealth locksHealthIndicator(ObjectProvider<Inspector> store) {
+		return new LocksHealth(LocksHealth.BOOT_3, store);
+	}
+
+	@Configuration(proxyBeanMethods = false)
+	@ConditionalOnClass(name = "io.micrometer.core.instrument.MeterRegistry")
+	static class MetersConfiguration {
+
+		@Bean
+		SmartInitializingSingleton distributedLockMeters(Acquirer acquirer, LockAdmin admin,
+				ObjectProvider<MeterRegistry> registry) {
+			return () -> registry.ifUnique((found) -> acquirer.observe(new LockMeters(found, admin)));
+		}
+
+	}
+
+	@Configuration(proxyBeanMethods = false)
+	@ConditionalOnClass(
+			name = "org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint")
+	static class EndpointConfiguration {
+
+		@Bean
+		@ConditionalOnAvailableEndpoint
+		LocksEndpoint locksEndpoint(LockAdmin admin) {
+			return new LocksEndpoint(admin);
+		}
+
+	}
+
+}

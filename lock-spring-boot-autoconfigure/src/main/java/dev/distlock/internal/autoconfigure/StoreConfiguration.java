@@ -1,0 +1,86 @@
+package dev.distlock.internal.autoconfigure;
+
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+import dev.distlock.LockRedis;
+import dev.distlock.internal.aop.StartupCheck;
+import dev.distlock.internal.store.LockExecutor;
+import dev.distlock.internal.store.redis.RedisLockExecutor;
+import dev.distlock.internal.store.redis.RedisOptions;
+import dev.distlock.internal.store.redis.RedisUrl;
+import dev.distlock.internal.store.redlock.RedlockExecutor;
+import dev.distlock.internal.template.Misconfiguration;
+import org.jspecify.annotations.Nullable;
+
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
+
+/** Chooses where locks are kept. */
+@Configuration(proxyBeanMethods = false)
+class StoreConfiguration {
+
+	@Bean
+	@ConditionalOnMissingBean
+	LockExecutor distributedLockExecutor(@LockRedis ObjectProvider<RedisConnectionFactory> dedicated,
+			ObjectProvider<RedisConnectionFactory> general, DistributedLockProperties properties, StartupCheck check) {
+		try {
+			return executor(dedicated.getIfAvailable(), general, properties, check);
+		}
+		catch (IllegalArgumentException ex) {
+			throw new Misconfiguration(String.valueOf(ex.getMessage()), ex);
+		}
+	}
+
+	private static LockExecutor executor(@Nullable RedisConnectionFactory factory,
+			ObjectProvider<RedisConnectionFactory> general, DistributedLockProperties properties, StartupCheck check) {
+		RedisOptions options = new RedisOptions(properties.keyPrefix(), properties.commandTimeout(),
+				properties.replicas().acks(), properties.replicas().timeout());
+
+		List<String> nodes = properties.redlock().nodes();
+		if (nodes.isEmpty()) {
+			return new RedisLockExecutor((factory != null) ? factory : general.getIfAvailable(() -> {
+				throw new IllegalArgumentException("There is no RedisConnectionFactory for " + check.lockedMethodNames()
+						+ ". Let Spring Boot configure one from spring.data.redis.*, or in a test add @AutoConfigureDistributedLock");
+			}), options);
+		}
+		if (factory != null || options.acks() > 0) {
+			throw new IllegalArgumentException("distributed-lock.redlock.nodes cannot be combined with "
+					+ ((factory != null) ? "a @LockRedis factory" : "distributed-lock.replicas.acks")
+					+ ". Remove one of them");
+		}
+		return new RedlockExecutor(redlockNodes(nodes).stream()
+			.<LockExecutor>map((node) -> RedisLockExecutor.on(node, options, general.getIfUnique()))
+			.toList(), options.commandTimeout());
+	}
+
+	/** Not checked during binding, whose failure report would show the passwords. */
+	private static Collection<RedisUrl> redlockNodes(List<String> urls) {
+		Map<String, RedisUrl> nodes = new LinkedHashMap<>();
+		for (String url : urls) {
+			try {
+				RedisUrl node = RedisUrl.parse(url);
+				if (nodes.putIfAbsent(node.address(), node) != null) {
+					throw new IllegalArgumentException(
+							node.address() + " is listed twice, and would vote twice. Remove one");
+				}
+			}
+			catch (IllegalArgumentException ex) {
+				throw new IllegalArgumentException(
+						"distributed-lock.redlock.nodes[" + nodes.size() + "]: " + ex.getMessage(), ex);
+			}
+		}
+		if (nodes.size() < 3) {
+			throw new IllegalArgumentException(
+					"distributed-lock.redlock.nodes needs at least three independent servers, but has " + nodes.size()
+							+ ". For one server, use spring.data.redis instead");
+		}
+		return nodes.values();
+	}
+
+}

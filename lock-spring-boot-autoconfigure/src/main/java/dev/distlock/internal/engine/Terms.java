@@ -1,0 +1,32 @@
+package dev.distlock.internal.engine;
+
+import java.time.Duration;
+
+import dev.distlock.internal.store.Token;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How a key is held. Only callers with equal terms can use the same ownership.
+ *
+ * @param lease no longer than {@code maxHold}
+ * @param minHold zero for none
+ * @param maxHold null for none
+ * @param limit as in {@link Token}
+ */
+public record Terms(Duration lease, Duration minHold, @Nullable Duration maxHold, int limit) {
+
+	/** These times count from the win, so a later caller could not be given them. */
+	boolean timed() {
+		return this.maxHold != null || !this.minHold.isZero();
+	}
+
+	/** Whether a hold on these terms keeps out everybody that the others would. */
+	public boolean covers(Terms others) {
+		return capacity() <= others.capacity();
+	}
+
+	private long capacity() {
+		return (this.limit == Token.UNLIMITED) ? Long.MAX_VALUE : this.limit;
+	}
+
+}

@@ -1,0 +1,28 @@
+package dev.distlock.internal.engine;
+
+import java.time.Duration;
+
+import dev.distlock.internal.store.Token;
+
+/**
+ * A token that has been sent for a key.
+ *
+ * @param lease the longest lease asked for with it
+ * @param doubtful whether a command that could take the key may still arrive
+ */
+record Ticket(String key, Token token, Duration lease, boolean doubtful) {
+
+	/** A doubtful command may yet take the key, for longer than these terms allow. */
+	boolean suits(int limit, Terms terms) {
+		return this.token.limit() == limit && !(this.doubtful && this.lease.compareTo(terms.lease()) > 0);
+	}
+
+	Ticket inDoubt() {
+		return new Ticket(this.key, this.token, this.lease, true);
+	}
+
+	Ticket askingFor(Duration asked) {
+		return (asked.compareTo(this.lease) > 0) ? new Ticket(this.key, this.token, asked, this.doubtful) : this;
+	}
+
+}

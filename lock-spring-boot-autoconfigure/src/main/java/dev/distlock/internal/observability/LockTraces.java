@@ -1,0 +1,41 @@
+package dev.distlock.internal.observability;
+
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+
+import dev.distlock.internal.store.Threads;
+import dev.distlock.internal.template.LockObserver;
+import dev.distlock.internal.template.Outcome;
+import io.micrometer.observation.Observation;
+import io.micrometer.observation.ObservationRegistry;
+
+/** Puts each wait in the caller's trace. */
+public final class LockTraces implements LockObserver {
+
+	/** A handler may block, which the timer and the client's threads must not. */
+	private final Executor handlers = Threads.pool("trace", 1);
+
+	private final ObservationRegistry registry;
+
+	public LockTraces(ObservationRegistry registry) {
+		this.registry = registry;
+	}
+
+	/**
+	 * The label is of high cardinality here, as only {@link LockMeters} caps its values.
+	 */
+	@Override
+	public Consumer<Outcome> waiting(String lock) {
+		Thread caller = Thread.currentThread();
+		Observation wait = Observation.createNotStarted("distlock.acquire", this.registry)
+			.highCardinalityKeyValue("lock", lock)
+			.start();
+		return (outcome) -> {
+			wait.highCardinalityKeyValue("outcome", outcome.tag());
+			CompletableFuture.runAsync(wait::stop,
+					caller.equals(Thread.currentThread()) ? Runnable::run : this.handlers);
+		};
+	}
+
+}

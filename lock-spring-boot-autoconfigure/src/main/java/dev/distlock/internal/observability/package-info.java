@@ -1,0 +1,7 @@
+/**
+ * Meters, traces, the actuator endpoint and health.
+ */
+@NullMarked
+package dev.distlock.internal.observability;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,25 @@
+package dev.distlock.internal.store;
+
+import java.util.concurrent.CompletableFuture;
+
+/** What an operator needs from a store. Futures behave as in {@link LockExecutor}. */
+public interface Inspector {
+
+	CompletableFuture<Snapshot> inspect(String key);
+
+	/** Releases somebody else's hold, and wakes its instance. False if there is none. */
+	CompletableFuture<Boolean> evict(String key, Token token);
+
+	/** Counts the servers that would run lock commands now. It never fails. */
+	CompletableFuture<Quorum> quorum();
+
+	/** Locks work while more than half of the nodes answer. */
+	record Quorum(int answering, int nodes) {
+
+		public int needed() {
+			return this.nodes / 2 + 1;
+		}
+
+	}
+
+}

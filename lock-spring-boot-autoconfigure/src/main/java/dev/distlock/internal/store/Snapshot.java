@@ -1,0 +1,25 @@
+package dev.distlock.internal.store;
+
+import java.time.Duration;
+import java.util.List;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a store has for one key.
+ *
+ * @param queue the waiting tokens, next first
+ */
+public record Snapshot(List<Entry> holders, List<Token> queue) {
+
+	/**
+	 * One hold.
+	 *
+	 * @param token null for another library's
+	 * @param remaining null if it never expires
+	 */
+	public record Entry(@Nullable Token token, @Nullable Duration remaining) {
+
+	}
+
+}

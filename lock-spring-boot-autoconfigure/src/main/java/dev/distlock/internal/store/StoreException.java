@@ -1,0 +1,57 @@
+package dev.distlock.internal.store;
+
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeoutException;
+
+import org.jspecify.annotations.Nullable;
+
+/** A command gave no usable answer. */
+public final class StoreException extends RuntimeException {
+
+	private static final long serialVersionUID = 1L;
+
+	private final Kind kind;
+
+	public StoreException(Kind kind, String message, @Nullable Throwable cause) {
+		super(message, cause);
+		this.kind = kind;
+	}
+
+	/** Unwraps what a future failed with. A failure of any other type proves nothing. */
+	public static StoreException from(Throwable failure) {
+		Throwable cause = unwrap(failure);
+		return (cause instanceof StoreException known) ? known
+				: new StoreException(Kind.UNKNOWN,
+						(cause instanceof TimeoutException)
+								? "Redis gave no answer within distributed-lock.command-timeout" : cause.toString(),
+						cause);
+	}
+
+	public static Throwable unwrap(Throwable failure) {
+		boolean wrapper = failure instanceof CompletionException || failure instanceof ExecutionException;
+		return (wrapper && failure.getCause() != null) ? failure.getCause() : failure;
+	}
+
+	public Kind kind() {
+		return this.kind;
+	}
+
+	/** What became of the command. */
+	public enum Kind {
+
+		/** It was refused, and will be until somebody changes a setting. */
+		DENIED,
+
+		/** It did not run, for a reason that may pass. */
+		NOT_RUN,
+
+		/** It may have run, or may yet. */
+		UNKNOWN,
+
+		/** It ran on too few servers to count, and should be undone. */
+		UNCONFIRMED
+
+	}
+
+}

@@ -1,0 +1,135 @@
+package dev.distlock.internal.store.memory;
+
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
+import dev.distlock.internal.store.Attempt;
+import dev.distlock.internal.store.LockExecutor;
+import dev.distlock.internal.store.Snapshot;
+import dev.distlock.internal.store.StoreException;
+import dev.distlock.internal.store.Threads;
+import dev.distlock.internal.store.Token;
+import org.jspecify.annotations.Nullable;
+
+/** Keeps locks in memory, and answers on another thread, as Redis does. */
+public final class MemoryStore implements LockExecutor {
+
+	private static final Duration POLL = Duration.ofMillis(20);
+
+	private final Executor replies = Threads.pool("memory", 1);
+
+	/** Guarded by this object's monitor, as is the counter. */
+	private final Map<String, Room> rooms = new HashMap<>();
+
+	private final Set<Consumer<String>> listeners = ConcurrentHashMap.newKeySet();
+
+	private long fencingToken;
+
+	private volatile boolean unavailable;
+
+	@Override
+	public CompletableFuture<Attempt> acquire(String key, Token token, Duration lease, Approach approach) {
+		return send(key, (room) -> room.enter(token, lease, approach.queue()) ? Attempt.WON
+				: new Attempt.Refused(room.holderName(), POLL, approach.queue()));
+	}
+
+	@Override
+	public CompletableFuture<Boolean> renew(String key, Token token, Duration lease) {
+		return send(key, (room) -> room.holds(token) && room.enter(token, lease, false));
+	}
+
+	@Override
+	public CompletableFuture<Boolean> release(String key, Token token, Duration keep) {
+		return send(key, (room) -> room.leave(token, keep)).whenComplete((held, failure) -> {
+			if (failure == null && held) {
+				this.listeners.forEach((listener) -> listener.accept(key));
+			}
+		});
+	}
+
+	@Override
+	public CompletableFuture<Long> fence(String key, Token token, long least) {
+		return send(key, (room) -> {
+			this.fencingToken = Math.max(this.fencingToken + 1, least);
+			return room.holds(token) ? this.fencingToken : 0L;
+		});
+	}
+
+	@Override
+	public Runnable listen(String instanceId, Consumer<String> wakeUp) {
+		this.listeners.add(wakeUp);
+		return () -> this.listeners.remove(wakeUp);
+	}
+
+	@Override
+	public CompletableFuture<Snapshot> inspect(String key) {
+		return send(key, Room::snapshot);
+	}
+
+	@Override
+	public CompletableFuture<Boolean> evict(String key, Token token) {
+		return release(key, token, Duration.ZERO);
+	}
+
+	@Override
+	public CompletableFuture<Quorum> quorum() {
+		return CompletableFuture.completedFuture(new Quorum(this.unavailable ? 0 : 1, 1));
+	}
+
+	@Override
+	public void close() {
+		// Its thread ends by itself.
+	}
+
+	public void setUnavailable(boolean unavailable) {
+		this.unavailable = unavailable;
+	}
+
+	/**
+	 * Takes a free key for good. Returns the action that frees it, or null if it is not.
+	 */
+	public @Nullable Runnable occupy(String key, Token token) {
+		return with(key, (room) -> room.enter(token, Duration.ofDays(365), false))
+				? () -> with(key, (room) -> room.leave(token, Duration.ZERO)) : null;
+	}
+
+	/** Removes the key's holders after telling them. Nobody can take it in between. */
+	public synchronized void delete(String key, Runnable tell) {
+		tell.run();
+		with(key, Room::tokens).forEach((token) -> with(key, (room) -> room.leave(token, Duration.ZERO)));
+	}
+
+	public synchronized Set<String> heldKeys() {
+		Set<String> keys = new TreeSet<>(this.rooms.keySet());
+		keys.removeIf((key) -> with(key, Room::snapshot).holders().isEmpty());
+		return keys;
+	}
+
+	private <T> CompletableFuture<T> send(String key, Function<Room, T> command) {
+		return CompletableFuture.supplyAsync(() -> {
+			if (this.unavailable) {
+				throw new StoreException(StoreException.Kind.NOT_RUN, "A test has made the locks unavailable", null);
+			}
+			return with(key, command);
+		}, this.replies);
+	}
+
+	private synchronized <T> T with(String key, Function<Room, T> command) {
+		Room room = this.rooms.computeIfAbsent(key, (absent) -> new Room());
+		room.expire();
+		T result = command.apply(room);
+		if (room.isEmpty()) {
+			this.rooms.remove(key);
+		}
+		return result;
+	}
+
+}

@@ -1,0 +1,67 @@
+package dev.distlock.internal.store.redis;
+
+import java.nio.charset.StandardCharsets;
+
+import org.springframework.data.redis.connection.ClusterSlotHashUtil;
+
+/**
+ * The names of keys and channels, which are part of the stored format. A lock's companion
+ * keys follow the prefix with one {@code ~}, and lie in the lock's own Cluster slot.
+ */
+final class KeyLayout {
+
+	/** For each slot, the smallest positive number whose base-36 form hashes to it. */
+	private static final int[] TAGS = tags();
+
+	private final String prefix;
+
+	KeyLayout(String prefix) {
+		this.prefix = prefix;
+	}
+
+	String lock(String key) {
+		return this.prefix + (key.startsWith("~") ? "~" : "") + key;
+	}
+
+	String keyOf(String lock) {
+		return lock.substring(this.prefix.length() + (lock.startsWith("~", this.prefix.length()) ? 1 : 0));
+	}
+
+	String queue(String key) {
+		return companion("~q", key) + key;
+	}
+
+	String counter(String key) {
+		return companion("~f", key);
+	}
+
+	String probe(String key) {
+		return companion("~p", key);
+	}
+
+	String channelPrefix() {
+		return this.prefix + "~wake:";
+	}
+
+	static int slot(String redisKey) {
+		return ClusterSlotHashUtil.calculateSlot(redisKey.getBytes(StandardCharsets.UTF_8));
+	}
+
+	private String companion(String kind, String key) {
+		return this.prefix + kind + '{' + Integer.toString(TAGS[slot(lock(key))], 36) + '}';
+	}
+
+	private static int[] tags() {
+		int[] tags = new int[ClusterSlotHashUtil.SLOT_COUNT];
+		int missing = tags.length;
+		for (int number = 1; missing > 0; number++) {
+			int slot = slot(Integer.toString(number, 36));
+			if (tags[slot] == 0) {
+				tags[slot] = number;
+				missing--;
+			}
+		}
+		return tags;
+	}
+
+}

@@ -1,0 +1,103 @@
+package dev.distlock.internal.store.redlock;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
+
+import dev.distlock.internal.store.StoreException;
+import org.jspecify.annotations.Nullable;
+
+/** The nodes' answers to one command, as far as they were needed. */
+record Votes<T>(int nodes, List<T> yes, List<T> no, List<StoreException> failures) {
+
+	/**
+	 * Counts until a majority agrees or cannot be had. The future never fails.
+	 * @param grace how long a divided majority waits for the rest; null for as long as
+	 * they take
+	 */
+	static <T> CompletableFuture<Votes<T>> count(List<CompletableFuture<T>> calls, Predicate<T> isYes,
+			@Nullable Duration grace) {
+		Votes<T> running = new Votes<>(calls.size(), new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
+		CompletableFuture<Boolean> decided = new CompletableFuture<>();
+		for (CompletableFuture<T> call : calls) {
+			call.whenComplete((answer, failure) -> {
+				Votes<T> votes = running.add(answer, failure, isYes);
+				if (votes.isDecided()) {
+					decided.complete(true);
+				}
+				else if (grace != null && votes.majorityAnswered()) {
+					decided.completeOnTimeout(true, grace.toNanos(), TimeUnit.NANOSECONDS);
+				}
+			});
+		}
+		return decided.thenApply((done) -> running.copy());
+	}
+
+	/** Waits for every node, and counts any answer as a yes. */
+	static <T> CompletableFuture<Votes<T>> all(List<CompletableFuture<T>> calls) {
+		Votes<T> running = new Votes<>(calls.size(), new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
+		return CompletableFuture
+			.allOf(calls.stream()
+				.map((call) -> call.handle((answer, failure) -> running.add(answer, failure, (any) -> true)))
+				.toArray(CompletableFuture[]::new))
+			.thenApply((done) -> running.copy());
+	}
+
+	private synchronized Votes<T> add(T answer, @Nullable Throwable failure, Predicate<T> isYes) {
+		if (failure != null) {
+			this.failures.add(StoreException.from(failure));
+		}
+		else {
+			(isYes.test(answer) ? this.yes : this.no).add(answer);
+		}
+		return copy();
+	}
+
+	private synchronized Votes<T> copy() {
+		return new Votes<>(this.nodes, List.copyOf(this.yes), List.copyOf(this.no), List.copyOf(this.failures));
+	}
+
+	private boolean isDecided() {
+		return carried() || (rejected() && majorityAnswered()) || blocks(this.failures.size())
+				|| this.yes.size() + this.no.size() + this.failures.size() == this.nodes;
+	}
+
+	boolean carried() {
+		return this.yes.size() > this.nodes / 2;
+	}
+
+	boolean rejected() {
+		return blocks(this.no.size());
+	}
+
+	boolean majorityAnswered() {
+		return this.yes.size() + this.no.size() > this.nodes / 2;
+	}
+
+	/** Whether that many nodes leave too few for a majority. */
+	private boolean blocks(long count) {
+		return this.nodes - count <= this.nodes / 2;
+	}
+
+	/** Returns whether it was carried, or throws if that is not known. */
+	boolean outcome() {
+		if (!carried() && !rejected()) {
+			throw noMajority();
+		}
+		return carried();
+	}
+
+	StoreException noMajority() {
+		boolean denied = blocks(
+				this.failures.stream().filter((failure) -> failure.kind() == StoreException.Kind.DENIED).count());
+		StoreException example = this.failures.get(0);
+		return new StoreException(
+				denied ? StoreException.Kind.DENIED : StoreException.Kind.UNCONFIRMED, "Redlock has no majority: "
+						+ this.failures.size() + " of " + this.nodes + " nodes failed. " + example.getMessage(),
+				example);
+	}
+
+}

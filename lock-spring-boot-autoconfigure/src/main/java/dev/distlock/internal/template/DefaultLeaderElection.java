@@ -1,0 +1,71 @@
+package dev.distlock.internal.template;
+
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ThreadFactory;
+
+import dev.distlock.LeaderElection;
+import dev.distlock.internal.store.Threads;
+
+import org.springframework.context.SmartLifecycle;
+
+/**
+ * Keeps candidates standing while the application runs. It is among the first to stop.
+ */
+public final class DefaultLeaderElection implements LeaderElection, SmartLifecycle {
+
+	private final Set<Candidate> candidates = ConcurrentHashMap.newKeySet();
+
+	private final ThreadFactory threads = Threads.named("leader");
+
+	private final Acquirer acquirer;
+
+	/** Guarded by this object's monitor. */
+	private boolean running;
+
+	public DefaultLeaderElection(Acquirer acquirer) {
+		this.acquirer = acquirer;
+	}
+
+	@Override
+	public Candidacy stand(String name, Listener listener) {
+		Candidate candidate = new Candidate(this.acquirer, this.acquirer.planner.leadership(name),
+				Objects.requireNonNull(listener, "listener"), this.candidates::remove);
+		synchronized (this) {
+			this.candidates.add(candidate);
+			if (this.running) {
+				candidate.start(this.threads);
+			}
+		}
+		return candidate;
+	}
+
+	@Override
+	public synchronized void start() {
+		this.running = true;
+		this.candidates.forEach((candidate) -> candidate.start(this.threads));
+	}
+
+	@Override
+	public void stop() {
+		stopAll().join();
+	}
+
+	@Override
+	public void stop(Runnable callback) {
+		stopAll().thenRun(callback);
+	}
+
+	private synchronized CompletableFuture<?> stopAll() {
+		this.running = false;
+		return CompletableFuture.allOf(this.candidates.stream().map(Candidate::stop).toArray(CompletableFuture[]::new));
+	}
+
+	@Override
+	public synchronized boolean isRunning() {
+		return this.running;
+	}
+
+}

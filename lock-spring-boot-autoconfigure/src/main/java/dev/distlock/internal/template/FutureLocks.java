@@ -1,0 +1,82 @@
+package dev.distlock.internal.template;
+
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.function.Consumer;
+
+import dev.distlock.Lease;
+import dev.distlock.LockLostException;
+import dev.distlock.internal.store.StoreException;
+import org.jspecify.annotations.Nullable;
+
+/** The face of the engine for callers that use futures. */
+public final class FutureLocks {
+
+	private final Acquirer acquirer;
+
+	public FutureLocks(Acquirer acquirer) {
+		this.acquirer = acquirer;
+	}
+
+	CompletableFuture<Lease> acquire(LockPlan plan) {
+		CompletableFuture<Lease> result = new CompletableFuture<>();
+		start(plan, result, result::completeExceptionally, (lease) -> {
+			if (!result.complete(lease)) {
+				lease.giveBack();
+			}
+		});
+		return result;
+	}
+
+	/**
+	 * Holds the lock until the work's own stage completes. Cancelling the result ends a
+	 * wait, but not a hold: it would not stop the work.
+	 */
+	public <T> CompletableFuture<T> execute(LockPlan plan, LockedWork<@Nullable CompletionStage<T>> work) {
+		CompletableFuture<T> result = new CompletableFuture<>();
+		start(plan, result,
+				(refusal) -> stageOf(() -> work.refused(refusal))
+					.whenComplete((value, failure) -> finish(result, value, failure, null)),
+				(lease) -> stageOf(() -> this.acquirer.begin(lease, work))
+					.whenComplete((value, failure) -> lease.release(false)
+						.thenAcceptAsync((loss) -> finish(result, value, failure, loss), this.acquirer.continuations)));
+		return result;
+	}
+
+	private void start(LockPlan plan, CompletableFuture<?> result, Consumer<RuntimeException> refused,
+			Consumer<DefaultLease> granted) {
+		Acquisition acquisition = this.acquirer.start(plan, Acquisition.UNSCOPED, false);
+		result.whenComplete((value, failure) -> acquisition.cancel(false));
+		acquisition.deliver(result::isDone, refused, granted);
+	}
+
+	private static <T> CompletionStage<T> stageOf(Step<T> step) {
+		try {
+			return Objects.requireNonNullElseGet(step.run(), () -> CompletableFuture.completedFuture(null));
+		}
+		catch (Throwable ex) {
+			return CompletableFuture.failedFuture(ex);
+		}
+	}
+
+	private static <T> void finish(CompletableFuture<T> result, T value, @Nullable Throwable failure,
+			@Nullable LockLostException loss) {
+		if (failure != null) {
+			result.completeExceptionally(DefaultLease.suppress(loss, StoreException.unwrap(failure)));
+		}
+		else if (loss != null) {
+			result.completeExceptionally(loss);
+		}
+		else {
+			result.complete(value);
+		}
+	}
+
+	private interface Step<T> {
+
+		@Nullable CompletionStage<T> run() throws Throwable;
+
+	}
+
+}

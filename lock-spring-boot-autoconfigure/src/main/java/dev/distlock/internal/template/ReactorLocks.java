@@ -1,0 +1,98 @@
+package dev.distlock.internal.template;
+
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+
+import dev.distlock.Lease;
+import dev.distlock.LockLostException;
+import dev.distlock.LockRequest;
+import dev.distlock.ReactiveLockTemplate;
+import dev.distlock.internal.engine.Hold;
+import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Publisher;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.util.context.Context;
+
+/** The reactive face of the engine. */
+public final class ReactorLocks implements ReactiveLockTemplate {
+
+	private final Acquirer acquirer;
+
+	public ReactorLocks(Acquirer acquirer) {
+		this.acquirer = acquirer;
+	}
+
+	@Override
+	public <T> Flux<T> executeMany(LockRequest request, Function<Lease, ? extends Publisher<T>> work) {
+		Objects.requireNonNull(work, "work");
+		return lock(this.acquirer.planner.plan(request), work::apply);
+	}
+
+	public <T> Flux<T> lock(LockPlan plan, LockedWork<Publisher<T>> work) {
+		return Flux.deferContextual((context) -> {
+			Enclosing enclosing = context.getOrDefault(this, null);
+			CompletableFuture<Boolean> ended = new CompletableFuture<>();
+			return Mono.<Publisher<T>>create((sink) -> {
+				Acquisition acquisition = this.acquirer.start(plan, (key) -> Enclosing.find(enclosing, key), false);
+				ended.thenRun(() -> acquisition.cancel(false));
+				acquisition.deliver(ended::isDone, (refusal) -> sink.success(defer(() -> work.refused(refusal))),
+						(lease) -> {
+							sink.success(hold(lease, work)
+								.contextWrite(Context.of(Lease.class, lease, this, new Enclosing(lease, enclosing))));
+							// Only now: a cancellation cannot stop work on this thread.
+							ended.thenRun(() -> lease.release(false));
+						});
+			}).flatMapMany(Function.identity()).doFinally((signal) -> ended.complete(true));
+		});
+	}
+
+	private <T> Flux<T> hold(DefaultLease lease, LockedWork<Publisher<T>> work) {
+		CompletableFuture<Boolean> lost = new CompletableFuture<>();
+		if (lease.plan.options().onLost() != OnLost.LOG) {
+			lease.onLost(() -> lost.complete(true));
+		}
+		Mono<LockLostException> release = Mono.fromFuture(
+				() -> lease.release(false).thenApplyAsync(Function.identity(), this.acquirer.continuations), true);
+		// Work that was cut short must fail, even if it has closed its lease or
+		// committed.
+		Mono<T> outcome = Mono.defer(() -> (lost.isDone() ? release.then(Mono.just(lease.loss())) : release))
+			.flatMap(Mono::error);
+		return defer(() -> this.acquirer.begin(lease, work)).takeUntilOther(Mono.fromFuture(lost, true))
+			.onErrorResume((failure) -> release.doOnNext((loss) -> DefaultLease.suppress(loss, failure))
+				.then(Mono.error(failure)))
+			.concatWith(outcome);
+	}
+
+	private static <T> Flux<T> defer(Step<T> step) {
+		return Flux.defer(() -> {
+			try {
+				return step.run();
+			}
+			catch (Throwable ex) {
+				return Flux.error(ex);
+			}
+		});
+	}
+
+	private interface Step<T> {
+
+		Publisher<T> run() throws Throwable;
+
+	}
+
+	/** The leases of the subscribers downstream, innermost first. */
+	private record Enclosing(DefaultLease lease, @Nullable Enclosing outer) {
+
+		static @Nullable Hold find(@Nullable Enclosing from, String key) {
+			if (from == null) {
+				return null;
+			}
+			Hold hold = from.lease.holdOn(key);
+			return (hold != null) ? hold : find(from.outer, key);
+		}
+
+	}
+
+}

@@ -1,0 +1,5 @@
+<aspectj>
+	<aspects>
+		<aspect name="dev.distlock.internal.aop.LockAspect"/>
+	</aspects>
+</aspectj>

@@ -1,0 +1,24 @@
+-- Describes a lock. Another library's value may be a secret, and is left out.
+-- Keys: lock, queue.
+-- Replies: a line for each holder, "<ms left, or -1> <token, if it is one>", and then a
+-- line "queued <token>" for each waiting instance, next first.
+local lines, found = {}, kind()
+
+local function describe(millis, value)
+  lines[#lines + 1] = string.format('%.0f %s', millis, string.match(value, '^%C+:%x+:%w+:%w+$') or '')
+end
+
+if found == 'zset' and limit_of(redis.call('ZRANGE', lock, 0, 0)[1]) then
+  local sharers = redis.call('ZRANGE', lock, 0, -1, 'WITHSCORES')
+  for i = 1, #sharers, 2 do
+    if sharers[i + 1] - now() > 0 then
+      describe(sharers[i + 1] - now(), sharers[i])
+    end
+  end
+elseif found ~= 'none' then
+  describe(redis.call('PTTL', lock), found == 'string' and redis.call('GETRANGE', lock, 0, 511) or '')
+end
+for _, entry in ipairs(live_entries()) do
+  lines[#lines + 1] = 'queued ' .. entry.token
+end
+return table.concat(lines, '\n')

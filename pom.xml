@@ -1,0 +1,157 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+	xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+	<modelVersion>4.0.0</modelVersion>
+
+	<parent>
+		<groupId>org.springframework.boot</groupId>
+		<artifactId>spring-boot-starter-parent</artifactId>
+		<version>4.2.0</version>
+		<relativePath/>
+	</parent>
+
+	<groupId>dev.distlock</groupId>
+	<artifactId>distlock-parent</artifactId>
+	<version>0.1.0-SNAPSHOT</version>
+	<packaging>pom</packaging>
+	<name>distlock</name>
+	<description>Distributed locks on Redis for Spring Boot</description>
+	<!-- Otherwise Boot's licence would be inherited and published as ours. -->
+	<licenses>
+		<license/>
+	</licenses>
+
+	<modules>
+		<module>lock-spring-boot-autoconfigure</module>
+		<module>lock-spring-boot-starter</module>
+		<module>sample-app</module>
+	</modules>
+
+	<properties>
+		<java.version>17</java.version>
+		<embedded-redis.version>1.4.4</embedded-redis.version>
+		<!-- Only the sample turns this off, so that "-am spring-boot:run" starts nothing else. -->
+		<spring-boot.run.skip>true</spring-boot.run.skip>
+		<!-- Only the library and the starter turn this off. Their installed POMs have no parent. -->
+		<maven.install.skip>true</maven.install.skip>
+		<!-- A fixed date in every archive, so that the same sources give the same jars. -->
+		<project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
+		<excludedGroups>slow</excludedGroups>
+		<!-- Futures here are chained for their effects; each chain ends in a handler. -->
+		<errorprone>-Xplugin:ErrorProne -XepExcludedPaths:.*/target/.* -Xep:FutureReturnValueIgnored:OFF -XepOpt:NullAway:OnlyNullMarked=true</errorprone>
+	</properties>
+
+	<dependencyManagement>
+		<dependencies>
+			<dependency>
+				<groupId>com.github.codemonstur</groupId>
+				<artifactId>embedded-redis</artifactId>
+				<version>${embedded-redis.version}</version>
+			</dependency>
+		</dependencies>
+	</dependencyManagement>
+
+	<build>
+		<pluginManagement>
+			<plugins>
+				<plugin>
+					<!-- An application gets our dependencies, but not our parent or its choice of versions. -->
+					<groupId>org.codehaus.mojo</groupId>
+					<artifactId>flatten-maven-plugin</artifactId>
+					<version>1.8.0</version>
+					<configuration>
+						<outputDirectory>${project.build.directory}</outputDirectory>
+						<flattenedPomFilename>flattened-pom.xml</flattenedPomFilename>
+						<pomElements>
+							<description>resolve</description>
+							<profiles>remove</profiles>
+						</pomElements>
+					</configuration>
+					<executions>
+						<execution>
+							<phase>prepare-package</phase>
+							<goals>
+								<goal>flatten</goal>
+							</goals>
+						</execution>
+					</executions>
+				</plugin>
+			</plugins>
+		</pluginManagement>
+		<plugins>
+			<plugin>
+				<groupId>io.spring.javaformat</groupId>
+				<artifactId>spring-javaformat-maven-plugin</artifactId>
+				<version>0.0.48</version>
+				<executions>
+					<execution>
+						<phase>validate</phase>
+						<goals>
+							<goal>validate</goal>
+						</goals>
+					</execution>
+				</executions>
+			</plugin>
+			<plugin>
+				<artifactId>maven-compiler-plugin</artifactId>
+				<configuration>
+					<failOnWarning>true</failOnWarning>
+					<annotationProcessorPaths>
+						<path>
+							<groupId>com.google.errorprone</groupId>
+							<artifactId>error_prone_core</artifactId>
+							<version>2.42.0</version>
+						</path>
+						<path>
+							<groupId>com.uber.nullaway</groupId>
+							<artifactId>nullaway</artifactId>
+							<version>0.14.4</version>
+						</path>
+						<path>
+							<groupId>org.springframework.boot</groupId>
+							<artifactId>spring-boot-configuration-processor</artifactId>
+						</path>
+					</annotationProcessorPaths>
+					<compilerArgs>
+						<arg>-XDcompilePolicy=simple</arg>
+						<arg>--should-stop=ifError=FLOW</arg>
+					</compilerArgs>
+				</configuration>
+				<executions>
+					<execution>
+						<id>default-compile</id>
+						<configuration>
+							<compilerArgs combine.children="append">
+								<arg>${errorprone} -Xep:NullAway:ERROR</arg>
+							</compilerArgs>
+						</configuration>
+					</execution>
+					<execution>
+						<id>default-testCompile</id>
+						<configuration>
+							<compilerArgs combine.children="append">
+								<arg>${errorprone} -Xep:NullAway:OFF</arg>
+							</compilerArgs>
+						</configuration>
+					</execution>
+				</executions>
+			</plugin>
+		</plugins>
+	</build>
+
+	<profiles>
+		<profile>
+			<!-- Adds the other topologies and clients, the slower faults and a short chaos run. -->
+			<id>faults</id>
+			<properties>
+				<excludedGroups>nothing</excludedGroups>
+			</properties>
+		</profile>
+		<profile>
+			<id>benchmarks</id>
+			<modules>
+				<module>benchmarks</module>
+			</modules>
+		</profile>
+	</profiles>
+</project>
