@@ -1,0 +1,87 @@
+package dev.distlock;
+
+import java.util.List;
+import java.util.Locale;
+
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import org.junit.jupiter.api.Test;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
+
+class ArchitectureTests {
+
+	private static final JavaClasses MAIN = new ClassFileImporter()
+		.withImportOption(new ImportOption.DoNotIncludeTests())
+		.importPackages("dev.distlock");
+
+	@Test
+	void aCallFlowsOneWay() {
+		layeredArchitecture().consideringOnlyDependenciesInLayers()
+			.layer("wiring")
+			.definedBy("..internal.autoconfigure..")
+			.layer("test")
+			.definedBy("dev.distlock.test")
+			.layer("observability")
+			.definedBy("..internal.observability..")
+			.layer("aop")
+			.definedBy("..internal.aop..")
+			.layer("template")
+			.definedBy("..internal.template..")
+			.layer("engine")
+			.definedBy("..internal.engine..")
+			.layer("redis")
+			.definedBy("..internal.store.*")
+			.whereLayer("wiring")
+			.mayNotBeAccessedByAnyLayer()
+			.whereLayer("aop")
+			.mayOnlyBeAccessedByLayers("wiring")
+			.whereLayer("template")
+			.mayOnlyBeAccessedByLayers("aop", "observability", "test", "wiring")
+			.whereLayer("engine")
+			.mayOnlyBeAccessedByLayers("template", "aop", "wiring", "test")
+			.whereLayer("observability")
+			.mayOnlyBeAccessedByLayers("wiring")
+			.whereLayer("test")
+			.mayNotBeAccessedByAnyLayer()
+			.whereLayer("redis")
+			.mayOnlyBeAccessedByLayers("wiring", "test")
+			.check(MAIN);
+	}
+
+	@Test
+	void theApiDependsOnNothingInternal() {
+		noClasses().that()
+			.resideInAPackage("dev.distlock")
+			.should()
+			.dependOnClassesThat()
+			.resideInAPackage("dev.distlock.internal..")
+			.check(MAIN);
+	}
+
+	@Test
+	void theEngineKnowsNeitherRedisNorSpring() {
+		classes().that()
+			.resideInAnyPackage("..internal.engine", "..internal.store")
+			.should()
+			.onlyDependOnClassesThat()
+			.resideInAnyPackage("java..", "org.jspecify..", "dev.distlock", "..internal.engine", "..internal.store")
+			.check(MAIN);
+	}
+
+	@Test
+	void onlyItsOwnClassesNeedEachClient() {
+		for (String client : List.of("Lettuce", "Jedis")) {
+			noClasses().that()
+				.haveNameNotMatching(".*\\." + client + ".*")
+				.should()
+				.dependOnClassesThat()
+				.resideInAPackage(".." + client.toLowerCase(Locale.ROOT) + "..")
+				.check(MAIN);
+		}
+	}
+
+}

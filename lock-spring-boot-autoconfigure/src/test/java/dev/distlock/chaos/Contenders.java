@@ -1,0 +1,93 @@
+package dev.distlock.chaos;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.function.IntFunction;
+
+import dev.distlock.support.ChildJvm;
+
+/** The JVMs that run a {@link Contender}, by number. */
+final class Contenders implements AutoCloseable {
+
+	static final int COUNT = 3;
+
+	private final ChildJvm[] children = new ChildJvm[COUNT];
+
+	private final List<Path> histories = new ArrayList<>();
+
+	private final IntFunction<List<String>> settings;
+
+	private final int resourcePort;
+
+	private final Path directory;
+
+	private final Random seeds;
+
+	Contenders(IntFunction<List<String>> settings, int resourcePort, Path directory, long seed) {
+		this.settings = settings;
+		this.resourcePort = resourcePort;
+		this.directory = directory;
+		this.seeds = new Random(seed);
+		for (int number = 0; number < COUNT; number++) {
+			start(number);
+		}
+	}
+
+	private void start(int number) {
+		String name = "jvm" + this.histories.size();
+		Path history = this.directory.resolve(name);
+		this.histories.add(history);
+		List<String> arguments = new ArrayList<>(List.of(name, Long.toString(this.seeds.nextLong()), history.toString(),
+				Integer.toString(this.resourcePort)));
+		arguments.addAll(this.settings.apply(number));
+		this.children[number] = new ChildJvm(Contender.class, arguments);
+	}
+
+	ChildJvm get(int number) {
+		return this.children[number];
+	}
+
+	void killAndReplace(int number) {
+		get(number).close();
+		start(number);
+	}
+
+	/**
+	 * Returns once that contender holds the key, which it keeps until {@link #goOn()}.
+	 */
+	void hold(int number, String key) throws InterruptedException {
+		get(number).ask(key);
+	}
+
+	void goOn() {
+		for (ChildJvm child : this.children) {
+			child.tell(Contender.GO_ON);
+		}
+	}
+
+	/** Fails unless every contender can take every key. */
+	void awaitService() throws InterruptedException {
+		for (int number = 0; number < COUNT; number++) {
+			for (String key : Contender.KEYS) {
+				hold(number, key);
+			}
+			goOn();
+		}
+	}
+
+	List<Event> stop() throws IOException {
+		close();
+		return History.read(this.histories);
+	}
+
+	@Override
+	public void close() {
+		for (ChildJvm child : this.children) {
+			child.close();
+		}
+	}
+
+}

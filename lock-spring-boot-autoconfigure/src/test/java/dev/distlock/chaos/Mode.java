@@ -1,0 +1,74 @@
+package dev.distlock.chaos;
+
+import java.util.List;
+import java.util.function.IntFunction;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+import dev.distlock.support.RedisServer;
+import dev.distlock.support.RedlockNodes;
+import dev.distlock.support.Relay;
+import dev.distlock.support.Rig;
+import dev.distlock.support.Sentinels;
+
+/** A way to deploy the lock, with the faults that it must survive. */
+enum Mode {
+
+	SINGLE, SENTINEL, SENTINEL_ACKS, REDLOCK;
+
+	/** Without acknowledgement, a failover may lose a lock. */
+	boolean keepsLocks() {
+		return this != SENTINEL;
+	}
+
+	Deployment deploy(Rig rig) {
+		return switch (this) {
+			case SINGLE -> single(rig);
+			case SENTINEL -> sentinel(rig, 0);
+			case SENTINEL_ACKS -> sentinel(rig, 2);
+			case REDLOCK -> redlock(rig);
+		};
+	}
+
+	private static Deployment single(Rig rig) {
+		RedisServer server = rig.own(new RedisServer());
+		List<List<Relay>> links = links(rig, List.of(server));
+		return new Deployment((contender) -> links.get(contender).get(0).settings(),
+				all(Faults.ofLinks(links), Faults.ofServer(server)));
+	}
+
+	/** Clients learn addresses from the Sentinels, so no relay can stand between. */
+	private static Deployment sentinel(Rig rig, int acks) {
+		Sentinels sentinels = rig.own(new Sentinels());
+		return new Deployment((contender) -> Rig.with(sentinels.settings(), "distributed-lock.replicas.acks=" + acks),
+				all(List.of(), Faults.ofSentinels(sentinels)));
+	}
+
+	private static Deployment redlock(Rig rig) {
+		RedlockNodes redlock = rig.own(new RedlockNodes());
+		List<List<Relay>> links = links(rig, redlock.nodes());
+		return new Deployment(
+				(contender) -> Rig.with(redlock.settings(),
+						"distributed-lock.redlock.nodes=" + urls(links.get(contender))),
+				all(Faults.ofLinks(links), Faults.ofNodes(redlock.nodes(), links)));
+	}
+
+	private static String urls(List<Relay> links) {
+		return links.stream().map((link) -> "redis://127.0.0.1:" + link.port()).collect(Collectors.joining(","));
+	}
+
+	private static List<List<Relay>> links(Rig rig, List<RedisServer> servers) {
+		return Stream.generate(() -> servers.stream().map((server) -> rig.own(new Relay(server.port()))).toList())
+			.limit(Contenders.COUNT)
+			.toList();
+	}
+
+	private static List<Fault> all(List<Fault> ofLinks, List<Fault> ofServers) {
+		return Stream.of(Faults.ofHolders(), ofLinks, ofServers).flatMap(List::stream).toList();
+	}
+
+	/** Each contender's settings, and what can go wrong. */
+	record Deployment(IntFunction<List<String>> settings, List<Fault> faults) {
+	}
+
+}

@@ -1,0 +1,30 @@
+package dev.distlock.contract;
+
+import java.util.List;
+import java.util.Set;
+
+import dev.distlock.internal.store.memory.MemoryStore;
+import dev.distlock.support.Instance;
+
+/** The contract on the store that users' own tests get. */
+class InMemoryTests extends LockContract implements SharedLockContract {
+
+	private final MemoryStore store = new MemoryStore();
+
+	@Override
+	protected Instance newInstance(String... settings) {
+		return new Instance(List.of(settings), (context) -> context.registerBean(MemoryStore.class, () -> this.store));
+	}
+
+	@Override
+	protected Set<String> storedKeys() {
+		return this.store.heldKeys();
+	}
+
+	@Override
+	protected void delete(String key) {
+		this.store.delete(key, () -> {
+		});
+	}
+
+}

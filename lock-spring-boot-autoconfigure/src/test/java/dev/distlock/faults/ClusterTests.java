@@ -1,0 +1,77 @@
+package dev.distlock.faults;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.Future;
+import java.util.stream.IntStream;
+
+import dev.distlock.Lease;
+import dev.distlock.LockRequest;
+import dev.distlock.LockTemplate;
+import dev.distlock.LockUnavailableException;
+import dev.distlock.support.Cluster;
+import dev.distlock.support.RedisServer;
+import dev.distlock.support.Slow;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+import static dev.distlock.support.Rig.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
+@Slow
+class ClusterTests extends FaultTestCase {
+
+	@ParameterizedTest
+	@ValueSource(ints = { 0, 1 })
+	void holdsRenewWhileTheirSlotMigratesAndWaitsFinishAfterwards(int acks) throws Exception {
+		Cluster cluster = this.rig.own(new Cluster(acks > 0));
+		LockTemplate holder = connect(cluster.settings(), "distributed-lock.replicas.acks=" + acks);
+		LockTemplate other = connect(cluster.settings(), "distributed-lock.replicas.acks=" + acks);
+		Lease lease = holder.acquire(KEY.leaseTime(Duration.ofSeconds(2)));
+		Cluster.Migration migration = cluster.migrate("lock:key");
+		Future<Boolean> waiter = this.rig.async(() -> other.execute(KEY.fenced(), Lease::isHeld));
+		assertHolds(lease, Duration.ofMillis(2200));
+		migration.moveKeys();
+		assertHolds(lease, Duration.ofMillis(2200));
+		assertThat(waiter).isNotDone();
+		lease.close();
+		migration.finish();
+		assertThat(waiter.get()).isTrue();
+	}
+
+	@Test
+	void confirmedLockSurvivesAFailoverAndOtherSlotsAreNotDisturbed() {
+		Cluster cluster = this.rig.own(new Cluster(true));
+		// It is given one seed, which dies.
+		LockTemplate rival = start(
+				List.of("spring.data.redis.cluster.nodes=127.0.0.1:" + cluster.masterOf("lock:key").port()))
+			.locks();
+		rival.acquire(KEY).close();
+		LockTemplate locks = connect(cluster.settings(), "distributed-lock.replicas.acks=1");
+		Lease lease = locks.acquire(LONG_KEY);
+		RedisServer dead = cluster.masterOf("lock:key");
+		dead.kill();
+		IntStream.range(0, 20)
+			.mapToObj((i) -> "key" + i)
+			.filter((key) -> !cluster.masterOf("lock:" + key).equals(dead))
+			.forEach((key) -> locks.acquire(key).close());
+		eventually().ignoreExceptionsInstanceOf(LockUnavailableException.class)
+			.until(() -> rival.tryAcquire(KEY, Duration.ZERO).isEmpty());
+		lease.close();
+		rival.acquire(KEY).close();
+	}
+
+	@Test
+	void documentedAclIsEnough() {
+		Cluster cluster = this.rig.own(new Cluster(false));
+		for (RedisServer node : cluster.nodes()) {
+			ServerTests.createDocumentedUser(node, "+cluster", "+asking");
+			node.call((it) -> it.aclSetUser("default", "resetkeys"));
+		}
+		LockTemplate locks = connect(ServerTests.asDocumentedUser(cluster));
+		assertThat(IntStream.range(0, 10))
+			.allMatch((i) -> locks.execute(LockRequest.of("key" + i).fenced(), Lease::isHeld));
+	}
+
+}

@@ -1,0 +1,111 @@
+package dev.distlock.faults;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+import dev.distlock.Lease;
+import dev.distlock.LockLostException;
+import dev.distlock.LockRequest;
+import dev.distlock.LockTemplate;
+import dev.distlock.support.RedisServer;
+import dev.distlock.support.RedlockNodes;
+import dev.distlock.support.Relay;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+import static dev.distlock.support.Rig.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatException;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+
+class RedlockTests extends FaultTestCase {
+
+	private final RedlockNodes redlock = this.rig.own(new RedlockNodes());
+
+	private final List<RedisServer> nodes = this.redlock.nodes();
+
+	@Test
+	void twoOfFiveNodesFrozenOrDeadAreNotWaitedFor() throws Exception {
+		// Waiting for a frozen node even once would outlast the test's time limit.
+		String patient = "distributed-lock.command-timeout=10m";
+		List<LockTemplate> instances = List.of(connect(this.redlock.settings(), patient),
+				connect(this.redlock.settings(), patient));
+		this.nodes.get(3).freeze();
+		this.nodes.get(4).freeze();
+		this.rig.inParallel(2, (number) -> {
+			for (int i = 0; i < 20; i++) {
+				instances.get(number).executeWithoutResult(KEY.fenced(), Lease::ensureHeld);
+			}
+		});
+		this.nodes.get(3).kill();
+		this.nodes.get(4).kill();
+		instances.get(0)
+			.executeWithoutResult(KEY.leaseTime(Duration.ofSeconds(1)),
+					(lease) -> assertThat(instances.get(1).tryAcquire(KEY, Duration.ofSeconds(2))).isEmpty());
+	}
+
+	@ParameterizedTest
+	@ValueSource(booleans = { true, false })
+	void threeOfFiveNodesFrozenOrDeadMeanUnavailableAndALoss(boolean frozen) {
+		LockTemplate locks = connect(this.redlock.settings(), "distributed-lock.command-timeout=1s");
+		Lease lease = locks.acquire(LockRequest.of("held").leaseTime(Duration.ofSeconds(1)));
+		this.nodes.subList(2, 5).forEach(frozen ? RedisServer::freeze : RedisServer::kill);
+		assertUnavailable(locks);
+		eventually().until(() -> !lease.isHeld());
+		assertThatExceptionOfType(LockLostException.class).isThrownBy(lease::close);
+		eventually().until(() -> this.nodes.get(0).keys("*").isEmpty());
+	}
+
+	@Test
+	void tokensRiseAcrossMajoritiesThoughOneNodesClockIsAhead() {
+		LockTemplate locks = connect(this.redlock.settings());
+		long ahead = locks.execute(KEY.fenced(), Lease::fencingToken) + 3_600_000_000L;
+		eventually().until(() -> this.redlock.keys("*").size() == 1);
+		String counter = this.redlock.keys("*").iterator().next();
+		this.nodes.subList(3, 5).forEach(RedisServer::kill);
+		this.nodes.get(0).call((it) -> it.set(counter, Long.toString(ahead)));
+		long first = locks.execute(KEY.fenced(), Lease::fencingToken);
+		this.nodes.subList(3, 5).forEach(RedisServer::start);
+		this.nodes.subList(0, 2).forEach(RedisServer::kill);
+		long second = locks.execute(KEY.fenced(), Lease::fencingToken);
+		assertThat(List.of(ahead, first, second)).isSorted().doesNotHaveDuplicates();
+	}
+
+	@ParameterizedTest
+	@CsvSource(delimiter = '|',
+			value = { "redis://127.0.0.1:1,redis://127.0.0.1:2|at least three",
+					"redis://localhost:1/1,redis://127.0.0.1:2, REDIS://:hunter2@127.0.0.1:1|listed twice",
+					"redis://127.0.0.1:1,127.0.0.1:2,redis://127.0.0.1:3|nodes[1]: it must have the form",
+					"redis://:hunter2 @127.0.0.1:1|percent-encoded" })
+	void badListOfNodesStopsTheStart(String list, String hint) {
+		assertThatException().isThrownBy(() -> start(this.redlock.settings(), "distributed-lock.redlock.nodes=" + list))
+			.withMessageContaining(hint)
+			.withMessageNotContaining("hunter2");
+	}
+
+	@Test
+	void acksCannotBeCombinedWithRedlock() {
+		assertThatException().isThrownBy(() -> start(this.redlock.settings(), "distributed-lock.replicas.acks=1"))
+			.withMessageContaining("cannot be combined");
+	}
+
+	@Test
+	void nodeThatMissedAReleaseIsClearedOnceItAnswersAgain() {
+		Relay relay = this.rig.own(new Relay(this.nodes.get(2).port()));
+		String list = Stream.of(this.nodes.get(0).port(), this.nodes.get(1).port(), relay.port())
+			.map((port) -> "redis://127.0.0.1:" + port)
+			.collect(Collectors.joining(","));
+		LockTemplate locks = connect(this.redlock.settings(), "distributed-lock.redlock.nodes=" + list);
+		locks.executeWithoutResult(LONG_KEY, (lease) -> {
+			eventually().until(() -> this.nodes.get(2).keys("*").contains("lock:key"));
+			relay.cut();
+		});
+		relay.heal();
+		eventually().until(() -> locks.execute("other", (lease) -> !this.nodes.get(2).keys("*").contains("lock:key")));
+	}
+
+}

@@ -1,0 +1,95 @@
+package dev.distlock.internal.engine;
+
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+
+import dev.distlock.internal.store.Attempt;
+import dev.distlock.internal.store.LockExecutor;
+import dev.distlock.internal.store.Snapshot;
+import dev.distlock.internal.store.StoreException;
+import dev.distlock.internal.store.Token;
+
+import static org.assertj.core.api.Assertions.fail;
+
+/** Lets a test choose when and how each command is answered, to force a schedule. */
+final class ManualStore implements LockExecutor {
+
+	final Queue<Call<Attempt>> acquires = new ArrayDeque<>();
+
+	final Queue<Call<Boolean>> renewals = new ArrayDeque<>();
+
+	final Queue<Call<Boolean>> releases = new ArrayDeque<>();
+
+	final Queue<Call<Long>> fences = new ArrayDeque<>();
+
+	Consumer<String> wakeUp;
+
+	@Override
+	public CompletableFuture<Attempt> acquire(String key, Token token, Duration lease, Approach approach) {
+		return record(this.acquires, token, lease);
+	}
+
+	@Override
+	public CompletableFuture<Boolean> renew(String key, Token token, Duration lease) {
+		return record(this.renewals, token, lease);
+	}
+
+	@Override
+	public CompletableFuture<Boolean> release(String key, Token token, Duration keep) {
+		return record(this.releases, token, keep);
+	}
+
+	@Override
+	public CompletableFuture<Long> fence(String key, Token token, long least) {
+		return record(this.fences, token, Duration.ZERO);
+	}
+
+	@Override
+	public Runnable listen(String instanceId, Consumer<String> wakeUp) {
+		this.wakeUp = wakeUp;
+		return () -> this.wakeUp = null;
+	}
+
+	@Override
+	public CompletableFuture<Snapshot> inspect(String key) {
+		throw new UnsupportedOperationException();
+	}
+
+	@Override
+	public CompletableFuture<Boolean> evict(String key, Token token) {
+		throw new UnsupportedOperationException();
+	}
+
+	@Override
+	public CompletableFuture<Quorum> quorum() {
+		throw new UnsupportedOperationException();
+	}
+
+	@Override
+	public void close() {
+	}
+
+	private static <T> CompletableFuture<T> record(Queue<Call<T>> calls, Token token, Duration time) {
+		Call<T> call = new Call<>(token, time, new CompletableFuture<>());
+		calls.add(call);
+		return call.reply();
+	}
+
+	record Call<T>(Token token, Duration time, CompletableFuture<T> reply) {
+
+		Token answer(T value) {
+			this.reply.complete(value);
+			return this.token;
+		}
+
+		Token fail(StoreException.Kind kind) {
+			this.reply.completeExceptionally(new StoreException(kind, "on purpose", null));
+			return this.token;
+		}
+
+	}
+
+}

@@ -1,0 +1,272 @@
+package dev.distlock.internal.engine;
+
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+
+import dev.distlock.LockBusyException;
+import dev.distlock.LockUnavailableException;
+import dev.distlock.internal.store.Attempt;
+import dev.distlock.internal.store.StoreException.Kind;
+import dev.distlock.internal.store.Token;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+/** Deadlines and orders of events that a real clock cannot produce on demand. */
+class ScheduleTests {
+
+	private static final Terms TERMS = new Terms(Duration.ofSeconds(30), Duration.ZERO, null, Token.EXCLUSIVE);
+
+	private static final Attempt QUEUED = new Attempt.Refused("rival", Duration.ofMillis(500), true);
+
+	private static final Attempt REFUSED = new Attempt.Refused("rival", Duration.ofMillis(500), false);
+
+	private final ManualTimer timer = new ManualTimer();
+
+	private final ManualStore store = new ManualStore();
+
+	private final LockEngine engine = new LockEngine(this.store, this.timer,
+			new LockEngine.Settings("me", Duration.ofSeconds(2), Duration.ofMillis(10)));
+
+	@BeforeEach
+	void start() {
+		this.engine.start();
+	}
+
+	@Test
+	void leaseCountsFromBeforeTheSendLessADriftMargin() {
+		CompletableFuture<Hold> waiter = ask(TERMS, 3000);
+		this.timer.advance(1500);
+		this.store.acquires.remove().answer(Attempt.WON);
+		this.timer.pause(28_190);
+		assertThat(waiter.join().isHeld()).isTrue();
+		this.timer.pause(10);
+		assertThat(waiter.join().isHeld()).isFalse();
+	}
+
+	@Test
+	void renewalCountsFromBeforeItsSend() {
+		Hold hold = hold(TERMS);
+		this.timer.advance(9700);
+		this.timer.advance(1500);
+		this.store.renewals.remove().answer(true);
+		this.timer.pause(28_100);
+		assertThat(hold.isHeld()).isTrue();
+		this.timer.pause(100);
+		assertThat(hold.isHeld()).isFalse();
+	}
+
+	@Test
+	void expiryIsNoticedOnceWhileARenewalHangsAndIsFinal() {
+		Hold hold = hold(TERMS);
+		AtomicInteger told = new AtomicInteger();
+		hold.watch(told::incrementAndGet);
+		this.timer.advance(29_700);
+		assertThat(told).hasValue(1);
+		this.store.renewals.remove().answer(true);
+		assertThat(hold.isHeld()).isFalse();
+		assertThat(hold.release(false)).isCompletedWithValue(false);
+		assertThat(told).hasValue(1);
+	}
+
+	@Test
+	void renewalAnsweredAfterTheDeadlineDoesNotReviveTheLease() {
+		Hold hold = hold(TERMS);
+		this.timer.advance(10_000);
+		this.timer.pause(20_000);
+		this.store.renewals.remove().answer(true);
+		assertThat(hold.isHeld()).isFalse();
+	}
+
+	@Test
+	void failedRenewalIsRetried() {
+		Hold hold = hold(TERMS);
+		this.timer.advance(10_000);
+		this.store.renewals.remove().fail(Kind.UNKNOWN);
+		this.timer.advance(250);
+		this.store.renewals.remove().answer(true);
+		this.timer.advance(25_000);
+		assertThat(hold.isHeld()).isTrue();
+	}
+
+	@Test
+	void lastRenewalStopsAtTheMaximumHoldTime() {
+		Hold hold = hold(new Terms(TERMS.lease(), Duration.ZERO, Duration.ofSeconds(35), Token.EXCLUSIVE));
+		this.timer.advance(10_000);
+		assertThat(this.store.renewals.element().time()).isBetween(Duration.ofSeconds(25), Duration.ofSeconds(26));
+		this.store.renewals.remove().answer(true);
+		this.timer.advance(24_000);
+		assertThat(hold.isHeld()).isTrue();
+		this.timer.advance(1000);
+		assertThat(hold.isHeld()).isFalse();
+		assertThat(hold.lossReason()).contains("maximum hold time");
+		assertThat(this.store.renewals).isEmpty();
+	}
+
+	@Test
+	void winThatArrivesAfterItsLeaseIsUndoneAndRetriedWithANewToken() {
+		CompletableFuture<Hold> waiter = ask(TERMS, 60_000);
+		this.timer.pause(30_000);
+		Token late = this.store.acquires.remove().answer(Attempt.WON);
+		assertThat(waiter).isNotDone();
+		assertThat(this.store.releases.remove().token()).isEqualTo(late);
+		this.timer.advance(150);
+		assertThat(this.store.acquires.remove().token()).isNotEqualTo(late);
+	}
+
+	@Test
+	void wakeUpGrantsNothingAndIsNotLostDuringACommand() {
+		CompletableFuture<Hold> waiter = ask(TERMS, 3000);
+		this.store.wakeUp.accept("key");
+		Token token = this.store.acquires.remove().answer(QUEUED);
+		assertThat(waiter).isNotDone();
+		assertThat(this.store.acquires.remove().answer(Attempt.WON)).isEqualTo(token);
+		assertThat(waiter).isCompleted();
+	}
+
+	@Test
+	void winForACallerThatHasLeftGoesToTheNext() {
+		CompletableFuture<Hold> first = ask(TERMS, 3000);
+		CompletableFuture<Hold> second = ask(TERMS, 3000);
+		first.cancel(false);
+		this.store.acquires.remove().answer(Attempt.WON);
+		assertThat(second).isCompleted();
+	}
+
+	@Test
+	void winForNobodyIsReleasedAndLeavesNothingBehind() {
+		ask(TERMS, 3000).cancel(false);
+		Token token = this.store.acquires.remove().answer(Attempt.WON);
+		assertThat(this.store.releases.remove().answer(true)).isEqualTo(token);
+		assertThat(this.engine.isIdle()).isTrue();
+		assertThat(this.timer.pending()).isZero();
+	}
+
+	@Test
+	void busyNeedsARefusalFromTheEndOfTheWait() {
+		CompletableFuture<Hold> waiter = ask(TERMS, 200);
+		this.store.acquires.remove().answer(QUEUED);
+		this.timer.advance(200);
+		assertThat(waiter).isNotDone();
+		this.store.acquires.remove().answer(REFUSED);
+		assertThatThrownBy(() -> waiter.getNow(null)).hasCauseInstanceOf(LockBusyException.class);
+	}
+
+	@Test
+	void waitEndsAsUnavailableIfTheStoreFallsSilent() {
+		CompletableFuture<Hold> waiter = ask(TERMS, 200);
+		this.store.acquires.remove().answer(QUEUED);
+		this.timer.advance(2200);
+		assertThatThrownBy(() -> waiter.getNow(null)).hasCauseInstanceOf(LockUnavailableException.class);
+	}
+
+	@Test
+	void refusalSentBeforeACallerCameDoesNotMakeItBusy() {
+		ask(TERMS, 0);
+		this.timer.advance(1);
+		CompletableFuture<Hold> later = ask(TERMS, 0);
+		this.store.acquires.remove().answer(REFUSED);
+		this.store.acquires.remove().answer(Attempt.WON);
+		assertThat(later).isCompleted();
+	}
+
+	@Test
+	void doubtfulCommandIsCleanedUpForALease() {
+		ask(TERMS, 0);
+		Token token = this.store.acquires.remove().fail(Kind.UNKNOWN);
+		for (int second = 0; second < 30; second++) {
+			assertThat(this.store.releases.remove().answer(false)).isEqualTo(token);
+			this.timer.advance(1000);
+		}
+		this.store.releases.remove().answer(false);
+		assertThat(this.timer.pending()).isZero();
+	}
+
+	@Test
+	void failedReleaseIsNoLossStopsRenewalAndIsRepeatedUntilAnswered() {
+		CompletableFuture<Boolean> intact = hold(TERMS).release(false);
+		this.store.releases.remove().fail(Kind.UNKNOWN);
+		assertThat(intact).isCompletedWithValue(true);
+		this.timer.advance(50);
+		this.store.releases.remove().answer(false);
+		assertThat(this.timer.pending()).isZero();
+	}
+
+	@Test
+	void localHandOffInheritsTheDeadline() {
+		Hold first = hold(TERMS);
+		CompletableFuture<Hold> second = ask(TERMS, 3000);
+		this.timer.advance(9);
+		first.release(false);
+		assertThat(this.store.releases).isEmpty();
+		assertThat(second).isCompleted();
+		this.timer.pause(29_690);
+		assertThat(second.join().isHeld()).isFalse();
+	}
+
+	@Test
+	void localHandOffWindowNeverRestarts() {
+		Hold first = hold(TERMS);
+		CompletableFuture<Hold> second = ask(TERMS, 3000);
+		CompletableFuture<Hold> third = ask(TERMS, 3000);
+		this.timer.advance(6);
+		first.release(false);
+		this.timer.advance(6);
+		second.getNow(null).release(false);
+		assertThat(third).isNotDone();
+		assertThat(this.store.releases).hasSize(1);
+	}
+
+	@Test
+	void leaseWithAMaximumIsNeverPassed() {
+		Terms timed = new Terms(TERMS.lease(), Duration.ZERO, Duration.ofMinutes(1), Token.EXCLUSIVE);
+		Hold first = hold(timed);
+		CompletableFuture<Hold> second = ask(timed, 3000);
+		first.release(false);
+		assertThat(second).isNotDone();
+	}
+
+	@Test
+	void timeSpentInASlowCommandCountsTowardsTheBound() {
+		CompletableFuture<Hold> waiter = ask(TERMS, 100);
+		this.timer.pause(2000);
+		this.store.acquires.remove().fail(Kind.UNKNOWN);
+		this.timer.advance(100);
+		assertThatThrownBy(() -> waiter.getNow(null)).hasCauseInstanceOf(LockUnavailableException.class);
+	}
+
+	@Test
+	void shutdownWaitsForACommandThatMayStillWin() {
+		CompletableFuture<Hold> waiter = ask(TERMS, 3000);
+		CompletableFuture<?> drained = this.engine.drain();
+		this.store.acquires.remove().answer(Attempt.WON);
+		waiter.getNow(null).release(false);
+		assertThat(drained).isNotDone();
+		this.store.releases.remove().answer(true);
+		assertThat(drained).isCompleted();
+	}
+
+	@Test
+	void longLeaseWonForACallerThatHasLeftIsNotUsedForAShorterOne() {
+		CompletableFuture<Hold> first = ask(TERMS, 3000);
+		ask(new Terms(Duration.ofSeconds(1), Duration.ZERO, null, Token.EXCLUSIVE), 3000);
+		first.cancel(false);
+		Token token = this.store.acquires.remove().answer(Attempt.WON);
+		assertThat(this.store.releases.remove().token()).isEqualTo(token);
+		assertThat(this.store.acquires.remove().token()).isNotEqualTo(token);
+	}
+
+	private CompletableFuture<Hold> ask(Terms terms, long waitMillis) {
+		return this.engine.acquire("key", terms, Duration.ofMillis(waitMillis), false);
+	}
+
+	private Hold hold(Terms terms) {
+		CompletableFuture<Hold> waiter = ask(terms, 0);
+		this.store.acquires.remove().answer(Attempt.WON);
+		return waiter.getNow(null);
+	}
+
+}

@@ -1,0 +1,134 @@
+package dev.distlock.spring;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
+
+import dev.distlock.DistributedLock;
+import dev.distlock.Lease;
+import dev.distlock.LockLostException;
+import dev.distlock.LockRequest;
+import dev.distlock.LockUnavailableException;
+import dev.distlock.OnBusy;
+import dev.distlock.support.Instance;
+import dev.distlock.support.Rig;
+import org.aspectj.lang.annotation.AfterReturning;
+import org.aspectj.lang.annotation.Aspect;
+import org.junit.jupiter.api.Test;
+
+import org.springframework.context.SmartLifecycle;
+import org.springframework.core.annotation.Order;
+import org.springframework.scheduling.annotation.EnableScheduling;
+import org.springframework.scheduling.annotation.Scheduled;
+
+import static dev.distlock.support.Rig.PATIENCE;
+import static dev.distlock.support.Rig.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+
+/** Scheduled jobs and shutdown. */
+class LifecycleTests extends SpringTestCase {
+
+	@Test
+	void shortJobRunsOncePerTickThoughAnInstanceFiresLate() {
+		AtomicInteger runs = new AtomicInteger();
+		for (String delay : List.of("0s", "0s", "1s")) {
+			Instance instance = this.rig
+				.own(new Instance(Rig.with(this.redis.settings(), "delay=" + delay), (context) -> {
+					context.registerBean(AtomicInteger.class, () -> runs);
+					context.register(Job.class, Ticks.class);
+				}));
+			eventually().until(() -> instance.bean(Ticks.class).fired);
+		}
+		assertThat(runs).hasValue(1);
+	}
+
+	@Test
+	void waiterFailsAtOnceAndRunningWorkFinishesUnderItsLock() throws Exception {
+		Instance app = start(
+				List.of("spring.lifecycle.timeout-per-shutdown-phase=40s", "distributed-lock.lease-time=1500ms"),
+				Server.class);
+		Lease running = app.locks().acquire("job");
+		CompletableFuture<Lease> waiter = app.locks().acquireAsync(LockRequest.of("job").waitTime(Duration.ofHours(1)));
+		app.bean(Server.class).request = waiter;
+		Future<?> closing = CompletableFuture.runAsync(app::close);
+		assertThat(waiter).failsWithin(Duration.ofSeconds(20))
+			.withThrowableThat()
+			.withCauseInstanceOf(LockUnavailableException.class);
+		assertThat(rival().tryAcquire("job", Duration.ofSeconds(2))).isEmpty();
+		assertThat(closing).isNotDone();
+		running.close();
+		assertThat(isLocked("job")).isFalse();
+		closing.get();
+	}
+
+	@Test
+	void workThatOutlastsTheShutdownIsToldAndItsKeyIsLeftToExpire() {
+		Instance app = start();
+		Lease running = app.locks().acquire("job");
+		CompletableFuture<Boolean> told = new CompletableFuture<>();
+		running.onLost(() -> told.complete(true));
+		app.close();
+		assertThat(told).succeedsWithin(PATIENCE);
+		assertThat(isLocked("job")).isTrue();
+		assertThatExceptionOfType(LockLostException.class).isThrownBy(running::close)
+			.withMessageContaining("shut down");
+	}
+
+	@EnableScheduling
+	static class Job {
+
+		private final AtomicInteger runs;
+
+		Job(AtomicInteger runs) {
+			this.runs = runs;
+		}
+
+		@Scheduled(initialDelayString = "${delay}")
+		@DistributedLock(name = "job", onBusy = OnBusy.SKIP, minHoldTime = "5m")
+		void run() {
+			this.runs.incrementAndGet();
+			LockSupport.parkNanos(50_000_000);
+		}
+
+	}
+
+	/** Sees a tick end, whether or not the job ran. */
+	@Aspect
+	@Order(0)
+	static class Ticks {
+
+		volatile boolean fired;
+
+		@AfterReturning("execution(void dev.distlock..Job.run())")
+		void fired() {
+			this.fired = true;
+		}
+
+	}
+
+	/** Like a web server, it drains its request before anything else stops. */
+	static class Server implements SmartLifecycle {
+
+		volatile CompletableFuture<?> request;
+
+		@Override
+		public void start() {
+		}
+
+		@Override
+		public void stop() {
+			this.request.handle((result, failure) -> true).join();
+		}
+
+		@Override
+		public boolean isRunning() {
+			return true;
+		}
+
+	}
+
+}

@@ -1,0 +1,86 @@
+package dev.distlock.support;
+
+import java.io.BufferedReader;
+import java.io.InputStreamReader;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+
+import dev.distlock.DistributedLock;
+import dev.distlock.LeaderElection;
+import dev.distlock.Lease;
+import dev.distlock.LockRequest;
+
+import org.springframework.data.redis.core.StringRedisTemplate;
+
+/** The application in a {@link ChildJvm}. Its arguments are its settings. */
+public final class Puppet {
+
+	private final Instance instance;
+
+	private Lease lease;
+
+	private Puppet(Instance instance) {
+		this.instance = instance;
+	}
+
+	public static ChildJvm start(Topology topology, String... settings) {
+		return new ChildJvm(Puppet.class, Rig.with(topology.settings(), settings));
+	}
+
+	public static void main(String[] settings) throws Exception {
+		try (Instance instance = new Instance(List.of(settings), (context) -> context.register(Guard.class))) {
+			Puppet puppet = new Puppet(instance);
+			BufferedReader input = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
+			for (String line = input.readLine(); line != null; line = input.readLine()) {
+				ChildJvm.answer(puppet.obey(line.split(" ", -1)));
+			}
+		}
+	}
+
+	private Object obey(String[] words) throws Exception {
+		return switch (words[0]) {
+			case "hold" -> hold(LockRequest.of(words[1]).fenced()).fencingToken();
+			case "read" -> hold(LockRequest.of(words[1]).shared()).isHeld();
+			case "permit" -> hold(LockRequest.of(words[1]).permits(2)).isHeld();
+			case "lead" -> lead(words[1]);
+			case "held?" -> this.lease.isHeld();
+			case "add" -> add(Integer.parseInt(words[1]));
+			case "add-locked" -> this.instance.bean(Guard.class).run("value", () -> add(Integer.parseInt(words[1])));
+			default -> throw new IllegalArgumentException(words[0]);
+		};
+	}
+
+	private Lease hold(LockRequest request) {
+		this.lease = this.instance.locks().acquire(request.waitTime(Rig.PATIENCE));
+		return this.lease;
+	}
+
+	private long lead(String name) {
+		CompletableFuture<LeaderElection.Term> elected = new CompletableFuture<>();
+		this.instance.bean(LeaderElection.class).stand(name, elected::complete);
+		return elected.join().fencingToken();
+	}
+
+	/** Reads, waits until the test lets it go on, and writes. */
+	private int add(int amount) {
+		StringRedisTemplate redis = this.instance.bean(StringRedisTemplate.class);
+		int value = Integer.parseInt(redis.opsForValue().get("value"));
+		redis.opsForValue().increment("reads");
+		redis.opsForList().leftPop("go-on", Duration.ofSeconds(30));
+		redis.opsForValue().set("value", Integer.toString(value + amount));
+		return value + amount;
+	}
+
+	static class Guard {
+
+		@DistributedLock(key = "#bizCode")
+		Object run(String bizCode, Callable<Object> work) throws Exception {
+			return work.call();
+		}
+
+	}
+
+}

@@ -1,0 +1,178 @@
+package dev.distlock.support;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Predicate;
+
+/** A loopback relay in front of a server, which can delay, hold, drop and cut. */
+public final class Relay implements AutoCloseable {
+
+	private final int target;
+
+	private final ServerSocket listener;
+
+	private final Set<Socket> sockets = ConcurrentHashMap.newKeySet();
+
+	private final ExecutorService threads = Executors.newCachedThreadPool();
+
+	private final AtomicReference<String> dropReplyTo = new AtomicReference<>();
+
+	/** Traffic passes once this is complete. */
+	private volatile CompletableFuture<Boolean> gate = CompletableFuture.completedFuture(true);
+
+	private volatile Set<Socket> silenced = Set.of();
+
+	private volatile boolean down;
+
+	private volatile Duration replyDelay = Duration.ZERO;
+
+	private volatile Duration requestDelay = Duration.ZERO;
+
+	public Relay(int target) {
+		this.target = target;
+		try {
+			this.listener = new ServerSocket(Processes.freePort(), 100, InetAddress.getLoopbackAddress());
+		}
+		catch (IOException ex) {
+			throw new UncheckedIOException(ex);
+		}
+		this.threads.submit(() -> {
+			while (true) {
+				connect(this.listener.accept());
+			}
+		});
+	}
+
+	public int port() {
+		return this.listener.getLocalPort();
+	}
+
+	public List<String> settings() {
+		return Topology.standalone(port());
+	}
+
+	public void delay(Duration requests, Duration replies) {
+		this.requestDelay = requests;
+		this.replyDelay = replies;
+	}
+
+	/**
+	 * Holds all bytes back. They arrive after {@link #heal()}, even if the sender has
+	 * gone.
+	 */
+	public void silence() {
+		this.silenced = this.sockets;
+		this.gate = new CompletableFuture<>();
+	}
+
+	/** As {@link #silence()}, but new connections work. */
+	public void silenceOpenConnections() {
+		this.silenced = Set.copyOf(this.sockets);
+		this.gate = new CompletableFuture<>();
+	}
+
+	/** Closes all connections, and new ones too until {@link #heal()}. */
+	public void cut() {
+		this.down = true;
+		this.sockets.forEach(this::close);
+	}
+
+	public void heal() {
+		this.down = false;
+		this.gate.complete(true);
+	}
+
+	/** Lets the next request with this text run, and closes its connection unanswered. */
+	public void dropReplyTo(String text) {
+		this.dropReplyTo.set(text);
+	}
+
+	public boolean hasDropped() {
+		return this.dropReplyTo.get() == null;
+	}
+
+	private void connect(Socket client) {
+		try {
+			Socket server = new Socket(InetAddress.getLoopbackAddress(), this.target);
+			AtomicBoolean doomed = new AtomicBoolean();
+			for (Socket socket : List.of(client, server)) {
+				socket.setTcpNoDelay(true);
+				this.sockets.add(socket);
+			}
+			this.threads.submit(() -> pump(client, server, (request) -> {
+				String text = this.dropReplyTo.get();
+				if (text != null && request.contains(text) && this.dropReplyTo.compareAndSet(text, null)) {
+					doomed.set(true);
+				}
+				pause(this.requestDelay);
+				return true;
+			}));
+			this.threads.submit(() -> pump(server, client, (reply) -> {
+				pause(this.replyDelay);
+				return !doomed.get();
+			}));
+		}
+		catch (IOException refused) {
+			close(client);
+		}
+	}
+
+	private static void pause(Duration time) {
+		LockSupport.parkNanos(time.toNanos());
+	}
+
+	private boolean pump(Socket from, Socket to, Predicate<String> passes) throws Exception {
+		try {
+			InputStream input = from.getInputStream();
+			byte[] buffer = new byte[16_384];
+			while (!this.down) {
+				int count = input.read(buffer);
+				if (this.silenced.contains(from)) {
+					this.gate.get();
+				}
+				if (count < 0 || !passes.test(new String(buffer, 0, count, StandardCharsets.ISO_8859_1))) {
+					break;
+				}
+				to.getOutputStream().write(buffer, 0, count);
+			}
+			return true;
+		}
+		finally {
+			close(from);
+			close(to);
+		}
+	}
+
+	private void close(Socket socket) {
+		this.sockets.remove(socket);
+		try {
+			socket.close();
+		}
+		catch (IOException ex) {
+			throw new UncheckedIOException(ex);
+		}
+	}
+
+	@Override
+	public void close() throws IOException {
+		this.listener.close();
+		cut();
+		this.threads.shutdownNow();
+	}
+
+}

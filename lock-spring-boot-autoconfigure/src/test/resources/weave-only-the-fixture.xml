@@ -1,0 +1,5 @@
+<aspectj>
+	<weaver options="-Xlint:ignore">
+		<include within="dev.distlock.jvm..*"/>
+	</weaver>
+</aspectj>
