@@ -1,0 +1,27 @@
+package dev.distlock.sample.demo;
+
+import java.time.Duration;
+
+import dev.distlock.LockRequest;
+import jakarta.validation.constraints.NotBlank;
+import jakarta.validation.constraints.NotNull;
+import jakarta.validation.constraints.Pattern;
+import jakarta.validation.constraints.Size;
+
+/**
+ * The parameters of every step.
+ *
+ * @param key what the visitor typed
+ * @param run groups the events of one click
+ * @param caller tells the two callers apart even on one instance
+ */
+record Call(
+		@NotBlank @Size(max = 200, message = "must have at most 200 characters") @Pattern(regexp = "\\P{Cc}*",
+				message = "must have no control characters") String key,
+		@NotNull @Pattern(regexp = "[a-z0-9]{1,32}") String run, @NotNull @Pattern(regexp = "[12]") String caller) {
+
+	LockRequest lock() {
+		return LockRequest.of(this.key).name("demo").waitTime(Duration.ofSeconds(20));
+	}
+
+}

@@ -1,0 +1,75 @@
+package dev.distlock.sample.demo;
+
+import java.util.List;
+
+import jakarta.validation.Valid;
+import jakarta.validation.constraints.Max;
+import jakarta.validation.constraints.Min;
+
+import org.springframework.web.bind.annotation.CrossOrigin;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RequestMapping;
+import org.springframework.web.bind.annotation.RequestParam;
+import org.springframework.web.bind.annotation.RestController;
+
+/** The page's steps. The other instance's page calls them too, from another port. */
+@RestController
+@RequestMapping("/demo")
+@CrossOrigin(originPatterns = { "http://127.0.0.1:[*]", "http://localhost:[*]" })
+class DemoController {
+
+	private final Instances instances;
+
+	private final Timeline timeline;
+
+	private final Race race;
+
+	private final LongJob job;
+
+	private final Stall stall;
+
+	DemoController(Instances instances, Timeline timeline, Race race, LongJob job, Stall stall) {
+		this.instances = instances;
+		this.timeline = timeline;
+		this.race = race;
+		this.job = job;
+		this.stall = stall;
+	}
+
+	@GetMapping("/instances")
+	Instances.View instances() {
+		return this.instances.view();
+	}
+
+	@GetMapping("/timeline")
+	List<Timeline.Event> timeline() {
+		return this.timeline.events();
+	}
+
+	@GetMapping("/number")
+	long get(@Valid Call call) {
+		return this.race.get(call);
+	}
+
+	@PostMapping("/number")
+	long set(@Valid Call call, @RequestParam int value) {
+		return this.race.set(call, value);
+	}
+
+	@PostMapping("/add")
+	long add(@Valid Call call, @RequestParam int amount, @RequestParam boolean locked) throws InterruptedException {
+		return locked ? this.race.add(call, amount) : this.race.addWithoutLock(call, amount);
+	}
+
+	@PostMapping("/job")
+	LongJob.Report job(@Valid Call call, @RequestParam @Min(0) @Max(5) int leases) throws InterruptedException {
+		return this.job.run(call, leases);
+	}
+
+	@PostMapping("/write")
+	Stall.Write write(@Valid Call call, @RequestParam boolean late) throws InterruptedException {
+		return late ? this.stall.writeLate(call) : this.stall.writeOnTime(call);
+	}
+
+}

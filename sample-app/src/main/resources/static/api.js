@@ -1,0 +1,19 @@
+/** Returns the JSON answer, or throws an error that a visitor can read. */
+export async function request(method, url, parameters = {}) {
+	let response;
+	try {
+		response = await fetch(`${url}?${new URLSearchParams(parameters)}`, { method });
+	}
+	catch {
+		throw new Error(`${new URL(url, location).origin} does not answer.`);
+	}
+	if (!response.ok) {
+		const problem = await response.json().catch(() => ({}));
+		throw new Error(`${response.status}: ${problem.detail ?? 'the request was refused'}`);
+	}
+	return response.json();
+}
+
+export const pause = (millis) => new Promise((resolve) => setTimeout(resolve, millis));
+
+export const seconds = (millis) => `${(millis / 1000).toFixed(1)} s`;

@@ -1,0 +1,41 @@
+import { seconds } from './api.js';
+import { untilHeld } from './callers.js';
+
+async function race(first, second, locked) {
+	await first.post('number', { value: 40 });
+	await Promise.all([first.post('add', { amount: 10, locked }), second.post('add', { amount: 20, locked })]);
+	const sum = await first.get('number');
+	const good = sum === 70;
+	return { good, text: `The number is ${sum}. ${good ? 'Both additions count.' : 'An addition was lost.'}` };
+}
+
+async function renewal(first, second) {
+	const job = first.post('job', { leases: 3 });
+	await untilHeld(first, job);
+	const [long, rival] = await Promise.all([job, second.post('job', { leases: 0 })]);
+	return {
+		good: true,
+		text: `${first.name} worked for ${seconds(long.workedMillis)} on a lease of ${seconds(long.leaseMillis)}. `
+			+ `The lease was renewed, and ${second.name} waited for ${seconds(rival.waitedMillis)}.`,
+	};
+}
+
+async function fencing(first, second) {
+	const stalled = first.post('write', { late: true });
+	await untilHeld(first, stalled);
+	const [late] = await Promise.all([stalled, second.post('write', { late: false })]);
+	const verdict = late.accepted ? `accepted, as ${second.name} had not written yet`
+		: `refused, as ${second.name} had written with a higher token`;
+	return {
+		good: !late.accepted,
+		text: `${first.name}'s late write was ${verdict}. The resource holds "${late.stored}".`,
+	};
+}
+
+/** By the id of their button. Each takes two callers and returns what happened. */
+export const scenarios = {
+	locked: (first, second) => race(first, second, true),
+	unlocked: (first, second) => race(first, second, false),
+	renewal,
+	fencing,
+};
