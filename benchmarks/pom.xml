@@ -1,0 +1,98 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+	xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+	<modelVersion>4.0.0</modelVersion>
+
+	<parent>
+		<groupId>dev.distlock</groupId>
+		<artifactId>distlock-parent</artifactId>
+		<version>0.1.0-SNAPSHOT</version>
+	</parent>
+
+	<artifactId>benchmarks</artifactId>
+	<description>The lock against its peers</description>
+
+	<properties>
+		<spring-boot.run.skip>false</spring-boot.run.skip>
+		<jmh.version>1.37</jmh.version>
+	</properties>
+
+	<dependencies>
+		<dependency>
+			<groupId>dev.distlock</groupId>
+			<artifactId>lock-spring-boot-starter</artifactId>
+			<version>${project.version}</version>
+		</dependency>
+		<!-- The fixtures that start servers and instances, and what they need. -->
+		<dependency>
+			<groupId>dev.distlock</groupId>
+			<artifactId>lock-spring-boot-autoconfigure</artifactId>
+			<version>${project.version}</version>
+			<type>test-jar</type>
+		</dependency>
+		<dependency>
+			<groupId>org.springframework.boot</groupId>
+			<artifactId>spring-boot-starter-test</artifactId>
+		</dependency>
+		<dependency>
+			<groupId>com.github.codemonstur</groupId>
+			<artifactId>embedded-redis</artifactId>
+		</dependency>
+		<dependency>
+			<groupId>redis.clients</groupId>
+			<artifactId>jedis</artifactId>
+		</dependency>
+
+		<dependency>
+			<groupId>org.redisson</groupId>
+			<artifactId>redisson</artifactId>
+			<version>4.8.0</version>
+		</dependency>
+		<dependency>
+			<groupId>org.springframework.integration</groupId>
+			<artifactId>spring-integration-redis</artifactId>
+		</dependency>
+		<dependency>
+			<groupId>com.baomidou</groupId>
+			<artifactId>lock4j-redis-template-spring-boot-starter</artifactId>
+			<version>2.2.7</version>
+		</dependency>
+		<dependency>
+			<groupId>org.hdrhistogram</groupId>
+			<artifactId>HdrHistogram</artifactId>
+			<version>2.2.2</version>
+		</dependency>
+		<dependency>
+			<groupId>org.openjdk.jmh</groupId>
+			<artifactId>jmh-core</artifactId>
+			<version>${jmh.version}</version>
+		</dependency>
+	</dependencies>
+
+	<build>
+		<plugins>
+			<plugin>
+				<artifactId>maven-compiler-plugin</artifactId>
+				<configuration>
+					<annotationProcessorPaths combine.children="append">
+						<path>
+							<groupId>org.openjdk.jmh</groupId>
+							<artifactId>jmh-generator-annprocess</artifactId>
+							<version>${jmh.version}</version>
+						</path>
+					</annotationProcessorPaths>
+				</configuration>
+			</plugin>
+			<plugin>
+				<groupId>org.springframework.boot</groupId>
+				<artifactId>spring-boot-maven-plugin</artifactId>
+				<configuration>
+					<mainClass>dev.distlock.benchmarks.Benchmarks</mainClass>
+					<optimizedLaunch>false</optimizedLaunch>
+					<!-- On 2 cores, the common pool that lock4j uses would start a thread for each task. -->
+					<jvmArguments>-Djava.util.concurrent.ForkJoinPool.common.parallelism=32 -Xms2g -Xmx2g -XX:+AlwaysPreTouch -Dlogback.configurationFile=logback-benchmarks.xml</jvmArguments>
+				</configuration>
+			</plugin>
+		</plugins>
+	</build>
+</project>

@@ -1,0 +1,86 @@
+package dev.distlock.benchmarks;
+
+import java.util.Collection;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+
+import dev.distlock.support.Instance;
+import dev.distlock.support.RedisServer;
+import dev.distlock.support.Rig;
+import org.openjdk.jmh.annotations.Benchmark;
+import org.openjdk.jmh.annotations.BenchmarkMode;
+import org.openjdk.jmh.annotations.Fork;
+import org.openjdk.jmh.annotations.Level;
+import org.openjdk.jmh.annotations.Measurement;
+import org.openjdk.jmh.annotations.Mode;
+import org.openjdk.jmh.annotations.OutputTimeUnit;
+import org.openjdk.jmh.annotations.Scope;
+import org.openjdk.jmh.annotations.Setup;
+import org.openjdk.jmh.annotations.State;
+import org.openjdk.jmh.annotations.TearDown;
+import org.openjdk.jmh.annotations.Warmup;
+import org.openjdk.jmh.profile.GCProfiler;
+import org.openjdk.jmh.results.RunResult;
+import org.openjdk.jmh.runner.Runner;
+import org.openjdk.jmh.runner.RunnerException;
+import org.openjdk.jmh.runner.options.OptionsBuilder;
+import org.openjdk.jmh.runner.options.VerboseMode;
+
+/** The annotation's own cost. Both calls re-enter a held lock, so Redis plays no part. */
+@State(Scope.Thread)
+@BenchmarkMode(Mode.AverageTime)
+@OutputTimeUnit(TimeUnit.NANOSECONDS)
+@Fork(value = 1, jvmArgsAppend = "-Xmx2g")
+@Warmup(iterations = 4, time = 1)
+@Measurement(iterations = 5, time = 1)
+public class AnnotationCost {
+
+	private final Rig rig = new Rig();
+
+	private final Instance app = this.rig.start(this.rig.own(new RedisServer()).settings(), Contender.Annotated.class);
+
+	private final Contender.Annotated bean = this.app.bean(Contender.Annotated.class);
+
+	static void run() throws RunnerException {
+		Collection<RunResult> results = new Runner(new OptionsBuilder().include(AnnotationCost.class.getName())
+			.addProfiler(GCProfiler.class)
+			.verbosity(VerboseMode.SILENT)
+			.shouldFailOnError(true)
+			.build()).run();
+		Benchmarks.table("The annotation", "A re-entering call", "ns", "Bytes");
+		for (RunResult result : results) {
+			Benchmarks.row("%s | %.0f | %.0f", result.getPrimaryResult().getLabel(),
+					result.getPrimaryResult().getScore(),
+					Objects.requireNonNull(result.getSecondaryResults().get("gc.alloc.rate.norm")).getScore());
+		}
+	}
+
+	@Setup(Level.Iteration)
+	@SuppressWarnings("LockNotBeforeTry")
+	public void lock() {
+		this.app.locks().asLock("key").lock();
+	}
+
+	@TearDown(Level.Iteration)
+	public void unlock() {
+		this.app.locks().asLock("key").unlock();
+	}
+
+	@TearDown
+	public void stop() throws Exception {
+		this.rig.close();
+	}
+
+	@Benchmark
+	public void template() {
+		this.app.locks().executeWithoutResult("key", (lease) -> {
+		});
+	}
+
+	@Benchmark
+	public void annotation() {
+		this.bean.run("key", () -> {
+		});
+	}
+
+}

@@ -1,0 +1,53 @@
+package dev.distlock.benchmarks;
+
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+
+import org.springframework.util.Assert;
+
+/**
+ * Runs the parts that the arguments name, or all, and prints their tables as Markdown.
+ */
+public final class Benchmarks {
+
+	private Benchmarks() {
+	}
+
+	public static void main(String[] arguments) throws Exception {
+		Map<String, Part> parts = new LinkedHashMap<>();
+		parts.put("peers", Comparison::run);
+		parts.put("profile", Profile::run);
+		parts.put("annotation", AnnotationCost::run);
+		parts.put("leases", Growth::leases);
+		parts.put("waiters", Growth::waiters);
+		parts.put("instances", Growth::instances);
+		parts.put("safety", SafetyCost::run);
+		List<String> chosen = (arguments.length > 0) ? List.of(arguments) : List.copyOf(parts.keySet());
+		Assert.isTrue(parts.keySet().containsAll(chosen), "The parts are " + parts.keySet());
+		for (String name : chosen) {
+			Objects.requireNonNull(parts.get(name)).run();
+		}
+		// Some peers leave threads behind.
+		System.exit(0);
+	}
+
+	static void table(String title, String... columns) {
+		System.out.printf("%n### %s%n%n| %s |%n|%s%n", title, String.join(" | ", columns),
+				"---|".repeat(columns.length));
+	}
+
+	@SuppressWarnings("AnnotateFormatMethod")
+	static void row(String format, Object... values) {
+		System.out.println("| " + String.format(Locale.ROOT, format, values) + " |");
+	}
+
+	private interface Part {
+
+		void run() throws Exception;
+
+	}
+
+}

@@ -1,0 +1,157 @@
+package dev.distlock.benchmarks;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.LongSummaryStatistics;
+import java.util.Map;
+import java.util.concurrent.CyclicBarrier;
+import java.util.concurrent.atomic.AtomicIntegerArray;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.stream.LongStream;
+
+import dev.distlock.support.RedisServer;
+import dev.distlock.support.Rig;
+import org.HdrHistogram.Histogram;
+
+/** Lets contenders take turns at one workload, on one Redis. */
+final class Race {
+
+	private static final Duration WARM_UP = Duration.ofSeconds(4);
+
+	/** For each contender, over all its rounds; twice that where locks are few. */
+	private static final Duration MEASURED = Duration.ofSeconds(10);
+
+	private final Rig rig;
+
+	private final RedisServer redis;
+
+	private final Workload workload;
+
+	Race(Rig rig, RedisServer redis, Workload workload) {
+		this.rig = rig;
+		this.redis = redis;
+		this.workload = workload;
+	}
+
+	/** Returns each contender's median round by rate, with the overlaps of all rounds. */
+	Map<Contender, Result> run(List<Contender> contenders) throws Exception {
+		int port = this.workload.slow() ? this.rig.own(new DelayLine(this.redis.port())).port() : this.redis.port();
+		Map<Contender, Entrant> entrants = new LinkedHashMap<>();
+		for (Contender contender : contenders) {
+			Entrant entrant = new Entrant("key" + entrants.size() + "-");
+			for (int i = 0; i < this.workload.instances(); i++) {
+				entrant.instances.add(contender.connector().connect(this.rig, port));
+			}
+			entrant.round(WARM_UP);
+			entrants.put(contender, entrant);
+		}
+		// Short rounds even out a drifting machine, but fairness shows only in long ones.
+		int rounds = this.workload.contended() ? 5 : 21;
+		for (int round = 0; round < rounds; round++) {
+			for (Entrant entrant : entrants.values()) {
+				entrant.rounds
+					.add(entrant.round(MEASURED.multipliedBy(this.workload.slow() ? 2 : 1).dividedBy(rounds)));
+			}
+		}
+		Map<Contender, Result> medians = new LinkedHashMap<>();
+		entrants.forEach((contender, entrant) -> medians.put(contender,
+				entrant.rounds.stream().sorted(Comparator.comparingDouble(Result::rate)).toList().get(rounds / 2)));
+		return medians;
+	}
+
+	private double redisCpuSeconds() {
+		return this.redis.call((it) -> it.info("cpu"))
+			.lines()
+			.filter((line) -> line.matches("used_cpu_(sys|user):.*"))
+			.mapToDouble((line) -> Double.parseDouble(line.substring(line.indexOf(':') + 1)))
+			.sum();
+	}
+
+	/**
+	 * One round.
+	 *
+	 * @param rate locks a second
+	 * @param waits in microseconds, also those that the round's end found unfinished
+	 * @param leastShare the least-served caller's part of an even share
+	 * @param scripts calls of scripts for each lock
+	 */
+	record Result(double rate, Histogram waits, double leastShare, double redisMicros, double scripts,
+			LongAdder overlaps) {
+
+		double p99Millis() {
+			return this.waits.getValueAtPercentile(99) / 1000.0;
+		}
+
+	}
+
+	private final class Entrant {
+
+		final List<Contender.Locker> instances = new ArrayList<>();
+
+		final List<Result> rounds = new ArrayList<>();
+
+		private final LongAdder overlaps = new LongAdder();
+
+		private final String prefix;
+
+		Entrant(String prefix) {
+			this.prefix = prefix;
+		}
+
+		Result round(Duration length) throws Exception {
+			int threads = Race.this.workload.threads();
+			Histogram waits = new Histogram(3);
+			long[] served = new long[threads];
+			AtomicIntegerArray inside = new AtomicIntegerArray(threads);
+			AtomicLong end = new AtomicLong();
+			CyclicBarrier start = new CyclicBarrier(threads, () -> end.set(System.nanoTime() + length.toNanos()));
+			double cpu = redisCpuSeconds();
+			long scripts = scripts();
+			Race.this.rig.inParallel(threads, (number) -> {
+				Histogram own = new Histogram(3);
+				start.await();
+				served[number] = call(number, end.get(), inside, own);
+				synchronized (waits) {
+					waits.add(own);
+				}
+			});
+			LongSummaryStatistics counts = LongStream.of(served).summaryStatistics();
+			return new Result(counts.getSum() * 1e9 / length.toNanos(), waits, counts.getMin() / counts.getAverage(),
+					(redisCpuSeconds() - cpu) * 1e6 / waits.getTotalCount(),
+					(double) (scripts() - scripts) / waits.getTotalCount(), this.overlaps);
+		}
+
+		private long scripts() {
+			return Race.this.redis.calls("evalsha") + Race.this.redis.calls("eval");
+		}
+
+		/** Returns how many locks the caller finished before the end. */
+		private long call(int number, long end, AtomicIntegerArray inside, Histogram waits) {
+			Contender.Locker locker = this.instances.get(number % this.instances.size());
+			int slot = Race.this.workload.contended() ? 0 : number;
+			String key = this.prefix + slot;
+			long served = -1;
+			for (long now = System.nanoTime(); now < end; now = System.nanoTime()) {
+				long asked = now;
+				locker.run(key, () -> {
+					if (inside.incrementAndGet(slot) > 1) {
+						this.overlaps.increment();
+					}
+					waits.recordValue((System.nanoTime() - asked) / 1000);
+					if (Race.this.workload.slow()) {
+						DelayLine.sleepUntil(System.nanoTime() + 1_000_000);
+					}
+					inside.decrementAndGet(slot);
+				});
+				served++;
+			}
+			return Math.max(0, served);
+		}
+
+	}
+
+}
