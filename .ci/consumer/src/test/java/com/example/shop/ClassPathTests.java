@@ -1,0 +1,45 @@
+package com.example.shop;
+
+import java.io.File;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+
+import org.junit.jupiter.api.Test;
+
+import org.springframework.core.SpringVersion;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+/** The application chooses its Spring, and the starter adds no other. */
+class ClassPathTests {
+
+	private static final String BOOT = System.getProperty("consumer.boot");
+
+	@Test
+	void springIsOfOneLine() {
+		assertThat(versions("org/springframework/boot")).containsExactly(BOOT);
+		assertThat(versions("org/springframework")).containsExactly(SpringVersion.getVersion());
+		assertThat(versions("org/springframework/data")).isNotEmpty()
+			.allMatch((version) -> version.charAt(0) == BOOT.charAt(0));
+	}
+
+	@Test
+	void optionalLibrariesAreNotBroughtIn() {
+		assertThat(versions("io/projectreactor/tools")).isEmpty();
+		assertThat(versions("jedis".equals(System.getProperty("consumer.variant")) ? "io/lettuce" : "redis/clients"))
+			.isEmpty();
+	}
+
+	/** A jar of the local repository is at group/artifact/version/name.jar. */
+	private static List<String> versions(String group) {
+		return Stream.of(System.getProperty("java.class.path").split(File.pathSeparator))
+			.filter((entry) -> entry.endsWith(".jar"))
+			.map((jar) -> Path.of(jar).getParent())
+			.filter((version) -> version.getParent().getParent().endsWith(group))
+			.map((version) -> version.getFileName().toString())
+			.distinct()
+			.toList();
+	}
+
+}
