@@ -137,9 +137,17 @@ final class Growth {
 			.count();
 	}
 
+	/**
+	 * Lettuce's timeout wheel keeps a finished command until its next tick, of 100 ms.
+	 */
 	private static long usedHeap() {
-		ManagementFactory.getMemoryMXBean().gc();
-		return ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
+		long lowest = Long.MAX_VALUE;
+		for (int i = 0; i < 3; i++) {
+			DelayLine.sleepUntil(System.nanoTime() + Duration.ofMillis(150).toNanos());
+			ManagementFactory.getMemoryMXBean().gc();
+			lowest = Math.min(lowest, ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed());
+		}
+		return lowest;
 	}
 
 	private record Served(long entering, long serving, long heap) {
