@@ -1,5 +1,7 @@
 package dev.distlock.benchmarks;
 
+import java.time.Duration;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -15,7 +17,9 @@ import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactor
 /** Where a lock's time goes on this machine. */
 final class Profile {
 
-	private static final int CALLS = 3000;
+	private static final int ROUNDS = 41;
+
+	private static final long TURN = Duration.ofMillis(100).toNanos();
 
 	private Profile() {
 	}
@@ -41,9 +45,22 @@ final class Profile {
 			steps.put("PING on a plain socket, through the relay", rig.own(new Jedis("127.0.0.1", delayed))::ping);
 			steps.put("1 ms of work", () -> DelayLine.sleepUntil(System.nanoTime() + 1_000_000));
 			Benchmarks.table("Where the time goes", "One thread", "Mean µs");
-			steps.values().forEach(Profile::micros);
-			steps.forEach((name, step) -> Benchmarks.row("%s | %.0f", name, micros(step)));
+			// The first pass only warms up.
+			takeTurns(steps);
+			takeTurns(steps).forEach((name, rounds) -> Benchmarks.row("%s | %.0f", name, rounds[ROUNDS / 2]));
 		}
+	}
+
+	/** Returns each step's rounds, sorted. Short turns even out a drifting machine. */
+	private static Map<String, double[]> takeTurns(Map<String, Runnable> steps) {
+		Map<String, double[]> rounds = new LinkedHashMap<>();
+		for (int round = 0; round < ROUNDS; round++) {
+			for (Map.Entry<String, Runnable> step : steps.entrySet()) {
+				rounds.computeIfAbsent(step.getKey(), (name) -> new double[ROUNDS])[round] = micros(step.getValue());
+			}
+		}
+		rounds.values().forEach(Arrays::sort);
+		return rounds;
 	}
 
 	private static void nothing() {
@@ -51,10 +68,12 @@ final class Profile {
 
 	private static double micros(Runnable step) {
 		long start = System.nanoTime();
-		for (int i = 0; i < CALLS; i++) {
+		int calls = 0;
+		while (System.nanoTime() - start < TURN) {
 			step.run();
+			calls++;
 		}
-		return (System.nanoTime() - start) / 1000.0 / CALLS;
+		return (System.nanoTime() - start) / 1000.0 / calls;
 	}
 
 }
