@@ -125,7 +125,7 @@ record Contender(String name, Connector connector) {
 		};
 	}
 
-	private static LettuceConnectionFactory factory(Rig rig, int port) {
+	static LettuceConnectionFactory factory(Rig rig, int port) {
 		LettuceConnectionFactory factory = new LettuceConnectionFactory("127.0.0.1", port);
 		factory.afterPropertiesSet();
 		rig.<AutoCloseable>own(factory::destroy);

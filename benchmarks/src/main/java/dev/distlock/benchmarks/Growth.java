@@ -1,6 +1,5 @@
 package dev.distlock.benchmarks;
 
-import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
@@ -11,6 +10,7 @@ import java.util.stream.Stream;
 import dev.distlock.Lease;
 import dev.distlock.LockRequest;
 import dev.distlock.LockTemplate;
+import dev.distlock.support.Heap;
 import dev.distlock.support.Instance;
 import dev.distlock.support.RedisServer;
 import dev.distlock.support.Rig;
@@ -35,7 +35,7 @@ final class Growth {
 				LockTemplate locks = rig.start(Topology.standalone(rig.own(new DelayLine(redis.port())).port()))
 					.locks();
 				close(hold(locks, 2000));
-				long heap = usedHeap();
+				long heap = Heap.used();
 				List<Lease> leases = hold(locks, count);
 				long renewed = redis.calls("evalsha") + 3L * count;
 				Rig.eventually()
@@ -45,13 +45,13 @@ final class Growth {
 				long lost = leases.stream().filter((it) -> !it.isHeld()).count();
 				long threads = lockingThreads();
 				long connections = redis.connections() - 1;
-				long full = usedHeap();
+				long full = Heap.used();
 				close(leases);
 				leases.clear();
 				// An earlier part's garbage may go at any time, so the lower of two
 				// baselines counts.
 				Benchmarks.row("%,d | %d | %d | %d | %d", count, lost, threads, connections,
-						(full - Math.min(heap, usedHeap())) / count);
+						(full - Math.min(heap, Heap.used())) / count);
 			}
 		}
 	}
@@ -84,7 +84,7 @@ final class Growth {
 
 	private static Served serve(Instance holder, Instance waiting, int count, int keys) {
 		List<Lease> held = hold(holder.locks(), keys);
-		long heap = usedHeap();
+		long heap = Heap.used();
 		long start = System.nanoTime();
 		CompletableFuture<?>[] waiters = IntStream.range(0, count)
 			.mapToObj((number) -> waiting.locks().acquireAsync(request(number % keys)).thenCompose(Lease::closeAsync))
@@ -93,7 +93,7 @@ final class Growth {
 		// Lets the commands in flight end, so that only the waiters are weighed.
 		waiting.locks().acquire("other").close();
 		waiting.locks().acquire("other").close();
-		long grown = usedHeap() - heap;
+		long grown = Heap.used() - heap;
 		start = System.nanoTime();
 		close(held);
 		CompletableFuture.allOf(waiters).join();
@@ -135,19 +135,6 @@ final class Growth {
 			.stream()
 			.filter((it) -> it.getName().matches("(distlock|lettuce).*"))
 			.count();
-	}
-
-	/**
-	 * Lettuce's timeout wheel keeps a finished command until its next tick, of 100 ms.
-	 */
-	private static long usedHeap() {
-		long lowest = Long.MAX_VALUE;
-		for (int i = 0; i < 3; i++) {
-			DelayLine.sleepUntil(System.nanoTime() + Duration.ofMillis(150).toNanos());
-			ManagementFactory.getMemoryMXBean().gc();
-			lowest = Math.min(lowest, ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed());
-		}
-		return lowest;
 	}
 
 	private record Served(long entering, long serving, long heap) {

@@ -12,8 +12,6 @@ import dev.distlock.support.RedisServer;
 import dev.distlock.support.Rig;
 import redis.clients.jedis.Jedis;
 
-import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
-
 /** Where a lock's time goes on this machine. */
 final class Profile {
 
@@ -30,20 +28,17 @@ final class Profile {
 			int delayed = rig.own(new DelayLine(redis.port())).port();
 			ExecutorService other = Executors.newSingleThreadExecutor();
 			rig.<AutoCloseable>own(other::shutdown);
-			LettuceConnectionFactory factory = new LettuceConnectionFactory("127.0.0.1", redis.port());
-			factory.afterPropertiesSet();
-			rig.<AutoCloseable>own(factory::destroy);
 			Contender.Locker lock = Contender.DISTLOCK.connector().connect(rig, redis.port());
 			Contender.Locker floor = Contender.FLOOR.connector().connect(rig, redis.port());
 			Map<String, Runnable> steps = new LinkedHashMap<>();
 			steps.put("Waking a thread, and being woken",
 					() -> CompletableFuture.runAsync(Profile::nothing, other).join());
 			steps.put("PING on a plain socket", rig.own(redis.connect())::ping);
-			steps.put("PING through Lettuce", rig.own(factory.getConnection())::ping);
+			steps.put("PING through Lettuce", rig.own(Contender.factory(rig, redis.port()).getConnection())::ping);
 			steps.put("Lock and unlock: the floor", () -> floor.run("floor", Profile::nothing));
 			steps.put("Lock and unlock: distlock", () -> lock.run("key", Profile::nothing));
 			steps.put("PING on a plain socket, through the relay", rig.own(new Jedis("127.0.0.1", delayed))::ping);
-			steps.put("1 ms of work", () -> DelayLine.sleepUntil(System.nanoTime() + 1_000_000));
+			steps.put("1 ms of work", Workload::slowWork);
 			Benchmarks.table("Where the time goes", "One thread", "Mean µs");
 			// The first pass only warms up.
 			takeTurns(steps);

@@ -143,7 +143,7 @@ final class Race {
 					}
 					waits.recordValue((System.nanoTime() - asked) / 1000);
 					if (Race.this.workload.slow()) {
-						DelayLine.sleepUntil(System.nanoTime() + 1_000_000);
+						Workload.slowWork();
 					}
 					inside.decrementAndGet(slot);
 				});

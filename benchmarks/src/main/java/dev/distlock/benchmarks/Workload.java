@@ -13,4 +13,8 @@ record Workload(String name, int instances, int callers, boolean contended, bool
 		return this.instances * this.callers;
 	}
 
+	static void slowWork() {
+		DelayLine.sleepUntil(System.nanoTime() + 1_000_000);
+	}
+
 }

@@ -2,7 +2,6 @@ package dev.distlock.chaos;
 
 import java.util.List;
 import java.util.function.IntFunction;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 import dev.distlock.support.RedisServer;
@@ -49,12 +48,8 @@ enum Mode {
 		List<List<Relay>> links = links(rig, redlock.nodes());
 		return new Deployment(
 				(contender) -> Rig.with(redlock.settings(),
-						"distributed-lock.redlock.nodes=" + urls(links.get(contender))),
+						RedlockNodes.setting(links.get(contender).stream().map(Relay::port))),
 				all(Faults.ofLinks(links), Faults.ofNodes(redlock.nodes(), links)));
-	}
-
-	private static String urls(List<Relay> links) {
-		return links.stream().map((link) -> "redis://127.0.0.1:" + link.port()).collect(Collectors.joining(","));
 	}
 
 	private static List<List<Relay>> links(Rig rig, List<RedisServer> servers) {

@@ -1,6 +1,5 @@
 package dev.distlock.contract;
 
-import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -9,6 +8,7 @@ import java.util.stream.IntStream;
 import dev.distlock.Lease;
 import dev.distlock.LockAdmin;
 import dev.distlock.LockRequest;
+import dev.distlock.support.Heap;
 import dev.distlock.support.RedisServer;
 import org.junit.jupiter.api.Test;
 import redis.clients.jedis.Jedis;
@@ -44,7 +44,7 @@ class StandaloneTests extends QueuedLockContract {
 
 	@Test
 	void forcedReleaseReachesAWaiterInTheStuckHoldersOwnInstance() {
-		eventually().until(() -> topology().call((redis) -> redis.pubsubChannels()).size() == 2);
+		topology().awaitListeners(2);
 		Lease stuck = this.here.acquire(KEY.leaseTime(Duration.ofMinutes(10)));
 		CompletableFuture<Lease> waiter = this.here.acquireAsync(KEY);
 		this.second.bean(LockAdmin.class)
@@ -69,7 +69,7 @@ class StandaloneTests extends QueuedLockContract {
 
 	@Test
 	void releaseWakesTheNextInstanceOnItsOwnChannel() throws Exception {
-		eventually().until(() -> topology().call((redis) -> redis.pubsubChannels()).size() == 2);
+		topology().awaitListeners(2);
 		topology().call(Jedis::configResetStat);
 		serveWaitersOnDistinctKeys(1, () -> eventually().until(() -> topology().queued() == 1));
 		assertThat(topology().calls("publish")).isEqualTo(1);
@@ -77,7 +77,7 @@ class StandaloneTests extends QueuedLockContract {
 
 	@Test
 	void twoThousandWaitersNeedNoFurtherConnection() throws Exception {
-		eventually().until(() -> topology().call((redis) -> redis.pubsubChannels()).size() == 2);
+		topology().awaitListeners(2);
 		long before = topology().connections();
 		serveWaitersOnDistinctKeys(2000, () -> eventually()
 			.untilAsserted(() -> assertThat(topology().connections()).isLessThanOrEqualTo(before)));
@@ -86,10 +86,10 @@ class StandaloneTests extends QueuedLockContract {
 	@Test
 	void manyDistinctKeysLeaveNoMemoryOrThreadsBehind() throws Exception {
 		lockDistinctKeys("warm-up", 2000);
-		long heap = usedHeap();
+		long heap = Heap.used();
 		long threads = libraryThreads();
 		lockDistinctKeys("key", Integer.getInteger("distlock.test.keys", 20_000));
-		assertThat(usedHeap() - heap).isLessThan(1_000_000);
+		assertThat(Heap.used() - heap).isLessThan(1_000_000);
 		assertThat(libraryThreads()).isLessThanOrEqualTo(threads);
 	}
 
@@ -99,11 +99,6 @@ class StandaloneTests extends QueuedLockContract {
 				this.here.executeWithoutResult(name + i, Lease::ensureHeld);
 			}
 		});
-	}
-
-	private static long usedHeap() {
-		ManagementFactory.getMemoryMXBean().gc();
-		return ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
 	}
 
 	private static long libraryThreads() {

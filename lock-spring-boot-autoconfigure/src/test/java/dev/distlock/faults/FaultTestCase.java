@@ -37,9 +37,7 @@ abstract class FaultTestCase {
 
 	/** Returns a template that is connected, and has its scripts loaded. */
 	LockTemplate connect(List<String> server, String... settings) {
-		LockTemplate locks = start(server, settings).locks();
-		locks.acquire(LockRequest.of("warm-up").waitTime(PATIENCE)).close();
-		return locks;
+		return start(server, settings).warmedUp().locks();
 	}
 
 	Future<Boolean> queue(LockTemplate locks, Topology redis) {

@@ -78,7 +78,7 @@ class NetworkTests extends FaultTestCase {
 		LockTemplate locks = start(this.redis.settings()).locks();
 		assertUnavailable(locks);
 		this.redis.start();
-		eventually().until(() -> this.redis.call((it) -> it.pubsubChannels()).size() == 1);
+		this.redis.awaitListeners(1);
 		Lease holder = connect(this.redis.settings()).acquire(KEY);
 		Future<Boolean> waiter = queue(locks, this.redis);
 		holder.close();
@@ -155,7 +155,7 @@ class NetworkTests extends FaultTestCase {
 	void waiterWhoseSubscriptionDiesClaimsItsGrantByPolling() throws Exception {
 		Lease holder = connect(this.redis.settings()).acquire(LONG_KEY);
 		Future<Boolean> waiter = queue(connect(this.redis.settings()), this.redis);
-		eventually().until(() -> this.redis.call((it) -> it.pubsubChannels()).size() == 2);
+		this.redis.awaitListeners(2);
 		this.redis.call((it) -> it.aclSetUser("default", "-subscribe"));
 		this.redis.call((it) -> it.clientKill(new ClientKillParams().type(ClientType.PUBSUB)));
 		holder.close();

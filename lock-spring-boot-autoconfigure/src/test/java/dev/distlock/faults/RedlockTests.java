@@ -2,7 +2,6 @@ package dev.distlock.faults;
 
 import java.time.Duration;
 import java.util.List;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 import dev.distlock.Lease;
@@ -96,10 +95,8 @@ class RedlockTests extends FaultTestCase {
 	@Test
 	void nodeThatMissedAReleaseIsClearedOnceItAnswersAgain() {
 		Relay relay = this.rig.own(new Relay(this.nodes.get(2).port()));
-		String list = Stream.of(this.nodes.get(0).port(), this.nodes.get(1).port(), relay.port())
-			.map((port) -> "redis://127.0.0.1:" + port)
-			.collect(Collectors.joining(","));
-		LockTemplate locks = connect(this.redlock.settings(), "distributed-lock.redlock.nodes=" + list);
+		LockTemplate locks = connect(this.redlock.settings(),
+				RedlockNodes.setting(Stream.of(this.nodes.get(0).port(), this.nodes.get(1).port(), relay.port())));
 		locks.executeWithoutResult(LONG_KEY, (lease) -> {
 			eventually().until(() -> this.nodes.get(2).keys("*").contains("lock:key"));
 			relay.cut();

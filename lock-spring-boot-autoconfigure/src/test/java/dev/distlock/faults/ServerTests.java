@@ -60,7 +60,7 @@ class ServerTests extends FaultTestCase {
 				"+select");
 		connect(asDocumentedUser(this.redis), "spring.data.redis.database=2").executeWithoutResult(KEY,
 				(lease) -> assertThat(this.redis.<String>call((it) -> it.info("keyspace"))).contains("db2:keys=1"));
-		eventually().until(() -> this.redis.call((it) -> it.pubsubChannels()).size() == 1);
+		this.redis.awaitListeners(1);
 	}
 
 	@Test

@@ -5,7 +5,6 @@ import java.util.List;
 import java.util.function.Supplier;
 
 import dev.distlock.Lease;
-import dev.distlock.LockRequest;
 import dev.distlock.LockTemplate;
 import dev.distlock.support.Instance;
 import dev.distlock.support.RedisServer;
@@ -14,7 +13,6 @@ import org.junit.jupiter.api.AutoClose;
 
 import org.springframework.util.function.SingletonSupplier;
 
-import static dev.distlock.support.Rig.PATIENCE;
 import static dev.distlock.support.Rig.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -34,9 +32,7 @@ abstract class SpringTestCase {
 
 	/** Returns an instance that is connected. */
 	Instance start(List<String> settings, Class<?>... beans) {
-		Instance instance = this.rig.start(Rig.with(this.redis.settings(), settings.toArray(String[]::new)), beans);
-		instance.locks().acquire(LockRequest.of("warm-up").waitTime(PATIENCE)).close();
-		return instance;
+		return this.rig.start(Rig.with(this.redis.settings(), settings.toArray(String[]::new)), beans).warmedUp();
 	}
 
 	LockTemplate rival() {

@@ -73,10 +73,6 @@ public final class Cluster implements Topology {
 		return this.masters.get(ClusterSlotHashUtil.calculateSlot(key) / SLOTS_EACH);
 	}
 
-	public RedisServer replicaOf(String key) {
-		return this.replicas.get(this.masters.indexOf(masterOf(key)));
-	}
-
 	/** Opens the key's slot for a move to another master. */
 	public Migration migrate(String key) {
 		RedisServer source = masterOf(key);
@@ -89,7 +85,7 @@ public final class Cluster implements Topology {
 
 	@Override
 	public List<String> settings() {
-		return List.of("spring.data.redis.cluster.nodes=" + RedisServer.addresses("", this.masters));
+		return List.of("spring.data.redis.cluster.nodes=" + RedisServer.addresses(this.masters));
 	}
 
 	@Override

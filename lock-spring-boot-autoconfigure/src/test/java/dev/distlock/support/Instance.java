@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.function.Consumer;
 
 import dev.distlock.LockAdmin;
+import dev.distlock.LockRequest;
 import dev.distlock.LockTemplate;
 import dev.distlock.internal.autoconfigure.DistributedLockAutoConfiguration;
 import dev.distlock.internal.engine.LockEngine;
@@ -44,6 +45,12 @@ public final class Instance implements AutoCloseable {
 		this.context.refresh();
 		this.engine = bean(LockEngine.class);
 		this.locks = bean(LockTemplate.class);
+	}
+
+	/** Returns once it is connected, and has its scripts loaded. */
+	public Instance warmedUp() {
+		this.locks.acquire(LockRequest.of("warm-up").waitTime(Rig.PATIENCE)).close();
+		return this;
 	}
 
 	public LockTemplate locks() {

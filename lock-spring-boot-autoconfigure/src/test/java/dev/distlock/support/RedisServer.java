@@ -7,6 +7,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -24,7 +25,8 @@ import static dev.distlock.support.Rig.eventually;
  */
 public final class RedisServer implements Topology {
 
-	private static final String PROGRAM = System.getProperty("distlock.test.server", onPathOrBundled());
+	private static final String PROGRAM = Objects.requireNonNullElseGet(System.getProperty("distlock.test.server"),
+			RedisServer::onPathOrBundled);
 
 	private final int port = Processes.freePort();
 
@@ -93,8 +95,8 @@ public final class RedisServer implements Topology {
 		return this.port;
 	}
 
-	static String addresses(String scheme, List<RedisServer> servers) {
-		return servers.stream().map((server) -> scheme + "127.0.0.1:" + server.port).collect(Collectors.joining(","));
+	static String addresses(List<RedisServer> servers) {
+		return servers.stream().map((server) -> "127.0.0.1:" + server.port).collect(Collectors.joining(","));
 	}
 
 	/** Writes the key for a moment, and counts the replicas that confirm it. */

@@ -78,7 +78,7 @@ public final class Sentinels implements Topology {
 	@Override
 	public List<String> settings() {
 		return List.of("spring.data.redis.sentinel.master=" + NAME,
-				"spring.data.redis.sentinel.nodes=" + RedisServer.addresses("", this.sentinels));
+				"spring.data.redis.sentinel.nodes=" + RedisServer.addresses(this.sentinels));
 	}
 
 	@Override

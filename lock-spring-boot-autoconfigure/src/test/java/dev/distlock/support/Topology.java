@@ -58,6 +58,11 @@ public interface Topology extends AutoCloseable {
 		return queueEntries().size();
 	}
 
+	/** Waits until that many instances listen for wake-ups. */
+	default void awaitListeners(int count) {
+		Rig.eventually().until(() -> call((redis) -> redis.pubsubChannels()).size() == count);
+	}
+
 	/** Counts the calls of a command, those from scripts included. */
 	default long calls(String command) {
 		return sum("commandstats", "cmdstat_" + command + ":calls=");
