@@ -29,7 +29,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 /**
  * The chaos run. System properties: {@code chaos.mode} ({@code single}, {@code sentinel},
  * {@code sentinel-acks} or {@code redlock}; all by default), {@code chaos.duration} (such
- * as {@code 10m}) and {@code chaos.seed}.
+ * as {@code 10m}), {@code chaos.seed} and {@code chaos.released} (see {@link Versions}).
  */
 @Slow
 @EnabledOnOs(value = OS.LINUX, disabledReason = "The histories need one clock for all JVMs")
@@ -55,7 +55,9 @@ class ChaosTests {
 		try (Rig rig = new Rig()) {
 			int resourcePort = rig.own(new RedisServer()).port();
 			Mode.Deployment deployment = mode.deploy(rig);
-			Contenders contenders = rig.own(new Contenders(deployment.settings(), resourcePort, directory, seed));
+			Contenders contenders = rig.own(new Contenders(deployment.settings(), Versions.fromSystemProperty(),
+					resourcePort, directory, seed));
+			contenders.checkVersions();
 			contenders.awaitService();
 
 			long start = System.nanoTime();

@@ -40,6 +40,8 @@ final class Contender {
 
 	static final String GO_ON = "go-on";
 
+	static final String WHICH_LIBRARY = "which-library";
+
 	private static final int THREADS_PER_KEY = 2;
 
 	private final AtomicLong attempts = new AtomicLong();
@@ -82,10 +84,18 @@ final class Contender {
 				}
 			});
 		}
-		new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8)).lines()
-			.forEach((line) -> contender.order = new Order(line, new AtomicBoolean()));
+		new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8)).lines().forEach(contender::obey);
 		// The test's JVM has gone.
 		System.exit(0);
+	}
+
+	private void obey(String line) {
+		if (line.equals(WHICH_LIBRARY)) {
+			ChildJvm.answer(LockTemplate.class.getProtectionDomain().getCodeSource().getLocation());
+		}
+		else {
+			this.order = new Order(line, new AtomicBoolean());
+		}
 	}
 
 	private void attempt(String key, Resource resource, Random random) throws InterruptedException {

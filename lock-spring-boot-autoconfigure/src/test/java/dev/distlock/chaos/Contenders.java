@@ -1,6 +1,7 @@
 package dev.distlock.chaos;
 
 import java.io.IOException;
+import java.net.URI;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -8,6 +9,8 @@ import java.util.Random;
 import java.util.function.IntFunction;
 
 import dev.distlock.support.ChildJvm;
+
+import static org.assertj.core.api.Assertions.assertThat;
 
 /** The JVMs that run a {@link Contender}, by number. */
 final class Contenders implements AutoCloseable {
@@ -20,13 +23,16 @@ final class Contenders implements AutoCloseable {
 
 	private final IntFunction<List<String>> settings;
 
+	private final Versions versions;
+
 	private final int resourcePort;
 
 	private final Path directory;
 
 	private final Random seeds;
 
-	Contenders(IntFunction<List<String>> settings, int resourcePort, Path directory, long seed) {
+	Contenders(IntFunction<List<String>> settings, Versions versions, int resourcePort, Path directory, long seed) {
+		this.versions = versions;
 		this.settings = settings;
 		this.resourcePort = resourcePort;
 		this.directory = directory;
@@ -42,8 +48,17 @@ final class Contenders implements AutoCloseable {
 		this.histories.add(history);
 		List<String> arguments = new ArrayList<>(List.of(name, Long.toString(this.seeds.nextLong()), history.toString(),
 				Integer.toString(this.resourcePort)));
-		arguments.addAll(this.settings.apply(number));
-		this.children[number] = new ChildJvm(Contender.class, arguments);
+		arguments.addAll(this.versions.loggedIn(number, this.settings.apply(number)));
+		this.children[number] = new ChildJvm(List.of("-cp", this.versions.classPath(number)), Contender.class,
+				arguments);
+	}
+
+	/** Fails unless each contender has loaded the library that it was meant to. */
+	void checkVersions() throws InterruptedException {
+		for (int number = 0; number < COUNT; number++) {
+			assertThat(Path.of(URI.create(get(number).ask(Contender.WHICH_LIBRARY))))
+				.isEqualTo(this.versions.library(number));
+		}
 	}
 
 	ChildJvm get(int number) {

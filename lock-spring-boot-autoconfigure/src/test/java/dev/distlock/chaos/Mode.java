@@ -30,7 +30,7 @@ enum Mode {
 	}
 
 	private static Deployment single(Rig rig) {
-		RedisServer server = rig.own(new RedisServer());
+		RedisServer server = rig.own(new RedisServer(Versions.user(0)));
 		List<List<Relay>> links = links(rig, List.of(server));
 		return new Deployment((contender) -> links.get(contender).get(0).settings(),
 				all(Faults.ofLinks(links), Faults.ofServer(server)));
@@ -38,13 +38,13 @@ enum Mode {
 
 	/** Clients learn addresses from the Sentinels, so no relay can stand between. */
 	private static Deployment sentinel(Rig rig, int acks) {
-		Sentinels sentinels = rig.own(new Sentinels());
+		Sentinels sentinels = rig.own(new Sentinels(Versions.user(acks)));
 		return new Deployment((contender) -> Rig.with(sentinels.settings(), "distributed-lock.replicas.acks=" + acks),
 				all(List.of(), Faults.ofSentinels(sentinels)));
 	}
 
 	private static Deployment redlock(Rig rig) {
-		RedlockNodes redlock = rig.own(new RedlockNodes());
+		RedlockNodes redlock = rig.own(new RedlockNodes(Versions.user(0)));
 		List<List<Relay>> links = links(rig, redlock.nodes());
 		return new Deployment(
 				(contender) -> Rig.with(redlock.settings(),

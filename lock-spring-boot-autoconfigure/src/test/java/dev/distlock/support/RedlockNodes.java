@@ -11,8 +11,8 @@ public final class RedlockNodes implements Topology {
 
 	private final List<RedisServer> nodes;
 
-	public RedlockNodes() {
-		this.nodes = Stream.generate(() -> new RedisServer()).limit(5).toList();
+	public RedlockNodes(String... configuration) {
+		this.nodes = Stream.generate(() -> new RedisServer(configuration)).limit(5).toList();
 	}
 
 	/** Returns the setting that lists these loopback ports as the nodes. */

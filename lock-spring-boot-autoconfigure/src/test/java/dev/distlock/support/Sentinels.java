@@ -17,11 +17,13 @@ public final class Sentinels implements Topology {
 
 	private final List<RedisServer> sentinels = new ArrayList<>();
 
-	public Sentinels() {
-		RedisServer master = new RedisServer("repl-diskless-sync-delay 0");
+	/** The master and the replicas get these extra lines of configuration. */
+	public Sentinels(String... configuration) {
+		List<String> lines = Rig.with(List.of(configuration), "repl-diskless-sync-delay 0");
+		RedisServer master = new RedisServer(lines, List.of());
 		this.servers.add(master);
 		for (int i = 0; i < 2; i++) {
-			this.servers.add(new RedisServer("repl-diskless-sync-delay 0", "replicaof 127.0.0.1 " + master.port()));
+			this.servers.add(new RedisServer(Rig.with(lines, "replicaof 127.0.0.1 " + master.port()), List.of()));
 		}
 		eventually().until(() -> hasBothReplicas(master));
 		for (int i = 0; i < 3; i++) {

@@ -1,0 +1,153 @@
+package dev.distlock.internal.store.redis;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.Executors;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.stream.Stream;
+
+import dev.distlock.internal.store.LockExecutor;
+import dev.distlock.internal.store.Token;
+import dev.distlock.support.Instance;
+import dev.distlock.support.RedisServer;
+import dev.distlock.support.Rig;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
+import redis.clients.jedis.Jedis;
+import redis.clients.jedis.JedisPubSub;
+
+import static dev.distlock.support.Rig.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
+/**
+ * Format 1, as released. The expected values are literal on purpose: instances of that
+ * release read and write them, so none may change.
+ */
+class FormatTests {
+
+	private static final String ID_A = "0123456789abcdef0123456789abcdef";
+
+	private static final String ID_B = "fedcba9876543210fedcba9876543210";
+
+	private static final Token A = Token.of("shop/1@a", ID_A, 7, Token.EXCLUSIVE);
+
+	private static final Token B = Token.of("shop/2@b", ID_B, 12, Token.EXCLUSIVE);
+
+	private static final String QUEUE = "lock:~q{qkm}order:42";
+
+	@AutoClose
+	private final Rig rig = new Rig();
+
+	private final RedisServer server = this.rig.own(new RedisServer());
+
+	private final Jedis redis = this.rig.own(this.server.connect());
+
+	private final Instance app = this.rig.start(this.server, "distributed-lock.instance-name=shop");
+
+	private final LockExecutor store = this.app.bean(LockExecutor.class);
+
+	@Test
+	void exclusiveHoldIsAStringWithItsToken() {
+		acquire("order:42", A);
+		assertThat(this.redis.keys("*")).containsExactly("lock:order:42");
+		assertThat(this.redis.get("lock:order:42")).isEqualTo("shop/1@a:0123456789abcdef0123456789abcdef:7:x");
+		assertThat(this.redis.pttl("lock:order:42")).isBetween(50_000L, 100_000L);
+	}
+
+	@Test
+	void engineDrawsTokensOfThatForm() {
+		assertThat(this.app.locks().<String, RuntimeException>execute("key", (lease) -> this.redis.get("lock:key")))
+			.matches("shop:[0-9a-f]{32}:1:x");
+	}
+
+	@ParameterizedTest
+	@MethodSource
+	void sharedHoldIsScoredByItsExpiryInMilliseconds(int limit, String stored) {
+		long before = micros() / 1000;
+		acquire("order:42", Token.of("shop/1@a", ID_A, 7, limit));
+		assertThat(this.redis.zrange("lock:order:42", 0, -1)).containsExactly(stored);
+		assertThat(this.redis.zscore("lock:order:42", stored).longValue() - 100_000).isBetween(before, micros() / 1000);
+	}
+
+	static Stream<Arguments> sharedHoldIsScoredByItsExpiryInMilliseconds() {
+		return Stream.of(Arguments.of(Token.UNLIMITED, "shop/1@a:0123456789abcdef0123456789abcdef:7:0"),
+				Arguments.of(Token.GROUP, "shop/1@a:0123456789abcdef0123456789abcdef:7:00"),
+				Arguments.of(25, "shop/1@a:0123456789abcdef0123456789abcdef:7:25"));
+	}
+
+	@Test
+	void queueEntryIsArrivalStalenessAndTokenUnderTheInstanceId() {
+		acquire("order:42", A);
+		long before = micros();
+		acquire("order:42", B);
+		assertThat(this.redis.hkeys(QUEUE)).containsExactly("fedcba9876543210fedcba9876543210");
+		String entry = this.redis.hget(QUEUE, ID_B);
+		assertThat(entry).matches("\\d{16} \\d{13} shop/2@b:fedcba9876543210fedcba9876543210:12:x");
+		long arrival = Long.parseLong(entry.substring(0, 16));
+		assertThat(arrival).isBetween(before, micros());
+		assertThat(entry.substring(17, 30)).isEqualTo(Long.toString(arrival / 1000 + 1500));
+	}
+
+	@Test
+	void storedQueueEntryIsHandedTheKeyAndSentTheLocksName() {
+		BlockingQueue<String> messages = new LinkedBlockingQueue<>();
+		Jedis listener = this.rig.own(this.server.connect());
+		String channel = "lock:~wake:fedcba9876543210fedcba9876543210";
+		this.rig.async(Executors.callable(() -> listener.subscribe(new JedisPubSub() {
+			@Override
+			public void onMessage(String name, String message) {
+				messages.add(message);
+			}
+		}, channel)));
+		eventually().until(() -> this.redis.pubsubChannels().contains(channel));
+		acquire("order:42", A);
+		this.redis.hset(QUEUE, ID_B, "1700000000000000 9999999999999 old:fedcba9876543210fedcba9876543210:3:x");
+		this.store.release("order:42", A, Duration.ZERO).join();
+		assertThat(this.redis.get("lock:order:42")).isEqualTo("old:fedcba9876543210fedcba9876543210:3:x");
+		eventually().untilAsserted(() -> assertThat(messages).containsExactly("lock:order:42"));
+	}
+
+	@Test
+	void minimumHoldLeavesAMarker() {
+		acquire("order:42", A);
+		this.store.release("order:42", A, Duration.ofHours(1)).join();
+		assertThat(this.redis.get("lock:order:42")).isEqualTo("shop/1@a:0123456789abcdef0123456789abcdef:kept7:x");
+	}
+
+	@Test
+	void counterIsADecimalNumberThatFollowsTheClockAndNeverExpires() {
+		acquire("order:42", A);
+		long before = micros();
+		assertThat(this.store.fence("order:42", A, 1).join()).isBetween(before, micros());
+		this.redis.set("lock:~f{qkm}", "8000000000000000");
+		assertThat(this.store.fence("order:42", A, 1).join()).isEqualTo(8_000_000_000_000_001L);
+		assertThat(this.redis.get("lock:~f{qkm}")).isEqualTo("8000000000000001");
+		assertThat(this.redis.ttl("lock:~f{qkm}")).isEqualTo(-1);
+	}
+
+	@ParameterizedTest
+	@CsvSource({ "order:42, lock:order:42, qkm", "~q, lock:~~q, 8yo", "a{b}c, lock:a{b}c, b",
+			"größe, lock:größe, 2n4" })
+	void companionsCarryTheTagOfTheLocksSlot(String key, String lock, String tag) {
+		acquire(key, A);
+		acquire(key, B);
+		this.store.fence(key, A, 1).join();
+		assertThat(this.redis.keys("*")).containsExactlyInAnyOrder(lock, "lock:~q{" + tag + "}" + key,
+				"lock:~f{" + tag + "}");
+	}
+
+	private void acquire(String key, Token token) {
+		this.store.acquire(key, token, Duration.ofSeconds(100), new LockExecutor.Approach(true, true)).join();
+	}
+
+	private long micros() {
+		List<String> time = this.redis.time();
+		return Long.parseLong(time.get(0)) * 1_000_000 + Long.parseLong(time.get(1));
+	}
+
+}
