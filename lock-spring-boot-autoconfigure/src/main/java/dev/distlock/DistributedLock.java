@@ -2,6 +2,7 @@ package dev.distlock;
 
 import java.lang.annotation.Documented;
 import java.lang.annotation.ElementType;
+import java.lang.annotation.Repeatable;
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
@@ -20,16 +21,21 @@ import java.lang.annotation.Target;
  * One of {@link #key()} and {@link #name()} is required. Times take Spring Boot's forms
  * ({@code 5s}, {@code PT5S}) and <code>${...}</code> placeholders. A time that is left
  * empty comes from the {@code distributed-lock} settings.
+ * <p>
+ * A method may have several, also through annotations of your own. Their keys are taken
+ * as one lease, in sorted order, all or none.
  */
 @Documented
 @Retention(RetentionPolicy.RUNTIME)
+@Repeatable(DistributedLock.List.class)
 @Target({ ElementType.METHOD, ElementType.ANNOTATION_TYPE })
 public @interface DistributedLock {
 
 	/**
 	 * A SpEL expression over the arguments and {@code @beans}, such as {@code #order.id}.
 	 * Its result is plain text and is never evaluated. A collection or an array locks
-	 * each of its elements, up to 1,000.
+	 * each of its elements, up to 1,000. In place of an expression,
+	 * <code>${a.property}</code> gives that property's text.
 	 * @return the expression
 	 */
 	String key() default "";
@@ -97,6 +103,7 @@ public @interface DistributedLock {
 	 * A method of the same bean to run, with no lock, if this lock is not acquired. It
 	 * has the same parameters, and optionally a last one whose exception type picks the
 	 * failures; without it, only a busy lock. It never runs after the method has started.
+	 * Its own advice, such as {@code @Transactional}, applies.
 	 * @return the method's name
 	 */
 	String fallback() default "";
@@ -106,5 +113,19 @@ public @interface DistributedLock {
 	 * @return the expression
 	 */
 	String condition() default "";
+
+	/** Holds the annotations of a method that has several. The compiler writes it. */
+	@Documented
+	@Retention(RetentionPolicy.RUNTIME)
+	@Target({ ElementType.METHOD, ElementType.ANNOTATION_TYPE })
+	@interface List {
+
+		/**
+		 * The locks.
+		 * @return the annotations
+		 */
+		DistributedLock[] value();
+
+	}
 
 }

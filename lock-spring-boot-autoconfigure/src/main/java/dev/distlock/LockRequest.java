@@ -6,6 +6,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.function.Consumer;
 
 import org.jspecify.annotations.Nullable;
@@ -15,6 +17,9 @@ import org.jspecify.annotations.Nullable;
  * option that is not set comes from the {@code distributed-lock} settings.
  */
 public final class LockRequest {
+
+	/** Stops an endless source. The keys are counted once a resolver has merged them. */
+	private static final int MAX_ELEMENTS = 1_000_000;
 
 	private final Options options;
 
@@ -41,8 +46,16 @@ public final class LockRequest {
 		if (keys == null || keys.isEmpty()) {
 			throw new IllegalArgumentException("A lock needs at least one key");
 		}
-		return new LockRequest(keys.stream().map((key) -> text("key", key)).distinct().sorted().toList(),
-				new Options());
+		Set<String> distinct = new TreeSet<>();
+		int read = 0;
+		for (String key : keys) {
+			distinct.add(text("key", key));
+			if (++read == MAX_ELEMENTS) {
+				throw new IllegalArgumentException(
+						"One lock can have at most 1,000 keys. Work in batches, or lock a coarser key");
+			}
+		}
+		return new LockRequest(List.copyOf(distinct), new Options());
 	}
 
 	/** Sets the namespace: the lock's key becomes {@code name:key}. */

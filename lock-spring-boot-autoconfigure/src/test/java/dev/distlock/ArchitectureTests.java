@@ -2,7 +2,9 @@ package dev.distlock;
 
 import java.util.List;
 import java.util.Locale;
+import java.util.concurrent.CompletableFuture;
 
+import com.tngtech.archunit.base.DescribedPredicate;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
@@ -29,6 +31,8 @@ class ArchitectureTests {
 			.definedBy("..internal.observability..")
 			.layer("aop")
 			.definedBy("..internal.aop..")
+			.layer("jpa")
+			.definedBy("..internal.jpa..")
 			.layer("template")
 			.definedBy("..internal.template..")
 			.layer("engine")
@@ -39,10 +43,12 @@ class ArchitectureTests {
 			.mayNotBeAccessedByAnyLayer()
 			.whereLayer("aop")
 			.mayOnlyBeAccessedByLayers("wiring")
+			.whereLayer("jpa")
+			.mayOnlyBeAccessedByLayers("wiring")
 			.whereLayer("template")
-			.mayOnlyBeAccessedByLayers("aop", "observability", "test", "wiring")
+			.mayOnlyBeAccessedByLayers("aop", "jpa", "observability", "test", "wiring")
 			.whereLayer("engine")
-			.mayOnlyBeAccessedByLayers("template", "aop", "wiring", "test")
+			.mayOnlyBeAccessedByLayers("template", "aop", "jpa", "wiring", "test")
 			.whereLayer("observability")
 			.mayOnlyBeAccessedByLayers("wiring")
 			.whereLayer("test")
@@ -82,6 +88,27 @@ class ArchitectureTests {
 				.resideInAPackage(".." + client.toLowerCase(Locale.ROOT) + "..")
 				.check(MAIN);
 		}
+	}
+
+	@Test
+	void nothingWaitsOrTimesOutThroughAFutureItself() {
+		noClasses().that()
+			.doNotHaveSimpleName("Waits")
+			.should()
+			.callMethodWhere(DescribedPredicate.describe("it can run other tasks, or needs the JDK's timer",
+					(call) -> call.getTargetOwner().isAssignableTo(CompletableFuture.class)
+							&& call.getName().matches("get|join|orTimeout|completeOnTimeout|delayedExecutor")))
+			.check(MAIN);
+	}
+
+	@Test
+	void onlyItsOwnPackageNeedsJpa() {
+		noClasses().that()
+			.resideOutsideOfPackage("..internal.jpa")
+			.should()
+			.dependOnClassesThat()
+			.resideInAnyPackage("jakarta.persistence..", "org.hibernate..", "org.springframework.orm..")
+			.check(MAIN);
 	}
 
 }

@@ -7,6 +7,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -21,13 +22,16 @@ import org.json.JSONObject;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 import org.springframework.beans.factory.annotation.Value;
 import org.springframework.boot.env.YamlPropertySourceLoader;
 import org.springframework.context.annotation.Bean;
 import org.springframework.core.env.EnumerablePropertySource;
+import org.springframework.core.env.MapPropertySource;
 import org.springframework.core.io.ByteArrayResource;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.data.redis.core.StringRedisTemplate;
@@ -62,6 +66,27 @@ class SettingsTests {
 	void badSettingStopsTheStart(String setting, String hint) {
 		assertThatException().isThrownBy(() -> this.rig.start(this.redis, "distributed-lock." + setting))
 			.withStackTraceContaining(hint);
+	}
+
+	@ParameterizedTest(name = "{index}")
+	@MethodSource
+	void instanceOfAnyNameCanBeInspected(String setting, String name, String shown) {
+		Instance app = this.rig.own(new Instance(this.redis.settings(),
+				(context) -> context.getEnvironment()
+					.getPropertySources()
+					.addFirst(new MapPropertySource("name", Map.of(setting, name)))));
+		app.locks().executeWithoutResult("key", (lease) -> {
+			LockAdmin.Holder holder = app.bean(LockAdmin.class).inspect("key").holders().get(0);
+			assertThat(holder.instance()).startsWith(shown);
+			assertThat(holder.token()).isEqualTo(this.redis.call((it) -> it.get("lock:key")));
+		});
+	}
+
+	static Stream<Arguments> instanceOfAnyNameCanBeInspected() {
+		String family = "👩\u200d💻";
+		return Stream.of(Arguments.of("spring.application.name", "my\nshop\t2\u2028", "my shop 2/"),
+				Arguments.of("spring.application.name", "店".repeat(300), "店店"),
+				Arguments.of("distributed-lock.instance-name", family, family));
 	}
 
 	@Test

@@ -38,8 +38,8 @@ public final class Weaving {
 		try (Instance app = new Instance(Rig.with(List.of(settings), "distributed-lock.wait-time=20s"),
 				(context) -> context.register(woven ? Woven.class : Proxied.class))) {
 			// A later context that uses proxies must not turn weaving off.
-			new StartupCheck(new DefaultListableBeanFactory(), new LockInterceptor(new DefaultListableBeanFactory()),
-					AdviceMode.PROXY);
+			new StartupCheck(new DefaultListableBeanFactory(),
+					new LockInterceptor(new DefaultListableBeanFactory(), AdviceMode.PROXY));
 			StringRedisTemplate redis = app.bean(StringRedisTemplate.class);
 			held = () -> new TreeSet<>(redis.keys("*")).toString().replaceAll("lock:|,", "");
 			ChildJvm.answer(woven ? app.bean(Woven.class).callItself() : app.bean(Proxied.class).call().get());
@@ -89,6 +89,7 @@ public final class Weaving {
 		}
 
 		@DistributedLock(name = "static")
+		@DistributedLock(name = "twice")
 		static String statically() {
 			return held.get();
 		}

@@ -3,11 +3,13 @@ package dev.distlock.spring;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 
 import dev.distlock.DistributedLock;
+import dev.distlock.LeaderElection;
 import dev.distlock.Lease;
 import dev.distlock.LockLostException;
 import dev.distlock.LockRequest;
@@ -18,6 +20,8 @@ import dev.distlock.support.Rig;
 import org.aspectj.lang.annotation.AfterReturning;
 import org.aspectj.lang.annotation.Aspect;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 import org.springframework.context.SmartLifecycle;
 import org.springframework.core.annotation.Order;
@@ -76,6 +80,43 @@ class LifecycleTests extends SpringTestCase {
 		assertThat(isLocked("job")).isTrue();
 		assertThatExceptionOfType(LockLostException.class).isThrownBy(running::close)
 			.withMessageContaining("shut down");
+	}
+
+	@ParameterizedTest
+	@ValueSource(booleans = { false, true })
+	void contextCanBeClosedFromDeposed(boolean closingAlready) {
+		Instance app = start(List.of("spring.lifecycle.timeout-per-shutdown-phase=40s"));
+		CompletableFuture<Boolean> closed = new CompletableFuture<>();
+		CompletableFuture<LeaderElection.Term> elected = new CompletableFuture<>();
+		app.bean(LeaderElection.class).stand("leader", new LeaderElection.Listener() {
+			@Override
+			public void elected(LeaderElection.Term term) {
+				elected.complete(term);
+			}
+
+			@Override
+			public void deposed() {
+				app.close();
+				closed.complete(true);
+			}
+		});
+		LeaderElection.Term term = elected.join();
+		this.rig.async(Executors.callable(closingAlready ? (Runnable) app::close : term::stepDown));
+		assertThat(closed).succeedsWithin(Duration.ofSeconds(20));
+	}
+
+	@Test
+	void shutdownDoesNotWaitForTheHolderThatAskedForItButForAllOthers() {
+		Instance app = start(List.of("spring.lifecycle.timeout-per-shutdown-phase=40s"));
+		Lease other = app.locks().acquire("other");
+		Future<?> job = this.rig
+			.async(Executors.callable(() -> app.locks().executeWithoutResult("job", (lease) -> app.close())));
+		assertThat(rival().tryAcquire("other", Duration.ofSeconds(1))).isEmpty();
+		assertThat(job).isNotDone();
+		other.close();
+		assertThat(job).failsWithin(Duration.ofSeconds(20))
+			.withThrowableThat()
+			.withCauseInstanceOf(LockLostException.class);
 	}
 
 	@EnableScheduling

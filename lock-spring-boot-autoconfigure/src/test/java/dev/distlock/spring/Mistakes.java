@@ -121,6 +121,24 @@ final class Mistakes {
 
 	}
 
+	@Says("cannot be part of an expression")
+	static class PlaceholderInExpression {
+
+		@DistributedLock(key = "${user.name} + #id")
+		void run(String id) {
+		}
+
+	}
+
+	@Says("nowhere")
+	static class MissingKeyProperty {
+
+		@DistributedLock(key = "${nowhere}")
+		void run() {
+		}
+
+	}
+
 	@Says("no bean named 'tennant'")
 	static class UnknownBean {
 

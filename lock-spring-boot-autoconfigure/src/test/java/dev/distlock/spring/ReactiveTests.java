@@ -5,6 +5,8 @@ import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Flow;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 
 import dev.distlock.DistributedLock;
@@ -14,22 +16,29 @@ import dev.distlock.ReactiveLockTemplate;
 import dev.distlock.support.Instance;
 import io.reactivex.rxjava3.core.Completable;
 import io.reactivex.rxjava3.core.Flowable;
+import io.reactivex.rxjava3.core.Observable;
 import io.reactivex.rxjava3.core.Single;
 import org.aspectj.lang.annotation.Aspect;
 import org.aspectj.lang.annotation.Before;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import reactor.adapter.JdkFlowAdapter;
 import reactor.core.Disposable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
+
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 
 import static dev.distlock.support.Rig.PATIENCE;
 import static dev.distlock.support.Rig.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
+@ExtendWith(OutputCaptureExtension.class)
 class ReactiveTests extends SpringTestCase {
 
 	private final Instance app = start(List.of("distributed-lock.wait-time=40s", "distributed-lock.lease-time=1500ms"),
@@ -85,11 +94,60 @@ class ReactiveTests extends SpringTestCase {
 	}
 
 	@ParameterizedTest
-	@EnumSource(names = { "MONO", "FLUX", "SUSPEND" })
-	void lockReentersThroughTheContextWhichHasTheLease(Style style) {
+	@EnumSource
+	void everyStyleReentersEveryOtherAlsoAfterAChangeOfThread(Style outer) {
+		for (Style inner : Style.values()) {
+			Mono<String> nested = inner.lock(this.app, Mono.just("done")).delaySubscription(Duration.ofMillis(1));
+			assertThat(outer.lock(this.app, this.service.mono("other", nested)).toFuture()).as(inner.name())
+				.succeedsWithin(Duration.ofSeconds(10))
+				.isEqualTo("done");
+		}
+	}
+
+	@Test
+	void contextHasTheInnermostLease() {
 		Mono<String> inner = this.app.bean(ReactiveLockTemplate.class).current().map((lease) -> lease.keys().get(0));
-		assertThat(style.lock(this.app, this.service.mono("other", style.lock(this.app, inner))).block(PATIENCE))
-			.isEqualTo("key");
+		assertThat(this.service.mono("other", Style.SUSPEND.lock(this.app, inner)).block(PATIENCE)).isEqualTo("key");
+	}
+
+	@Test
+	void rxJavaReentersThroughItsOwnOperators() {
+		Single<String> inner = this.service.single(Mono.just("done")).map(String::strip);
+		Single<String> chain = Observable.timer(1, TimeUnit.MILLISECONDS)
+			.concatMapSingle((tick) -> inner)
+			.firstOrError()
+			.flatMap((first) -> inner.zipWith(inner, String::concat))
+			.toFlowable()
+			.flatMapSingle((second) -> inner)
+			.switchMapSingle((third) -> inner)
+			.concatMap((fourth) -> inner.toFlowable())
+			.ignoreElements()
+			.andThen(inner)
+			.retry(1);
+		assertThat(this.service.around(chain).toCompletionStage()).succeedsWithin(Duration.ofSeconds(10))
+			.isEqualTo("done");
+	}
+
+	@ParameterizedTest
+	@EnumSource(names = { "MONO", "SINGLE" })
+	void subscriptionThatIsOnlyStartedUnderALockWaitsForIt(Style style) {
+		CompletableFuture<String> beside = new CompletableFuture<>();
+		Mono<String> starting = Mono.defer(() -> {
+			style.lock(this.app, Mono.just("beside")).subscribe(beside::complete);
+			return this.work.asMono();
+		});
+		style.lock(this.app, starting).subscribe();
+		this.app.awaitWaiters(1);
+		assertThat(beside).isNotDone();
+		this.work.tryEmitValue("done");
+		assertThat(beside).succeedsWithin(PATIENCE);
+	}
+
+	@Test
+	void valueClassKeepsItsKeysWithAWarningThatNamesTheCure(CapturedOutput log) {
+		assertThat(CoroutinesKt.valueClassKeys(this.app.bean(Coroutines.class), () -> this.redis.keys("*")))
+			.containsExactly("lock:7", "lock:OrderId(value=7)", "lock:7");
+		assertThat(log).containsOnlyOnce("#ids.![value]");
 	}
 
 	@Test
@@ -151,7 +209,7 @@ class ReactiveTests extends SpringTestCase {
 
 	enum Style {
 
-		TEMPLATE, MONO, FLUX, SINGLE, FLOWABLE, COMPLETABLE, SUSPEND, FLOW;
+		TEMPLATE, MONO, FLUX, SINGLE, FLOWABLE, COMPLETABLE, SUSPEND, FLOW, JDK_FLOW;
 
 		Mono<String> lock(Instance app, Mono<String> work) {
 			Service service = app.bean(Service.class);
@@ -162,6 +220,7 @@ class ReactiveTests extends SpringTestCase {
 				case SINGLE -> Mono.from(service.single(work).toFlowable());
 				case FLOWABLE -> Flux.from(service.flowable(work)).single();
 				case COMPLETABLE -> Mono.from(service.completable(work).toSingleDefault("done").toFlowable());
+				case JDK_FLOW -> JdkFlowAdapter.flowPublisherToFlux(service.flow(work)).single();
 				case SUSPEND -> CoroutinesKt.viaSuspend(app.bean(Coroutines.class), work);
 				case FLOW -> CoroutinesKt.viaFlow(app.bean(Coroutines.class), work);
 			};
@@ -197,6 +256,16 @@ class ReactiveTests extends SpringTestCase {
 		@DistributedLock(name = "key")
 		Single<String> single(Mono<String> work) {
 			return Single.fromPublisher(work);
+		}
+
+		@DistributedLock(name = "key")
+		Single<String> around(Single<String> work) {
+			return work;
+		}
+
+		@DistributedLock(name = "key")
+		Flow.Publisher<String> flow(Mono<String> work) {
+			return JdkFlowAdapter.publisherToFlowPublisher(work);
 		}
 
 		@DistributedLock(name = "key")

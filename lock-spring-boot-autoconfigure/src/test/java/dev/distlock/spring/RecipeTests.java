@@ -3,6 +3,7 @@ package dev.distlock.spring;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
@@ -46,6 +47,7 @@ import org.springframework.web.bind.annotation.RestControllerAdvice;
 
 import static dev.distlock.support.Rig.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatException;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 /** The recipes of the manual, as they are written there. */
@@ -164,6 +166,17 @@ class RecipeTests extends SpringTestCase {
 		finally {
 			Tenants.TENANT.remove();
 		}
+	}
+
+	@Test
+	void leaderAndScheduledJobNeedNoTenant() {
+		Instance app = this.rig.start(this.redis.settings(), Tenants.class, Poller.class, Database.Jdbc.class,
+				Recipes.class);
+		app.bean(Recipes.class).nightlyReport();
+		eventually().until(() -> app.bean(Poller.class).token > 0);
+		assertThat(this.redis.keys("lock:[^~]*")).containsExactly("lock:nightly-report", "lock:outbox-poller");
+		assertThatException().isThrownBy(() -> app.locks().acquire("order")).withMessage("No tenant is set");
+		app.close();
 	}
 
 	static class Recipes {
@@ -345,8 +358,12 @@ class RecipeTests extends SpringTestCase {
 
 		@Bean
 		LockKeyResolver tenantKeys() {
-			return (name, key) -> Objects.requireNonNull(TENANT.get(), "tenant") + "/"
-					+ LockKeyResolver.DEFAULT.resolve(name, key);
+			Set<String> forAllTenants = Set.of("outbox-poller", "nightly-report");
+			return (name, key) -> {
+				String lock = LockKeyResolver.DEFAULT.resolve(name, key);
+				return forAllTenants.contains((name != null) ? name : key) ? lock
+						: Objects.requireNonNull(TENANT.get(), "No tenant is set") + "/" + lock;
+			};
 		}
 
 	}

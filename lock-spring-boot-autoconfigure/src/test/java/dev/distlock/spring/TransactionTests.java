@@ -2,7 +2,10 @@ package dev.distlock.spring;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.IntStream;
 
 import javax.sql.DataSource;
 
@@ -12,6 +15,8 @@ import dev.distlock.LockLostException;
 import dev.distlock.LockRequest;
 import dev.distlock.LockTemplate;
 import dev.distlock.support.Instance;
+import dev.distlock.support.Relay;
+import dev.distlock.support.Rig;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -20,8 +25,11 @@ import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.transaction.annotation.Propagation;
 import org.springframework.transaction.annotation.Transactional;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.transaction.support.TransactionTemplate;
 
+import static dev.distlock.support.Rig.PATIENCE;
+import static dev.distlock.support.Rig.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
@@ -148,6 +156,43 @@ class TransactionTests extends SpringTestCase {
 		}));
 	}
 
+	@Test
+	void methodThatSuspendsTheTransactionDoesNotLeaveItItsLock() {
+		this.transactions.executeWithoutResult((status) -> {
+			this.accounts.outside();
+			assertThat(isLocked("outside")).isFalse();
+		});
+	}
+
+	@Test
+	void keptLocksAreReleasedTogetherWhenRedisIsSilent() {
+		Relay link = this.rig.own(new Relay(this.redis.port()));
+		Instance app = this.rig
+			.start(Rig.with(link.settings(), "distributed-lock.command-timeout=1m"), Database.Jdbc.class)
+			.warmedUp();
+		Future<?> commit = this.rig
+			.async(Executors.callable(() -> app.bean(TransactionTemplate.class).executeWithoutResult((status) -> {
+				IntStream.range(0, 10)
+					.forEach((key) -> app.locks().executeWithoutResult("key" + key, Lease::ensureHeld));
+				link.silence();
+			})));
+		try {
+			// Every release has been sent, although none has been answered.
+			eventually().atMost(Duration.ofSeconds(20)).until(() -> link.isSilent() && app.holding() == 0);
+			assertThat(commit).isNotDone();
+		}
+		finally {
+			link.heal();
+		}
+		assertThat(commit).succeedsWithin(PATIENCE);
+		assertThat(this.redis.keys("*")).isEmpty();
+	}
+
+	@Test
+	void fallbackRunsThroughItsOwnAdviceEvenIfItIsPrivate() {
+		rival().executeWithoutResult("busy", (lease) -> assertThat(this.accounts.busy()).isTrue());
+	}
+
 	private void assertRolledBack(Runnable work) {
 		assertThatExceptionOfType(LockLostException.class).isThrownBy(work::run);
 		assertThat(this.accounts.balance()).isZero();
@@ -176,6 +221,22 @@ class TransactionTests extends SpringTestCase {
 		@Transactional(propagation = Propagation.REQUIRES_NEW)
 		void incrementApart(Runnable beforeCommit) {
 			increment(beforeCommit);
+		}
+
+		@DistributedLock(name = "outside")
+		@Transactional(propagation = Propagation.NOT_SUPPORTED)
+		void outside() {
+		}
+
+		@DistributedLock(name = "busy", waitTime = "0", fallback = "isInTransaction")
+		boolean busy() {
+			return false;
+		}
+
+		@Transactional
+		@SuppressWarnings("UnusedMethod")
+		private boolean isInTransaction() {
+			return TransactionSynchronizationManager.isActualTransactionActive();
 		}
 
 		@Transactional(readOnly = true)

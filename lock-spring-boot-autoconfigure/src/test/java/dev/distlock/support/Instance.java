@@ -18,6 +18,7 @@ import org.springframework.boot.autoconfigure.context.PropertyPlaceholderAutoCon
 import org.springframework.boot.autoconfigure.ssl.SslAutoConfiguration;
 import org.springframework.boot.data.redis.autoconfigure.DataRedisAutoConfiguration;
 import org.springframework.boot.test.util.TestPropertyValues;
+import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
 
 import static dev.distlock.support.Rig.eventually;
@@ -51,6 +52,10 @@ public final class Instance implements AutoCloseable {
 	public Instance warmedUp() {
 		this.locks.acquire(LockRequest.of("warm-up").waitTime(Rig.PATIENCE)).close();
 		return this;
+	}
+
+	public ApplicationContext context() {
+		return this.context;
 	}
 
 	public LockTemplate locks() {

@@ -42,8 +42,8 @@ public final class Puppet {
 
 	private Object obey(String[] words) throws Exception {
 		return switch (words[0]) {
-			case "hold" -> hold(LockRequest.of(words[1]).fenced()).fencingToken();
-			case "read" -> hold(LockRequest.of(words[1]).shared()).isHeld();
+			case "hold" -> hold(request(words).fenced()).fencingToken();
+			case "read" -> hold(request(words).shared()).isHeld();
 			case "permit" -> hold(LockRequest.of(words[1]).permits(2)).isHeld();
 			case "lead" -> lead(words[1]);
 			case "held?" -> this.lease.isHeld();
@@ -51,6 +51,11 @@ public final class Puppet {
 			case "add-locked" -> this.instance.bean(Guard.class).run("value", () -> add(Integer.parseInt(words[1])));
 			default -> throw new IllegalArgumentException(words[0]);
 		};
+	}
+
+	/** A key, and optionally a name. */
+	private static LockRequest request(String[] words) {
+		return (words.length > 2) ? LockRequest.of(words[1]).name(words[2]) : LockRequest.of(words[1]);
 	}
 
 	private Lease hold(LockRequest request) {

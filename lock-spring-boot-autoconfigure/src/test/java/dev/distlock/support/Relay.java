@@ -86,6 +86,10 @@ public final class Relay implements AutoCloseable {
 		this.gate = new CompletableFuture<>();
 	}
 
+	public boolean isSilent() {
+		return !this.gate.isDone();
+	}
+
 	/** Closes all connections, and new ones too until {@link #heal()}. */
 	public void cut() {
 		this.down = true;

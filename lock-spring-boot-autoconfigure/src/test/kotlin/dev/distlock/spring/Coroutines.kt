@@ -9,7 +9,19 @@ import kotlinx.coroutines.reactor.awaitSingle
 import kotlinx.coroutines.reactor.mono
 import reactor.core.publisher.Mono
 
+@JvmInline
+value class OrderId(val value: Long)
+
 open class Coroutines {
+
+	@DistributedLock(key = "#p0")
+	open fun plain(id: OrderId, held: () -> Set<String>) = held()
+
+	@DistributedLock(key = "#ids")
+	open fun listed(ids: List<OrderId>, held: () -> Set<String>) = held()
+
+	@DistributedLock(key = "#ids.![value]")
+	open fun cured(ids: List<OrderId>, held: () -> Set<String>) = held()
 
 	@DistributedLock(key = "#key", waitTime = "40s")
 	open suspend fun await(key: String, work: Mono<String>): String = work.awaitSingle()
@@ -36,4 +48,9 @@ fun viaFlow(bean: Coroutines, work: Mono<String>): Mono<String> = bean.flow("key
 fun whileBusy(bean: Coroutines): Mono<String> = mono {
 	bean.skipped()
 	bean.replaced("key")
+}
+
+fun valueClassKeys(bean: Coroutines, held: () -> Set<String>): List<String> {
+	val id = OrderId(7)
+	return listOf(bean.plain(id, held), bean.listed(listOf(id), held), bean.cured(listOf(id), held)).flatten()
 }

@@ -39,8 +39,7 @@ public enum AdviceMode {
 					&& !method.getDeclaringClass().getPackageName().equals(owner.getPackageName())) {
 				return "a proxy cannot reach a package-private method of another package. Make it public";
 			}
-			return isLifecycleCallback(method, owner) ? "Spring calls a lifecycle method without the proxy. "
-					+ "Use LockTemplate in it, or do the work on ApplicationReadyEvent" : null;
+			return isLifecycleCallback(method, owner) ? Bypasses.LIFECYCLE : null;
 		}
 	},
 

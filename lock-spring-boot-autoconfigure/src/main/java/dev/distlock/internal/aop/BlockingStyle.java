@@ -1,11 +1,13 @@
 package dev.distlock.internal.aop;
 
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.function.Supplier;
 
 import dev.distlock.LockException;
 import dev.distlock.internal.store.StoreException;
+import dev.distlock.internal.store.Waits;
 import dev.distlock.internal.template.Acquirer;
 import dev.distlock.internal.template.LockPlan;
 import dev.distlock.internal.template.LockedWork;
@@ -36,6 +38,7 @@ record BlockingStyle(Acquirer acquirer, boolean async,
 			return work.refused(ex);
 		}
 		try (scoped) {
+			scoped.expectTransaction(work.ownTransaction());
 			Object result = work.run(scoped.lease());
 			if (this.async && result instanceof Future<?> future) {
 				awaitEnd(future);
@@ -52,6 +55,9 @@ record BlockingStyle(Acquirer acquirer, boolean async,
 	/** An interrupt does not stop the work behind the future, so it does not end this. */
 	private static void awaitEnd(Future<?> future) throws Throwable {
 		try {
+			if (future instanceof CompletableFuture<?> stage) {
+				Waits.await(stage, Long.MAX_VALUE);
+			}
 			future.get();
 		}
 		catch (InterruptedException ex) {

@@ -4,9 +4,9 @@ import java.lang.reflect.Method;
 import java.util.Objects;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-import dev.distlock.DistributedLock;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.aot.hint.BindingReflectionHintsRegistrar;
@@ -16,7 +16,6 @@ import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.aot.BeanRegistrationAotContribution;
 import org.springframework.beans.factory.aot.BeanRegistrationAotProcessor;
 import org.springframework.beans.factory.support.RegisteredBean;
-import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.util.ClassUtils;
 
 /** Tells an ahead-of-time build what a bean's expressions and fallbacks reflect on. */
@@ -27,7 +26,7 @@ class ExpressionHints implements BeanRegistrationAotProcessor {
 	@Override
 	public @Nullable BeanRegistrationAotContribution processAheadOfTime(RegisteredBean bean) {
 		Class<?> type = ClassUtils.getUserClass(bean.getBeanClass());
-		Set<Method> methods = StartupCheck.annotatedMethodsOf(type);
+		Set<Method> methods = Declaration.methodsOf(type);
 		return methods.isEmpty() ? null : (generation, code) -> {
 			ReflectionHints hints = generation.getRuntimeHints().reflection();
 			hints.registerType(type, MemberCategory.INVOKE_DECLARED_METHODS);
@@ -37,9 +36,11 @@ class ExpressionHints implements BeanRegistrationAotProcessor {
 
 	private static void register(ReflectionHints hints, Method method, BeanFactory beans) {
 		new BindingReflectionHintsRegistrar().registerReflectionHints(hints, method.getGenericParameterTypes());
-		DistributedLock lock = Objects
-			.requireNonNull(AnnotatedElementUtils.findMergedAnnotation(method, DistributedLock.class));
-		Stream<Class<?>> referenced = BEAN.matcher(lock.key() + " " + lock.condition())
+		String expressions = Declaration.on(method)
+			.stream()
+			.map((it) -> it.lock().key() + " " + it.lock().condition())
+			.collect(Collectors.joining(" "));
+		Stream<Class<?>> referenced = BEAN.matcher(expressions)
 			.results()
 			.map((match) -> match.group(1))
 			.filter(beans::containsBean)

@@ -9,16 +9,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 
-import dev.distlock.DistributedLock;
 import dev.distlock.LockBusyException;
 import dev.distlock.LockInterruptedException;
 import dev.distlock.LockUnavailableException;
 import org.jspecify.annotations.Nullable;
 
-import org.springframework.aop.support.AopUtils;
 import org.springframework.core.KotlinDetector;
 import org.springframework.core.ResolvableType;
-import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.util.Assert;
 import org.springframework.util.ReflectionUtils;
 
@@ -33,7 +30,10 @@ final class Fallbacks {
 	/** Where the exception goes: last, but before a suspend function's continuation. */
 	private final int position;
 
+	private final Method locked;
+
 	Fallbacks(String name, Method locked, Class<?> type) {
+		this.locked = locked;
 		this.position = locked.getParameterCount() - (KotlinDetector.isSuspendingFunction(locked) ? 1 : 0);
 		if (name.isEmpty()) {
 			return;
@@ -74,7 +74,7 @@ final class Fallbacks {
 		ResolvableType expected = ResolvableType.forMethodReturnType(locked, type);
 		Assert.isTrue(expected.isAssignableFromResolvedPart(ResolvableType.forMethodReturnType(method, type)),
 				() -> "its fallback must return " + expected);
-		Assert.isTrue(!AnnotatedElementUtils.hasAnnotation(method, DistributedLock.class),
+		Assert.isTrue(!Declaration.isOn(method),
 				"its fallback cannot have a @DistributedLock. Have it call a locked method of another bean");
 		Assert.isTrue(Modifier.isStatic(method.getModifiers()) || !Modifier.isStatic(locked.getModifiers()),
 				"its fallback must be static too");
@@ -84,7 +84,7 @@ final class Fallbacks {
 		return this.byFailure.containsKey(failure);
 	}
 
-	@Nullable Object run(RuntimeException failure, Invocation call) throws Throwable {
+	@Nullable Object run(Throwable failure, Invocation call) throws Throwable {
 		Method method = this.byFailure.get(failure.getClass());
 		if (method == null) {
 			throw failure;
@@ -93,7 +93,7 @@ final class Fallbacks {
 		if (method.getParameterCount() > arguments.size()) {
 			arguments.add(this.position, failure);
 		}
-		return AopUtils.invokeJoinpointUsingReflection(call.target(), method, arguments.toArray());
+		return FallbackInvocation.run(call, this.locked, method, arguments.toArray());
 	}
 
 }

@@ -8,6 +8,9 @@ interface Invocation {
 	/** Returns null for a static method. */
 	@Nullable Object target();
 
+	/** Returns the proxy around the target, if it has one. */
+	@Nullable Object proxy();
+
 	@Nullable Object[] arguments();
 
 	/** Runs the method at once, on the caller's thread. */

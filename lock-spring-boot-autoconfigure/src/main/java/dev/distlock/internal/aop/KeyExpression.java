@@ -1,93 +1,88 @@
 package dev.distlock.internal.aop;
 
-import java.lang.reflect.Method;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
-import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Function;
 
+import dev.distlock.internal.template.KeySet;
 import org.jspecify.annotations.Nullable;
 
-import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.config.ConfigurableBeanFactory;
 import org.springframework.expression.ParseException;
 import org.springframework.util.Assert;
-import org.springframework.util.ClassUtils;
 import org.springframework.util.ObjectUtils;
+import org.springframework.util.StringUtils;
 
-/** A key expression, and the rules for what may serve as a key. */
+/** An annotation's key: an expression over the arguments, or a property's text. */
 final class KeyExpression {
 
-	private static final ClassValue<Boolean> HAS_TEXT = new ClassValue<>() {
-		@Override
-		protected Boolean computeValue(Class<?> type) {
-			return ClassUtils.getMethod(type, "toString", new Class<?>[0]).getDeclaringClass() != Object.class;
-		}
-	};
+	private static final int MAX_DEPTH = 100;
 
-	private final LockExpression expression;
+	private final Function<@Nullable Object[], @Nullable Object> source;
 
-	KeyExpression(String source, Method method, BeanFactory beans) {
+	private final KeyValues values;
+
+	KeyExpression(String text, Parameters parameters, ConfigurableBeanFactory beans, Consumer<String> warn) {
+		this.values = new KeyValues(warn);
+		this.source = parse(text, parameters, beans, warn);
+	}
+
+	private Function<@Nullable Object[], @Nullable Object> parse(String text, Parameters parameters,
+			ConfigurableBeanFactory beans, Consumer<String> warn) {
 		try {
-			this.expression = new LockExpression(source, method, beans);
+			LockExpression expression = new LockExpression(text, parameters, beans).checking(this.values);
+			if (text.contains("${") || text.matches("(?s).*'[^']*#\\{[^']*'.*")) {
+				warn.accept(
+						"a placeholder inside quotes is literal text. Write @environment.getProperty('a.property') for a property, and join values with +");
+			}
+			return expression::evaluate;
 		}
 		catch (ParseException ex) {
-			throw new IllegalArgumentException(
-					ex.getMessage() + ". The key is SpEL, such as #id. For literal text, use name instead", ex);
+			Assert.isTrue(text.contains("${"),
+					() -> ex.getMessage() + ". The key is SpEL, such as #id. For literal text, use name instead");
+			String property = property(text, beans);
+			return (arguments) -> property;
 		}
 	}
 
-	List<String> evaluate(@Nullable Object[] arguments) {
-		List<String> keys = new ArrayList<>(1);
-		collect(this.expression.evaluate(arguments), keys);
-		// What SpEL makes of a null, a plain object or a collection in 'order:' + #id.
-		if (keys.stream().anyMatch((key) -> key.contains("null") || key.contains("@") || key.contains(","))) {
-			this.expression.forEachPart(arguments, (part) -> text("a part of the key", part));
-		}
-		Assert.notEmpty(keys, "the key is an empty collection");
+	/** The result is never evaluated, so an expression beside it would be mere text. */
+	private static String property(String text, ConfigurableBeanFactory beans) {
+		Assert.isTrue(!text.replaceAll("\\$\\{[^}]*}", "").matches("(?s).*[#@'\"+].*"),
+				"a placeholder cannot be part of an expression. Write @environment.getProperty('a.property') in its place");
+		String resolved = beans.resolveEmbeddedValue(text);
+		Assert.isTrue(StringUtils.hasText(resolved) && !resolved.contains("${"),
+				"the key's property has no text. Set it");
+		return resolved.strip();
+	}
+
+	KeySet evaluate(@Nullable Object[] arguments, KeySet keys) {
+		collect(this.source.apply(arguments), keys, 0);
 		return keys;
 	}
 
 	/** Flattens, so that {@code {#id, #others}} locks each of the others. */
-	private static void collect(@Nullable Object value, List<String> keys) {
+	private void collect(@Nullable Object value, KeySet keys, int depth) {
+		Assert.isTrue(depth < MAX_DEPTH,
+				"the key contains itself, and one lock can have at most 1,000 keys. Lock a flat list");
 		if (value instanceof Collection<?> several) {
-			several.forEach((element) -> collect(element, keys));
+			for (Object element : several) {
+				keys.countElement();
+				collect(element, keys, depth + 1);
+			}
 		}
 		else if (value instanceof Optional<?> optional) {
-			collect(optional.orElse(null), keys);
+			collect(optional.orElse(null), keys, depth + 1);
 		}
 		else if (ObjectUtils.isArray(value)) {
 			Assert.isTrue(!(value instanceof byte[] || value instanceof char[]),
 					"the key would lock each byte or char. Encode it as text, for example as hex");
-			collect(Arrays.asList(ObjectUtils.toObjectArray(value)), keys);
+			collect(Arrays.asList(ObjectUtils.toObjectArray(value)), keys, depth + 1);
 		}
 		else {
-			keys.add(key(value));
+			keys.add(this.values.textOf(value));
 		}
-	}
-
-	private static String key(@Nullable Object value) {
-		String text = text("the key", value);
-		Assert.hasText(text, "the key is blank");
-		return text;
-	}
-
-	private static String text(String what, @Nullable Object value) {
-		if (value instanceof Optional<?> optional) {
-			return text(what, optional.orElse(null));
-		}
-		if (value == null) {
-			throw new IllegalArgumentException(what + " is null");
-		}
-		if (value instanceof Collection || ObjectUtils.isArray(value)) {
-			throw new IllegalArgumentException(
-					what + " is a collection. Make it the whole key, and put the prefix in name");
-		}
-		if (!HAS_TEXT.get(value.getClass())) {
-			throw new IllegalArgumentException(what + " is a " + value.getClass().getName()
-					+ " with no toString() of its own, which would differ between instances. Use one of its properties");
-		}
-		return value.toString();
 	}
 
 }

@@ -50,7 +50,9 @@ public final class LockAspect {
 	}
 
 	@Around("execution(!synthetic * *(..)) && (execution(@dev.distlock.DistributedLock * *(..))"
-			+ " || execution(@(@dev.distlock.DistributedLock *) * *(..)))")
+			+ " || execution(@(@dev.distlock.DistributedLock *) * *(..))"
+			+ " || execution(@dev.distlock.DistributedLock.List * *(..))"
+			+ " || execution(@(@dev.distlock.DistributedLock.List *) * *(..)))")
 	public @Nullable Object lock(ProceedingJoinPoint point) throws Throwable {
 		return run(point);
 	}
@@ -66,10 +68,16 @@ public final class LockAspect {
 			return point.proceed();
 		}
 		Class<?> type = (point.getTarget() != null) ? point.getTarget().getClass() : method.getDeclaringClass();
-		return interceptor.operation(method, type, false).run(new Woven(point));
+		return interceptor.operation(method, type, false).run(new Woven(point, interceptor));
 	}
 
-	private record Woven(ProceedingJoinPoint point) implements Invocation {
+	private record Woven(ProceedingJoinPoint point, LockInterceptor interceptor) implements Invocation {
+
+		@Override
+		public @Nullable Object proxy() {
+			Object target = target();
+			return (target != null) ? this.interceptor.proxyOf(target) : null;
+		}
 
 		@Override
 		public @Nullable Object target() {

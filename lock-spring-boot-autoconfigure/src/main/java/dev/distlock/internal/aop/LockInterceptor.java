@@ -4,15 +4,18 @@ import java.lang.reflect.Method;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
 
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.aop.ProxyMethodInvocation;
+import org.springframework.aop.framework.Advised;
+import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
 import org.springframework.aop.support.AopUtils;
-import org.springframework.beans.factory.config.ConfigurableBeanFactory;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.core.MethodClassKey;
 import org.springframework.util.ClassUtils;
 
@@ -22,9 +25,12 @@ public final class LockInterceptor implements MethodInterceptor {
 	private final Map<MethodClassKey, LockOperation> operations = new ConcurrentHashMap<>();
 
 	/** Asked late: advice is created before the beans that it advises. */
-	private final ConfigurableBeanFactory beans;
+	private final ConfigurableListableBeanFactory beans;
 
-	public LockInterceptor(ConfigurableBeanFactory beans) {
+	final AdviceMode mode;
+
+	public LockInterceptor(ConfigurableListableBeanFactory beans, AdviceMode mode) {
+		this.mode = mode;
 		this.beans = beans;
 	}
 
@@ -44,10 +50,19 @@ public final class LockInterceptor implements MethodInterceptor {
 			// Not computeIfAbsent: this may create beans, which may call locked methods.
 			Class<?> owner = ClassUtils.getUserClass(type);
 			operation = new LockOperation(virtual ? AopUtils.getMostSpecificMethod(method, owner) : method, owner,
-					this.beans);
+					this.beans, this.mode);
 			this.operations.put(key, operation);
 		}
 		return operation;
+	}
+
+	/** Returns the proxy around a woven singleton, if other advice has given it one. */
+	@Nullable Object proxyOf(Object target) {
+		return Stream.of(this.beans.getSingletonNames())
+			.map(this.beans::getSingleton)
+			.filter((bean) -> bean instanceof Advised && AopProxyUtils.getSingletonTarget(bean) == target)
+			.findFirst()
+			.orElse(null);
 	}
 
 	private record Proxied(ProxyMethodInvocation invocation) implements Invocation {
@@ -55,6 +70,11 @@ public final class LockInterceptor implements MethodInterceptor {
 		@Override
 		public @Nullable Object target() {
 			return this.invocation.getThis();
+		}
+
+		@Override
+		public Object proxy() {
+			return this.invocation.getProxy();
 		}
 
 		@Override

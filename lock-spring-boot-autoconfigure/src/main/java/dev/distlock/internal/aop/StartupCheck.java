@@ -8,28 +8,24 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 
-import dev.distlock.DistributedLock;
 import dev.distlock.internal.template.Misconfiguration;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.aop.framework.Advised;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aop.support.AopUtils;
+import org.springframework.aop.target.SingletonTargetSource;
 import org.springframework.beans.factory.DisposableBean;
 import org.springframework.beans.factory.FactoryBean;
 import org.springframework.beans.factory.SmartInitializingSingleton;
-import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
-import org.springframework.core.MethodIntrospector;
+import org.springframework.beans.factory.config.SmartInstantiationAwareBeanPostProcessor;
 import org.springframework.core.PriorityOrdered;
-import org.springframework.core.annotation.AnnotatedElementUtils;
-import org.springframework.core.annotation.AnnotationUtils;
 import org.springframework.util.ClassUtils;
-import org.springframework.util.ReflectionUtils;
 
 /** Stops the start if any annotated method is wrong, or would run without its lock. */
-public final class StartupCheck
-		implements BeanPostProcessor, PriorityOrdered, SmartInitializingSingleton, DisposableBean {
+public final class StartupCheck implements SmartInstantiationAwareBeanPostProcessor, PriorityOrdered,
+		SmartInitializingSingleton, DisposableBean {
 
 	private final Map<Class<?>, Set<Method>> lockedMethods = new ConcurrentHashMap<>();
 
@@ -42,13 +38,35 @@ public final class StartupCheck
 
 	private final AdviceMode mode;
 
+	private final Bypasses bypasses;
+
 	private final Runnable stopServing;
 
-	public StartupCheck(ConfigurableListableBeanFactory beans, LockInterceptor interceptor, AdviceMode mode) {
+	public StartupCheck(ConfigurableListableBeanFactory beans, LockInterceptor interceptor) {
 		this.beans = beans;
 		this.interceptor = interceptor;
-		this.mode = mode;
-		this.stopServing = LockAspect.serve(interceptor, mode);
+		this.mode = interceptor.mode;
+		this.bypasses = new Bypasses(beans);
+		this.stopServing = LockAspect.serve(interceptor, this.mode);
+	}
+
+	/** Before any of the bean's methods can run. */
+	@Override
+	public boolean postProcessAfterInstantiation(Object bean, String name) {
+		Set<Method> methods = lockedMethodsOf(bean.getClass());
+		if (this.mode == AdviceMode.PROXY) {
+			methods.forEach((method) -> refuse(method, this.bypasses.ofCallback(method, bean, name)));
+		}
+		return true;
+	}
+
+	@Override
+	public Object getEarlyBeanReference(Object bean, String name) {
+		if (this.mode == AdviceMode.PROXY) {
+			lockedMethodsOf(AopUtils.getTargetClass(bean))
+				.forEach((method) -> refuse(method, Bypasses.inCircle(method)));
+		}
+		return bean;
 	}
 
 	@Override
@@ -76,6 +94,22 @@ public final class StartupCheck
 				lockedMethodsOf(type).forEach((method) -> checkProxy(singleton, method, type));
 			}
 		});
+		if (this.mode == AdviceMode.PROXY) {
+			Stream.of(this.beans.getSingletonNames())
+				.filter((name) -> !this.created.containsKey(name))
+				.forEach(this::warnIfUnseen);
+		}
+	}
+
+	/** Not refused, since a test's mock is such a bean too. */
+	private void warnIfUnseen(String name) {
+		Object bean = this.beans.getSingleton(name);
+		if (bean != null && !isAdvised(bean)
+				&& !(bean instanceof Advised proxy && !(proxy.getTargetSource() instanceof SingletonTargetSource))) {
+			Declaration.methodsOf(AopUtils.getTargetClass(bean))
+				.forEach((method) -> this.bypasses.warn(method,
+						"its bean has no proxy, and runs with no lock. It was registered as an instance, or created before proxies were set up. Declare it with @Bean, and inject it with @Lazy into a post-processor"));
+		}
 	}
 
 	/** Names some of what needs a lock, for an error message. */
@@ -100,17 +134,15 @@ public final class StartupCheck
 
 	private Set<Method> lockedMethodsOf(Class<?> type) {
 		return this.lockedMethods.computeIfAbsent(ClassUtils.getUserClass(type), (owner) -> {
-			Set<Method> methods = annotatedMethodsOf(owner);
+			Places.check(owner);
+			Set<Method> methods = Declaration.methodsOf(owner);
 			methods.forEach((method) -> refuse(method, this.mode.obstacle(method, owner)));
+			if (this.mode == AdviceMode.PROXY) {
+				SelfCalls.find(owner, methods, (caller, method) -> this.bypasses.warn(method, "the call from " + caller
+						+ " in the same bean passes no proxy, and takes no lock. Move it to another bean, use LockTemplate, or set distributed-lock.advice-mode=aspectj"));
+			}
 			return methods;
 		});
-	}
-
-	static Set<Method> annotatedMethodsOf(Class<?> type) {
-		return AnnotationUtils.isCandidateClass(type, DistributedLock.class) ? MethodIntrospector.selectMethods(type,
-				(ReflectionUtils.MethodFilter) (method) -> AnnotatedElementUtils.hasAnnotation(method,
-						DistributedLock.class))
-				: Set.of();
 	}
 
 	private void checkProxy(Object bean, Method method, Class<?> type) {

@@ -1,18 +1,14 @@
 package dev.distlock.internal.autoconfigure;
 
-import dev.distlock.DistributedLock;
 import dev.distlock.internal.aop.AdviceMode;
 import dev.distlock.internal.aop.LockInterceptor;
+import dev.distlock.internal.aop.LockPointcut;
 import dev.distlock.internal.aop.StartupCheck;
 import dev.distlock.internal.template.ThreadScope;
 
 import org.springframework.aop.Advisor;
-import org.springframework.aop.ClassFilter;
-import org.springframework.aop.Pointcut;
 import org.springframework.aop.config.AopConfigUtils;
-import org.springframework.aop.support.ComposablePointcut;
 import org.springframework.aop.support.DefaultPointcutAdvisor;
-import org.springframework.aop.support.annotation.AnnotationMatchingPointcut;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.support.BeanDefinitionRegistry;
@@ -37,26 +33,23 @@ class AdviceConfiguration {
 
 	@Bean
 	@Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-	static LockInterceptor distributedLockInterceptor(ConfigurableListableBeanFactory beans) {
-		return new LockInterceptor(beans);
+	static LockInterceptor distributedLockInterceptor(ConfigurableListableBeanFactory beans, Environment environment) {
+		return new LockInterceptor(beans, mode(environment));
 	}
 
 	@Bean
 	@Role(BeanDefinition.ROLE_INFRASTRUCTURE)
 	static Advisor distributedLockAdvisor(LockInterceptor interceptor, Environment environment) {
-		Pointcut pointcut = (mode(environment) == AdviceMode.PROXY)
-				? new AnnotationMatchingPointcut(null, DistributedLock.class, true)
-				: new ComposablePointcut((ClassFilter) (type) -> false);
-		DefaultPointcutAdvisor advisor = new DefaultPointcutAdvisor(pointcut, interceptor);
+		DefaultPointcutAdvisor advisor = new DefaultPointcutAdvisor(new LockPointcut(mode(environment)), interceptor);
 		advisor.setOrder(ORDER);
 		return advisor;
 	}
 
 	@Bean
 	@Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-	static StartupCheck distributedLockStartupCheck(ConfigurableListableBeanFactory beans, LockInterceptor interceptor,
-			Environment environment) {
-		return new StartupCheck(beans, interceptor, mode(environment));
+	static StartupCheck distributedLockStartupCheck(ConfigurableListableBeanFactory beans,
+			LockInterceptor interceptor) {
+		return new StartupCheck(beans, interceptor);
 	}
 
 	@Bean

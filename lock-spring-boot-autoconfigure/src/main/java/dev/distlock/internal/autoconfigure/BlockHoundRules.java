@@ -16,6 +16,7 @@ public final class BlockHoundRules implements BlockHoundIntegration {
 	public void applyTo(BlockHound.Builder builder) {
 		builder.allowBlockingCallsInside(ThreadPoolExecutor.class.getName(), "remove")
 			.allowBlockingCallsInside(ThreadPoolExecutor.class.getName(), "execute")
+			.allowBlockingCallsInside(ThreadPoolExecutor.class.getName(), "ensurePrestart")
 			.allowBlockingCallsInside("io.lettuce.core.protocol.SharedLock", "incrementWriters");
 	}
 

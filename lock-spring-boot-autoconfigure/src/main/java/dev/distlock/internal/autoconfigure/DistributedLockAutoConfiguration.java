@@ -1,6 +1,8 @@
 package dev.distlock.internal.autoconfigure;
 
-import java.lang.management.ManagementFactory;
+import java.util.Optional;
+import java.util.concurrent.Executor;
+import java.util.stream.Stream;
 
 import dev.distlock.LockAdmin;
 import dev.distlock.LockKeyResolver;
@@ -8,13 +10,16 @@ import dev.distlock.LockTemplate;
 import dev.distlock.ReactiveLockTemplate;
 import dev.distlock.internal.engine.LockEngine;
 import dev.distlock.internal.engine.Timer;
+import dev.distlock.internal.jpa.JpaHook;
 import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.internal.template.Acquirer;
+import dev.distlock.internal.template.Callbacks;
 import dev.distlock.internal.template.DefaultLeaderElection;
 import dev.distlock.internal.template.DefaultLockAdmin;
 import dev.distlock.internal.template.DefaultLockTemplate;
 import dev.distlock.internal.template.LockPlanner;
 import dev.distlock.internal.template.ReactorLocks;
+import dev.distlock.internal.template.ThreadHook;
 
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
@@ -25,6 +30,7 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
 import org.springframework.core.env.Environment;
+import org.springframework.util.ClassUtils;
 
 /** Wires the executor, the engine, the template and the advice. */
 @AutoConfiguration(afterName = { "org.springframework.boot.autoconfigure.data.redis.RedisAutoConfiguration",
@@ -33,18 +39,20 @@ import org.springframework.core.env.Environment;
 @Import({ StoreConfiguration.class, AdviceConfiguration.class, ObservabilityConfiguration.class })
 public class DistributedLockAutoConfiguration {
 
+	private static final String TASK_EXECUTOR = "distributedLockTaskExecutor";
+
 	@Bean
 	LockEngine distributedLockEngine(LockExecutor executor, DistributedLockProperties properties,
 			Environment environment) {
 		String name = properties.instanceName();
 		return new LockEngine(executor, Timer.system(),
-				new LockEngine.Settings((name != null) ? name : defaultName(environment), properties.commandTimeout(),
-						properties.localHandoff()));
+				new LockEngine.Settings((name != null) ? name : InstanceNames.byDefault(environment),
+						properties.commandTimeout(), properties.localHandoff()));
 	}
 
 	@Bean
-	EngineLifecycle distributedLockLifecycle(LockEngine engine, ApplicationContext context) {
-		return new EngineLifecycle(engine, context);
+	EngineLifecycle distributedLockLifecycle(LockEngine engine, Acquirer acquirer, ApplicationContext context) {
+		return new EngineLifecycle(engine, acquirer, context);
 	}
 
 	@Bean
@@ -54,8 +62,14 @@ public class DistributedLockAutoConfiguration {
 	}
 
 	@Bean
-	Acquirer distributedLockAcquirer(LockEngine engine, LockPlanner planner, TransactionGuard guard) {
-		return new Acquirer(engine, planner, guard.scope());
+	Acquirer distributedLockAcquirer(LockEngine engine, LockPlanner planner, TransactionGuard guard,
+			ApplicationContext context) {
+		Callbacks callbacks = new Callbacks(() -> Optional.of(TASK_EXECUTOR)
+			.filter(context::containsBean)
+			.map((name) -> context.getBean(name, Executor.class)));
+		boolean jpa = Stream.of("org.springframework.orm.jpa.EntityManagerHolder", "jakarta.persistence.EntityManager")
+			.allMatch((type) -> ClassUtils.isPresent(type, getClass().getClassLoader()));
+		return new Acquirer(engine, planner, guard.scope(), callbacks, jpa ? JpaHook.create() : ThreadHook.NONE);
 	}
 
 	@Bean
@@ -71,12 +85,6 @@ public class DistributedLockAutoConfiguration {
 	@Bean
 	LockAdmin distributedLockAdmin(LockEngine engine, LockExecutor executor) {
 		return new DefaultLockAdmin(engine, executor);
-	}
-
-	/** The JVM's own name is {@code pid@host}. */
-	private static String defaultName(Environment environment) {
-		return environment.getProperty("spring.application.name", "application") + "/"
-				+ ManagementFactory.getRuntimeMXBean().getName();
 	}
 
 	@Configuration(proxyBeanMethods = false)

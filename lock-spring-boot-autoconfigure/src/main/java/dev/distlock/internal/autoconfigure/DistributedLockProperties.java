@@ -31,6 +31,8 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * own callers without asking Redis. 0 turns this off.
  * @param holdUntilCommit Whether a lock taken inside a transaction is kept until that
  * completes.
+ * @param refreshEntities Whether a newly taken lock refreshes the JPA entities that its
+ * thread has loaded before.
  * @param adviceMode How annotated methods are intercepted: by proxies, or by AspectJ
  * weaving.
  * @param locks Settings for the locks of one name, which win over the defaults.
@@ -40,8 +42,9 @@ record DistributedLockProperties(@DefaultValue("lock:") String keyPrefix, @Nulla
 		@DefaultValue("3s") Duration waitTime, @DefaultValue("30s") Duration leaseTime, @Nullable Duration maxHoldTime,
 		@DefaultValue("10m") Duration warnAfter, @DefaultValue("2s") Duration commandTimeout,
 		@DefaultValue("throw") OnLost onLost, @DefaultValue("10ms") Duration localHandoff,
-		@DefaultValue("true") boolean holdUntilCommit, @DefaultValue("proxy") AdviceMode adviceMode,
-		@DefaultValue Map<String, Named> locks, @DefaultValue Replicas replicas, @DefaultValue Redlock redlock) {
+		@DefaultValue("true") boolean holdUntilCommit, @DefaultValue("true") boolean refreshEntities,
+		@DefaultValue("proxy") AdviceMode adviceMode, @DefaultValue Map<String, Named> locks,
+		@DefaultValue Replicas replicas, @DefaultValue Redlock redlock) {
 
 	DistributedLockProperties {
 		// A stray space would put this instance's locks apart from everybody else's.
@@ -50,11 +53,7 @@ record DistributedLockProperties(@DefaultValue("lock:") String keyPrefix, @Nulla
 			throw new IllegalArgumentException("key-prefix has an empty or unclosed '{', which would part a lock "
 					+ "from its queue in a Cluster. Remove it, or write a whole hash tag such as {locks}:");
 		}
-		instanceName = (instanceName == null || instanceName.isBlank()) ? null : instanceName.strip();
-		if (instanceName != null && !instanceName.matches("[^\\p{C}\\p{Zl}\\p{Zp}]{1,100}")) {
-			throw new IllegalArgumentException(
-					"instance-name must be at most 100 characters, with no control characters");
-		}
+		instanceName = InstanceNames.checked(instanceName);
 		LockSettings.checked("command-timeout", commandTimeout, Duration.ofMillis(10));
 		LockSettings.checked("local-handoff", localHandoff, Duration.ZERO);
 		if (replicas.acks() > 0 && replicas.timeout().compareTo(commandTimeout) >= 0) {
@@ -65,21 +64,22 @@ record DistributedLockProperties(@DefaultValue("lock:") String keyPrefix, @Nulla
 
 	LockSettings defaults() {
 		return new LockSettings(this.waitTime, this.leaseTime, null, this.maxHoldTime, false, false, null, this.onLost,
-				this.holdUntilCommit, this.warnAfter);
+				this.holdUntilCommit, this.refreshEntities, this.warnAfter);
 	}
 
 	Map<String, LockSettings> named() {
 		Map<String, LockSettings> named = new LinkedHashMap<>();
 		this.locks.forEach((name, lock) -> named.put(name,
 				new LockSettings(lock.waitTime(), lock.leaseTime(), lock.minHoldTime(), lock.maxHoldTime(), false,
-						false, lock.permits(), lock.onLost(), lock.holdUntilCommit(), lock.warnAfter())));
+						false, lock.permits(), lock.onLost(), lock.holdUntilCommit(), lock.refreshEntities(),
+						lock.warnAfter())));
 		return named;
 	}
 
 	/** The settings for one name, each null where the default applies. */
 	record Named(@Nullable Duration waitTime, @Nullable Duration leaseTime, @Nullable Duration minHoldTime,
 			@Nullable Duration maxHoldTime, @Nullable Duration warnAfter, @Nullable Integer permits,
-			@Nullable OnLost onLost, @Nullable Boolean holdUntilCommit) {
+			@Nullable OnLost onLost, @Nullable Boolean holdUntilCommit, @Nullable Boolean refreshEntities) {
 
 	}
 

@@ -1,6 +1,7 @@
 package dev.distlock.internal.autoconfigure;
 
 import dev.distlock.internal.engine.LockEngine;
+import dev.distlock.internal.template.Acquirer;
 
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.ApplicationListener;
@@ -12,11 +13,14 @@ final class EngineLifecycle implements SmartLifecycle, ApplicationListener<Conte
 
 	private final LockEngine engine;
 
+	private final Acquirer acquirer;
+
 	private final ApplicationContext context;
 
 	private volatile boolean running;
 
-	EngineLifecycle(LockEngine engine, ApplicationContext context) {
+	EngineLifecycle(LockEngine engine, Acquirer acquirer, ApplicationContext context) {
+		this.acquirer = acquirer;
 		this.engine = engine;
 		this.context = context;
 	}
@@ -50,7 +54,7 @@ final class EngineLifecycle implements SmartLifecycle, ApplicationListener<Conte
 	@Override
 	public void stop(Runnable callback) {
 		this.running = false;
-		this.engine.drain().thenRun(callback);
+		this.acquirer.drain().thenRun(callback);
 	}
 
 	@Override

@@ -22,7 +22,8 @@ class LockHints implements RuntimeHintsRegistrar {
 	public void registerHints(RuntimeHints hints, @Nullable ClassLoader loader) {
 		hints.resources().registerPattern("dev/distlock/internal/store/redis/*.lua");
 		Map.of("io.lettuce.core.cluster.RedisClusterClient", "initialUris",
-				"org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory", "configuration")
+				"org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory", "configuration",
+				"org.springframework.expression.spel.ast.SpelNodeImpl", "children")
 			.forEach((type, field) -> hints.reflection()
 				.registerTypeIfPresent(loader, type, (hint) -> hint.withField(field)));
 		List<String> called = new ArrayList<>(

@@ -1,7 +1,6 @@
 package dev.distlock.internal.autoconfigure;
 
 import dev.distlock.internal.template.ThreadScope;
-import dev.distlock.internal.template.Transactions;
 
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.core.PriorityOrdered;
@@ -14,7 +13,7 @@ record TransactionGuard(ThreadScope scope) implements BeanPostProcessor, Priorit
 	@Override
 	public Object postProcessAfterInitialization(Object bean, String name) {
 		if (bean instanceof PlatformTransactionManager && bean instanceof ConfigurableTransactionManager manager) {
-			Transactions.guard(manager, this.scope);
+			this.scope.transactions().guard(manager);
 		}
 		return bean;
 	}

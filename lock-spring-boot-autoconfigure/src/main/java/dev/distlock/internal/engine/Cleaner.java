@@ -8,7 +8,8 @@ import dev.distlock.internal.store.LockExecutor;
 
 /**
  * Sends every release, and repeats it for up to a lease: until one is answered or, if an
- * earlier command may still arrive and take the key, throughout.
+ * earlier command may still arrive and take the key, throughout. A key that was extended
+ * to a minimum hold, for work that then did not start, is tried for that long.
  */
 final class Cleaner {
 
@@ -26,23 +27,37 @@ final class Cleaner {
 	}
 
 	void abandon(Ticket ticket) {
-		release(this.store, ticket, 0);
+		release(this.store, ticket, 0, 0);
 	}
 
-	/** Returns the outcome of the first try, which goes through {@code via}. */
-	CompletableFuture<Boolean> release(LockExecutor via, Ticket ticket, long keep) {
-		return send(via, ticket, this.timer.now(), keep, FIRST_PAUSE);
+	/**
+	 * Returns the outcome of the first try, which goes through {@code via}.
+	 * @param keep how long to keep others out
+	 * @param extended how long the key may last, if that is more than a lease
+	 */
+	CompletableFuture<Boolean> release(LockExecutor via, Ticket ticket, long keep, long extended) {
+		return send(via, new Release(ticket, this.timer.now(), keep, (keep > 0) ? 0 : extended), FIRST_PAUSE);
 	}
 
-	private CompletableFuture<Boolean> send(LockExecutor via, Ticket ticket, long start, long keep, long pause) {
-		Duration keepStill = (keep > 0) ? Duration.ofNanos(Math.max(0, keep - (this.timer.now() - start)))
-				: Duration.ZERO;
+	private CompletableFuture<Boolean> send(LockExecutor via, Release release, long pause) {
+		Ticket ticket = release.ticket();
+		Duration keepStill = (release.keep() > 0)
+				? Duration.ofNanos(Math.max(0, release.keep() - (this.timer.now() - release.start()))) : Duration.ZERO;
 		return via.release(ticket.key(), ticket.token(), keepStill).whenComplete((held, failure) -> {
-			if ((failure != null || ticket.doubtful()) && this.timer.now() - start < ticket.lease().toNanos()) {
-				this.timer.schedule(pause,
-						() -> send(this.store, ticket, start, keep, Math.min(2 * pause, LONGEST_PAUSE)));
+			if (release.isDueAgain(failure != null, this.timer.now())) {
+				this.timer.schedule(pause, () -> send(this.store, release, Math.min(2 * pause, LONGEST_PAUSE)));
 			}
 		});
+	}
+
+	private record Release(Ticket ticket, long start, long keep, long extended) {
+
+		boolean isDueAgain(boolean failed, long now) {
+			long age = now - this.start;
+			return (age < this.ticket.lease().toNanos()) ? failed || this.ticket.doubtful()
+					: failed && age < this.extended;
+		}
+
 	}
 
 }

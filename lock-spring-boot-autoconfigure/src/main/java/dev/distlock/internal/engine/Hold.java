@@ -7,9 +7,11 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
 
 import dev.distlock.LockUnavailableException;
 import dev.distlock.internal.store.StoreException;
+import dev.distlock.internal.store.TimeLimits;
 import dev.distlock.internal.store.Token;
 import org.jspecify.annotations.Nullable;
 
@@ -67,38 +69,53 @@ public final class Hold {
 	}
 
 	/**
-	 * Fetches a fencing token unless there is one. It also ends, with no token, once the
-	 * hold is lost or released.
-	 * @param timeLeft of the caller's wait, in which passing errors are retried; negative
-	 * if it is overdue
+	 * Fetches a fencing token unless there is one.
+	 * @param timeLeft as for {@link #secureMinimum}
 	 */
 	public CompletableFuture<?> fence(Duration timeLeft) {
+		return (this.fencingToken.get() != 0) ? CompletableFuture.completedFuture(true)
+				: prepare(
+						() -> this.ownership.fence().thenAccept((number) -> this.fencingToken.compareAndSet(0, number)),
+						timeLeft, "got no fencing token");
+	}
+
+	/** Whether a crash now would free the key within its minimum hold. */
+	public boolean expiresBeforeMinimum() {
+		return this.ownership.expiresBeforeMinimum();
+	}
+
+	/**
+	 * Makes the key last to its minimum hold.
+	 * @param timeLeft of the caller's wait, in which transient errors are retried;
+	 * negative if it is overdue
+	 */
+	public CompletableFuture<?> secureMinimum(Duration timeLeft) {
+		return prepare(this.ownership::secureMinimum, timeLeft, "could not be extended to its minimum hold");
+	}
+
+	/** It also ends, with nothing done, once the hold is lost or released. */
+	private CompletableFuture<?> prepare(Supplier<CompletableFuture<?>> command, Duration timeLeft, String otherwise) {
 		CompletableFuture<Boolean> done = new CompletableFuture<>();
-		fence(done, this.engine.timer.now(), TimeUnit.NANOSECONDS.convert(timeLeft.minusNanos(RETRY_PAUSE)));
-		// Not on the engine's timer, which drops its tasks at shutdown.
-		return done
-			.orTimeout(TimeUnit.NANOSECONDS.convert(timeLeft.plus(this.engine.settings.commandTimeout())),
-					TimeUnit.NANOSECONDS)
+		attempt(command, done, this.engine.timer.now() + timeLeft.toNanos() - RETRY_PAUSE);
+		return TimeLimits.failAfter(timeLeft.plus(this.engine.settings.commandTimeout()).toNanos(), done)
 			.exceptionally((failure) -> {
-				throw new LockUnavailableException("Lock " + Printable.of(key()) + " got no fencing token. "
+				throw new LockUnavailableException("Lock " + Printable.of(key()) + " " + otherwise + ". "
 						+ StoreException.from(failure).getMessage(), List.of(key()), failure);
 			});
 	}
 
-	private void fence(CompletableFuture<Boolean> done, long since, long retryFor) {
-		if (this.fencingToken.get() != 0 || done.isDone() || !isHeld()) {
+	private void attempt(Supplier<CompletableFuture<?>> command, CompletableFuture<Boolean> done, long retryUntil) {
+		if (!isHeld()) {
 			done.complete(true);
 			return;
 		}
-		this.ownership.fence().whenComplete((number, failure) -> {
+		command.get().whenComplete((reply, failure) -> {
 			if (failure == null) {
-				this.fencingToken.compareAndSet(0, number);
 				done.complete(true);
 			}
 			else if (StoreException.from(failure).kind() != StoreException.Kind.DENIED
-					&& this.engine.timer.now() - since < retryFor) {
-				CompletableFuture.delayedExecutor(RETRY_PAUSE, TimeUnit.NANOSECONDS, Runnable::run)
-					.execute(() -> fence(done, since, retryFor));
+					&& this.engine.timer.now() - retryUntil < 0) {
+				TimeLimits.unlessDone(done, RETRY_PAUSE, () -> attempt(command, done, retryUntil));
 			}
 			else {
 				done.completeExceptionally(StoreException.from(failure));

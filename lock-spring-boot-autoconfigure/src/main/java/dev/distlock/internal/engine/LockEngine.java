@@ -10,12 +10,14 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 
 import dev.distlock.LockUnavailableException;
 import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.internal.store.StoreException;
 import dev.distlock.internal.store.Threads;
 import dev.distlock.internal.store.Token;
+import dev.distlock.internal.store.Waits;
 import org.jspecify.annotations.Nullable;
 
 /** One instance's lines and ownerships, from start-up to shutdown. */
@@ -31,8 +33,8 @@ public final class LockEngine implements AutoCloseable {
 
 	final Settings settings;
 
-	/** Runs users' code and logging, away from the timer and the client's threads. */
-	final Executor callbacks = Threads.pool("callback", 16);
+	/** An appender may block, which the timer and the client's threads must not. */
+	final Executor logging = Threads.lossy("log");
 
 	private final LockExecutor blockingStore;
 
@@ -89,8 +91,8 @@ public final class LockEngine implements AutoCloseable {
 		return this.settings;
 	}
 
-	public Executor callbacks() {
-		return this.callbacks;
+	public Executor logging() {
+		return this.logging;
 	}
 
 	/** Listens for wake-ups. Before this, waiters poll. */
@@ -141,6 +143,13 @@ public final class LockEngine implements AutoCloseable {
 		return this.lines.isEmpty() && this.ownerships.isEmpty();
 	}
 
+	/** Whether something is held, and all of it by holds of that kind. */
+	public boolean holdsOnly(Predicate<Hold> kind) {
+		return !this.ownerships.isEmpty() && this.ownerships.stream()
+			.map(Ownership::holds)
+			.allMatch((holds) -> !holds.isEmpty() && holds.stream().allMatch(kind));
+	}
+
 	public int waiting() {
 		return this.lines.values().stream().mapToInt(Line::size).sum();
 	}
@@ -159,7 +168,7 @@ public final class LockEngine implements AutoCloseable {
 	}
 
 	LockExecutor store(boolean blocking) {
-		return blocking ? this.blockingStore : this.store;
+		return (blocking && Waits.canBlockInClient()) ? this.blockingStore : this.store;
 	}
 
 	Token newToken(int limit) {

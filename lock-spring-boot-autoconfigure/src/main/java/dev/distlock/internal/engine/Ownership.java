@@ -36,6 +36,8 @@ final class Ownership {
 
 	private final long wonAt;
 
+	private volatile boolean minimumSecured;
+
 	/** Written under this object's monitor, which also guards the fields below. */
 	private volatile long deadline;
 
@@ -199,6 +201,29 @@ final class Ownership {
 		});
 	}
 
+	/**
+	 * Makes the key last to its minimum hold, which a crash would otherwise cut down to
+	 * one lease. The local deadline stays, so renewals and the loss come as they would
+	 * have.
+	 */
+	CompletableFuture<?> secureMinimum() {
+		Duration left = Duration.ofNanos(Math.max(0, minimumLeft())).plusMillis(1);
+		return this.engine.store.renew(this.line.key, this.ticket.token(), left).thenAccept((held) -> {
+			this.minimumSecured = held;
+			if (!held) {
+				lose(GONE, false);
+			}
+		});
+	}
+
+	boolean expiresBeforeMinimum() {
+		return !this.minimumSecured && !this.terms.minHold().isZero() && minimumLeft() > this.deadline - now();
+	}
+
+	private long minimumLeft() {
+		return this.terms.minHold().toNanos() - (now() - this.wonAt);
+	}
+
 	private void expire() {
 		boolean atMaximum;
 		synchronized (this) {
@@ -223,7 +248,7 @@ final class Ownership {
 		}
 		toTell.forEach(Runnable::run);
 		tell(users, Occupant::lost);
-		this.engine.callbacks
+		this.engine.logging
 			.execute(() -> LOG.log(Level.WARNING, "Lock " + Printable.of(this.line.key) + " was lost: " + reason));
 		end();
 	}
@@ -244,13 +269,13 @@ final class Ownership {
 		synchronized (this) {
 			this.released = true;
 			disarm();
-			keep = this.used ? this.terms.minHold().toNanos() - (now() - this.wonAt) : 0;
+			keep = this.used ? minimumLeft() : 0;
 		}
 		if (!intact) {
-			this.engine.cleaner.release(this.engine.store, this.ticket, keep);
+			this.engine.cleaner.release(this.engine.store, this.ticket, keep, minimumLeft());
 			return CompletableFuture.completedFuture(false);
 		}
-		return this.engine.cleaner.release(via, this.ticket, keep).handle((held, failure) -> {
+		return this.engine.cleaner.release(via, this.ticket, keep, minimumLeft()).handle((held, failure) -> {
 			// After the deadline, the key may just have expired with the work long done.
 			boolean lost = failure == null && !held && now() - this.deadline < 0;
 			if (lost) {
@@ -258,7 +283,7 @@ final class Ownership {
 				tell(List.of(hold), Occupant::lost);
 			}
 			else if (failure != null) {
-				this.engine.callbacks.execute(() -> LOG.log(Level.WARNING, "Lock " + Printable.of(this.line.key)
+				this.engine.logging.execute(() -> LOG.log(Level.WARNING, "Lock " + Printable.of(this.line.key)
 						+ " is being released in the background. " + StoreException.from(failure).getMessage()));
 			}
 			end();

@@ -25,6 +25,18 @@ public record Terms(Duration lease, Duration minHold, @Nullable Duration maxHold
 		return capacity() <= others.capacity();
 	}
 
+	/** Returns terms that keep out whomever either would, for at least as long. */
+	public Terms and(Terms others) {
+		Duration longest = (this.maxHold != null && others.maxHold != null) ? longer(this.maxHold, others.maxHold)
+				: null;
+		return new Terms(longer(this.lease, others.lease), longer(this.minHold, others.minHold), longest,
+				covers(others) ? this.limit : others.limit);
+	}
+
+	private static Duration longer(Duration one, Duration other) {
+		return (one.compareTo(other) >= 0) ? one : other;
+	}
+
 	private long capacity() {
 		return (this.limit == Token.UNLIMITED) ? Long.MAX_VALUE : this.limit;
 	}

@@ -14,7 +14,7 @@ import io.micrometer.observation.ObservationRegistry;
 public final class LockTraces implements LockObserver {
 
 	/** A handler may block, which the timer and the client's threads must not. */
-	private final Executor handlers = Threads.pool("trace", 1);
+	private final Executor handlers = Threads.lossy("trace");
 
 	private final ObservationRegistry registry;
 

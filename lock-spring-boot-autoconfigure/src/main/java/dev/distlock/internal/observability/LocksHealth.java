@@ -5,6 +5,7 @@ import java.lang.reflect.Proxy;
 import java.util.Map;
 
 import dev.distlock.internal.store.Inspector;
+import dev.distlock.internal.store.Waits;
 
 import org.springframework.beans.factory.FactoryBean;
 import org.springframework.beans.factory.ObjectProvider;
@@ -47,7 +48,7 @@ public final class LocksHealth implements FactoryBean<Object> {
 	}
 
 	private Object health(Class<?> type) throws ReflectiveOperationException {
-		Inspector.Quorum quorum = this.store.getObject().quorum().join();
+		Inspector.Quorum quorum = Waits.join(this.store.getObject().quorum());
 		Object builder = type.getMethod((quorum.answering() >= quorum.needed()) ? "up" : "down").invoke(null);
 		builder.getClass()
 			.getMethod("withDetails", Map.class)

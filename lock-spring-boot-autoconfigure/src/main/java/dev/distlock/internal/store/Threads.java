@@ -1,8 +1,9 @@
 package dev.distlock.internal.store;
 
+import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.LinkedTransferQueue;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
@@ -17,7 +18,10 @@ public final class Threads {
 	}
 
 	public static ThreadFactory named(String job) {
-		ClassLoader loader = Thread.currentThread().getContextClassLoader();
+		return named(job, Thread.currentThread().getContextClassLoader());
+	}
+
+	static ThreadFactory named(String job, ClassLoader loader) {
 		return (task) -> {
 			Thread thread = new Thread(null, task, "distlock-" + job + "-" + NUMBER.incrementAndGet(), 0, false);
 			thread.setDaemon(true);
@@ -34,9 +38,36 @@ public final class Threads {
 		return pool;
 	}
 
-	/** As {@link #pool}, with a thread for every task that is running. */
-	public static ExecutorService growingPool(String job) {
-		return new ThreadPoolExecutor(0, Integer.MAX_VALUE, 5, TimeUnit.SECONDS, new SynchronousQueue<>(), named(job));
+	/**
+	 * As {@link #pool}, but it starts a thread only when none is idle. Tasks queue once
+	 * that many threads are busy.
+	 */
+	public static Executor growingPool(String job, int most) {
+		HandOver queue = new HandOver();
+		return new ThreadPoolExecutor(0, most, 5, TimeUnit.SECONDS, queue, named(job), (task, pool) -> queue.put(task));
+	}
+
+	/** Returns one thread that drops what it cannot keep up with. */
+	public static Executor lossy(String job) {
+		return new ThreadPoolExecutor(0, 1, 5, TimeUnit.SECONDS, new LinkedBlockingQueue<>(100_000), named(job),
+				new ThreadPoolExecutor.DiscardPolicy());
+	}
+
+	/** Declines a task that no thread waits for, which makes the pool grow. */
+	private static final class HandOver extends LinkedTransferQueue<Runnable> {
+
+		private static final long serialVersionUID = 1L;
+
+		@Override
+		public boolean offer(Runnable task) {
+			return tryTransfer(task);
+		}
+
+		@Override
+		public void put(Runnable task) {
+			super.offer(task);
+		}
+
 	}
 
 }

@@ -1,13 +1,12 @@
 package dev.distlock.internal.template;
 
 import java.util.List;
-import java.util.concurrent.Executor;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
 import dev.distlock.internal.engine.Hold;
 import dev.distlock.internal.engine.LockEngine;
-import dev.distlock.internal.store.Threads;
 import org.jspecify.annotations.Nullable;
 
 /** What every face of the engine goes through. */
@@ -19,17 +18,20 @@ public final class Acquirer {
 
 	final ThreadScope scope;
 
-	/** Runs asynchronous callers' code. It grows, as that code may wait for a lock. */
-	final Executor continuations = Threads.growingPool("async");
+	final Callbacks callbacks;
+
+	final ThreadHook hook;
 
 	/** Replaced, never changed, so that a wait and its hold have the same observers. */
 	volatile List<LockObserver> observers = List.of();
 
-	public Acquirer(LockEngine engine, LockPlanner planner, ThreadScope scope) {
+	public Acquirer(LockEngine engine, LockPlanner planner, ThreadScope scope, Callbacks callbacks, ThreadHook hook) {
+		this.callbacks = callbacks;
+		this.hook = hook;
 		this.engine = engine;
 		this.planner = planner;
 		this.scope = scope;
-		LongHolds.watch(engine);
+		Sweeps.start(engine, scope);
 	}
 
 	public synchronized void observe(LockObserver observer) {
@@ -41,7 +43,14 @@ public final class Acquirer {
 		return new Scoped(this.scope, start(plan, this.scope::find, true).await(), null);
 	}
 
+	/** Ends all waiting, and completes when no holder is worth waiting for. */
+	public CompletableFuture<?> drain() {
+		return Closers.unlessOnlyTheyRemain(this.engine.drain(), (closers) -> this.engine
+			.holdsOnly((hold) -> hold.occupant() instanceof Tenure tenure && closers.include(tenure.worker)));
+	}
+
 	Acquisition start(LockPlan plan, Function<String, @Nullable Hold> enclosing, boolean blocking) {
+		StackRoom.ensure();
 		return Acquisition.start(this, plan, enclosing, blocking);
 	}
 

@@ -5,17 +5,21 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BiFunction;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Predicate;
 
 import dev.distlock.LockInterruptedException;
 import dev.distlock.LockUnavailableException;
 import dev.distlock.internal.engine.Hold;
 import dev.distlock.internal.engine.Printable;
 import dev.distlock.internal.store.StoreException;
+import dev.distlock.internal.store.Waits;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,6 +31,9 @@ final class Acquisition extends CompletableFuture<DefaultLease> {
 
 	/** For a caller that re-enters nothing. */
 	static final Function<String, @Nullable Hold> UNSCOPED = (key) -> null;
+
+	/** A caller that has waited this long is not merely waiting for a reply. */
+	private static final long NOTICEABLE = TimeUnit.MILLISECONDS.toNanos(100);
 
 	private final Acquirer acquirer;
 
@@ -58,7 +65,7 @@ final class Acquisition extends CompletableFuture<DefaultLease> {
 			acquisition.reenter(enclosing);
 			acquisition.takeFrom(0, blocking);
 		}
-		catch (RuntimeException ex) {
+		catch (RuntimeException | Error ex) {
 			acquisition.rollBack(ex);
 		}
 		return acquisition;
@@ -66,45 +73,88 @@ final class Acquisition extends CompletableFuture<DefaultLease> {
 
 	DefaultLease await() {
 		try {
-			return get();
+			awaitAWhile();
+			Waits.await(this, Long.MAX_VALUE);
 		}
 		catch (InterruptedException ex) {
 			abandon();
 			Thread.currentThread().interrupt();
 			throw interrupted(this.plan, ex);
 		}
-		catch (ExecutionException ex) {
-			throw onThisThread(ex);
-		}
+		return outcome();
 	}
 
 	DefaultLease awaitUninterruptibly() {
+		boolean interrupted = Thread.interrupted();
 		try {
-			return join();
+			awaitAWhile();
+		}
+		catch (InterruptedException ex) {
+			interrupted = true;
+		}
+		try {
+			return outcome();
+		}
+		finally {
+			if (interrupted) {
+				Thread.currentThread().interrupt();
+			}
+		}
+	}
+
+	private void awaitAWhile() throws InterruptedException {
+		Waits.await(this, NOTICEABLE);
+		if (!isDone()) {
+			tellHook(this.acquirer.hook::waiting);
+		}
+	}
+
+	private DefaultLease outcome() {
+		DefaultLease lease;
+		try {
+			lease = Waits.join(this);
 		}
 		catch (CompletionException ex) {
-			throw onThisThread(ex);
+			// A failure is made on a library thread, whose stack tells the caller
+			// nothing.
+			Throwable failure = StoreException.unwrap(ex).fillInStackTrace();
+			if (failure instanceof Error error) {
+				throw error;
+			}
+			throw (RuntimeException) failure;
+		}
+		if (this.tenure != null) {
+			tellHook(this.acquirer.hook::acquired);
+		}
+		return lease;
+	}
+
+	private void tellHook(Consumer<LockOptions> event) {
+		try {
+			event.accept(this.plan.options());
+		}
+		catch (RuntimeException | Error ex) {
+			abandon();
+			throw ex;
 		}
 	}
 
-	/** A failure is made on a library thread, whose stack tells the caller nothing. */
-	private static RuntimeException onThisThread(Exception wrapper) {
-		return (RuntimeException) StoreException.unwrap(wrapper).fillInStackTrace();
-	}
-
-	/** Hands the outcome to an asynchronous caller, unless it has gone by then. */
-	void deliver(BooleanSupplier gone, Consumer<RuntimeException> refused, Consumer<DefaultLease> granted) {
-		whenCompleteAsync((lease, failure) -> {
+	/**
+	 * Hands the outcome to an asynchronous caller, unless it has gone by then.
+	 * @param work where to continue with the lease
+	 */
+	void deliver(Executor work, BooleanSupplier gone, Consumer<Throwable> refused, Consumer<DefaultLease> granted) {
+		whenComplete((lease, failure) -> ((failure != null) ? this.acquirer.callbacks.refusals : work).execute(() -> {
 			if (gone.getAsBoolean()) {
 				abandon();
 			}
 			else if (failure != null) {
-				refused.accept((RuntimeException) failure);
+				refused.accept(failure);
 			}
 			else {
 				granted.accept(lease);
 			}
-		}, this.acquirer.continuations);
+		}));
 	}
 
 	private static LockInterruptedException interrupted(LockPlan plan, @Nullable InterruptedException cause) {
@@ -136,7 +186,7 @@ final class Acquisition extends CompletableFuture<DefaultLease> {
 				if (!hold.isHeld()) {
 					throw DefaultLease.lost(hold);
 				}
-				if (!hold.terms().covers(this.plan.options().terms())) {
+				if (!hold.terms().covers(this.plan.optionsOf(hold.key()).terms())) {
 					throw new IllegalStateException("This caller holds lock " + Printable.of(hold.key())
 							+ " shared, and cannot upgrade to a stricter mode or limit: two that tried would deadlock. Take the stricter lock first");
 				}
@@ -158,19 +208,20 @@ final class Acquisition extends CompletableFuture<DefaultLease> {
 		}
 		if (this.tenure == null) {
 			this.tenure = new Tenure(this.plan.options(), this.acquirer.observers);
-			this.tenure.observe(this);
+			this.tenure.observe(this, this.plan);
 		}
 		Tenure occupant = this.tenure;
 		int position = index;
-		Duration left = timeLeft();
-		if (position > 0 && left.plus(this.acquirer.engine.settings().commandTimeout()).isNegative()) {
+		String key = this.plan.keys().get(position);
+		Duration left = timeLeft(key);
+		if (position > 0 && longestTimeLeft().plus(this.acquirer.engine.settings().commandTimeout()).isNegative()) {
 			throw new LockUnavailableException(
 					"Lock " + Printable.of(this.plan.keys()) + " is unavailable. Redis granted only " + position
 							+ " of its keys in time. Allow a round trip for each in the wait time",
 					this.plan.keys());
 		}
-		CompletableFuture<Hold> next = this.acquirer.engine.acquire(this.plan.keys().get(position),
-				this.plan.options().terms(), left.isNegative() ? Duration.ZERO : left, blocking);
+		CompletableFuture<Hold> next = this.acquirer.engine.acquire(key, this.plan.optionsOf(key).terms(),
+				left.isNegative() ? Duration.ZERO : left, blocking);
 		then(next, (hold) -> {
 			this.holds[position] = hold;
 			occupant.occupy(hold);
@@ -179,14 +230,28 @@ final class Acquisition extends CompletableFuture<DefaultLease> {
 	}
 
 	private void fence() {
-		if (!this.plan.options().fenced()) {
-			finish();
-			return;
+		prepare((hold) -> this.plan.optionsOf(hold.key()).fenced(), Hold::fence, this::secureMinimum);
+	}
+
+	/** Last of all, and not at the grant, which may be for work that never starts. */
+	private void secureMinimum() {
+		prepare(Hold::expiresBeforeMinimum, Hold::secureMinimum, this::finish);
+	}
+
+	private void prepare(Predicate<Hold> needed, BiFunction<Hold, Duration, CompletableFuture<?>> command,
+			Runnable next) {
+		List<CompletableFuture<?>> sent = new ArrayList<>(0);
+		for (Hold hold : this.holds) {
+			if (hold != null && needed.test(hold)) {
+				sent.add(command.apply(hold, longestTimeLeft()));
+			}
 		}
-		CompletableFuture<?>[] fetches = taken().stream()
-			.map((hold) -> hold.fence(timeLeft()))
-			.toArray(CompletableFuture[]::new);
-		then(CompletableFuture.allOf(fetches), (done) -> finish());
+		if (sent.isEmpty()) {
+			next.run();
+		}
+		else {
+			then(CompletableFuture.allOf(sent.toArray(CompletableFuture[]::new)), (done) -> next.run());
+		}
 	}
 
 	private <T> void then(CompletableFuture<T> next, Consumer<T> onSuccess) {
@@ -202,13 +267,18 @@ final class Acquisition extends CompletableFuture<DefaultLease> {
 			try {
 				onSuccess.accept(result);
 			}
-			catch (RuntimeException ex) {
+			catch (RuntimeException | Error ex) {
 				rollBack(ex);
 			}
 		});
 	}
 
-	private Duration timeLeft() {
+	/** Each key's wait time counts from the start of the call. */
+	private Duration timeLeft(String key) {
+		return this.plan.optionsOf(key).waitTime().minusNanos(System.nanoTime() - this.since);
+	}
+
+	private Duration longestTimeLeft() {
 		return this.plan.options().waitTime().minusNanos(System.nanoTime() - this.since);
 	}
 

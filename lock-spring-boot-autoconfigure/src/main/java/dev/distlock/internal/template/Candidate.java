@@ -9,6 +9,8 @@ import java.util.function.Consumer;
 
 import dev.distlock.LeaderElection;
 import dev.distlock.internal.engine.Printable;
+import dev.distlock.internal.store.TimeLimits;
+import dev.distlock.internal.store.Waits;
 import org.jspecify.annotations.Nullable;
 
 /** Stands for one name: a thread that waits for the lock, leads, and waits again. */
@@ -17,7 +19,7 @@ final class Candidate implements LeaderElection.Candidacy {
 	private static final System.Logger LOG = System.getLogger(Candidate.class.getName());
 
 	/** Lets the others go first where there is no queue, and slows a failing loop. */
-	private static final long PAUSE_MILLIS = 500;
+	private static final long PAUSE = TimeUnit.MILLISECONDS.toNanos(500);
 
 	private final Acquirer acquirer;
 
@@ -70,6 +72,10 @@ final class Candidate implements LeaderElection.Candidacy {
 		return ended;
 	}
 
+	synchronized @Nullable Thread thread() {
+		return this.thread;
+	}
+
 	@Override
 	public void close() {
 		synchronized (this) {
@@ -79,9 +85,8 @@ final class Candidate implements LeaderElection.Candidacy {
 		ended.thenRun(() -> this.onClose.accept(this));
 		// A listener would wait for itself, or may be waiting for this caller.
 		if (!Thread.currentThread().getName().startsWith("distlock-leader")) {
-			ended.thenApply((done) -> true)
-				.completeOnTimeout(false, this.plan.options().terms().lease().toMillis(), TimeUnit.MILLISECONDS)
-				.join();
+			Waits.join(TimeLimits.completeAfter(this.plan.options().terms().lease().toNanos(),
+					ended.thenApply((done) -> true)));
 		}
 	}
 
@@ -108,7 +113,7 @@ final class Candidate implements LeaderElection.Candidacy {
 			if (pause == null) {
 				return;
 			}
-			pause.completeOnTimeout(true, PAUSE_MILLIS, TimeUnit.MILLISECONDS).join();
+			Waits.join(TimeLimits.completeAfter(PAUSE, pause));
 		}
 	}
 
@@ -129,12 +134,13 @@ final class Candidate implements LeaderElection.Candidacy {
 
 	private void lead(Leadership won) {
 		try (DefaultLease lease = won.lease()) {
+			lease.workOn(Thread.currentThread());
 			if (lease.watch(won::stepDown) && won.isActive()) {
 				this.term = won;
 				if (!tell(() -> this.listener.elected(won))) {
 					won.stepDown();
 				}
-				won.over().join();
+				Waits.join(won.over());
 				tell(this.listener::deposed);
 			}
 		}

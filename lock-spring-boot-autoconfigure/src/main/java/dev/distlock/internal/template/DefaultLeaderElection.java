@@ -8,6 +8,7 @@ import java.util.concurrent.ThreadFactory;
 
 import dev.distlock.LeaderElection;
 import dev.distlock.internal.store.Threads;
+import dev.distlock.internal.store.Waits;
 
 import org.springframework.context.SmartLifecycle;
 
@@ -50,7 +51,7 @@ public final class DefaultLeaderElection implements LeaderElection, SmartLifecyc
 
 	@Override
 	public void stop() {
-		stopAll().join();
+		Waits.join(stopAll());
 	}
 
 	@Override
@@ -60,7 +61,10 @@ public final class DefaultLeaderElection implements LeaderElection, SmartLifecyc
 
 	private synchronized CompletableFuture<?> stopAll() {
 		this.running = false;
-		return CompletableFuture.allOf(this.candidates.stream().map(Candidate::stop).toArray(CompletableFuture[]::new));
+		return CompletableFuture.allOf(this.candidates.stream()
+			.map((candidate) -> Closers.unlessOnlyTheyRemain(candidate.stop(),
+					(closers) -> closers.include(candidate.thread())))
+			.toArray(CompletableFuture[]::new));
 	}
 
 	@Override

@@ -12,6 +12,7 @@ import dev.distlock.Lease;
 import dev.distlock.LockLostException;
 import dev.distlock.internal.engine.Hold;
 import dev.distlock.internal.engine.Printable;
+import dev.distlock.internal.store.Waits;
 import org.jspecify.annotations.Nullable;
 
 /** One entry into each of a plan's holds. */
@@ -104,10 +105,11 @@ final class DefaultLease implements Lease {
 
 	@Override
 	public long fencingToken() {
-		if (this.holds.size() > 1) {
+		List<String> fenced = keys().stream().filter((key) -> this.plan.optionsOf(key).fenced()).toList();
+		if (this.holds.size() > 1 && fenced.size() != 1) {
 			throw new IllegalStateException("Each of a lease's keys has its own token. Call fencingToken(key)");
 		}
-		return fencingToken(keys().get(0));
+		return fencingToken((fenced.isEmpty() ? keys() : fenced).get(0));
 	}
 
 	@Override
@@ -136,7 +138,7 @@ final class DefaultLease implements Lease {
 				LOG.log(Level.WARNING, "A listener for the loss of lock " + Printable.of(keys()) + " failed", ex);
 			}
 		};
-		if (!watch(() -> this.acquirer.engine.callbacks().execute(guarded))) {
+		if (!watch(() -> this.acquirer.callbacks.listeners.execute(guarded))) {
 			guarded.run();
 		}
 	}
@@ -168,6 +170,13 @@ final class DefaultLease implements Lease {
 		return watching || !told.compareAndSet(false, true);
 	}
 
+	/** Names the thread that must get on before this can be released, or none. */
+	void workOn(@Nullable Thread thread) {
+		if (this.tenure != null) {
+			this.tenure.worker = thread;
+		}
+	}
+
 	boolean isClosed() {
 		return this.closed;
 	}
@@ -177,7 +186,7 @@ final class DefaultLease implements Lease {
 		// A client gives up on the reply at once if the flag is set.
 		boolean interrupted = Thread.interrupted();
 		try {
-			LockLostException loss = release(true).join();
+			LockLostException loss = Waits.join(release(true));
 			if (loss != null) {
 				throw loss;
 			}
@@ -195,7 +204,7 @@ final class DefaultLease implements Lease {
 			if (loss != null) {
 				throw loss;
 			}
-		}, this.acquirer.continuations);
+		}, this.acquirer.callbacks.results);
 	}
 
 	/** Releases a lease that its caller never saw. */

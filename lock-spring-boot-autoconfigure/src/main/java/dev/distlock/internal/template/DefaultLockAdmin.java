@@ -17,6 +17,7 @@ import dev.distlock.internal.store.Inspector;
 import dev.distlock.internal.store.Snapshot;
 import dev.distlock.internal.store.StoreException;
 import dev.distlock.internal.store.Token;
+import dev.distlock.internal.store.Waits;
 
 /** The operator's face of the engine. */
 public final class DefaultLockAdmin implements LockAdmin {
@@ -76,7 +77,7 @@ public final class DefaultLockAdmin implements LockAdmin {
 
 	private static <T> T await(String key, CompletableFuture<T> reply) {
 		try {
-			return reply.join();
+			return Waits.join(reply);
 		}
 		catch (CompletionException ex) {
 			StoreException failure = StoreException.from(ex);

@@ -45,7 +45,12 @@ public final class DefaultLockTemplate implements LockTemplate {
 
 	@Override
 	public Optional<Lease> current() {
-		return this.acquirer.scope.entries().stream().filter(Scoped::isWorking).findFirst().map(Scoped::lease);
+		return this.acquirer.scope.entries()
+			.stream()
+			.filter(Scoped::isWorking)
+			.findFirst()
+			.filter(Scoped::isOfThisTask)
+			.map(Scoped::lease);
 	}
 
 	@Override

@@ -3,6 +3,7 @@ package dev.distlock.internal.template;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 
 import dev.distlock.Lease;
@@ -38,17 +39,18 @@ public final class FutureLocks {
 		start(plan, result,
 				(refusal) -> stageOf(() -> work.refused(refusal))
 					.whenComplete((value, failure) -> finish(result, value, failure, null)),
-				(lease) -> stageOf(() -> this.acquirer.begin(lease, work))
-					.whenComplete((value, failure) -> lease.release(false)
-						.thenAcceptAsync((loss) -> finish(result, value, failure, loss), this.acquirer.continuations)));
+				(lease) -> stageOf(() -> this.acquirer.begin(lease, work)).whenComplete((value, failure) -> lease
+					.release(false)
+					.thenAcceptAsync((loss) -> finish(result, value, failure, loss), this.acquirer.callbacks.results)));
 		return result;
 	}
 
-	private void start(LockPlan plan, CompletableFuture<?> result, Consumer<RuntimeException> refused,
+	private void start(LockPlan plan, CompletableFuture<?> result, Consumer<Throwable> refused,
 			Consumer<DefaultLease> granted) {
+		Executor work = this.acquirer.callbacks.forWork();
 		Acquisition acquisition = this.acquirer.start(plan, Acquisition.UNSCOPED, false);
 		result.whenComplete((value, failure) -> acquisition.cancel(false));
-		acquisition.deliver(result::isDone, refused, granted);
+		acquisition.deliver(work, result::isDone, refused, granted);
 	}
 
 	private static <T> CompletionStage<T> stageOf(Step<T> step) {

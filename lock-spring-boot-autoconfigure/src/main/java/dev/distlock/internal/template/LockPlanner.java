@@ -5,6 +5,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
 
 import dev.distlock.LockKeyResolver;
@@ -21,13 +22,18 @@ public final class LockPlanner {
 
 	private static final int MAX_KEY_BYTES = 1024;
 
-	private static final int MAX_KEYS = 1000;
-
 	private static final Pattern PUNCTUATION = Pattern.compile("[^\\p{L}\\p{N}]");
 
 	private final LockSettings defaults;
 
 	private final Map<String, LockSettings> named = new HashMap<>();
+
+	/**
+	 * For each name that has permits in the settings, whether its first use was a reader.
+	 */
+	private final Map<String, Boolean> firstUse = new ConcurrentHashMap<>();
+
+	private final Warnings warnings = new Warnings();
 
 	private final LockKeyResolver resolver;
 
@@ -84,7 +90,17 @@ public final class LockPlanner {
 	 */
 	public LockOptions options(@Nullable String name, LockSettings call, boolean impatient) {
 		LockSettings settings = overNamed(call, name);
+		if (name != null && call.permits() == null && settings.permits() != null) {
+			warnIfReadAndWritten(relaxed(name), call.shared());
+		}
 		return resolve((impatient ? settings.over(LockSettings.NO_WAIT) : settings).over(this.defaults), name);
+	}
+
+	private void warnIfReadAndWritten(String name, boolean reader) {
+		if (this.firstUse.computeIfAbsent(name, (first) -> reader) != reader) {
+			this.warnings.once("distributed-lock.locks." + name
+					+ ".permits makes every lock of that name shared, so its writers do not exclude its readers or each other. Remove the setting, and set permits on the readers alone");
+		}
 	}
 
 	private LockSettings overNamed(LockSettings call, @Nullable String name) {
@@ -100,20 +116,17 @@ public final class LockPlanner {
 		return options;
 	}
 
-	/** All callers take keys in the same order, so that none can deadlock. */
-	public List<String> keys(@Nullable String name, List<String> keys) {
-		if (keys.size() == 1) {
-			return List.of(key(name, keys.get(0)));
+	public KeySet keys(@Nullable String name) {
+		return new KeySet((text) -> key(name, text));
+	}
+
+	private List<String> keys(@Nullable String name, List<String> texts) {
+		if (texts.size() == 1) {
+			return List.of(key(name, texts.get(0)));
 		}
-		List<String> distinct = keys.stream()
-			.map((key) -> key(name, key))
-			.distinct()
-			.limit(MAX_KEYS + 1)
-			.sorted()
-			.toList();
-		Assert.isTrue(distinct.size() <= MAX_KEYS,
-				"One lock can have at most 1,000 keys. Work in batches, or lock a coarser key");
-		return distinct;
+		KeySet keys = keys(name);
+		texts.forEach(keys::add);
+		return keys.toList();
 	}
 
 	private String key(@Nullable String name, String text) {

@@ -15,31 +15,35 @@ import org.jspecify.annotations.Nullable;
  */
 public record LockSettings(@Nullable Duration waitTime, @Nullable Duration leaseTime, @Nullable Duration minHoldTime,
 		@Nullable Duration maxHoldTime, boolean fenced, boolean shared, @Nullable Integer permits,
-		@Nullable OnLost onLost, @Nullable Boolean holdUntilCommit, @Nullable Duration warnAfter) {
+		@Nullable OnLost onLost, @Nullable Boolean holdUntilCommit, @Nullable Boolean refreshEntities,
+		@Nullable Duration warnAfter) {
 
+	/** The longest wait, which still fits in a count of nanoseconds. */
 	static final Duration FOR_EVER = Duration.ofDays(36_500);
 
-	static final LockSettings NONE = new LockSettings(null, null, null, null, false, false, null, null, null, null);
+	static final LockSettings NONE = ofMode(null, false, null);
 
-	static final LockSettings NO_WAIT = new LockSettings(Duration.ZERO, null, null, null, false, false, null, null,
-			null, null);
+	static final LockSettings NO_WAIT = ofMode(Duration.ZERO, false, null);
 
-	static final LockSettings READER = new LockSettings(null, null, null, null, false, true, null, null, null, null);
+	static final LockSettings READER = ofMode(null, true, null);
 
-	static final LockSettings WRITER = new LockSettings(null, null, null, null, false, false, Token.EXCLUSIVE, null,
-			null, null);
+	static final LockSettings WRITER = ofMode(null, false, Token.EXCLUSIVE);
 
 	static final LockSettings LEADER = new LockSettings(FOR_EVER, null, Duration.ZERO, null, true, false,
-			Token.EXCLUSIVE, OnLost.LOG, false, Duration.ZERO);
+			Token.EXCLUSIVE, OnLost.LOG, false, false, Duration.ZERO);
 
 	private static final Duration SHORTEST_LEASE = Duration.ofMillis(100);
 
 	private static final Duration LONGEST = Duration.ofDays(3650);
 
+	private static LockSettings ofMode(@Nullable Duration waitTime, boolean shared, @Nullable Integer permits) {
+		return new LockSettings(waitTime, null, null, null, false, shared, permits, null, null, null, null);
+	}
+
 	static LockSettings of(LockRequest request) {
 		return new LockSettings(request.getWaitTime(), request.getLeaseTime(), request.getMinHoldTime(),
 				request.getMaxHoldTime(), request.isFenced(), request.isShared(), request.getPermits(), null, null,
-				null);
+				null, null);
 	}
 
 	/** Fills this layer's gaps from the one below. */
@@ -48,12 +52,12 @@ public record LockSettings(@Nullable Duration waitTime, @Nullable Duration lease
 				first(this.minHoldTime, below.minHoldTime), first(this.maxHoldTime, below.maxHoldTime),
 				this.fenced || below.fenced, this.shared || below.shared, first(this.permits, below.permits),
 				first(this.onLost, below.onLost), first(this.holdUntilCommit, below.holdUntilCommit),
-				first(this.warnAfter, below.warnAfter));
+				first(this.refreshEntities, below.refreshEntities), first(this.warnAfter, below.warnAfter));
 	}
 
 	/** Keeps what a leader takes from the defaults. */
 	LockSettings leaseOnly() {
-		return new LockSettings(null, this.leaseTime, null, null, false, false, null, null, null, null);
+		return new LockSettings(null, this.leaseTime, null, null, false, false, null, null, null, null, null);
 	}
 
 	LockOptions resolve(String label) {
@@ -63,8 +67,10 @@ public record LockSettings(@Nullable Duration waitTime, @Nullable Duration lease
 		}
 		Terms terms = terms();
 		// A permit limits work, and guards no data that a commit would publish.
-		return new LockOptions(wait, terms, this.fenced, Objects.requireNonNull(this.onLost),
+		return new LockOptions((wait.compareTo(FOR_EVER) > 0) ? FOR_EVER : wait, terms, this.fenced,
+				Objects.requireNonNull(this.onLost),
 				Objects.requireNonNull(this.holdUntilCommit) && terms.limit() <= Token.UNLIMITED,
+				Objects.requireNonNull(this.refreshEntities),
 				checked("warn-after", Objects.requireNonNull(this.warnAfter), Duration.ZERO), label, false);
 	}
 

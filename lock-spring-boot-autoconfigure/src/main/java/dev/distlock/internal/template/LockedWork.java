@@ -16,8 +16,13 @@ public interface LockedWork<T extends @Nullable Object> {
 	T run(Lease lease) throws Throwable;
 
 	/** Called only if this lock was not acquired, never for a failure of the work. */
-	default T refused(RuntimeException failure) throws Throwable {
+	default T refused(Throwable failure) throws Throwable {
 		throw failure;
+	}
+
+	/** Names the transaction that the work is, if it asks for a new one. */
+	default @Nullable String ownTransaction() {
+		return null;
 	}
 
 	/** Converts the result of either. */
@@ -29,7 +34,7 @@ public interface LockedWork<T extends @Nullable Object> {
 			}
 
 			@Override
-			public R refused(RuntimeException failure) throws Throwable {
+			public R refused(Throwable failure) throws Throwable {
 				return conversion.apply(LockedWork.this.refused(failure));
 			}
 		};

@@ -2,6 +2,7 @@ package dev.distlock.internal.template;
 
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.function.Function;
 
 import dev.distlock.Lease;
@@ -31,55 +32,52 @@ public final class ReactorLocks implements ReactiveLockTemplate {
 	}
 
 	public <T> Flux<T> lock(LockPlan plan, LockedWork<Publisher<T>> work) {
-		return Flux.deferContextual((context) -> {
-			Enclosing enclosing = context.getOrDefault(this, null);
-			CompletableFuture<Boolean> ended = new CompletableFuture<>();
-			return Mono.<Publisher<T>>create((sink) -> {
-				Acquisition acquisition = this.acquirer.start(plan, (key) -> Enclosing.find(enclosing, key), false);
-				ended.thenRun(() -> acquisition.cancel(false));
-				acquisition.deliver(ended::isDone, (refusal) -> sink.success(defer(() -> work.refused(refusal))),
-						(lease) -> {
-							sink.success(hold(lease, work)
-								.contextWrite(Context.of(Lease.class, lease, this, new Enclosing(lease, enclosing))));
-							// Only now: a cancellation cannot stop work on this thread.
-							ended.thenRun(() -> lease.release(false));
-						});
-			}).flatMapMany(Function.identity()).doFinally((signal) -> ended.complete(true));
-		});
+		// Under the acquirer, which every method and template of one application shares.
+		return Flux.from((subscriber) -> lock(plan, work, (Enclosing) Downstream.find(subscriber, this.acquirer))
+			.subscribe(subscriber));
 	}
 
-	private <T> Flux<T> hold(DefaultLease lease, LockedWork<Publisher<T>> work) {
+	private <T> Flux<T> lock(LockPlan plan, LockedWork<Publisher<T>> work, @Nullable Enclosing enclosing) {
+		CompletableFuture<Boolean> ended = new CompletableFuture<>();
+		return Mono.<Publisher<T>>create((sink) -> {
+			Executor starter = this.acquirer.callbacks.forWork();
+			Acquisition acquisition = this.acquirer.start(plan, (key) -> Enclosing.find(enclosing, key), false);
+			ended.thenRun(() -> acquisition.cancel(false));
+			acquisition.deliver(starter, ended::isDone,
+					(refusal) -> sink
+						.success(new FatalErrors<>(() -> work.refused(refusal), () -> ended.complete(true))),
+					(lease) -> {
+						try {
+							sink.success(hold(lease, work, () -> ended.complete(true)).contextWrite(
+									Context.of(Lease.class, lease, this.acquirer, new Enclosing(lease, enclosing))));
+						}
+
+						finally {
+							// Only now: a cancellation cannot stop work on this thread.
+							ended.thenRun(() -> lease.release(false));
+						}
+					});
+		}).flatMapMany(Function.identity()).doFinally((signal) -> ended.complete(true));
+	}
+
+	private <T> Flux<T> hold(DefaultLease lease, LockedWork<Publisher<T>> work, Runnable end) {
+		Callbacks threads = this.acquirer.callbacks;
 		CompletableFuture<Boolean> lost = new CompletableFuture<>();
-		if (lease.plan.options().onLost() != OnLost.LOG) {
-			lease.onLost(() -> lost.complete(true));
+		if (lease.plan.options().onLost() != OnLost.LOG
+				&& !lease.watch(() -> threads.losses.execute(() -> lost.complete(true)))) {
+			lost.complete(true);
 		}
-		Mono<LockLostException> release = Mono.fromFuture(
-				() -> lease.release(false).thenApplyAsync(Function.identity(), this.acquirer.continuations), true);
+		Mono<LockLostException> release = Mono.fromFuture(() -> lease.release(false)
+			.thenApplyAsync(Function.identity(), lost.isDone() ? threads.losses : threads.results), true);
 		// Work that was cut short must fail, even if it has closed its lease or
 		// committed.
 		Mono<T> outcome = Mono.defer(() -> (lost.isDone() ? release.then(Mono.just(lease.loss())) : release))
 			.flatMap(Mono::error);
-		return defer(() -> this.acquirer.begin(lease, work)).takeUntilOther(Mono.fromFuture(lost, true))
+		return new FatalErrors<>(() -> this.acquirer.begin(lease, work), end)
+			.takeUntilOther(Mono.fromFuture(lost, true))
 			.onErrorResume((failure) -> release.doOnNext((loss) -> DefaultLease.suppress(loss, failure))
 				.then(Mono.error(failure)))
 			.concatWith(outcome);
-	}
-
-	private static <T> Flux<T> defer(Step<T> step) {
-		return Flux.defer(() -> {
-			try {
-				return step.run();
-			}
-			catch (Throwable ex) {
-				return Flux.error(ex);
-			}
-		});
-	}
-
-	private interface Step<T> {
-
-		Publisher<T> run() throws Throwable;
-
 	}
 
 	/** The leases of the subscribers downstream, innermost first. */

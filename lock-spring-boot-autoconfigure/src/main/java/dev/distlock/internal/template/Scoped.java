@@ -1,5 +1,8 @@
 package dev.distlock.internal.template;
 
+import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.ForkJoinWorkerThread;
+
 import dev.distlock.Lease;
 import org.jspecify.annotations.Nullable;
 
@@ -11,9 +14,17 @@ public final class Scoped implements AutoCloseable {
 	/** Which {@code Lock} may unlock it, if one took it. */
 	final @Nullable Object lockId;
 
+	final Thread thread = Thread.currentThread();
+
+	/** What a transaction is named if the locked method itself begins it. */
+	@Nullable String transactionName;
+
+	/** The manager on which the locked method has begun a transaction of its own. */
+	@Nullable Object ownManager;
+
 	private final ThreadScope scope;
 
-	private final Thread thread = Thread.currentThread();
+	private final long taskDepth = taskDepth();
 
 	/** Both are guarded by this object's monitor, so that no interrupt comes late. */
 	private boolean working = true;
@@ -25,6 +36,7 @@ public final class Scoped implements AutoCloseable {
 		this.lease = lease;
 		this.lockId = lockId;
 		scope.add(this);
+		lease.workOn(this.thread);
 		if (lease.plan.options().onLost() == OnLost.INTERRUPT && !lease.watch(this::interrupt)) {
 			interrupt();
 		}
@@ -32,6 +44,28 @@ public final class Scoped implements AutoCloseable {
 
 	public Lease lease() {
 		return this.lease;
+	}
+
+	/** The work is a transaction of this name, and so no part of the one it suspends. */
+	public void expectTransaction(@Nullable String name) {
+		this.transactionName = name;
+	}
+
+	/**
+	 * False in a task that the JDK runs while the owner waits for a future, whether in
+	 * its own code or in any client's.
+	 */
+	boolean isOfThisTask() {
+		return this.taskDepth == taskDepth();
+	}
+
+	private static long taskDepth() {
+		return !(Thread.currentThread() instanceof ForkJoinWorkerThread) ? 0
+				: StackWalker.getInstance()
+					.walk((frames) -> frames
+						.filter((frame) -> frame.getClassName().equals(ForkJoinPool.class.getName())
+								&& frame.getMethodName().equals("helpAsyncBlocker"))
+						.count());
 	}
 
 	/** False once the work has ended, even if a transaction still keeps the lease. */
@@ -69,7 +103,8 @@ public final class Scoped implements AutoCloseable {
 	/** Ends the work, and releases now or when the running transaction completes. */
 	@Override
 	public void close() {
-		if (this.lease.plan.options().holdUntilCommit() && !this.lease.isClosed() && Transactions.keep(this)) {
+		if (this.lease.plan.options().holdUntilCommit() && !this.lease.isClosed()
+				&& this.scope.transactions.keep(this)) {
 			endWork();
 			this.lease.reportLoss();
 		}
@@ -89,6 +124,7 @@ public final class Scoped implements AutoCloseable {
 			endWork();
 		}
 		this.scope.remove(this);
+		this.lease.workOn(null);
 	}
 
 }

@@ -25,6 +25,9 @@ final class Tenure implements Occupant {
 
 	final Thread thread = Thread.currentThread();
 
+	/** The thread that must get on before the hold can end, if there is one. */
+	volatile @Nullable Thread worker;
+
 	private final List<LockObserver> observers;
 
 	private volatile long since = System.nanoTime();
@@ -41,19 +44,19 @@ final class Tenure implements Occupant {
 		this.observers = observers;
 	}
 
-	void observe(CompletableFuture<?> wait) {
+	void observe(CompletableFuture<?> wait, LockPlan plan) {
 		tell((observer) -> {
 			Consumer<Outcome> ended = observer.waiting(this.options.label());
-			wait.whenComplete((lease, failure) -> guarded(() -> ended.accept(outcome(failure))));
+			wait.whenComplete((lease, failure) -> guarded(() -> ended.accept(outcome(failure, plan))));
 		});
 	}
 
-	private Outcome outcome(@Nullable Throwable failure) {
+	private static Outcome outcome(@Nullable Throwable failure, LockPlan plan) {
 		if (failure == null) {
 			return Outcome.ACQUIRED;
 		}
-		if (failure instanceof LockBusyException) {
-			return this.options.skips() ? Outcome.SKIPPED : Outcome.BUSY;
+		if (failure instanceof LockBusyException busy) {
+			return plan.optionsOf(busy.keys().get(0)).skips() ? Outcome.SKIPPED : Outcome.BUSY;
 		}
 		// A key that was lost before the work started has been counted already.
 		return (failure instanceof LockUnavailableException) ? Outcome.UNAVAILABLE : Outcome.CANCELLED;

@@ -7,27 +7,43 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 
+import dev.distlock.LockBusyException;
 import dev.distlock.internal.engine.Hold;
+import dev.distlock.internal.engine.Printable;
+import dev.distlock.internal.store.Token;
 import org.jspecify.annotations.Nullable;
 
 /** The scoped leases of each thread. A thread that has none keeps no state. */
 public final class ThreadScope {
 
-	@SuppressWarnings("ThreadLocalUsage")
-	private final ThreadLocal<@Nullable State> state = new ThreadLocal<>();
+	final Transactions transactions = new Transactions(this);
+
+	/** Not a thread-local, which would be out of reach once its thread has ended. */
+	private final Map<Thread, State> states = new ConcurrentHashMap<>();
+
+	public Transactions transactions() {
+		return this.transactions;
+	}
 
 	/** Returns this thread's entries, innermost first. */
 	Collection<Scoped> entries() {
-		State current = this.state.get();
+		State current = this.states.get(Thread.currentThread());
 		return (current != null) ? current.entries() : List.of();
 	}
 
 	@Nullable Hold find(String key) {
-		State current = this.state.get();
+		State current = this.states.get(Thread.currentThread());
 		for (Scoped entry : (current != null) ? current.byKey().getOrDefault(key, List.of()) : List.<Scoped>of()) {
 			Hold hold = entry.lease.holdOn(key);
 			if (hold != null) {
+				if (hold.terms().limit() != Token.UNLIMITED && !entry.isOfThisTask()) {
+					throw new LockBusyException("Lock " + Printable.of(key)
+							+ " is held by another task of this fork/join thread, which waits for a future and cannot go on before this one ends. Run locked work on an executor of your own",
+							List.of(key));
+				}
 				return hold;
 			}
 		}
@@ -35,11 +51,8 @@ public final class ThreadScope {
 	}
 
 	void add(Scoped entry) {
-		State current = this.state.get();
-		if (current == null) {
-			current = new State(new ArrayDeque<>(2), new HashMap<>(4));
-			this.state.set(current);
-		}
+		State current = this.states.computeIfAbsent(entry.thread,
+				(absent) -> new State(new ArrayDeque<>(2), new HashMap<>(4)));
 		current.entries().push(entry);
 		for (String key : entry.lease.keys()) {
 			current.byKey().computeIfAbsent(key, (absent) -> new ArrayList<>(1)).add(entry);
@@ -47,7 +60,7 @@ public final class ThreadScope {
 	}
 
 	void remove(Scoped entry) {
-		State current = this.state.get();
+		State current = this.states.get(Thread.currentThread());
 		if (current == null) {
 			return;
 		}
@@ -63,13 +76,21 @@ public final class ThreadScope {
 				.computeIfPresent(key, (same, users) -> (users.remove(entry) && users.isEmpty()) ? null : users);
 		}
 		if (current.entries().isEmpty()) {
-			this.state.remove();
+			this.states.remove(Thread.currentThread());
 		}
+	}
+
+	/** Seeing that a thread has ended makes its state safe to read. */
+	void forgetEndedThreads(Consumer<Scoped> left) {
+		this.states.forEach((thread, state) -> {
+			if (!thread.isAlive() && this.states.remove(thread) != null) {
+				state.entries().forEach(left);
+			}
+		});
 	}
 
 	/** One transaction can keep many thousands of entries, hence the index. */
 	private record State(Deque<Scoped> entries, Map<String, List<Scoped>> byKey) {
-
 	}
 
 }

@@ -1,68 +1,138 @@
 package dev.distlock.internal.template;
 
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Predicate;
 
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.transaction.ConfigurableTransactionManager;
 import org.springframework.transaction.TransactionExecution;
 import org.springframework.transaction.TransactionExecutionListener;
-import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /** Ties a thread's scoped leases to its transactions. */
-public final class Transactions implements TransactionExecutionListener {
+public final class Transactions {
 
 	private final ThreadScope scope;
 
-	private Transactions(ThreadScope scope) {
+	/** Outermost first. Spring itself shows only the innermost. */
+	@SuppressWarnings("ThreadLocalUsage")
+	private final ThreadLocal<@Nullable List<RunningTransaction>> running = new ThreadLocal<>();
+
+	Transactions(ThreadScope scope) {
 		this.scope = scope;
 	}
 
-	/** Has the manager check this scope's leases before every commit. */
-	public static void guard(ConfigurableTransactionManager manager, ThreadScope scope) {
+	/** Has the manager report its transactions, and check leases before every commit. */
+	public void guard(ConfigurableTransactionManager manager) {
 		// A copy: the collection that it was given may be immutable, or shared.
 		List<TransactionExecutionListener> listeners = new ArrayList<>(manager.getTransactionExecutionListeners());
-		listeners.add(new Transactions(scope));
+		listeners.add(new Listener(manager));
 		manager.setTransactionExecutionListeners(listeners);
 	}
 
 	/**
-	 * Keeps the lease until the running transaction completes; false if there is none.
+	 * Keeps the lease until every transaction that its work could have joined completes;
+	 * false if there is none.
 	 */
-	static boolean keep(Scoped entry) {
-		if (!TransactionSynchronizationManager.isActualTransactionActive()
-				|| !TransactionSynchronizationManager.isSynchronizationActive()) {
-			return false;
+	boolean keep(Scoped entry) {
+		List<RunningTransaction> all = running();
+		boolean active = TransactionSynchronizationManager.isActualTransactionActive();
+		if (active && TransactionSynchronizationManager.isSynchronizationActive()
+				&& (all.isEmpty() || all.get(all.size() - 1).isSuspended())) {
+			begin(null, null);
+			all = running();
 		}
-		TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
-			/** For a manager that is not a bean, and so is not guarded. */
-			@Override
-			public void beforeCommit(boolean readOnly) {
-				entry.lease.ensureNotLost();
-			}
-
-			@Override
-			public void afterCompletion(int status) {
-				entry.lease.onlyLogLoss();
-				entry.release();
-			}
-		});
-		return true;
+		RunningTransaction outermost = all.isEmpty() ? null : outermostJoinable(all, active, entry.ownManager);
+		return outermost != null && outermost.keep(entry);
 	}
 
-	@Override
-	public void beforeCommit(TransactionExecution transaction) {
-		this.scope.entries().forEach((entry) -> entry.lease.ensureNotLost());
+	/** Of each manager, only the innermost transaction can be joined. */
+	private static @Nullable RunningTransaction outermostJoinable(List<RunningTransaction> all, boolean active,
+			@Nullable Object ownManager) {
+		Set<@Nullable Object> passed = new HashSet<>();
+		if (ownManager != null) {
+			passed.add(ownManager);
+		}
+		if (!active) {
+			// As under NOT_SUPPORTED.
+			passed.add(all.get(all.size() - 1).manager);
+		}
+		RunningTransaction outermost = null;
+		for (int i = all.size() - 1; i >= 0; i--) {
+			if (passed.add(all.get(i).manager) && all.get(i).canKeep()) {
+				outermost = all.get(i);
+			}
+		}
+		return outermost;
 	}
 
-	/** An exception after this would make the caller repeat committed work. */
-	@Override
-	public void afterCommit(TransactionExecution transaction, @Nullable Throwable failure) {
-		if (failure == null && transaction.isNewTransaction() && !transaction.isReadOnly()) {
-			this.scope.entries().forEach((entry) -> entry.lease.onlyLogLoss());
+	private List<RunningTransaction> running() {
+		// A manager can fail in a way that it reports to no listener.
+		forget((it) -> it.execution != null && it.execution.isCompleted());
+		return Objects.requireNonNullElse(this.running.get(), List.of());
+	}
+
+	private void begin(@Nullable Object manager, @Nullable TransactionExecution execution) {
+		List<RunningTransaction> all = new ArrayList<>(running());
+		// A guarded one stays for the rest of its callbacks, which may take locks.
+		all.add(new RunningTransaction(manager, execution,
+				(ended) -> forget((it) -> it == ended && it.execution == null)));
+		this.running.set(all);
+	}
+
+	private void forget(Predicate<RunningTransaction> which) {
+		List<RunningTransaction> all = this.running.get();
+		if (all != null && all.removeIf(which) && all.isEmpty()) {
+			this.running.remove();
 		}
+	}
+
+	private final class Listener implements TransactionExecutionListener {
+
+		private final Object manager;
+
+		Listener(Object manager) {
+			this.manager = manager;
+		}
+
+		@Override
+		public void afterBegin(TransactionExecution transaction, @Nullable Throwable failure) {
+			if (failure != null || !transaction.isNewTransaction()) {
+				return;
+			}
+			Transactions.this.scope.entries()
+				.stream()
+				.filter(Scoped::isWorking)
+				.findFirst()
+				.filter((entry) -> transaction.getTransactionName().equals(entry.transactionName))
+				.ifPresent((entry) -> entry.ownManager = this.manager);
+			begin(this.manager, transaction);
+		}
+
+		@Override
+		public void beforeCommit(TransactionExecution transaction) {
+			Transactions.this.scope.entries().forEach((entry) -> entry.lease.ensureNotLost());
+		}
+
+		/** An exception after this would make the caller repeat committed work. */
+		@Override
+		public void afterCommit(TransactionExecution transaction, @Nullable Throwable failure) {
+			forget((it) -> it.execution == transaction);
+			if (failure == null && transaction.isNewTransaction() && !transaction.isReadOnly()) {
+				Transactions.this.scope.entries().forEach((entry) -> entry.lease.onlyLogLoss());
+			}
+		}
+
+		@Override
+		public void afterRollback(TransactionExecution transaction, @Nullable Throwable failure) {
+			forget((it) -> it.execution == transaction);
+		}
+
 	}
 
 }

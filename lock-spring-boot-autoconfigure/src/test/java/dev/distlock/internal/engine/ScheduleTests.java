@@ -82,6 +82,23 @@ class ScheduleTests {
 	}
 
 	@Test
+	void keyThatMayLastToItsMinimumForWorkThatNeverStartedIsCleanedUpPastItsLease() {
+		Hold hold = hold(new Terms(Duration.ofSeconds(30), Duration.ofHours(1), null, Token.EXCLUSIVE));
+		CompletableFuture<?> secured = hold.secureMinimum(Duration.ZERO);
+		this.store.renewals.remove().fail(Kind.UNKNOWN);
+		assertThat(secured).isCompletedExceptionally();
+		hold.giveBack();
+		for (int second = 0; second < 60; second++) {
+			this.store.releases.remove().fail(Kind.NOT_RUN);
+			this.timer.advance(1000);
+		}
+		assertThat(this.store.releases.element().time()).isZero();
+		this.store.releases.remove().answer(true);
+		this.timer.advance(5000);
+		assertThat(this.store.releases).isEmpty();
+	}
+
+	@Test
 	void failedRenewalIsRetried() {
 		Hold hold = hold(TERMS);
 		this.timer.advance(10_000);

@@ -7,6 +7,7 @@ import java.util.function.Supplier;
 
 import dev.distlock.internal.store.StoreException;
 import dev.distlock.internal.store.Threads;
+import dev.distlock.internal.store.Waits;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps one session open, connecting in the background whenever there is none. */
@@ -34,7 +35,7 @@ final class LettuceConnector {
 	/** Returns the session if it is ready now. */
 	@Nullable LettuceSession ready() {
 		CompletableFuture<LettuceSession> future = this.current;
-		LettuceSession session = (future.isDone() && !future.isCompletedExceptionally()) ? future.join() : null;
+		LettuceSession session = (future.isDone() && !future.isCompletedExceptionally()) ? Waits.join(future) : null;
 		return (session != null && session.isOpen()) ? session : null;
 	}
 

@@ -3,11 +3,11 @@ package dev.distlock.internal.store.redis;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.function.Supplier;
 
 import dev.distlock.internal.store.StoreException;
+import dev.distlock.internal.store.TimeLimits;
 import io.lettuce.core.api.StatefulConnection;
 import org.jspecify.annotations.Nullable;
 
@@ -44,13 +44,10 @@ final class LettuceLink implements Link {
 
 	private <T> CompletableFuture<T> send(Function<LettuceSession, CompletableFuture<T>> command) {
 		long deadline = System.nanoTime() + this.timeout.toNanos();
-		return this.connector.session()
-			.orTimeout(this.timeout.toNanos(), TimeUnit.NANOSECONDS)
-			.exceptionally((failure) -> {
-				throw Failures.ofConnecting(failure);
-			})
-			.thenCompose((session) -> command.apply(session)
-				.orTimeout(deadline - System.nanoTime(), TimeUnit.NANOSECONDS)
+		return TimeLimits.failAfter(this.timeout.toNanos(), this.connector.session()).exceptionally((failure) -> {
+			throw Failures.ofConnecting(failure);
+		})
+			.thenCompose((session) -> TimeLimits.failAfter(deadline - System.nanoTime(), command.apply(session))
 				.handle((reply, failure) -> {
 					if (failure != null) {
 						throw report(session, failure);

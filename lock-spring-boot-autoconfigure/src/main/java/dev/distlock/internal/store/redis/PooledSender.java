@@ -4,10 +4,10 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 
 import dev.distlock.internal.store.Threads;
+import dev.distlock.internal.store.TimeLimits;
 
 /**
  * Bounds a blocking client by running its calls on worker threads. Its own time limits,
@@ -27,8 +27,7 @@ final class PooledSender implements TemplateLink.Sender {
 	public <T> CompletableFuture<T> send(Supplier<T> call) {
 		try {
 			// A call that times out while it waits for a worker is never made.
-			return CompletableFuture.supplyAsync(call, this.workers)
-				.orTimeout(this.timeout.toNanos(), TimeUnit.NANOSECONDS)
+			return TimeLimits.failAfter(this.timeout.toNanos(), CompletableFuture.supplyAsync(call, this.workers))
 				.exceptionally((failure) -> {
 					throw Failures.ofCommand(failure);
 				});

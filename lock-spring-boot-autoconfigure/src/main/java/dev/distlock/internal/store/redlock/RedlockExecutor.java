@@ -9,13 +9,13 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
 import dev.distlock.internal.store.Attempt;
 import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.internal.store.Snapshot;
+import dev.distlock.internal.store.TimeLimits;
 import dev.distlock.internal.store.Token;
 
 /**
@@ -74,7 +74,7 @@ public final class RedlockExecutor implements LockExecutor {
 						.handle((attempt, failure) -> true)
 						.thenCompose((settled) -> node.release(key, token, keep)));
 		}
-		return outcome(calls).orTimeout(this.commandTimeout.toNanos(), TimeUnit.NANOSECONDS);
+		return TimeLimits.failAfter(this.commandTimeout.toNanos(), outcome(calls));
 	}
 
 	/** The number is written back to a majority, which every later majority overlaps. */

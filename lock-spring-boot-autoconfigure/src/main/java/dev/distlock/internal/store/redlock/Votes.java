@@ -4,10 +4,10 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 
 import dev.distlock.internal.store.StoreException;
+import dev.distlock.internal.store.TimeLimits;
 import org.jspecify.annotations.Nullable;
 
 /** The nodes' answers to one command, as far as they were needed. */
@@ -29,7 +29,7 @@ record Votes<T>(int nodes, List<T> yes, List<T> no, List<StoreException> failure
 					decided.complete(true);
 				}
 				else if (grace != null && votes.majorityAnswered()) {
-					decided.completeOnTimeout(true, grace.toNanos(), TimeUnit.NANOSECONDS);
+					TimeLimits.completeAfter(grace.toNanos(), decided);
 				}
 			});
 		}

@@ -4,6 +4,11 @@
 -- line "queued <token>" for each waiting instance, next first.
 local lines, found = {}, kind()
 
+-- An older instance may have a line break in its name.
+local function printable(token)
+  return (string.gsub(token, '%c', ' '))
+end
+
 local function describe(millis, value)
   lines[#lines + 1] = string.format('%.0f %s', millis, string.match(value, '^%C+:%x+:%w+:%w+$') or '')
 end
@@ -19,6 +24,6 @@ elseif found ~= 'none' then
   describe(redis.call('PTTL', lock), found == 'string' and redis.call('GETRANGE', lock, 0, 511) or '')
 end
 for _, entry in ipairs(live_entries()) do
-  lines[#lines + 1] = 'queued ' .. entry.token
+  lines[#lines + 1] = 'queued ' .. printable(entry.token)
 end
 return table.concat(lines, '\n')

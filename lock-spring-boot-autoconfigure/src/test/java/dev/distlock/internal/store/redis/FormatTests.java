@@ -7,6 +7,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.stream.Stream;
 
+import dev.distlock.LockAdmin;
 import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.internal.store.Token;
 import dev.distlock.support.Instance;
@@ -110,6 +111,13 @@ class FormatTests {
 		this.store.release("order:42", A, Duration.ZERO).join();
 		assertThat(this.redis.get("lock:order:42")).isEqualTo("old:fedcba9876543210fedcba9876543210:3:x");
 		eventually().untilAsserted(() -> assertThat(messages).containsExactly("lock:order:42"));
+	}
+
+	@Test
+	void waiterWithALineBreakInItsNameCanBeInspected() {
+		acquire("order:42", A);
+		acquire("order:42", Token.of("my\nshop", ID_B, 1, Token.EXCLUSIVE));
+		assertThat(this.app.bean(LockAdmin.class).inspect("order:42").queue()).containsExactly("my shop");
 	}
 
 	@Test

@@ -6,24 +6,36 @@ import java.util.concurrent.TimeUnit;
 import dev.distlock.internal.engine.LockEngine;
 import dev.distlock.internal.engine.Printable;
 
-/** Logs each hold that outlasts its {@code warn-after}, once, with its thread's stack. */
-final class LongHolds {
+/** Looks for holds that outlast their {@code warn-after}, or their thread. */
+final class Sweeps {
 
-	private static final System.Logger LOG = System.getLogger(LongHolds.class.getName());
+	private static final System.Logger LOG = System.getLogger(Sweeps.class.getName());
 
-	private LongHolds() {
+	private Sweeps() {
 	}
 
 	/** One sweep a second costs less than a timer for every lock. */
-	static void watch(LockEngine engine) {
+	static void start(LockEngine engine, ThreadScope scope) {
 		engine.timer().schedule(TimeUnit.SECONDS.toNanos(1), () -> {
-			watch(engine);
+			start(engine, scope);
+			scope.forgetEndedThreads((entry) -> free(entry, engine));
 			engine.forEachHold((hold) -> {
 				if (hold.occupant() instanceof Tenure tenure && tenure.becomesOverdue()) {
-					engine.callbacks().execute(() -> warn(hold.key(), tenure));
+					engine.logging().execute(() -> warn(hold.key(), tenure));
 				}
 			});
 		});
+	}
+
+	private static void free(Scoped entry, LockEngine engine) {
+		if (!entry.lease.isClosed()) {
+			entry.lease.release(false);
+			engine.logging()
+				.execute(() -> LOG.log(Level.WARNING,
+						"Lock " + Printable.of(entry.lease.keys()) + " was released, since thread "
+								+ Printable.of(entry.thread.getName())
+								+ " ended while it held it. Call unlock() in a finally block"));
+		}
 	}
 
 	private static void warn(String key, Tenure tenure) {

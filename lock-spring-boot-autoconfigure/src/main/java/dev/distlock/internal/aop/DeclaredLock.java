@@ -1,0 +1,145 @@
+package dev.distlock.internal.aop;
+
+import java.lang.reflect.Method;
+import java.time.Duration;
+import java.util.function.Supplier;
+
+import dev.distlock.DistributedLock;
+import dev.distlock.LockBusyException;
+import dev.distlock.LockMode;
+import dev.distlock.OnBusy;
+import dev.distlock.internal.engine.Printable;
+import dev.distlock.internal.template.KeySet;
+import dev.distlock.internal.template.LockOptions;
+import dev.distlock.internal.template.LockPlan;
+import dev.distlock.internal.template.LockPlanner;
+import dev.distlock.internal.template.LockSettings;
+import dev.distlock.internal.template.Misconfiguration;
+import dev.distlock.internal.template.Warnings;
+import org.jspecify.annotations.Nullable;
+
+import org.springframework.beans.factory.config.ConfigurableBeanFactory;
+import org.springframework.boot.convert.DurationStyle;
+import org.springframework.expression.ExpressionException;
+import org.springframework.util.Assert;
+import org.springframework.util.ClassUtils;
+
+/** One annotation, parsed and checked. */
+final class DeclaredLock {
+
+	private final String where;
+
+	private final Warnings warnings = new Warnings();
+
+	private final LockPlanner planner;
+
+	private final @Nullable String name;
+
+	private final @Nullable KeyExpression key;
+
+	private final @Nullable LockExpression condition;
+
+	private final LockOptions options;
+
+	private final Fallbacks fallbacks;
+
+	/** Set if a busy call is skipped. */
+	private final @Nullable Supplier<@Nullable Object> skipped;
+
+	/**
+	 * @param joinsNone whether the method is known to run outside its caller's
+	 * transaction
+	 */
+	DeclaredLock(Declaration declaration, Method method, Class<?> owner, ReturnStyle style, boolean joinsNone,
+			ConfigurableBeanFactory beans) {
+		DistributedLock lock = declaration.lock();
+		this.where = where(lock, method);
+		this.planner = beans.getBean(LockPlanner.class);
+		try {
+			Parameters parameters = new Parameters(declaration.source(), method);
+			this.name = lock.name().isBlank() ? null : lock.name().strip();
+			this.key = lock.key().isBlank() ? null : new KeyExpression(lock.key(), parameters, beans, this::warn);
+			Assert.isTrue(this.name != null || this.key != null, "set key, name or both");
+			this.condition = lock.condition().isBlank() ? null
+					: new LockExpression(lock.condition(), parameters, beans);
+			this.fallbacks = new Fallbacks(lock.fallback().strip(), method, owner);
+			boolean skips = lock.onBusy() == OnBusy.SKIP && !this.fallbacks.handle(LockBusyException.class);
+			this.skipped = skips ? style.emptyValue() : null;
+			Assert.isTrue(!skips || this.skipped != null,
+					"SKIP has no empty value to return. Return void, Optional, Mono or Flux, or name a fallback");
+			this.options = this.planner
+				.options(this.name, settings(lock, joinsNone, beans), lock.onBusy() == OnBusy.SKIP)
+				.labelled((this.name != null) ? this.name : ClassUtils.getShortName(owner) + "." + method.getName(),
+						skips);
+		}
+		catch (IllegalArgumentException | ExpressionException ex) {
+			throw new Misconfiguration(this.where + ": " + ex.getMessage(), ex);
+		}
+		warnOfLiteralName(lock.name().strip());
+	}
+
+	static String where(DistributedLock lock, Method method) {
+		return "@DistributedLock" + (lock.key().isEmpty() ? "" : "(key = \"" + lock.key() + "\")") + " on "
+				+ ClassUtils.getQualifiedMethodName(method);
+	}
+
+	private void warnOfLiteralName(String name) {
+		if (name.contains("${")) {
+			warn("name is literal text, so " + Printable.of(name) + " is not replaced. Write it as the key instead");
+		}
+		else if (name.contains("#{") || name.startsWith("#")) {
+			warn("name is literal text, so " + Printable.of(name)
+					+ " is not evaluated, and all calls share it. Put the expression in key, such as key = \"#tenant\"");
+		}
+	}
+
+	private void warn(String problem) {
+		this.warnings.once(this.where + ": " + problem);
+	}
+
+	private static LockSettings settings(DistributedLock lock, boolean joinsNone, ConfigurableBeanFactory beans) {
+		Assert.isTrue(lock.permits() >= 0, "permits must be 1 or more");
+		return new LockSettings(time("waitTime", lock.waitTime(), beans), time("leaseTime", lock.leaseTime(), beans),
+				time("minHoldTime", lock.minHoldTime(), beans), time("maxHoldTime", lock.maxHoldTime(), beans),
+				lock.fenced(), lock.mode() == LockMode.SHARED, (lock.permits() > 0) ? lock.permits() : null, null,
+				joinsNone ? false : null, null, null);
+	}
+
+	private static @Nullable Duration time(String attribute, String value, ConfigurableBeanFactory beans) {
+		String text = beans.resolveEmbeddedValue(value);
+		try {
+			return (text == null || text.isBlank()) ? null : DurationStyle.detectAndParse(text.strip());
+		}
+		catch (IllegalArgumentException ex) {
+			throw new IllegalArgumentException(attribute + " is '" + text + "'. Write a time such as 30s or PT30S", ex);
+		}
+	}
+
+	/** Returns null if the condition says that this call needs no lock. */
+	@Nullable LockPlan plan(@Nullable Object[] arguments) {
+		try {
+			Object needed = (this.condition != null) ? this.condition.evaluate(arguments) : (Object) true;
+			if (Boolean.FALSE.equals(needed)) {
+				return null;
+			}
+			Assert.isTrue(needed instanceof Boolean, "the condition must be true or false");
+			KeySet keys = (this.key != null) ? this.key.evaluate(arguments, this.planner.keys(this.name))
+					: this.planner.keys(null).add(String.valueOf(this.name));
+			return new LockPlan(keys.toList(), this.options);
+		}
+		catch (IllegalArgumentException | ExpressionException ex) {
+			throw new IllegalArgumentException(this.where + ": " + ex.getMessage(), ex);
+		}
+	}
+
+	boolean handles(Throwable failure) {
+		return (this.skipped != null && failure instanceof LockBusyException)
+				|| this.fallbacks.handle(failure.getClass());
+	}
+
+	@Nullable Object instead(Throwable failure, Invocation call) throws Throwable {
+		return (this.skipped != null && failure instanceof LockBusyException) ? this.skipped.get()
+				: this.fallbacks.run(failure, call);
+	}
+
+}

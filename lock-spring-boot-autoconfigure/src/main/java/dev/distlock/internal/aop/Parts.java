@@ -1,0 +1,105 @@
+package dev.distlock.internal.aop;
+
+import java.lang.reflect.Field;
+import java.lang.reflect.Modifier;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import java.util.stream.Stream;
+
+import org.jspecify.annotations.Nullable;
+
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
+
+/** Lists a value and what it holds, without running the application's code. */
+final class Parts {
+
+	/** A field can lead to any part of the application. */
+	private static final int MOST = 256;
+
+	private static final ClassValue<List<Field>> FIELDS = new ClassValue<>() {
+		@Override
+		protected List<Field> computeValue(Class<?> type) {
+			List<Field> fields = new ArrayList<>();
+			ReflectionUtils.doWithFields(type, fields::add, (field) -> !Modifier.isStatic(field.getModifiers())
+					&& !field.getType().isPrimitive() && !isJdk(field.getDeclaringClass()) && field.trySetAccessible());
+			return fields;
+		}
+	};
+
+	private Parts() {
+	}
+
+	/**
+	 * Leaves out strings, numbers and the like, whose text is beyond doubt.
+	 * @param collections whether to look into them
+	 */
+	static List<Object> of(Object value, boolean collections) {
+		if (isPlain(value)) {
+			return List.of();
+		}
+		List<Object> parts = new ArrayList<>(List.of(value));
+		Set<Object> seen = Collections.newSetFromMap(new IdentityHashMap<>());
+		seen.add(value);
+		for (int i = 0; i < parts.size(); i++) {
+			for (Object part : inside(parts.get(i), collections)) {
+				if (parts.size() < MOST && !isPlain(part) && seen.add(part)) {
+					parts.add(part);
+				}
+			}
+		}
+		return parts;
+	}
+
+	/** Printing an entity that its owner leaves out could load it, or never end. */
+	static boolean isSafeToPrint(Object part) {
+		return !(part instanceof Map || part instanceof Set) || (isJdk(part.getClass()) && inside(part, true).stream()
+			.allMatch((element) -> isPlain(element) || element instanceof Record
+					|| ClassUtils.isSimpleValueType(element.getClass())));
+	}
+
+	private static List<?> inside(Object value, boolean collections) {
+		if (value instanceof Optional<?> optional) {
+			return optional.stream().toList();
+		}
+		if (value instanceof Map.Entry<?, ?> entry && isJdk(value.getClass())) {
+			return Arrays.asList(entry.getKey(), entry.getValue());
+		}
+		if (value instanceof Object[] || value instanceof Collection || value instanceof Map) {
+			return (collections && (value instanceof Object[] || isJdk(value.getClass()))) ? elements(value)
+					: List.of();
+		}
+		return FIELDS.get(value.getClass()).stream().map((field) -> ReflectionUtils.getField(field, value)).toList();
+	}
+
+	private static List<?> elements(Object several) {
+		try {
+			Stream<?> all = (several instanceof Map<?, ?> map)
+					? Stream.concat(map.keySet().stream(), map.values().stream())
+					: (several instanceof Object[] array) ? Stream.of(array) : ((Collection<?>) several).stream();
+			return all.limit(MOST).toList();
+		}
+		catch (RuntimeException changingOrUnloaded) {
+			// Then toString() has not read it either.
+			return List.of();
+		}
+	}
+
+	private static boolean isPlain(@Nullable Object value) {
+		return value == null || value instanceof CharSequence || value instanceof UUID || value instanceof Enum
+				|| value instanceof Class || ClassUtils.isPrimitiveWrapper(value.getClass());
+	}
+
+	private static boolean isJdk(Class<?> type) {
+		return type.getName().startsWith("java.");
+	}
+
+}

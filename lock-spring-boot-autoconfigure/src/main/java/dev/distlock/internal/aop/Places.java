@@ -1,0 +1,43 @@
+package dev.distlock.internal.aop;
+
+import java.lang.reflect.AnnotatedElement;
+import java.util.ArrayList;
+import java.util.List;
+
+import dev.distlock.DistributedLock;
+import dev.distlock.internal.template.Misconfiguration;
+import dev.distlock.internal.template.Warnings;
+
+import org.springframework.core.annotation.AnnotationUtils;
+import org.springframework.util.ReflectionUtils;
+
+/** An annotation of the user's own can carry ours to places where it locks nothing. */
+final class Places {
+
+	private static final Warnings WARNINGS = new Warnings();
+
+	private Places() {
+	}
+
+	static void check(Class<?> type) {
+		if (!AnnotationUtils.isCandidateClass(type, DistributedLock.class)) {
+			return;
+		}
+		if (Declaration.isOn(type)) {
+			throw new Misconfiguration(
+					"@DistributedLock on " + type.getName()
+							+ ": on a class or an interface it would lock nothing. Put the annotation on each method",
+					null);
+		}
+		List<AnnotatedElement> others = new ArrayList<>(List.of(type.getDeclaredConstructors()));
+		ReflectionUtils.doWithFields(type, others::add);
+		ReflectionUtils.doWithMethods(type, (method) -> others.addAll(List.of(method.getParameters())),
+				ReflectionUtils.USER_DECLARED_METHODS);
+		if (others.stream()
+			.anyMatch((element) -> element.getDeclaredAnnotations().length > 0 && Declaration.isOn(element))) {
+			WARNINGS.once("@DistributedLock on a constructor, field or parameter of " + type.getName()
+					+ " locks nothing. Put the annotation on a method");
+		}
+	}
+
+}

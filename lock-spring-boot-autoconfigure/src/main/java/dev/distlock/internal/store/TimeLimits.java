@@ -1,0 +1,49 @@
+package dev.distlock.internal.store;
+
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+
+/**
+ * Time limits on a thread of our own. {@code CompletableFuture} keeps its own on one
+ * thread for the whole JVM, which any application code can block. The engine's timer
+ * would not do either: it drops its tasks at shutdown, and a limit must still end a wait.
+ */
+public final class TimeLimits {
+
+	private static final ScheduledThreadPoolExecutor THREAD = new ScheduledThreadPoolExecutor(1,
+			Threads.named("limits", TimeLimits.class.getClassLoader()));
+
+	static {
+		THREAD.setRemoveOnCancelPolicy(true);
+		THREAD.setKeepAliveTime(5, TimeUnit.SECONDS);
+		THREAD.allowCoreThreadTimeOut(true);
+	}
+
+	private TimeLimits() {
+	}
+
+	/**
+	 * Returns the future, which now fails with a {@link TimeoutException} at the limit.
+	 */
+	public static <T> CompletableFuture<T> failAfter(long nanos, CompletableFuture<T> future) {
+		return unlessDone(future, nanos, () -> future.completeExceptionally(new TimeoutException()));
+	}
+
+	/** Returns the future, which now completes with true at the limit. */
+	public static CompletableFuture<Boolean> completeAfter(long nanos, CompletableFuture<Boolean> future) {
+		return unlessDone(future, nanos, () -> future.complete(true));
+	}
+
+	/** Runs the task, which must not block, if the future is still open by then. */
+	public static <T> CompletableFuture<T> unlessDone(CompletableFuture<T> future, long nanos, Runnable task) {
+		if (!future.isDone()) {
+			Future<?> alarm = THREAD.schedule(task, nanos, TimeUnit.NANOSECONDS);
+			future.handle((result, failure) -> alarm.cancel(false));
+		}
+		return future;
+	}
+
+}

@@ -1,0 +1,75 @@
+package dev.distlock.internal.store;
+
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.ForkJoinWorkerThread;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeUnit;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The only way in which the library blocks on a future. On a fork/join worker, a future's
+ * own {@code get} and {@code join} run other queued tasks, which would find themselves
+ * inside the waiting thread's locks.
+ */
+public final class Waits {
+
+	private Waits() {
+	}
+
+	/** As {@link CompletableFuture#join()}. */
+	public static <T extends @Nullable Object> T join(CompletableFuture<T> future) {
+		boolean interrupted = false;
+		while (!future.isDone()) {
+			try {
+				await(future, Long.MAX_VALUE);
+			}
+			catch (InterruptedException ex) {
+				interrupted = true;
+			}
+		}
+		if (interrupted) {
+			Thread.currentThread().interrupt();
+		}
+		return future.join();
+	}
+
+	/** Waits until the future is done, for at most that long. */
+	public static void await(CompletableFuture<?> future, long nanos) throws InterruptedException {
+		if (future.isDone()) {
+			return;
+		}
+		Blocker blocker = new Blocker(new CountDownLatch(1), nanos);
+		future.whenComplete((result, failure) -> blocker.done().countDown());
+		try {
+			// Lets a fork/join pool start another worker, which the holder may need.
+			ForkJoinPool.managedBlock(blocker);
+		}
+		catch (RejectedExecutionException noSpareWorker) {
+			blocker.block();
+		}
+	}
+
+	/** Whether this thread may block in a client, which waits on such a future. */
+	public static boolean canBlockInClient() {
+		return !(Thread.currentThread() instanceof ForkJoinWorkerThread);
+	}
+
+	private record Blocker(CountDownLatch done, long nanos) implements ForkJoinPool.ManagedBlocker {
+
+		@Override
+		public boolean block() throws InterruptedException {
+			this.done.await(this.nanos, TimeUnit.NANOSECONDS);
+			return true;
+		}
+
+		@Override
+		public boolean isReleasable() {
+			return this.done.getCount() == 0;
+		}
+
+	}
+
+}

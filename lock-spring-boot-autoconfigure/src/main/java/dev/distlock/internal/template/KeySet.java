@@ -1,0 +1,52 @@
+package dev.distlock.internal.template;
+
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.UnaryOperator;
+
+import org.springframework.util.Assert;
+
+/** Collects one lock's keys, and refuses a source that has too many before it ends. */
+public final class KeySet {
+
+	private static final int MAX_KEYS = 1000;
+
+	/** Duplicates do not count as keys, but an endless source must still be stopped. */
+	private static final int MAX_ELEMENTS = 1_000_000;
+
+	/** All callers take keys in the same order, so that none can deadlock. */
+	private final Set<String> keys = new TreeSet<>();
+
+	private final UnaryOperator<String> resolver;
+
+	private int elements;
+
+	KeySet(UnaryOperator<String> resolver) {
+		this.resolver = resolver;
+	}
+
+	public KeySet add(String text) {
+		this.keys.add(this.resolver.apply(text));
+		checkCount(this.keys.size());
+		return this;
+	}
+
+	/** Counts an element of a collection, whether or not it gives a new key. */
+	public void countElement() {
+		if (++this.elements >= MAX_ELEMENTS) {
+			checkCount(this.elements);
+		}
+	}
+
+	public List<String> toList() {
+		Assert.notEmpty(this.keys, "the key is an empty collection");
+		return List.copyOf(this.keys);
+	}
+
+	static void checkCount(int count) {
+		Assert.isTrue(count <= MAX_KEYS,
+				"One lock can have at most 1,000 keys. Work in batches, or lock a coarser key");
+	}
+
+}

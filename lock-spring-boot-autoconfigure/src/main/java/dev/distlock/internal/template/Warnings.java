@@ -1,0 +1,23 @@
+package dev.distlock.internal.template;
+
+import java.lang.System.Logger.Level;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** Logs each warning once, however often its cause recurs. */
+public final class Warnings {
+
+	private static final System.Logger LOG = System.getLogger(Warnings.class.getName());
+
+	/** A lock's name can come from user input. */
+	private static final int MOST = 1000;
+
+	private final Set<String> given = ConcurrentHashMap.newKeySet();
+
+	public void once(String warning) {
+		if (this.given.size() < MOST && this.given.add(warning)) {
+			LOG.log(Level.WARNING, warning);
+		}
+	}
+
+}
