@@ -102,6 +102,53 @@
 			</dependencies>
 		</profile>
 		<profile>
+			<!-- Runs those of the library's own tests that lean on the insides of Spring or Hibernate. -->
+			<id>jpa</id>
+			<activation>
+				<property>
+					<name>variant</name>
+					<value>jpa</value>
+				</property>
+			</activation>
+			<dependencies>
+				<dependency>
+					<groupId>org.springframework.boot</groupId>
+					<artifactId>spring-boot-starter-data-jpa</artifactId>
+				</dependency>
+				<dependency>
+					<groupId>org.springframework.boot</groupId>
+					<artifactId>spring-boot-starter-web</artifactId>
+				</dependency>
+				<dependency>
+					<groupId>com.h2database</groupId>
+					<artifactId>h2</artifactId>
+				</dependency>
+			</dependencies>
+			<build>
+				<plugins>
+					<plugin>
+						<artifactId>maven-compiler-plugin</artifactId>
+						<executions>
+							<execution>
+								<id>default-testCompile</id>
+								<configuration>
+									<!-- The first root supplies their base class. -->
+									<compileSourceRoots>
+										<root>${project.basedir}/src/test/java</root>
+										<root>${project.basedir}/../../lock-spring-boot-autoconfigure/src/test/java</root>
+									</compileSourceRoots>
+									<testIncludes>
+										<include>dev/distlock/portable/*.java</include>
+										<include>**/ClassPathTests.java</include>
+									</testIncludes>
+								</configuration>
+							</execution>
+						</executions>
+					</plugin>
+				</plugins>
+			</build>
+		</profile>
+		<profile>
 			<id>jedis</id>
 			<activation>
 				<property>

@@ -1,6 +1,7 @@
 package com.example.shop;
 
 import dev.distlock.LockBusyException;
+import dev.distlock.support.RedisTestBase;
 import dev.distlock.test.AutoConfigureDistributedLock;
 import dev.distlock.test.InMemoryLocks;
 import org.junit.jupiter.api.Test;

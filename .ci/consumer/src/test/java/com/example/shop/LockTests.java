@@ -10,6 +10,7 @@ import dev.distlock.LockBusyException;
 import dev.distlock.LockMode;
 import dev.distlock.LockRequest;
 import dev.distlock.LockTemplate;
+import dev.distlock.support.RedisTestBase;
 import org.junit.jupiter.api.Test;
 
 import org.springframework.beans.factory.annotation.Autowired;

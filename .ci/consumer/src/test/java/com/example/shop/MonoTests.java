@@ -6,6 +6,7 @@ import java.util.concurrent.TimeUnit;
 
 import dev.distlock.DistributedLock;
 import dev.distlock.LockBusyException;
+import dev.distlock.support.RedisTestBase;
 import org.junit.jupiter.api.Test;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;

@@ -1,4 +1,4 @@
-package com.example.shop;
+package dev.distlock.support;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -12,7 +12,7 @@ import org.springframework.test.context.DynamicPropertySource;
 import static org.awaitility.Awaitility.await;
 
 /** One redis-server for the whole run, on a free loopback port. */
-abstract class RedisTestBase {
+public abstract class RedisTestBase {
 
 	private static final String HOST = "127.0.0.1";
 
