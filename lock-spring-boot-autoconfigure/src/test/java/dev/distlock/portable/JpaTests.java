@@ -1,5 +1,6 @@
 package dev.distlock.portable;
 
+import java.lang.reflect.Proxy;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
@@ -34,8 +35,10 @@ import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.boot.test.web.server.LocalServerPort;
 import org.springframework.dao.OptimisticLockingFailureException;
 import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.orm.jpa.EntityManagerHolder;
 import org.springframework.test.annotation.DirtiesContext;
 import org.springframework.transaction.TransactionDefinition;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.transaction.support.TransactionTemplate;
 
 import static org.assertj.core.api.Assertions.assertThat;
@@ -281,6 +284,20 @@ class JpaTests extends RedisTestBase {
 			takeLock();
 		}));
 		assertThat(log).contains("isolation level");
+	}
+
+	@Test
+	void otherProviderIsWarnedOf(CapturedOutput log) {
+		EntityManager other = (EntityManager) Proxy.newProxyInstance(getClass().getClassLoader(),
+				new Class<?>[] { EntityManager.class }, (proxy, method, arguments) -> proxy);
+		TransactionSynchronizationManager.bindResource(this, new EntityManagerHolder(other));
+		try {
+			takeLock();
+		}
+		finally {
+			TransactionSynchronizationManager.unbindResource(this);
+		}
+		assertThat(log).contains("cannot be refreshed");
 	}
 
 	@Test

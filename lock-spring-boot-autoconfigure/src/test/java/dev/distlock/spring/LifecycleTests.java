@@ -9,19 +9,18 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 
 import dev.distlock.DistributedLock;
-import dev.distlock.LeaderElection;
 import dev.distlock.Lease;
 import dev.distlock.LockLostException;
 import dev.distlock.LockRequest;
 import dev.distlock.LockUnavailableException;
 import dev.distlock.OnBusy;
+import dev.distlock.support.ChildJvm;
 import dev.distlock.support.Instance;
+import dev.distlock.support.Puppet;
 import dev.distlock.support.Rig;
 import org.aspectj.lang.annotation.AfterReturning;
 import org.aspectj.lang.annotation.Aspect;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 import org.springframework.context.SmartLifecycle;
 import org.springframework.core.annotation.Order;
@@ -82,27 +81,10 @@ class LifecycleTests extends SpringTestCase {
 			.withMessageContaining("shut down");
 	}
 
-	@ParameterizedTest
-	@ValueSource(booleans = { false, true })
-	void contextCanBeClosedFromDeposed(boolean closingAlready) {
-		Instance app = start(List.of("spring.lifecycle.timeout-per-shutdown-phase=40s"));
-		CompletableFuture<Boolean> closed = new CompletableFuture<>();
-		CompletableFuture<LeaderElection.Term> elected = new CompletableFuture<>();
-		app.bean(LeaderElection.class).stand("leader", new LeaderElection.Listener() {
-			@Override
-			public void elected(LeaderElection.Term term) {
-				elected.complete(term);
-			}
-
-			@Override
-			public void deposed() {
-				app.close();
-				closed.complete(true);
-			}
-		});
-		LeaderElection.Term term = elected.join();
-		this.rig.async(Executors.callable(closingAlready ? (Runnable) app::close : term::stepDown));
-		assertThat(closed).succeedsWithin(Duration.ofSeconds(20));
+	@Test
+	void holderCanExitTheJvm() throws Exception {
+		ChildJvm job = this.rig.own(Puppet.start(this.redis, "spring.lifecycle.timeout-per-shutdown-phase=10m"));
+		assertThat(job.ask("exit job")).isEqualTo("closed");
 	}
 
 	@Test

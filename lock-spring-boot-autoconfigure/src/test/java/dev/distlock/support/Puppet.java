@@ -46,6 +46,7 @@ public final class Puppet {
 			case "read" -> hold(request(words).shared()).isHeld();
 			case "permit" -> hold(LockRequest.of(words[1]).permits(2)).isHeld();
 			case "lead" -> lead(words[1]);
+			case "exit" -> this.instance.locks().execute(words[1], (held) -> exit());
 			case "held?" -> this.lease.isHeld();
 			case "add" -> add(Integer.parseInt(words[1]));
 			case "add-locked" -> this.instance.bean(Guard.class).run("value", () -> add(Integer.parseInt(words[1])));
@@ -61,6 +62,15 @@ public final class Puppet {
 	private Lease hold(LockRequest request) {
 		this.lease = this.instance.locks().acquire(request.waitTime(Rig.PATIENCE));
 		return this.lease;
+	}
+
+	private boolean exit() {
+		Runtime.getRuntime().addShutdownHook(new Thread(() -> {
+			this.instance.close();
+			ChildJvm.answer("closed");
+		}));
+		System.exit(0);
+		return true;
 	}
 
 	private long lead(String name) {

@@ -101,7 +101,7 @@ final class RunningTransaction implements TransactionSynchronization {
 		List<CompletableFuture<?>> releases = new ArrayList<>();
 		for (Scoped entry : this.kept) {
 			entry.detach();
-			releases.add(entry.lease.release(false));
+			releases.add(entry.lease.release(this.kept.size() == 1 && !Thread.currentThread().isInterrupted()));
 		}
 		releases.forEach(Waits::join);
 	}
