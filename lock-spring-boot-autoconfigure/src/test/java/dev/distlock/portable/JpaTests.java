@@ -260,7 +260,8 @@ class JpaTests extends RedisTestBase {
 			Store.Ledger ledger = this.entities.find(Store.Ledger.class, 1L);
 			elsewhere("UPDATE ledger SET version = 1, total = 5");
 			takeLock();
-			ledger.total++;
+			assertThat(ledger.total).isZero();
+ledger.total++;
 			assertThatExceptionOfType(OptimisticLockingFailureException.class).isThrownBy(this::commit);
 		});
 	}
