@@ -261,7 +261,7 @@ class JpaTests extends RedisTestBase {
 			elsewhere("UPDATE ledger SET version = 1, total = 5");
 			takeLock();
 			assertThat(ledger.total).isZero();
-ledger.total++;
+			ledger.total++;
 			assertThatExceptionOfType(OptimisticLockingFailureException.class).isThrownBy(this::commit);
 		});
 	}
