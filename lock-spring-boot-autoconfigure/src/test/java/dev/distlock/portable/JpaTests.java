@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.Phaser;
@@ -82,7 +83,8 @@ class JpaTests extends RedisTestBase {
 	void fillTables(TestInfo test) {
 		this.lock = LockRequest.of("1").name(test.getTestMethod().orElseThrow().getName());
 		this.jdbc.execute("""
-				DELETE FROM review; DELETE FROM tag; DELETE FROM product; DELETE FROM maker; DELETE FROM ledger;
+				DELETE FROM booking; DELETE FROM review; DELETE FROM tag;
+				DELETE FROM product; DELETE FROM maker; DELETE FROM ledger;
 				INSERT INTO maker (id, rating) VALUES (1, 1), (2, 2);
 				INSERT INTO product (id, stock, width, maker_id) VALUES (1, 50, 10, 1);
 				INSERT INTO review (id, stars, product_id) VALUES (1, 1, 1), (2, 2, 1);
@@ -168,7 +170,7 @@ class JpaTests extends RedisTestBase {
 			commit();
 		});
 		assertThat(stored("SUM(id) FROM review")).isEqualTo(3);
-		assertThat(log).doesNotContain("may see data");
+		assertThat(log).doesNotContain("not refreshed");
 	}
 
 	@Test
@@ -200,7 +202,7 @@ class JpaTests extends RedisTestBase {
 	}
 
 	@Test
-	void deletedRowIsNoLongerFound() throws Exception {
+	void deletedRowIsNoLongerFound(CapturedOutput log) throws Exception {
 		inRequest(() -> {
 			assertThat(product().reviews).hasSize(2);
 			elsewhere("DELETE FROM review; DELETE FROM tag; DELETE FROM product");
@@ -209,6 +211,7 @@ class JpaTests extends RedisTestBase {
 			commit();
 		});
 		assertThat(stored("COUNT(*) FROM product")).isZero();
+		assertThat(log).contains("is now detached");
 	}
 
 	@Test
@@ -263,6 +266,52 @@ class JpaTests extends RedisTestBase {
 			assertThat(ledger.total).isZero();
 			ledger.total++;
 			assertThatExceptionOfType(OptimisticLockingFailureException.class).isThrownBy(this::commit);
+		});
+	}
+
+	@Test
+	void writesToACollectionFromBeforeTheLockAreSavedThoughARivalChangedIt() throws Exception {
+		inRequest(() -> {
+			List<Store.Review> reviews = product().reviews;
+			Set<String> tags = product().tags;
+			assertThat(reviews.size() + tags.size()).isEqualTo(3);
+			elsewhere(
+					"INSERT INTO review (id, stars, product_id) VALUES (4, 0, 1); INSERT INTO tag (product_id, text) VALUES (1, 'b')");
+			takeLock();
+			reviews.removeIf((review) -> review.id == 1);
+			tags.add("c");
+			commit();
+		});
+		assertThat(stored("SUM(id) FROM review")).isEqualTo(6);
+		assertThat(stored("COUNT(*) FROM tag")).isEqualTo(3);
+	}
+
+	@Test
+	void inverseSidesFollowEvenOnAVersionedEntity() throws Exception {
+		this.jdbc.execute("INSERT INTO booking (id, cancelled, maker_id) VALUES (1, false, 2)");
+		inRequest(() -> {
+			Store.Ledger ledger = this.entities.find(Store.Ledger.class, 1L);
+			Store.Maker maker = this.entities.find(Store.Maker.class, 2L);
+			assertThat(ledger.bookings).isEmpty();
+			elsewhere(
+					"UPDATE booking SET maker_id = NULL; INSERT INTO booking (id, cancelled, maker_id, ledger_id) VALUES (2, false, 2, 1)");
+			takeLock();
+			assertThat(maker.booking.id).isEqualTo(2);
+			assertThat(ledger.bookings).containsExactly(maker.booking);
+			commit();
+		});
+		assertThat(stored("version FROM ledger")).isZero();
+	}
+
+	@Test
+	void entityThatItsRestrictionHidesStaysManaged() throws Exception {
+		this.jdbc.execute("INSERT INTO booking (id, cancelled) VALUES (1, false)");
+		inRequest(() -> {
+			Store.Booking booking = this.entities.find(Store.Booking.class, 1L);
+			booking.cancelled = true;
+			commit();
+			takeLock();
+			assertThat(this.entities.contains(booking)).isTrue();
 		});
 	}
 

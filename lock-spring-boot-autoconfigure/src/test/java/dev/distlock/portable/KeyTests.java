@@ -9,6 +9,7 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.Date;
 import java.util.HexFormat;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -77,6 +78,8 @@ class KeyTests extends RedisTestBase {
 	void identityHashCodeIsRefused() {
 		assertThatIllegalArgumentException().isThrownBy(() -> this.keys.hashed(TimeUnit.DAYS))
 			.withMessageContaining("identity hash");
+		assertThatIllegalArgumentException().isThrownBy(() -> this.keys.hashed(new Box(List.of(TimeUnit.DAYS))))
+			.withMessageContaining("identity hash");
 		assertThat(this.keys.hashed("a")).containsExactly("97");
 	}
 
@@ -88,7 +91,7 @@ class KeyTests extends RedisTestBase {
 			assertThat(this.keys.formatted(new Box(odd))).containsExactly("a:Box[content=" + odd + "]");
 		}
 		assertThat(this.keys.whole(new Encoded(new byte[] { 1 }, BigDecimal.TEN))).containsExactly("01");
-		assertThat(this.keys.defaulted(null)).containsExactly("a:none", "b:none");
+		assertThat(this.keys.defaulted(null)).containsExactly("a:none", "b:null");
 		assertThat(log).doesNotContain("@DistributedLock");
 	}
 
@@ -122,7 +125,8 @@ class KeyTests extends RedisTestBase {
 	@Test
 	void collectionInANestedJoinKeepsItsKeyWithAWarning(CapturedOutput log) {
 		assertThat(this.keys.chosen(true, List.of(1, 2))).containsExactly("vip:1,2");
-		assertThat(log).contains("is a collection");
+		assertThat(this.keys.listed(new LinkedHashSet<>(List.of("b", "a")))).containsExactly("b,a");
+		assertThat(log).contains("is a collection", "is a Set");
 	}
 
 	@Test
@@ -319,8 +323,13 @@ class KeyTests extends RedisTestBase {
 			return held();
 		}
 
-		@DistributedLock(key = "{'a:' + (#id ?: 'none'), 'b:' + T(java.util.Objects).toString(#id, 'none')}")
+		@DistributedLock(key = "{'a:' + (#id ?: 'none'), 'b:' + T(java.util.Objects).toString(#id, 'null')}")
 		List<String> defaulted(Object id) {
+			return held();
+		}
+
+		@DistributedLock(key = "T(String).join(',', #ids)")
+		List<String> listed(Set<String> ids) {
 			return held();
 		}
 

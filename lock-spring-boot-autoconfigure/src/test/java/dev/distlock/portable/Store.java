@@ -21,9 +21,11 @@ import jakarta.persistence.Id;
 import jakarta.persistence.JoinColumn;
 import jakarta.persistence.ManyToOne;
 import jakarta.persistence.OneToMany;
+import jakarta.persistence.OneToOne;
 import jakarta.persistence.PostLoad;
 import jakarta.persistence.Transient;
 import jakarta.persistence.Version;
+import org.hibernate.annotations.SQLRestriction;
 
 import org.springframework.boot.SpringBootConfiguration;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
@@ -104,6 +106,9 @@ class Store {
 
 		int rating;
 
+		@OneToOne(mappedBy = "maker")
+		Booking booking;
+
 		int rating() {
 			return this.rating;
 		}
@@ -120,6 +125,26 @@ class Store {
 		int version;
 
 		int total;
+
+		@OneToMany(mappedBy = "ledger")
+		List<Booking> bookings;
+
+	}
+
+	@Entity(name = "Booking")
+	@SQLRestriction("cancelled = false")
+	static class Booking {
+
+		@Id
+		long id;
+
+		boolean cancelled;
+
+		@ManyToOne
+		Ledger ledger;
+
+		@OneToOne
+		Maker maker;
 
 	}
 

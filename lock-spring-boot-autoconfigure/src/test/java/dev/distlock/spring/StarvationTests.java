@@ -91,6 +91,21 @@ class StarvationTests extends SpringTestCase {
 	}
 
 	@Test
+	void resultsThatFillTheirPoolCanWaitForFurtherLocks() {
+		CompletableFuture<Boolean> chained = new CompletableFuture<>();
+		List<CompletableFuture<String>> callers = IntStream.range(0, 220)
+			.mapToObj((number) -> this.service.run("key" + number, chained::join).thenApply((result) -> {
+				block();
+				return this.service.run("next" + number, chained::join).join();
+			}))
+			.toList();
+		chained.complete(true);
+		eventually().until(() -> this.blocked.get() >= 200);
+		unblock();
+		assertThat(CompletableFuture.allOf(callers.toArray(CompletableFuture[]::new))).succeedsWithin(PATIENCE);
+	}
+
+	@Test
 	void applicationCanReplaceThePoolAndWhatThatRejectsStillRuns() {
 		Instance own = start(Service.class, OwnPool.class);
 		Supplier<String> thread = () -> own.bean(Service.class).run("key", () -> {

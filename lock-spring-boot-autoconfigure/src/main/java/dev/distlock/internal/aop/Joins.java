@@ -7,6 +7,8 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
+import java.util.SortedSet;
 
 import org.jspecify.annotations.Nullable;
 
@@ -106,14 +108,28 @@ final class Joins implements MethodResolver {
 			TypedValue result = method.execute(current, receiver, arguments);
 			if (result.getValue() instanceof CharSequence text) {
 				parts.add(receiver);
+				// Its second argument is the caller's own text for a null.
+				parts.removeIf((part) -> part == null && target == Objects.class && types.size() == 2);
 				parts.forEach((part) -> checkArgument(part, text.toString()));
 			}
-			else if (name.equals("hashCode") && parts.isEmpty() && result.getValue() instanceof Integer hash
-					&& hash == System.identityHashCode(receiver)) {
-				throw KeyValues.identityHash(PART, receiver);
+			else if (name.matches("hash(Code)?")) {
+				checkHashed(parts.isEmpty() ? receiver : parts, 0);
 			}
 			return result;
 		};
+	}
+
+	/** Follows the hashes whose make-up is known: those of lists and of records. */
+	private static void checkHashed(@Nullable Object value, int depth) {
+		if (value == null || depth > 3) {
+			return;
+		}
+		if (value.hashCode() == System.identityHashCode(value)) {
+			throw KeyValues.identityHash(PART, value);
+		}
+		if (value instanceof List || (value instanceof Record && Parts.hasGeneratedHash(value))) {
+			Parts.inside(value, true).forEach((part) -> checkHashed(part, depth + 1));
+		}
 	}
 
 	/** A method need not print each argument, or may print a default for it. */
@@ -122,6 +138,9 @@ final class Joins implements MethodResolver {
 				PART + " is null");
 		if (argument != null) {
 			this.values.check(PART, argument, text);
+		}
+		if (argument instanceof Set<?> set && !(set instanceof SortedSet) && set.size() > 1) {
+			this.values.warn(PART + " is a Set, whose text depends on its order. Use a sorted one");
 		}
 	}
 

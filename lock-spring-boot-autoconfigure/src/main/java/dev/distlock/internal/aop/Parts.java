@@ -66,7 +66,12 @@ final class Parts {
 					|| ClassUtils.isSimpleValueType(element.getClass())));
 	}
 
-	private static List<?> inside(Object value, boolean collections) {
+	/** The compiler makes the methods that it writes for a record final. */
+	static boolean hasGeneratedHash(Object value) {
+		return Modifier.isFinal(ClassUtils.getMethod(value.getClass(), "hashCode").getModifiers());
+	}
+
+	static List<?> inside(Object value, boolean collections) {
 		if (value instanceof Optional<?> optional) {
 			return optional.stream().toList();
 		}

@@ -29,8 +29,15 @@ final class Places {
 							+ ": on a class or an interface it would lock nothing. Put the annotation on each method",
 					null);
 		}
-		List<AnnotatedElement> others = new ArrayList<>(List.of(type.getDeclaredConstructors()));
-		ReflectionUtils.doWithFields(type, others::add);
+		List<AnnotatedElement> others = new ArrayList<>();
+		try {
+			others.addAll(List.of(type.getDeclaredConstructors()));
+			ReflectionUtils.doWithFields(type, others::add);
+		}
+		catch (IllegalStateException | LinkageError optionalLibraryIsAbsent) {
+			// A lazy bean may never be created, and a warning is no reason to stop the
+			// start.
+		}
 		ReflectionUtils.doWithMethods(type, (method) -> others.addAll(List.of(method.getParameters())),
 				ReflectionUtils.USER_DECLARED_METHODS);
 		if (others.stream()

@@ -7,6 +7,7 @@ import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
+import jakarta.persistence.PersistenceUnitUtil;
 import org.hibernate.Hibernate;
 import org.hibernate.Session;
 import org.hibernate.TransientObjectException;
@@ -62,9 +63,19 @@ final class CachedEntity {
 				&& Hibernate.isInitialized(this.entity);
 	}
 
-	/** A stale write to a versioned entity fails loudly, which a refresh would hide. */
+	/**
+	 * A stale write to a versioned entity fails loudly, which a refresh would hide. But
+	 * its version does not cover a collection that the other side owns.
+	 */
 	boolean canGoStale() {
-		return !this.persister.isVersioned() && this.persister.isMutable();
+		return !this.persister.isVersioned()
+				|| Stream.of(this.persister.getValues(this.entity)).anyMatch(this::isLoadedInverse);
+	}
+
+	private boolean isLoadedInverse(@Nullable Object value) {
+		CollectionEntry state = (value instanceof PersistentCollection<?> collection && collection.wasInitialized())
+				? this.context.getCollectionEntry(collection) : null;
+		return state != null && state.getLoadedPersister() != null && state.getLoadedPersister().isInverse();
 	}
 
 	/** Returns why it must be left alone, or null. */
@@ -76,7 +87,7 @@ final class CachedEntity {
 			.anyMatch((type) -> hasNestedCollection(type) || type instanceof ArrayType)) {
 			return "it has a collection in an embeddable or an array";
 		}
-		return isChanged() ? "it has changes that have not been flushed" : null;
+		return isChanged() ? "it has changes that have not been flushed, or a converted value with no equals()" : null;
 	}
 
 	private static boolean hasNestedCollection(Type type) {
@@ -112,11 +123,15 @@ final class CachedEntity {
 						&& !collection.equalsSnapshot(state.getLoadedPersister()));
 	}
 
-	/** Returns false if its row has been deleted. */
+	/** Returns false if it should be detached, since its row has been deleted. */
 	boolean updateFrom(Session copies, Consumer<String> stale) {
 		Object copy = Hibernate.unproxy(copies.find(this.persister.getMappedClass(), this.entry.getId()));
+		if (copy == null && this.persister.hasWhereRestrictions()) {
+			stale.accept("a " + name() + " was not refreshed, as it is deleted or hidden by its restriction");
+			return true;
+		}
 		if (copy == null) {
-			return false;
+			return this.persister.isVersioned();
 		}
 		Object[] stored = this.persister.getValues(copy);
 		Object[] current = this.persister.getValues(this.entity);
@@ -124,7 +139,8 @@ final class CachedEntity {
 		boolean updated = false;
 		for (int i = 0; i < current.length; i++) {
 			Type type = this.persister.getPropertyTypes()[i];
-			if (!isFetched(current[i]) || (type.isCollectionType() && !Hibernate.isInitialized(current[i]))) {
+			if (!isFetched(current[i]) || (this.persister.isVersioned() && !isLoadedInverse(current[i]))
+					|| (type.isCollectionType() && !Hibernate.isInitialized(current[i]))) {
 				continue;
 			}
 			if (!isFetched(stored[i])) {
@@ -138,7 +154,7 @@ final class CachedEntity {
 				updated = true;
 			}
 		}
-		if (updated) {
+		if (updated && !this.persister.isVersioned()) {
 			firePostLoad();
 		}
 		return true;
@@ -154,6 +170,11 @@ final class CachedEntity {
 		if (type instanceof CollectionType collection) {
 			return cached != null && !Element.all(collection, cached, factory)
 				.equals(Element.all(collection, Objects.requireNonNull(stored), factory));
+		}
+		if (type.isEntityType() && cached != null && stored != null) {
+			// An inverse one-to-one would be compared by its owner, which is the same.
+			PersistenceUnitUtil ids = factory.getPersistenceUnitUtil();
+			return !Objects.equals(ids.getIdentifier(cached), ids.getIdentifier(stored));
 		}
 		return !new Element(type, cached, factory).equals(new Element(type, stored, factory));
 	}
@@ -180,7 +201,7 @@ final class CachedEntity {
 				state.getLoadedKey());
 		fresh.setOwner(this.entity);
 		this.context.addUninitializedCollection(state.getLoadedPersister(), fresh, state.getLoadedKey());
-
+		this.session.addEventListeners(new ReplacedCollection(old, fresh));
 		return fresh;
 	}
 

@@ -39,7 +39,7 @@ final class HibernateSession {
 		return this.session.getJdbcCoordinator().getLogicalConnection().isPhysicallyConnected();
 	}
 
-	/** Tells why, for whatever may still be stale afterwards. */
+	/** Tells why, for whatever the work may still get wrong. */
 	void refresh(Consumer<String> stale) {
 		List<CachedEntity> all = Stream.of(this.session.getPersistenceContextInternal().reentrantSafeEntityEntries())
 			.map((it) -> new CachedEntity(this.session, it.getKey(), it.getValue()))
@@ -96,7 +96,11 @@ final class HibernateSession {
 			stale.accept("a deleted " + deleted.get(0).name() + " is still part of an entity that was not refreshed");
 		}
 		else {
-			deleted.forEach(CachedEntity::detach);
+			for (CachedEntity entity : deleted) {
+				stale.accept(
+						"a " + entity.name() + " had been deleted and is now detached, so a change to it is not saved");
+				entity.detach();
+			}
 		}
 	}
 

@@ -5,7 +5,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiFunction;
@@ -141,10 +140,10 @@ final class Acquisition extends CompletableFuture<DefaultLease> {
 
 	/**
 	 * Hands the outcome to an asynchronous caller, unless it has gone by then.
-	 * @param work where to continue with the lease
 	 */
-	void deliver(Executor work, BooleanSupplier gone, Consumer<Throwable> refused, Consumer<DefaultLease> granted) {
-		whenComplete((lease, failure) -> ((failure != null) ? this.acquirer.callbacks.refusals : work).execute(() -> {
+	void deliver(Callbacks.Lane lane, BooleanSupplier gone, Consumer<Throwable> refused,
+			Consumer<DefaultLease> granted) {
+		whenComplete((lease, failure) -> ((failure != null) ? lane.refusals() : lane.work()).execute(() -> {
 			if (gone.getAsBoolean()) {
 				abandon();
 			}

@@ -1,8 +1,10 @@
 package dev.distlock.internal.template;
 
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.function.Function;
 import java.util.function.Supplier;
 
 import dev.distlock.internal.store.Threads;
@@ -19,58 +21,77 @@ public final class Callbacks {
 
 	private static final int THREADS = 200;
 
-	/** Continues callers that got their result. */
-	final Executor results = Threads.growingPool("result", THREADS);
-
-	/** Continues callers whose time ran out, and runs their fallbacks. */
-	final Executor refusals = Threads.growingPool("refusal", THREADS);
-
 	/** Cancels publishers whose lock was lost. */
 	final Executor losses = Threads.growingPool("loss", THREADS);
 
 	final Executor listeners = Threads.growingPool("listener", THREADS);
 
-	private final Executor work = Threads.growingPool("async", THREADS);
-
-	private final Executor nestedWork = Threads.growingPool("nested", THREADS);
-
+	/** The position of the lane that a thread is running a task of. */
 	@SuppressWarnings("ThreadLocalUsage")
-	private final ThreadLocal<@Nullable Boolean> working = new ThreadLocal<>();
+	private final ThreadLocal<@Nullable Integer> current = new ThreadLocal<>();
 
-	private final Supplier<Optional<Executor>> replacement;
+	private final List<Lane> lanes = List.of(lane(0), lane(1), lane(2));
+
+	private final Supplier<Lane> outermost;
 
 	/** The application's executor, if it has one for locked work, is looked up late. */
 	public Callbacks(Supplier<Optional<Executor>> replacement) {
-		this.replacement = SingletonSupplier.of(replacement);
+		this.outermost = SingletonSupplier.of(() -> replacement.get().map(this::workingOn).orElse(this.lanes.get(0)));
 	}
 
-	/** Returns where to start the work that this thread asks for. */
-	Executor forWork() {
-		if (this.working.get() != null) {
-			// The outer work may wait for it, and so keep the thread that it would need.
-			return this.nestedWork;
-		}
-		Executor own = this.replacement.get().orElse(Runnable::run);
-		// From our pool, since the application's may block or run the task in its caller.
-		return (task) -> this.work.execute(() -> {
+	/**
+	 * Returns where to continue a call that this thread makes. That is never the thread's
+	 * own lane: it may wait for the call, and so keep the very thread that the call
+	 * needs.
+	 */
+	Lane forCaller() {
+		Integer own = this.current.get();
+		return (own != null) ? this.lanes.get(1 + own % 2) : this.outermost.get();
+	}
+
+	private Lane lane(int position) {
+		Function<String, Executor> pools = (job) -> {
+			Executor pool = Threads.growingPool(job, THREADS);
+			return (task) -> pool.execute(() -> runIn(position, task));
+		};
+		return new Lane(pools.apply("async"), pools.apply("result"), pools.apply("refusal"));
+	}
+
+	/**
+	 * Goes through our pool, since the application's may block or run a task in its
+	 * caller.
+	 */
+	private Lane workingOn(Executor own) {
+		Lane first = this.lanes.get(0);
+		return new Lane((task) -> first.work().execute(() -> {
 			try {
-				own.execute(() -> runAsWork(task));
+				own.execute(() -> runIn(0, task));
 			}
 			catch (RejectedExecutionException full) {
 				// The lock is held by now, and only the task would release it.
-				runAsWork(task);
+				task.run();
 			}
-		});
+		}), first.results(), first.refusals());
 	}
 
-	private void runAsWork(Runnable task) {
-		this.working.set(true);
+	private void runIn(int position, Runnable task) {
+		this.current.set(position);
 		try {
 			task.run();
 		}
 		finally {
-			this.working.remove();
+			this.current.remove();
 		}
+	}
+
+	/**
+	 * Where a call goes on.
+	 *
+	 * @param work once it has its lock
+	 * @param results once it has released it
+	 * @param refusals if its time has run out, and for its fallback
+	 */
+	record Lane(Executor work, Executor results, Executor refusals) {
 	}
 
 }

@@ -204,7 +204,7 @@ final class DefaultLease implements Lease {
 			if (loss != null) {
 				throw loss;
 			}
-		}, this.acquirer.callbacks.results);
+		}, this.acquirer.callbacks.forCaller().results());
 	}
 
 	/** Releases a lease that its caller never saw. */

@@ -3,7 +3,6 @@ package dev.distlock.internal.template;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
-import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 
 import dev.distlock.Lease;
@@ -22,7 +21,7 @@ public final class FutureLocks {
 
 	CompletableFuture<Lease> acquire(LockPlan plan) {
 		CompletableFuture<Lease> result = new CompletableFuture<>();
-		start(plan, result, result::completeExceptionally, (lease) -> {
+		start(plan, this.acquirer.callbacks.forCaller(), result, result::completeExceptionally, (lease) -> {
 			if (!result.complete(lease)) {
 				lease.giveBack();
 			}
@@ -36,21 +35,22 @@ public final class FutureLocks {
 	 */
 	public <T> CompletableFuture<T> execute(LockPlan plan, LockedWork<@Nullable CompletionStage<T>> work) {
 		CompletableFuture<T> result = new CompletableFuture<>();
-		start(plan, result,
+		Callbacks.Lane lane = this.acquirer.callbacks.forCaller();
+		start(plan, lane, result,
 				(refusal) -> stageOf(() -> work.refused(refusal))
 					.whenComplete((value, failure) -> finish(result, value, failure, null)),
-				(lease) -> stageOf(() -> this.acquirer.begin(lease, work)).whenComplete((value, failure) -> lease
-					.release(false)
-					.thenAcceptAsync((loss) -> finish(result, value, failure, loss), this.acquirer.callbacks.results)));
+				(lease) -> stageOf(() -> this.acquirer.begin(lease, work))
+					.whenComplete((value, failure) -> lease.release(false)
+						.thenAcceptAsync((loss) -> finish(result, value, failure, loss), lane.results())));
 		return result;
 	}
 
-	private void start(LockPlan plan, CompletableFuture<?> result, Consumer<Throwable> refused,
+	private void start(LockPlan plan, Callbacks.Lane lane, CompletableFuture<?> result, Consumer<Throwable> refused,
 			Consumer<DefaultLease> granted) {
-		Executor work = this.acquirer.callbacks.forWork();
+
 		Acquisition acquisition = this.acquirer.start(plan, Acquisition.UNSCOPED, false);
 		result.whenComplete((value, failure) -> acquisition.cancel(false));
-		acquisition.deliver(work, result::isDone, refused, granted);
+		acquisition.deliver(lane, result::isDone, refused, granted);
 	}
 
 	private static <T> CompletionStage<T> stageOf(Step<T> step) {

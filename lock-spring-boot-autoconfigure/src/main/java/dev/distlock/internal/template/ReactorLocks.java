@@ -2,7 +2,6 @@ package dev.distlock.internal.template;
 
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
 import java.util.function.Function;
 
 import dev.distlock.Lease;
@@ -40,15 +39,15 @@ public final class ReactorLocks implements ReactiveLockTemplate {
 	private <T> Flux<T> lock(LockPlan plan, LockedWork<Publisher<T>> work, @Nullable Enclosing enclosing) {
 		CompletableFuture<Boolean> ended = new CompletableFuture<>();
 		return Mono.<Publisher<T>>create((sink) -> {
-			Executor starter = this.acquirer.callbacks.forWork();
+			Callbacks.Lane lane = this.acquirer.callbacks.forCaller();
 			Acquisition acquisition = this.acquirer.start(plan, (key) -> Enclosing.find(enclosing, key), false);
 			ended.thenRun(() -> acquisition.cancel(false));
-			acquisition.deliver(starter, ended::isDone,
+			acquisition.deliver(lane, ended::isDone,
 					(refusal) -> sink
 						.success(new FatalErrors<>(() -> work.refused(refusal), () -> ended.complete(true))),
 					(lease) -> {
 						try {
-							sink.success(hold(lease, work, () -> ended.complete(true)).contextWrite(
+							sink.success(hold(lease, work, lane, () -> ended.complete(true)).contextWrite(
 									Context.of(Lease.class, lease, this.acquirer, new Enclosing(lease, enclosing))));
 						}
 
@@ -60,7 +59,7 @@ public final class ReactorLocks implements ReactiveLockTemplate {
 		}).flatMapMany(Function.identity()).doFinally((signal) -> ended.complete(true));
 	}
 
-	private <T> Flux<T> hold(DefaultLease lease, LockedWork<Publisher<T>> work, Runnable end) {
+	private <T> Flux<T> hold(DefaultLease lease, LockedWork<Publisher<T>> work, Callbacks.Lane lane, Runnable end) {
 		Callbacks threads = this.acquirer.callbacks;
 		CompletableFuture<Boolean> lost = new CompletableFuture<>();
 		if (lease.plan.options().onLost() != OnLost.LOG
@@ -68,7 +67,7 @@ public final class ReactorLocks implements ReactiveLockTemplate {
 			lost.complete(true);
 		}
 		Mono<LockLostException> release = Mono.fromFuture(() -> lease.release(false)
-			.thenApplyAsync(Function.identity(), lost.isDone() ? threads.losses : threads.results), true);
+			.thenApplyAsync(Function.identity(), lost.isDone() ? threads.losses : lane.results()), true);
 		// Work that was cut short must fail, even if it has closed its lease or
 		// committed.
 		Mono<T> outcome = Mono.defer(() -> (lost.isDone() ? release.then(Mono.just(lease.loss())) : release))
