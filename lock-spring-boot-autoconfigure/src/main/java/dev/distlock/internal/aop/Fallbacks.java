@@ -84,11 +84,9 @@ final class Fallbacks {
 		return this.byFailure.containsKey(failure);
 	}
 
+	/** Only for a failure that these {@link #handle}. */
 	@Nullable Object run(Throwable failure, Invocation call) throws Throwable {
-		Method method = this.byFailure.get(failure.getClass());
-		if (method == null) {
-			throw failure;
-		}
+		Method method = Objects.requireNonNull(this.byFailure.get(failure.getClass()));
 		List<@Nullable Object> arguments = new ArrayList<>(Arrays.asList(call.arguments()));
 		if (method.getParameterCount() > arguments.size()) {
 			arguments.add(this.position, failure);

@@ -103,6 +103,7 @@ final class Joins implements MethodResolver {
 		if (method == null || !(prints || name.equals("hashCode"))) {
 			return method;
 		}
+		boolean hashes = name.matches("hash(Code)?");
 		return (current, receiver, arguments) -> {
 			List<@Nullable Object> parts = new ArrayList<>(Arrays.asList(arguments));
 			TypedValue result = method.execute(current, receiver, arguments);
@@ -112,7 +113,7 @@ final class Joins implements MethodResolver {
 				parts.removeIf((part) -> part == null && target == Objects.class && types.size() == 2);
 				parts.forEach((part) -> checkArgument(part, text.toString()));
 			}
-			else if (name.matches("hash(Code)?")) {
+			else if (hashes) {
 				checkHashed(parts.isEmpty() ? receiver : parts, 0);
 			}
 			return result;

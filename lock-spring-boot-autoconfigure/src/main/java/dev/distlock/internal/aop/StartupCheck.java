@@ -4,6 +4,7 @@ import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
@@ -106,7 +107,9 @@ public final class StartupCheck implements SmartInstantiationAwareBeanPostProces
 		Object bean = this.beans.getSingleton(name);
 		if (bean != null && !isAdvised(bean)
 				&& !(bean instanceof Advised proxy && !(proxy.getTargetSource() instanceof SingletonTargetSource))) {
-			Declaration.methodsOf(AopUtils.getTargetClass(bean))
+			Class<?> type = ClassUtils.getUserClass(AopUtils.getTargetClass(bean));
+			// Not lockedMethodsOf, which would refuse it.
+			Objects.requireNonNullElseGet(this.lockedMethods.get(type), () -> Declaration.methodsOf(type))
 				.forEach((method) -> this.bypasses.warn(method,
 						"its bean has no proxy, and runs with no lock. It was registered as an instance, or created before proxies were set up. Declare it with @Bean, and inject it with @Lazy into a post-processor"));
 		}

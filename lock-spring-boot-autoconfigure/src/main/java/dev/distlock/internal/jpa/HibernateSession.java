@@ -45,17 +45,18 @@ final class HibernateSession {
 			.map((it) -> new CachedEntity(this.session, it.getKey(), it.getValue()))
 			.filter(CachedEntity::isLoaded)
 			.toList();
-		if (all.stream().filter(CachedEntity::canGoStale).count() > MAX_ENTITIES) {
+		List<CachedEntity> candidates = all.stream().filter(CachedEntity::canGoStale).toList();
+		if (candidates.size() > MAX_ENTITIES) {
 			stale.accept("its thread has loaded more than " + MAX_ENTITIES + " entities, so none was refreshed");
 			return;
 		}
 		List<CachedEntity> unchanged = new ArrayList<>();
-		for (CachedEntity entity : all) {
-			String obstacle = entity.canGoStale() ? entity.obstacle() : null;
+		for (CachedEntity entity : candidates) {
+			String obstacle = entity.obstacle();
 			if (obstacle != null) {
 				stale.accept("a " + entity.name() + " was not refreshed, as " + obstacle);
 			}
-			else if (entity.canGoStale()) {
+			else {
 				unchanged.add(entity);
 			}
 		}

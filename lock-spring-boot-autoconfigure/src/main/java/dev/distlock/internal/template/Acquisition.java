@@ -212,14 +212,16 @@ final class Acquisition extends CompletableFuture<DefaultLease> {
 		Tenure occupant = this.tenure;
 		int position = index;
 		String key = this.plan.keys().get(position);
-		Duration left = timeLeft(key);
-		if (position > 0 && longestTimeLeft().plus(this.acquirer.engine.settings().commandTimeout()).isNegative()) {
+		LockOptions options = this.plan.optionsOf(key);
+		Duration left = timeLeft(options);
+		if (position > 0
+				&& timeLeft(this.plan.options()).plus(this.acquirer.engine.settings().commandTimeout()).isNegative()) {
 			throw new LockUnavailableException(
 					"Lock " + Printable.of(this.plan.keys()) + " is unavailable. Redis granted only " + position
 							+ " of its keys in time. Allow a round trip for each in the wait time",
 					this.plan.keys());
 		}
-		CompletableFuture<Hold> next = this.acquirer.engine.acquire(key, this.plan.optionsOf(key).terms(),
+		CompletableFuture<Hold> next = this.acquirer.engine.acquire(key, options.terms(),
 				left.isNegative() ? Duration.ZERO : left, blocking);
 		then(next, (hold) -> {
 			this.holds[position] = hold;
@@ -242,7 +244,7 @@ final class Acquisition extends CompletableFuture<DefaultLease> {
 		List<CompletableFuture<?>> sent = new ArrayList<>(0);
 		for (Hold hold : this.holds) {
 			if (hold != null && needed.test(hold)) {
-				sent.add(command.apply(hold, longestTimeLeft()));
+				sent.add(command.apply(hold, timeLeft(this.plan.options())));
 			}
 		}
 		if (sent.isEmpty()) {
@@ -272,13 +274,11 @@ final class Acquisition extends CompletableFuture<DefaultLease> {
 		});
 	}
 
-	/** Each key's wait time counts from the start of the call. */
-	private Duration timeLeft(String key) {
-		return this.plan.optionsOf(key).waitTime().minusNanos(System.nanoTime() - this.since);
-	}
-
-	private Duration longestTimeLeft() {
-		return this.plan.options().waitTime().minusNanos(System.nanoTime() - this.since);
+	/**
+	 * Every wait time counts from the start of the call. The plan's own is the longest.
+	 */
+	private Duration timeLeft(LockOptions options) {
+		return options.waitTime().minusNanos(System.nanoTime() - this.since);
 	}
 
 	private void finish() {

@@ -45,12 +45,7 @@ public final class DefaultLockTemplate implements LockTemplate {
 
 	@Override
 	public Optional<Lease> current() {
-		return this.acquirer.scope.entries()
-			.stream()
-			.filter(Scoped::isWorking)
-			.findFirst()
-			.filter(Scoped::isOfThisTask)
-			.map(Scoped::lease);
+		return this.acquirer.scope.innermostAtWork().filter(Scoped::isOfThisTask).map(Scoped::lease);
 	}
 
 	@Override

@@ -104,7 +104,7 @@ public final class Scoped implements AutoCloseable {
 	@Override
 	public void close() {
 		if (this.lease.plan.options().holdUntilCommit() && !this.lease.isClosed()
-				&& this.scope.transactions.keep(this)) {
+				&& this.scope.transactions().keep(this)) {
 			endWork();
 			this.lease.reportLoss();
 		}

@@ -7,6 +7,7 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 
@@ -19,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 /** The scoped leases of each thread. A thread that has none keeps no state. */
 public final class ThreadScope {
 
-	final Transactions transactions = new Transactions(this);
+	private final Transactions transactions = new Transactions(this);
 
 	/** Not a thread-local, which would be out of reach once its thread has ended. */
 	private final Map<Thread, State> states = new ConcurrentHashMap<>();
@@ -32,6 +33,11 @@ public final class ThreadScope {
 	Collection<Scoped> entries() {
 		State current = this.states.get(Thread.currentThread());
 		return (current != null) ? current.entries() : List.of();
+	}
+
+	/** Leaves out those that only a transaction still keeps. */
+	Optional<Scoped> innermostAtWork() {
+		return entries().stream().filter(Scoped::isWorking).findFirst();
 	}
 
 	@Nullable Hold find(String key) {

@@ -105,10 +105,7 @@ public final class Transactions {
 			if (failure != null || !transaction.isNewTransaction()) {
 				return;
 			}
-			Transactions.this.scope.entries()
-				.stream()
-				.filter(Scoped::isWorking)
-				.findFirst()
+			Transactions.this.scope.innermostAtWork()
 				.filter((entry) -> transaction.getTransactionName().equals(entry.transactionName))
 				.ifPresent((entry) -> entry.ownManager = this.manager);
 			begin(this.manager, transaction);
