@@ -38,7 +38,7 @@ class ArchitectureTests {
 			.layer("engine")
 			.definedBy("..internal.engine..")
 			.layer("redis")
-			.definedBy("..internal.store.*")
+			.definedBy("..internal.store.*..")
 			.whereLayer("wiring")
 			.mayNotBeAccessedByAnyLayer()
 			.whereLayer("aop")
@@ -80,12 +80,12 @@ class ArchitectureTests {
 
 	@Test
 	void onlyItsOwnClassesNeedEachClient() {
-		for (String client : List.of("Lettuce", "Jedis")) {
+		for (String client : List.of("lettuce", "jedis")) {
 			noClasses().that()
-				.haveNameNotMatching(".*\\." + client + ".*")
+				.resideOutsideOfPackage("..transport." + client)
 				.should()
 				.dependOnClassesThat()
-				.resideInAPackage(".." + client.toLowerCase(Locale.ROOT) + "..")
+				.resideInAnyPackage("io." + client + "..", "redis.clients." + client + "..", "org.springframework.." + client + "..")
 				.check(MAIN);
 		}
 	}

@@ -56,6 +56,11 @@ public class DistributedLockAutoConfiguration {
 	}
 
 	@Bean
+	StoreLifecycle distributedLockStoreLifecycle(LockEngine engine) {
+		return new StoreLifecycle(engine);
+	}
+
+	@Bean
 	LockPlanner distributedLockPlanner(DistributedLockProperties properties, ObjectProvider<LockKeyResolver> resolver) {
 		return new LockPlanner(properties.defaults(), properties.named(),
 				resolver.getIfAvailable(() -> LockKeyResolver.DEFAULT), !properties.redlock().nodes().isEmpty());

@@ -8,7 +8,7 @@ import org.springframework.context.ApplicationListener;
 import org.springframework.context.SmartLifecycle;
 import org.springframework.context.event.ContextClosedEvent;
 
-/** Keeps the engine running for as long as the Redis connection factory does. */
+/** Ends all waiting at a stop, and lets holders finish before the store disconnects. */
 final class EngineLifecycle implements SmartLifecycle, ApplicationListener<ContextClosedEvent> {
 
 	private final LockEngine engine;
@@ -40,7 +40,6 @@ final class EngineLifecycle implements SmartLifecycle, ApplicationListener<Conte
 
 	@Override
 	public void start() {
-		this.engine.start();
 		this.running = true;
 	}
 
@@ -62,10 +61,10 @@ final class EngineLifecycle implements SmartLifecycle, ApplicationListener<Conte
 		return this.running;
 	}
 
-	/** Stops after web servers and schedulers, and just before the factory, at 0. */
+	/** Stops after web servers and schedulers, and just before {@link StoreLifecycle}. */
 	@Override
 	public int getPhase() {
-		return 1;
+		return 2;
 	}
 
 }

@@ -21,13 +21,11 @@ class LockHints implements RuntimeHintsRegistrar {
 	@Override
 	public void registerHints(RuntimeHints hints, @Nullable ClassLoader loader) {
 		hints.resources().registerPattern("dev/distlock/internal/store/redis/*.lua");
-		Map.of("io.lettuce.core.cluster.RedisClusterClient", "initialUris",
-				"org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory", "configuration",
-				"org.springframework.expression.spel.ast.SpelNodeImpl", "children")
+		Map.of("io.lettuce.core.RedisClient", "redisURI", "redis.clients.jedis.UnifiedJedis", "provider",
+"org.springframework.expression.spel.ast.SpelNodeImpl", "children")
 			.forEach((type, field) -> hints.reflection()
 				.registerTypeIfPresent(loader, type, (hint) -> hint.withField(field)));
-		List<String> called = new ArrayList<>(
-				List.of("redis.clients.jedis.JedisCluster", "redis.clients.jedis.RedisClusterClient"));
+		List<String> called = new ArrayList<>();
 		for (String indicator : List.of(LocksHealth.BOOT_3, LocksHealth.BOOT_4)) {
 			if (ClassUtils.isPresent(indicator, loader)) {
 				hints.proxies().registerJdkProxy(TypeReference.of(indicator));

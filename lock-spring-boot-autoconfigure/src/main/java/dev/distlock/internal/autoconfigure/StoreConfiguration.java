@@ -9,8 +9,8 @@ import dev.distlock.LockRedis;
 import dev.distlock.internal.aop.StartupCheck;
 import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.internal.store.redis.RedisLockExecutor;
-import dev.distlock.internal.store.redis.RedisOptions;
 import dev.distlock.internal.store.redis.RedisUrl;
+import dev.distlock.internal.store.redis.transport.Transport;
 import dev.distlock.internal.store.redlock.RedlockExecutor;
 import dev.distlock.internal.template.Misconfiguration;
 import org.jspecify.annotations.Nullable;
@@ -39,7 +39,7 @@ class StoreConfiguration {
 
 	private static LockExecutor executor(@Nullable RedisConnectionFactory factory,
 			ObjectProvider<RedisConnectionFactory> general, DistributedLockProperties properties, StartupCheck check) {
-		RedisOptions options = new RedisOptions(properties.keyPrefix(), properties.commandTimeout(),
+		Transport.Limits limits = new Transport.Limits( properties.commandTimeout(),
 				properties.replicas().acks(), properties.replicas().timeout());
 
 		List<String> nodes = properties.redlock().nodes();
@@ -47,16 +47,16 @@ class StoreConfiguration {
 			return new RedisLockExecutor((factory != null) ? factory : general.getIfAvailable(() -> {
 				throw new IllegalArgumentException("There is no RedisConnectionFactory for " + check.lockedMethodNames()
 						+ ". Let Spring Boot configure one from spring.data.redis.*, or in a test add @AutoConfigureDistributedLock");
-			}), options);
+			}), properties.keyPrefix(), limits);
 		}
-		if (factory != null || options.acks() > 0) {
+		if (factory != null || limits.acks() > 0) {
 			throw new IllegalArgumentException("distributed-lock.redlock.nodes cannot be combined with "
 					+ ((factory != null) ? "a @LockRedis factory" : "distributed-lock.replicas.acks")
 					+ ". Remove one of them");
 		}
 		return new RedlockExecutor(redlockNodes(nodes).stream()
-			.<LockExecutor>map((node) -> RedisLockExecutor.on(node, options, general.getIfUnique()))
-			.toList(), options.commandTimeout());
+			.<LockExecutor>map((node) -> RedisLockExecutor.on(node, properties.keyPrefix(), limits, general.getIfUnique()))
+			.toList(), limits.commandTimeout());
 	}
 
 	/** Not checked during binding, whose failure report would show the passwords. */

@@ -21,13 +21,21 @@ final class Cleaner {
 
 	private final Timer timer;
 
-	Cleaner(LockExecutor store, Timer timer) {
+	private final Retries retries;
+
+Cleaner(LockExecutor store, Timer timer, Retries retries) {
+this.retries = retries;
 		this.store = store;
 		this.timer = timer;
 	}
 
 	void abandon(Ticket ticket) {
-		release(this.store, ticket, 0, 0);
+		if (ticket.doubtful()) {
+			repeat(new Release(ticket, this.timer.now(), 0, 0), Retries.Purpose.RELEASE, 0);
+		}
+		else {
+			release(this.store, ticket, 0, 0);
+		}
 	}
 
 	/**
@@ -45,9 +53,13 @@ final class Cleaner {
 				? Duration.ofNanos(Math.max(0, release.keep() - (this.timer.now() - release.start()))) : Duration.ZERO;
 		return via.release(ticket.key(), ticket.token(), keepStill).whenComplete((held, failure) -> {
 			if (release.isDueAgain(failure != null, this.timer.now())) {
-				this.timer.schedule(pause, () -> send(this.store, release, Math.min(2 * pause, LONGEST_PAUSE)));
+				repeat(release, (failure != null) ? Retries.Purpose.RELEASE : Retries.Purpose.PRECAUTION, pause);
 			}
 		});
+	}
+
+	private void repeat(Release release, Retries.Purpose purpose, long pause) {
+		this.retries.schedule(purpose, pause, () -> send(this.store, release, Math.max(FIRST_PAUSE, Math.min(2 * pause, LONGEST_PAUSE))));
 	}
 
 	private record Release(Ticket ticket, long start, long keep, long extended) {

@@ -8,7 +8,6 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.Future;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
@@ -29,7 +28,9 @@ import org.jspecify.annotations.Nullable;
  */
 final class Line {
 
-	final String key;
+	private static final int MOST_FURTHER = 100;
+
+final String key;
 
 	private final LockEngine engine;
 
@@ -57,6 +58,12 @@ final class Line {
 	private boolean due = true;
 
 	private @Nullable Future<?> poll;
+
+	/** The last command won a permit, so there may be more. */
+	private boolean roomy;
+
+	/** Why the last commands decided nothing, if so. */
+	private @Nullable Setback setback;
 
 	private boolean retired;
 
@@ -95,8 +102,12 @@ final class Line {
 	}
 
 	private void giveUp(Waiter waiter) {
+		Setback last;
+		synchronized (this) {
+			last = this.setback;
+		}
 		leave(waiter);
-		waiter.unavailable("Redis gave no answer within distributed-lock.command-timeout", null);
+		waiter.unavailable((last != null) ? last.reason() : "Redis gave no answer within distributed-lock.command-timeout", null);
 	}
 
 	void leave(Waiter waiter) {
@@ -178,8 +189,7 @@ final class Line {
 			this.engine.retire(this);
 			later(this.engine::reportIfDrained);
 		}
-		else if (this.due || !this.overdue.isEmpty()
-				|| (this.ticket != null && this.ticket.token().limit() != limitToAskFor())) {
+		else if (this.due || (!this.overdue.isEmpty() && !(this.setback instanceof Setback.SplitVote)) || (this.ticket != null && this.ticket.token().limit() != limitToAskFor())) {
 			// A caller lends its thread only to a line's first command, which is its own.
 			send(this.sentBefore ? this.engine.store : via);
 		}
@@ -191,8 +201,11 @@ final class Line {
 		boolean reuse = previous != null && previous.suits(limitToAskFor(), terms);
 		Ticket sent = (previous != null && reuse) ? previous.askingFor(terms.lease())
 				: new Ticket(this.key, this.engine.newToken(limitToAskFor()), terms.lease(), false);
-		LockExecutor.Approach approach = new LockExecutor.Approach(!this.sentBefore,
-				this.overdue.size() < this.waiters.size());
+		List<Ticket> further = furtherTickets(terms);
+		// A minimum hold ends by expiry, when a bare SET would overtake the queue.
+		LockExecutor.Approach approach = new LockExecutor.Approach(!this.sentBefore && terms.minHold().isZero(),
+				this.overdue.size() < this.waiters.size(), further.isEmpty() ? List.of() : further.stream().map(Ticket::token).toList());
+		this.roomy = false;
 		this.ticket = sent;
 		this.sending = true;
 		this.sentBefore = true;
@@ -208,15 +221,40 @@ final class Line {
 				this.sending = false;
 				if (failure != null) {
 					failed(sent, StoreException.from(failure), !reuse);
+					if (StoreException.from(failure).mayHaveRun()) {
+						further.forEach((ticket) -> later(() -> this.engine.cleaner.abandon(ticket.inDoubt())));
+					}
 				}
-				else if (attempt instanceof Attempt.Refused refusal) {
-					refused(sent, terms, refusal, sentAt);
+				else if (attempt instanceof Attempt.Split split) {
+					split(sent, terms, split, sentAt);
 				}
 				else {
-					won(sent, terms, sentAt);
+					if (this.setback instanceof Setback.Failures) {
+						later(this.engine.retries::answered);
+					}
+					this.setback = null;
+					if (attempt instanceof Attempt.Won won) {
+						won(sent, terms, sentAt);
+						for (Ticket more : further.subList(0, won.further())) {
+							this.ticket = more;
+							won(more, terms, sentAt);
+						}
+					}
+					else {
+						refused(sent, terms, (Attempt.Refused) attempt, sentAt);
+					}
 				}
 			});
 		}));
+	}
+
+	/** One round trip for each permit would outlast the waits of a long line. */
+	private List<Ticket> furtherTickets(Terms terms) {
+		if (!this.roomy || terms.limit() < 2) {
+			return List.of();
+		}
+		return this.waiters.stream().skip(1).limit(Math.min(MOST_FURTHER, terms.limit() - 1)).takeWhile((waiter) -> waiter.terms.equals(terms))
+			.map((waiter) -> new Ticket(this.key, this.engine.newToken(terms.limit()), terms.lease(), false)).toList();
 	}
 
 	/** Readers that wait side by side enter together, on one token. */
@@ -241,7 +279,8 @@ final class Line {
 			return;
 		}
 		this.ticket = null;
-		ownership.start();
+this.roomy = terms.limit() > 1;
+ownership.start();
 		if (terms.limit() == Token.EXCLUSIVE) {
 			this.owner = ownership;
 			this.ownerIsReleasing = false;
@@ -271,8 +310,21 @@ final class Line {
 		pollIn(refusal.retryIn().toNanos());
 	}
 
+	/** A rival in a split vote withdraws its token at once. One that keeps it has won. */
+	private void split(Ticket sent, Terms terms, Attempt.Split split, long sentAt) {
+		Setback.SplitVote vote = Setback.SplitVote.after(this.setback, split.suspect(), now());
+		this.setback = vote;
+		this.ticket = null;
+		if (vote.suspect() != null && sentAt - vote.since() > this.engine.settings.commandTimeout().toNanos() / 8) {
+			refused(sent, terms, vote.suspect(), sentAt);
+		}
+		else {
+			pollIn(split.retryIn().toNanos());
+		}
+	}
+
 	private void failed(Ticket sent, StoreException failure, boolean firstUse) {
-		if (failure.kind() == Kind.UNKNOWN || failure.kind() == Kind.UNCONFIRMED) {
+		if (failure.mayHaveRun()) {
 			this.ticket = sent.inDoubt();
 		}
 		else if (firstUse) {
@@ -283,7 +335,10 @@ final class Line {
 		}
 		fail((failure.kind() == Kind.DENIED) ? this.waiters : this.overdue, failure);
 		this.due = false;
-		pollIn(TimeUnit.MILLISECONDS.toNanos(ThreadLocalRandom.current().nextLong(50, 150)));
+		Setback.Failures failures = Setback.Failures.after(this.setback, failure);
+		this.setback = failures;
+		stopPolling();
+		this.poll = this.engine.retries.schedule(Retries.Purpose.WAITER, failures.pause(), () -> update(() -> this.due = true));
 	}
 
 	private void grantToHead(Ownership ownership) {

@@ -3,19 +3,19 @@ package dev.distlock.internal.engine;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 
 import dev.distlock.LockUnavailableException;
 import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.internal.store.StoreException;
-import dev.distlock.internal.store.Threads;
 import dev.distlock.internal.store.Token;
 import dev.distlock.internal.store.Waits;
 import org.jspecify.annotations.Nullable;
@@ -33,12 +33,14 @@ public final class LockEngine implements AutoCloseable {
 
 	final Settings settings;
 
-	/** An appender may block, which the timer and the client's threads must not. */
-	final Executor logging = Threads.lossy("log");
+	final Retries retries;
 
-	private final LockExecutor blockingStore;
+private final Alerts alerts;
 
-	private final String instanceId = UUID.randomUUID().toString().replace("-", "");
+private final LockExecutor blockingStore;
+
+	/** Null from a stop to the next use: two JVMs may be restored from one snapshot. */
+	private final AtomicReference<@Nullable String> instanceId = new AtomicReference<>();
 
 	private final AtomicLong sequence = new AtomicLong();
 
@@ -51,13 +53,15 @@ public final class LockEngine implements AutoCloseable {
 
 	private volatile boolean closed;
 
-	private @Nullable Runnable stopListening;
+	private @Nullable Runnable stopStore;
 
 	public LockEngine(LockExecutor store, Timer timer, Settings settings) {
 		this.store = store;
 		this.blockingStore = store.blocking();
 		this.timer = timer;
-		this.cleaner = new Cleaner(store, timer);
+		this.retries = new Retries(timer);
+this.alerts = new Alerts(timer);
+this.cleaner = new Cleaner(store, timer, this.retries);
 		this.settings = settings;
 	}
 
@@ -91,21 +95,30 @@ public final class LockEngine implements AutoCloseable {
 		return this.settings;
 	}
 
-	public Executor logging() {
-		return this.logging;
+	public Alerts alerts() {
+		return this.alerts;
 	}
 
-	/** Listens for wake-ups. Before this, waiters poll. */
+	/** Connects, and listens for wake-ups. Before this, waiters poll. */
 	public synchronized void start() {
 		this.drained = null;
-		if (this.stopListening == null) {
-			this.stopListening = this.store.listen(this.instanceId, (key) -> {
-				Line line = this.lines.get(key);
-				if (line != null) {
-					line.wake();
-				}
-			});
+		if (this.stopStore == null) {
+			this.instanceId.set(null);
+			this.stopStore = this.store.start(instanceId(), new Hints());
 		}
+	}
+
+	/** Disconnects, until the next start or use. */
+	public synchronized void stop() {
+		if (this.stopStore != null) {
+			this.stopStore.run();
+			this.stopStore = null;
+		}
+		this.instanceId.set(null);
+	}
+
+	private String instanceId() {
+		return Objects.requireNonNull(this.instanceId.updateAndGet((id) -> (id != null) ? id : UUID.randomUUID().toString().replace("-", "")));
 	}
 
 	/**
@@ -114,14 +127,8 @@ public final class LockEngine implements AutoCloseable {
 	 */
 	public CompletableFuture<?> drain() {
 		CompletableFuture<Boolean> idle = new CompletableFuture<>();
-		synchronized (this) {
-			this.drained = idle;
-			if (this.stopListening != null) {
-				this.stopListening.run();
-				this.stopListening = null;
-			}
-		}
-		this.lines.values().forEach(Line::dismissAll);
+		this.drained = idle;
+this.lines.values().forEach(Line::dismissAll);
 		reportIfDrained();
 		return idle;
 	}
@@ -137,6 +144,8 @@ public final class LockEngine implements AutoCloseable {
 		drain();
 		this.ownerships.forEach((ownership) -> ownership.lose("the application shut down", false));
 		this.timer.close();
+this.alerts.sumUp();
+stop();
 	}
 
 	public boolean isIdle() {
@@ -172,7 +181,7 @@ public final class LockEngine implements AutoCloseable {
 	}
 
 	Token newToken(int limit) {
-		return Token.of(this.settings.instanceName(), this.instanceId, this.sequence.incrementAndGet(), limit);
+		return Token.of(this.settings.instanceName(), instanceId(), this.sequence.incrementAndGet(), limit);
 	}
 
 	void retire(Line line) {
@@ -197,6 +206,23 @@ public final class LockEngine implements AutoCloseable {
 
 	/** The settings that apply to every lock of this instance. */
 	public record Settings(String instanceName, Duration commandTimeout, Duration localHandoff) {
+	}
+
+	private final class Hints implements LockExecutor.Listener {
+
+		@Override
+		public void wake(String key) {
+			Line line = LockEngine.this.lines.get(key);
+			if (line != null) {
+				line.wake();
+			}
+		}
+
+		@Override
+		public void moved() {
+			LockEngine.this.ownerships.forEach(Ownership::renew);
+		}
+
 	}
 
 }

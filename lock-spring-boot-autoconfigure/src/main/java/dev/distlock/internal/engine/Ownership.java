@@ -12,6 +12,7 @@ import java.util.function.Consumer;
 
 import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.internal.store.StoreException;
+import dev.distlock.internal.store.Token;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,7 +25,7 @@ final class Ownership {
 
 	private static final String GONE = "its key was deleted, evicted or lost in a failover";
 
-	private static final long LONGEST_RETRY_PAUSE = TimeUnit.MILLISECONDS.toNanos(250);
+	private static final long FIRST_RETRY_PAUSE = TimeUnit.MILLISECONDS.toNanos(250);
 
 	final Ticket ticket;
 
@@ -47,6 +48,8 @@ final class Ownership {
 	private boolean lastLease;
 
 	private boolean released;
+
+private byte failedRenewals;
 
 	private final List<Hold> holds = new ArrayList<>(1);
 
@@ -182,10 +185,12 @@ final class Ownership {
 			if (failure == null) {
 				this.deadline = (newDeadline - this.deadline > 0) ? newDeadline : this.deadline;
 				this.lastLease = last;
+this.failedRenewals = 0;
 				awaitRenewal();
 				return;
 			}
-			alarm(Math.min(this.deadline - now(), Math.min(this.terms.lease().toNanos() / 20, LONGEST_RETRY_PAUSE)));
+			alarm(Math.min(this.deadline - now(), Math.min(this.terms.lease().toNanos() / 20, FIRST_RETRY_PAUSE << this.failedRenewals)));
+			this.failedRenewals = (byte) Math.min(2, this.failedRenewals + 1);
 		}
 		tell(holds(), Occupant::renewalFailed);
 		LOG.log(Level.DEBUG, () -> "Renewing lock " + Printable.of(this.line.key) + " failed", failure);
@@ -248,13 +253,26 @@ final class Ownership {
 		}
 		toTell.forEach(Runnable::run);
 		tell(users, Occupant::lost);
-		this.engine.logging
-			.execute(() -> LOG.log(Level.WARNING, "Lock " + Printable.of(this.line.key) + " was lost: " + reason));
+		this.engine.alerts().warn("were lost: " + reason, () -> LOG.log(Level.WARNING, "Lock " + Printable.of(this.line.key) + " was lost: " + reason));
 		end();
 	}
 
 	/** Ends one hold. Yields false if the key was lost while that hold used it. */
 	CompletableFuture<Boolean> release(Hold hold, LockExecutor via, boolean used) {
+		if (!used || this.ticket.token().limit() != Token.GROUP || holds().size() == 1 || !isValid()) {
+			return leave(hold, via, used);
+		}
+		// Only a group's last reader sends a release, so the others ask. The hold stays
+		// until the answer, or that release could overtake the question.
+		return this.engine.store.renew(this.line.key, this.ticket.token(), Duration.ZERO).handle((held, failure) -> {
+			if (failure == null && !held) {
+				lose(GONE, false);
+			}
+			return true;
+		}).thenCompose((asked) -> leave(hold, this.engine.store, true));
+	}
+
+	private CompletableFuture<Boolean> leave(Hold hold, LockExecutor via, boolean used) {
 		boolean intact = isHeld();
 		boolean last;
 		synchronized (this) {
@@ -283,7 +301,7 @@ final class Ownership {
 				tell(List.of(hold), Occupant::lost);
 			}
 			else if (failure != null) {
-				this.engine.logging.execute(() -> LOG.log(Level.WARNING, "Lock " + Printable.of(this.line.key)
+				this.engine.alerts().warn("are being released in the background", () -> LOG.log(Level.WARNING, "Lock " + Printable.of(this.line.key)
 						+ " is being released in the background. " + StoreException.from(failure).getMessage()));
 			}
 			end();

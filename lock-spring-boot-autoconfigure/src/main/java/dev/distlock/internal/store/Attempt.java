@@ -7,10 +7,22 @@ import org.jspecify.annotations.Nullable;
 /** The store's answer to a request for a key. */
 public sealed interface Attempt {
 
-	Attempt WON = new Won();
+	Attempt WON = new Won(0);
 
-	/** The token holds the key for a full lease from before the request was sent. */
-	record Won() implements Attempt {
+	/**
+	 * The token holds the key for a full lease from before the request was sent.
+	 *
+	 * @param further how many of the approach's further tokens do too, from the first
+	 */
+	record Won(int further) implements Attempt {
+	}
+
+	/**
+	 * Several asked at once, and nobody is known to have won. The token must not be used again.
+	 *
+	 * @param suspect a rival that has won if the servers that gave no answer are for it
+	 */
+	record Split(Duration retryIn, @Nullable Refused suspect) implements Attempt {
 	}
 
 	/**
@@ -20,8 +32,14 @@ public sealed interface Attempt {
 	 * @param retryIn when to ask again if no wake-up comes first
 	 * @param queued whether the token waits in the queue; if not, it must not be used
 	 * again
+	 * @param mark equal for refusals by the same hold
 	 */
-	record Refused(@Nullable String holder, Duration retryIn, boolean queued) implements Attempt {
+	record Refused(@Nullable String holder, Duration retryIn, boolean queued, int mark) implements Attempt {
+
+		public Refused(@Nullable String holder, Duration retryIn, boolean queued) {
+			this(holder, retryIn, queued, 0);
+		}
+
 	}
 
 }

@@ -1,8 +1,8 @@
 package dev.distlock.internal.store;
 
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
 
 /**
  * Runs the lock protocol against a store. No method blocks or throws. Each future ends
@@ -32,10 +32,16 @@ public interface LockExecutor extends Inspector, AutoCloseable {
 	CompletableFuture<Long> fence(String key, Token token, long least);
 
 	/**
-	 * Reports keys that may have been handed to the instance. A report is only a hint.
-	 * @return the action that ends the reports
+	 * Connects, unless an earlier use has, and reports to the listener.
+	 * @return the action that ends the reports and disconnects, until the next use
 	 */
-	Runnable listen(String instanceId, Consumer<String> wakeUp);
+	Runnable start(String instanceId, Listener listener);
+
+	/** As {@link #start}, for a store whose reports nobody needs. */
+	default Runnable connect() {
+		return () -> {
+		};
+	}
 
 	/** Returns a view that may send on the calling thread and block it. */
 	default LockExecutor blocking() {
@@ -48,10 +54,27 @@ public interface LockExecutor extends Inspector, AutoCloseable {
 	/**
 	 * How to ask for a key.
 	 *
-	 * @param firstTry the token has never been sent, so the key may simply be free
+	 * @param firstTry the token has never been sent, and may take a free key without a look at the queue
 	 * @param queue whether to stay in the queue if refused
+	 * @param further more tokens for permits, which a store may let in with the first
 	 */
-	record Approach(boolean firstTry, boolean queue) {
+	record Approach(boolean firstTry, boolean queue, List<Token> further) {
+
+		public Approach(boolean firstTry, boolean queue) {
+			this(firstTry, queue, List.of());
+		}
+
+	}
+
+	/** Hears of reasons to ask the store again. They are only hints. */
+	interface Listener {
+
+		/** The key may have been handed to this instance, or taken from it. */
+		void wake(String key);
+
+		/** Another server has taken over, which may lack any key. */
+		void moved();
+
 	}
 
 }

@@ -14,7 +14,8 @@ public final class StoreException extends RuntimeException {
 	private final Kind kind;
 
 	public StoreException(Kind kind, String message, @Nullable Throwable cause) {
-		super(message, cause);
+		// An outage makes thousands a second, on threads whose stacks say nothing.
+		super(message, cause, false, false);
 		this.kind = kind;
 	}
 
@@ -35,6 +36,10 @@ public final class StoreException extends RuntimeException {
 
 	public Kind kind() {
 		return this.kind;
+	}
+
+	public boolean mayHaveRun() {
+		return this.kind == Kind.UNKNOWN || this.kind == Kind.UNCONFIRMED;
 	}
 
 	/** What became of the command. */

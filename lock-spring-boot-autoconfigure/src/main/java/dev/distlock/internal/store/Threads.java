@@ -32,8 +32,12 @@ public final class Threads {
 
 	/** Returns a pool that has no threads while it is idle. */
 	public static ExecutorService pool(String job, int size) {
-		ThreadPoolExecutor pool = new ThreadPoolExecutor(size, size, 5, TimeUnit.SECONDS, new LinkedBlockingQueue<>(),
-				named(job));
+		return pool(job, size, Integer.MAX_VALUE);
+	}
+
+	/** As {@link #pool(String, int)}, but it rejects a task once that many are queued. */
+	public static ExecutorService pool(String job, int size, int queued) {
+		ThreadPoolExecutor pool = new ThreadPoolExecutor(size, size, 5, TimeUnit.SECONDS, new LinkedBlockingQueue<>(queued), named(job));
 		pool.allowCoreThreadTimeOut(true);
 		return pool;
 	}

@@ -46,4 +46,9 @@ public final class TimeLimits {
 		return future;
 	}
 
+	/** Runs the task, which must not block, after that time. */
+	public static void after(long nanos, Runnable task) {
+		THREAD.schedule(task, nanos, TimeUnit.NANOSECONDS);
+	}
+
 }

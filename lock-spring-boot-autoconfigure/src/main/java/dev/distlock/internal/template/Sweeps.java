@@ -21,7 +21,7 @@ final class Sweeps {
 			scope.forgetEndedThreads((entry) -> free(entry, engine));
 			engine.forEachHold((hold) -> {
 				if (hold.occupant() instanceof Tenure tenure && tenure.becomesOverdue()) {
-					engine.logging().execute(() -> warn(hold.key(), tenure));
+					engine.alerts().warn("have been held for longer than warn-after", () -> warn(hold.key(), tenure));
 				}
 			});
 		});
@@ -30,8 +30,7 @@ final class Sweeps {
 	private static void free(Scoped entry, LockEngine engine) {
 		if (!entry.lease.isClosed()) {
 			entry.lease.release(false);
-			engine.logging()
-				.execute(() -> LOG.log(Level.WARNING,
+			engine.alerts().warn("were released, since their threads ended",() -> LOG.log(Level.WARNING,
 						"Lock " + Printable.of(entry.lease.keys()) + " was released, since thread "
 								+ Printable.of(entry.thread.getName())
 								+ " ended while it held it. Call unlock() in a finally block"));

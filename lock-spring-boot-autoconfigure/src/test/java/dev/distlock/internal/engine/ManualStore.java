@@ -48,8 +48,8 @@ final class ManualStore implements LockExecutor {
 	}
 
 	@Override
-	public Runnable listen(String instanceId, Consumer<String> wakeUp) {
-		this.wakeUp = wakeUp;
+	public Runnable start(String instanceId, Listener listener) {
+this.wakeUp = listener::wake;
 		return () -> this.wakeUp = null;
 	}
 

@@ -8,7 +8,6 @@ import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
-import java.util.function.Consumer;
 import java.util.function.Function;
 
 import dev.distlock.internal.store.Attempt;
@@ -29,7 +28,7 @@ public final class MemoryStore implements LockExecutor {
 	/** Guarded by this object's monitor, as is the counter. */
 	private final Map<String, Room> rooms = new HashMap<>();
 
-	private final Set<Consumer<String>> listeners = ConcurrentHashMap.newKeySet();
+	private final Set<Listener> listeners = ConcurrentHashMap.newKeySet();
 
 	private long fencingToken;
 
@@ -50,7 +49,7 @@ public final class MemoryStore implements LockExecutor {
 	public CompletableFuture<Boolean> release(String key, Token token, Duration keep) {
 		return send(key, (room) -> room.leave(token, keep)).whenComplete((held, failure) -> {
 			if (failure == null && held) {
-				this.listeners.forEach((listener) -> listener.accept(key));
+				this.listeners.forEach((listener) -> listener.wake(key));
 			}
 		});
 	}
@@ -64,9 +63,9 @@ public final class MemoryStore implements LockExecutor {
 	}
 
 	@Override
-	public Runnable listen(String instanceId, Consumer<String> wakeUp) {
-		this.listeners.add(wakeUp);
-		return () -> this.listeners.remove(wakeUp);
+	public Runnable start(String instanceId, Listener listener) {
+		this.listeners.add(listener);
+		return () -> this.listeners.remove(listener);
 	}
 
 	@Override

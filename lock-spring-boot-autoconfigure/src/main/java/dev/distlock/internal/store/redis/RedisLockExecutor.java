@@ -9,21 +9,23 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 import dev.distlock.internal.store.Attempt;
 import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.internal.store.Snapshot;
+import dev.distlock.internal.store.StoreException;
 import dev.distlock.internal.store.Token;
+import dev.distlock.internal.store.redis.transport.Command;
+import dev.distlock.internal.store.redis.transport.Failures;
+import dev.distlock.internal.store.redis.transport.Transport;
 import org.jspecify.annotations.Nullable;
 
-import org.springframework.beans.factory.DisposableBean;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 
 /**
  * The protocol on one Redis. Uncontended, a lock is {@code SET NX PX} and the release
- * script, both through a private {@code StringRedisTemplate}.
+ * script.
  */
 public final class RedisLockExecutor implements LockExecutor {
 
@@ -31,129 +33,149 @@ public final class RedisLockExecutor implements LockExecutor {
 
 	private static final long HEARTBEAT_MILLIS = 500;
 
-	private static final String WON = "won";
-
 	private static final String YES = "yes";
 
 	private final Shared shared;
 
 	private final KeyLayout layout;
 
-	/** Where a SET or a release goes. Other commands never block the caller. */
-	private final Supplier<Link> first;
+	/** Whether a SET or a release may block the caller. Other commands never do. */
+	private final boolean mayBlock;
 
-	public RedisLockExecutor(RedisConnectionFactory factory, RedisOptions options) {
-		this(factory, options, () -> {
-		});
+	public RedisLockExecutor(RedisConnectionFactory factory, String keyPrefix, Transport.Limits limits) {
+		this(new Connections(factory, false, limits), keyPrefix, limits);
 	}
 
-	private RedisLockExecutor(RedisConnectionFactory factory, RedisOptions options, AutoCloseable owned) {
-		Link link = Clients.link(factory, options);
-		this.shared = new Shared(factory, options, owned, link, new AtomicBoolean(), new AtomicReference<>());
-		this.layout = new KeyLayout(options.keyPrefix());
-		this.first = () -> link;
-		probe("");
+	private RedisLockExecutor(Connections connections, String keyPrefix, Transport.Limits limits) {
+		this(new Shared(connections, limits.acks() > 0, new AtomicBoolean(), new AtomicReference<>()), new KeyLayout(keyPrefix), false);
 	}
 
-	private RedisLockExecutor(RedisLockExecutor background) {
-		this.shared = background.shared;
-		this.layout = background.layout;
-		this.first = this.shared.link()::blocking;
+	private RedisLockExecutor(Shared shared, KeyLayout layout, boolean mayBlock) {
+		this.shared = shared;
+		this.layout = layout;
+		this.mayBlock = mayBlock;
 	}
 
 	/** Connects through a factory of its own, made like the application's. */
-	public static RedisLockExecutor on(RedisUrl node, RedisOptions options, @Nullable RedisConnectionFactory like) {
-		RedisConnectionFactory factory = Clients.factoryFor(node, options.commandTimeout(), like);
-		return new RedisLockExecutor(factory, options, ((DisposableBean) factory)::destroy);
+	public static RedisLockExecutor on(RedisUrl node, String keyPrefix, Transport.Limits limits, @Nullable RedisConnectionFactory like) {
+		return new RedisLockExecutor(Connections.to(node, limits, like), keyPrefix, limits);
 	}
 
 	@Override
 	public CompletableFuture<Attempt> acquire(String key, Token token, Duration lease, Approach approach) {
+		this.shared.connections().inUse();
 		if (this.shared.probed().get()) {
-			return acquire(this.first.get(), key, token, lease, approach);
+			return acquire(key, token, lease, approach, this.mayBlock);
 		}
 		// No lock is taken where it could not be released.
-		return probe(key).thenCompose((done) -> acquire(this.shared.link(), key, token, lease, approach));
+		return probe(key).exceptionally((failure) -> {
+			StoreException known = StoreException.from(failure);
+			throw (known.kind() == StoreException.Kind.UNKNOWN) ? new StoreException(StoreException.Kind.NOT_RUN, String.valueOf(known.getMessage()), known) : known;
+		}).thenCompose((done) -> acquire(key, token, lease, approach, false));
 	}
 
-	private CompletableFuture<?> probe(String key) {
-		return this.shared.link().run(Script.PROBE, List.of(this.layout.probe(key))).thenAccept((policy) -> {
-			if (!this.shared.probed().getAndSet(true) && policy.matches("(allkeys|volatile)-.*")) {
-				LOG.log(Level.WARNING,
-						"Redis has maxmemory-policy " + policy + ", so it can evict a lock that is held. "
+	private CompletableFuture<Boolean> probe(String key) {
+		return run(Script.PROBE, List.of(this.layout.probe(key))).thenApply((reply) -> {
+			if (reply.startsWith("TIME ")) {
+				throw new StoreException(StoreException.Kind.DENIED, "Redis does not let scripts call TIME (" + reply.substring(5)
+						+ "). Locks need it: grant +time, or keep them on another Redis with @LockRedis", null);
+			}
+			if (!this.shared.probed().getAndSet(true) && reply.matches("(allkeys|volatile)-.*")) {
+				LOG.log(Level.WARNING, "Redis has maxmemory-policy " + reply + ", so it can evict a lock that is held. "
 								+ "Set noeviction, or keep locks on another Redis with @LockRedis");
 			}
+			return true;
 		});
 	}
 
-	private CompletableFuture<Attempt> acquire(Link link, String key, Token token, Duration lease, Approach approach) {
-		if (!approach.firstTry() || !token.exclusive() || this.shared.options().acks() > 0) {
-			return join(this.shared.link(), key, token, lease, approach.queue());
+	private CompletableFuture<Attempt> acquire(String key, Token token, Duration lease, Approach approach, boolean block) {
+		if (!approach.firstTry() || !token.exclusive() || this.shared.acknowledged()) {
+			return join(key, token, lease, approach);
 		}
-		CompletableFuture<Boolean> set = link.setIfAbsent(this.layout.lock(key), token.text(), lease);
+		String lock = this.layout.lock(key);
+		CompletableFuture<@Nullable String> set = this.shared.connections().current()
+			.send(lock, new Command.SetIfAbsent(lock, token.text(), lease), (reply) -> false, block);
 		if (set.isCompletedExceptionally() && Thread.currentThread().isInterrupted()) {
 			// Others in the line rely on this answer, so the script finds it out.
-			set = CompletableFuture.completedFuture(false);
+			set = CompletableFuture.completedFuture(null);
 		}
 		// A refusal proves nothing by itself: the SET may have run twice.
-		return set.thenCompose((taken) -> taken ? CompletableFuture.completedFuture(Attempt.WON)
-				: join(this.shared.link(), key, token, lease, approach.queue()).exceptionally((failure) -> {
+		return set.thenCompose((taken) -> (taken != null) ? CompletableFuture.completedFuture(Attempt.WON)
+				: join(key, token, lease, approach).exceptionally((failure) -> {
 					throw Failures.afterAWrite(failure);
 				}));
 	}
 
-	private CompletableFuture<Attempt> join(Link link, String key, Token token, Duration lease, boolean queue) {
+	private CompletableFuture<Attempt> join(String key, Token token, Duration lease, Approach approach) {
 		// Read before sending: a subscription that starts later can miss the wake-up.
 		WakeChannel channel = this.shared.channel().get();
-		long poll = (channel != null && channel.isSubscribed()) ? HEARTBEAT_MILLIS
-				: ThreadLocalRandom.current().nextLong(10, 50);
-		return link
-			.run(Script.JOIN, lockAndQueue(key), this.layout.channelPrefix(), token.text(), millis(lease),
-					queue ? "wait" : "once")
-			.thenApply((reply) -> WON.equals(reply) ? Attempt.WON : refusal(reply, poll, queue));
+		long poll = (channel != null && channel.isReliable()) ? HEARTBEAT_MILLIS : ThreadLocalRandom.current().nextLong(10, 50);
+		List<String> arguments = new ArrayList<>(List.of(this.layout.channelPrefix(), token.text(), millis(lease), approach.queue() ? "wait" : "once"));
+		approach.further().forEach((further) -> arguments.add(further.text()));
+		return withQueue(Script.JOIN, key, arguments, false).thenApply((reply) -> {
+			String[] parts = reply.split(" ", 3);
+			if (parts[0].equals("busy")) {
+				return refusal(parts, poll, approach.queue());
+			}
+			if (parts[0].equals("claimed") && !approach.firstTry() && channel != null) {
+				channel.expectWakeUp();
+			}
+			return new Attempt.Won(Integer.parseInt(parts[1]));
+		});
 	}
 
-	private static Attempt refusal(String reply, long poll, boolean queued) {
-		String[] parts = reply.split(" ", 3);
+	private static Attempt refusal(String[] parts, long poll, boolean queued) {
 		long ttl = Long.parseLong(parts[1]);
 		Duration retryIn = Duration.ofMillis((ttl < 0) ? poll : Math.min(poll, ttl + 1));
 		Token holder = Token.parse(parts[2]);
-		return new Attempt.Refused((holder != null) ? holder.instanceName() : null, retryIn, queued);
+		return new Attempt.Refused((holder != null) ? holder.instanceName() : null, retryIn, queued, parts[2].hashCode());
 	}
 
 	@Override
 	public CompletableFuture<Boolean> renew(String key, Token token, Duration lease) {
-		return this.shared.link()
-			.run(Script.RENEW, List.of(this.layout.lock(key)), token.text(), millis(lease))
-			.thenApply(YES::equals);
+		return run(Script.RENEW, List.of(this.layout.lock(key)), token.text(), millis(lease)).thenApply(YES::equals);
 	}
 
 	@Override
 	public CompletableFuture<Boolean> release(String key, Token token, Duration keep) {
-		return this.first.get()
-			.run(Script.RELEASE, lockAndQueue(key), this.layout.channelPrefix(), token.text(), millis(keep))
-			.thenApply(YES::equals);
+		return withQueue(Script.RELEASE, key, List.of(this.layout.channelPrefix(), token.text(), millis(keep)), this.mayBlock).thenApply(YES::equals);
 	}
 
 	@Override
 	public CompletableFuture<Long> fence(String key, Token token, long least) {
-		return this.shared.link()
-			.run(Script.FENCE, List.of(this.layout.lock(key), this.layout.counter(key)), token.text(),
-					Long.toString(least))
+		String counter = this.layout.counter(key);
+		return unlessMigrating(run(Script.FENCE, List.of(this.layout.lock(key), counter), token.text(), Long.toString(least)),
+				() -> run(Script.COUNT, List.of(counter), Long.toString(least))
+					.thenCompose((number) -> renew(key, token, Duration.ZERO).thenApply((held) -> held ? number : "no")))
 			.thenApply((reply) -> Script.FENCE.grants(reply) ? Long.parseLong(reply) : 0);
 	}
 
 	@Override
-	public Runnable listen(String instanceId, Consumer<String> wakeUp) {
-		WakeChannel channel = new WakeChannel(this.shared.factory(), this.layout.channelPrefix() + instanceId,
-				(lock) -> wakeUp.accept(this.layout.keyOf(lock)));
+	public Runnable start(String instanceId, Listener listener) {
+		WakeChannel channel = new WakeChannel(this.layout.channelPrefix() + instanceId, (lock) -> listener.wake(this.layout.keyOf(lock)));
+		channel.start(this.shared.connections().start(() -> {
+			channel.subscribeAgain();
+			listener.moved();
+		}));
 		this.shared.channel().set(channel);
-		return channel::close;
+		probe("");
+		return () -> {
+			channel.close();
+			this.shared.connections().stop();
+		};
+	}
+
+	@Override
+	public Runnable connect() {
+		this.shared.connections().inUse();
+		probe("");
+		return this.shared.connections()::stop;
 	}
 
 	@Override
 	public CompletableFuture<Snapshot> inspect(String key) {
-		return this.shared.link().run(Script.INSPECT, lockAndQueue(key)).thenApply(RedisLockExecutor::snapshot);
+		this.shared.connections().inUse();
+		return withQueue(Script.INSPECT, key, List.of(), false).thenApply(RedisLockExecutor::snapshot);
 	}
 
 	private static Snapshot snapshot(String reply) {
@@ -173,34 +195,46 @@ public final class RedisLockExecutor implements LockExecutor {
 
 	@Override
 	public CompletableFuture<Boolean> evict(String key, Token token) {
-		return this.shared.link()
-			.run(Script.EVICT, lockAndQueue(key), this.layout.channelPrefix(), token.text(), "0")
-			.thenApply(YES::equals);
+		this.shared.connections().inUse();
+		return withQueue(Script.EVICT, key, List.of(this.layout.channelPrefix(), token.text(), "0"), false).thenApply(YES::equals);
 	}
 
 	@Override
 	public CompletableFuture<Quorum> quorum() {
+		this.shared.connections().inUse();
 		return probe("").handle((done, failure) -> new Quorum((failure == null) ? 1 : 0, 1));
 	}
 
 	@Override
 	public LockExecutor blocking() {
-		return new RedisLockExecutor(this);
+		return new RedisLockExecutor(this.shared, this.layout, true);
 	}
 
 	@Override
 	public void close() {
-		this.shared.link().close();
-		try {
-			this.shared.owned().close();
-		}
-		catch (Exception ex) {
-			LOG.log(Level.WARNING, "A connection factory could not be closed", ex);
-		}
+		this.shared.connections().close();
 	}
 
-	private List<String> lockAndQueue(String key) {
-		return List.of(this.layout.lock(key), this.layout.queue(key));
+	private CompletableFuture<String> withQueue(Script script, String key, List<String> arguments, boolean block) {
+		String lock = this.layout.lock(key);
+		return unlessMigrating(send(script, new Command.Eval(script.lua(), List.of(lock, this.layout.queue(key)), arguments, false), block),
+				() -> send(script, new Command.Eval(script.unqueued(), List.of(lock), arguments, false), false));
+	}
+
+	/** While a slot migrates, only a script with one key is sure to run. */
+	private static CompletableFuture<String> unlessMigrating(CompletableFuture<String> sent, Supplier<CompletableFuture<String>> otherwise) {
+		return sent.exceptionallyCompose((failure) -> {
+			String reply = Failures.replyIn(failure);
+			return (reply.startsWith("TRYAGAIN") || reply.contains("non local key")) ? otherwise.get() : sent;
+		});
+	}
+
+	private CompletableFuture<String> run(Script script, List<String> keys, String... arguments) {
+		return send(script, new Command.Eval(script.lua(), keys, List.of(arguments), false), false);
+	}
+
+	private CompletableFuture<String> send(Script script, Command.Eval command, boolean block) {
+		return this.shared.connections().current().send(command.keys().get(0), command, script::grants, block).thenApply(Objects::requireNonNull);
 	}
 
 	private static String millis(Duration time) {
@@ -208,7 +242,7 @@ public final class RedisLockExecutor implements LockExecutor {
 	}
 
 	/** What the blocking view has in common with the executor that made it. */
-	private record Shared(RedisConnectionFactory factory, RedisOptions options, AutoCloseable owned, Link link,
+	private record Shared(Connections connections, boolean acknowledged,
 			AtomicBoolean probed, AtomicReference<WakeChannel> channel) {
 	}
 

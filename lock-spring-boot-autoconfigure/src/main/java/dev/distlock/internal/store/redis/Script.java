@@ -3,6 +3,8 @@ package dev.distlock.internal.store.redis;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
+import java.util.List;
+import java.util.stream.Stream;
 
 import org.springframework.core.io.ClassPathResource;
 import org.springframework.data.redis.core.script.RedisScript;
@@ -11,13 +13,20 @@ import org.springframework.data.redis.core.script.RedisScript;
 @SuppressWarnings("ImmutableEnumChecker")
 enum Script {
 
-	PROBE("probe"), JOIN("holders", "queue", "join"), RENEW("holders", "renew"),
-	RELEASE("uncontended", "holders", "queue", "release"), FENCE("holders", "fence"),
-	INSPECT("holders", "queue", "inspect"), EVICT("holders", "queue", "evict", "release");
+	PROBE("probe"), RENEW("holders", "renew"), FENCE("holders", "fence"), COUNT("holders", "count"),
+	JOIN("holders", "capacity", "queue", "join"), RELEASE("uncontended", "holders", "capacity", "queue", "release"),
+	INSPECT("holders", "capacity", "queue", "inspect"), EVICT("holders", "capacity", "queue", "evict", "release");
+
+	private final RedisScript<String> unqueued;
 
 	private final RedisScript<String> lua;
 
 	Script(String... files) {
+		this.lua = load(List.of(files));
+		this.unqueued = load(Stream.of(files).filter((file) -> !file.equals("uncontended")).map((file) -> file.equals("queue") ? "unqueued" : file).toList());
+	}
+
+	private static RedisScript<String> load(List<String> files) {
 		StringBuilder text = new StringBuilder();
 		for (String file : files) {
 			try {
@@ -28,22 +37,23 @@ enum Script {
 				throw new UncheckedIOException(ex);
 			}
 		}
-		this.lua = new Loaded(text.toString(), RedisScript.of(text.toString()).getSha1());
+		return new Loaded(text.toString(), RedisScript.of(text.toString()).getSha1());
 	}
 
 	RedisScript<String> lua() {
 		return this.lua;
 	}
 
-	boolean canGrant() {
-		return this == JOIN || this == RENEW || this == FENCE;
+	/** Returns the form that needs only the lock's own key. */
+	RedisScript<String> unqueued() {
+		return this.unqueued;
 	}
 
 	/**
 	 * Whether the script, with this reply, has written something that a holder relies on.
 	 */
 	boolean grants(String reply) {
-		return canGrant() && !reply.equals("no") && !reply.startsWith("busy");
+		return (this == JOIN || this == RENEW || this == FENCE || this == COUNT) && !reply.equals("no") && !reply.startsWith("busy");
 	}
 
 	/** Spring's own implementation takes a lock on every read of the digest. */

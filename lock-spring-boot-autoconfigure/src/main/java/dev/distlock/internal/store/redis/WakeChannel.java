@@ -1,26 +1,31 @@
 package dev.distlock.internal.store.redis;
 
 import java.lang.System.Logger.Level;
-import java.nio.charset.StandardCharsets;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
 import dev.distlock.internal.store.Threads;
-import org.jspecify.annotations.Nullable;
+import dev.distlock.internal.store.TimeLimits;
+import dev.distlock.internal.store.redis.transport.Driver;
+import dev.distlock.internal.store.redis.transport.Transport;
 
-import org.springframework.data.redis.connection.Message;
-import org.springframework.data.redis.connection.MessageListener;
-import org.springframework.data.redis.connection.RedisConnection;
-import org.springframework.data.redis.connection.RedisConnectionFactory;
-import org.springframework.data.redis.connection.SubscriptionListener;
-
-/** This instance's one subscription, kept up by a thread of its own. */
-final class WakeChannel implements MessageListener, SubscriptionListener {
+/**
+ * This instance's one subscription, kept up by a thread of its own. It can be dead with
+ * no sign, or others may not publish to it, so it counts the wake-ups that it is owed.
+ */
+final class WakeChannel {
 
 	private static final System.Logger LOG = System.getLogger(WakeChannel.class.getName());
 
-	private final RedisConnectionFactory factory;
+	/** How much later than the answer to a poll its wake-up may come. */
+	private static final long LATE = TimeUnit.MILLISECONDS.toNanos(250);
+
+	/** A wake-up that is older has outlived its grant. */
+	private static final long STALE = TimeUnit.MILLISECONDS.toNanos(1500);
+
+	private static final long DISTRUST = TimeUnit.SECONDS.toNanos(5);
 
 	private final String name;
 
@@ -28,30 +33,87 @@ final class WakeChannel implements MessageListener, SubscriptionListener {
 
 	private final CountDownLatch closed = new CountDownLatch(1);
 
-	private final Thread thread;
-
-	/** Set while a client keeps the thread inside its subscription. */
-	private volatile @Nullable Runnable unsubscribe;
+	private volatile CompletableFuture<Boolean> ended = new CompletableFuture<>();
 
 	private volatile boolean subscribed;
 
-	WakeChannel(RedisConnectionFactory factory, String name, Consumer<String> listener) {
-		this.factory = factory;
+	/** This object's monitor guards the fields from here on. */
+	private long heard;
+
+	private long owed;
+
+	private long heardAt = System.nanoTime();
+
+	private long missedAt = this.heardAt - DISTRUST;
+
+	private long renewedAt = this.missedAt;
+
+	private boolean warned;
+
+	WakeChannel(String name, Consumer<String> listener) {
 		this.name = name;
 		this.listener = listener;
-		this.thread = Threads.named("wake-ups").newThread(this::keepSubscribed);
-		this.thread.start();
 	}
 
-	boolean isSubscribed() {
-		return this.subscribed;
+	void start(Transport transport) {
+		Threads.named("wake-ups").newThread(() -> keepSubscribed(transport)).start();
 	}
 
-	private void keepSubscribed() {
+	/** Whether a waiter can count on being woken. */
+	synchronized boolean isReliable() {
+		return this.subscribed && this.heardAt - this.missedAt > 0 && System.nanoTime() - this.missedAt >= DISTRUST;
+	}
+
+	/** A key was found handed to this instance, of which a wake-up should tell. */
+	synchronized void expectWakeUp() {
+		if (!this.subscribed) {
+			return;
+		}
+		if (System.nanoTime() - this.heardAt > STALE) {
+			this.owed = Math.max(this.owed, this.heard);
+		}
+		long number = ++this.owed;
+		if (this.heard < number) {
+			TimeLimits.after(LATE, () -> check(number));
+		}
+	}
+
+	private synchronized void check(long number) {
+		if (this.heard >= number) {
+			return;
+		}
+		this.heard = this.owed;
+		this.missedAt = System.nanoTime();
+		if (this.missedAt - this.renewedAt >= DISTRUST) {
+			this.renewedAt = this.missedAt;
+			boolean warn = !this.warned;
+			this.warned = true;
+			// Both may block, which the thread for time limits must not.
+			Threads.named("wake-ups").newThread(() -> {
+				subscribeAgain();
+				LOG.log(warn ? Level.WARNING : Level.DEBUG, "A wake-up did not arrive, so waiters poll until they do again. "
+						+ "Check that every instance may PUBLISH to the ~wake: channels");
+			}).start();
+		}
+	}
+
+	private void hear(String message) {
+		synchronized (this) {
+			this.heard++;
+			this.heardAt = System.nanoTime();
+		}
+		this.listener.accept(message);
+	}
+
+	void subscribeAgain() {
+		this.ended.complete(true);
+	}
+
+	private void keepSubscribed(Transport transport) {
 		try {
 			long pause = 0;
 			while (!this.closed.await(pause, TimeUnit.MILLISECONDS)) {
-				subscribe();
+				subscribe(transport);
 				pause = this.subscribed ? 100 : Math.min(2 * pause + 100, 5000);
 				this.subscribed = false;
 			}
@@ -61,66 +123,30 @@ final class WakeChannel implements MessageListener, SubscriptionListener {
 		}
 	}
 
-	private void subscribe() throws InterruptedException {
-		try (RedisConnection opened = this.factory.getConnection()) {
-			if (Clients.isJedis(opened)) {
-				JedisClient.listen(opened, this.name, this::subscribedUntil, this.listener);
+	private void subscribe(Transport transport) {
+		CompletableFuture<Boolean> end = new CompletableFuture<>();
+		this.ended = end;
+		TimeLimits.unlessDone(end, DISTRUST, () -> {
+			if (!this.subscribed) {
+				end.complete(true);
 			}
-			else {
-				// Lettuce returns, and subscribes again by itself.
-				opened.subscribe(this, this.name.getBytes(StandardCharsets.UTF_8));
-				this.closed.await();
+		});
+		try {
+			if (this.closed.getCount() > 0) {
+				transport.listen(new Driver.Subscription(this.name, () -> this.subscribed = true, this::hear, end));
 			}
 		}
 		catch (RuntimeException ex) {
 			LOG.log(Level.DEBUG, "No wake-up subscription; waiters poll until there is one", ex);
 		}
 		finally {
-			this.unsubscribe = null;
+			end.complete(true);
 		}
 	}
 
-	@Override
-	public void onChannelSubscribed(byte[] channel, long count) {
-		this.subscribed = true;
-	}
-
-	private void subscribedUntil(Runnable end) {
-		this.subscribed = true;
-		this.unsubscribe = end;
-		if (this.closed.getCount() == 0) {
-			unsubscribe();
-		}
-	}
-
-	@Override
-	public void onMessage(Message message, byte @Nullable [] pattern) {
-		this.listener.accept(new String(message.getBody(), StandardCharsets.UTF_8));
-	}
-
-	/** Gives the connection a moment to close before its factory does. */
 	void close() {
 		this.closed.countDown();
-		unsubscribe();
-		try {
-			this.thread.join(200);
-		}
-		catch (InterruptedException ex) {
-			Thread.currentThread().interrupt();
-		}
-	}
-
-	private synchronized void unsubscribe() {
-		Runnable end = this.unsubscribe;
-		this.unsubscribe = null;
-		try {
-			if (end != null) {
-				end.run();
-			}
-		}
-		catch (RuntimeException ex) {
-			LOG.log(Level.DEBUG, "The wake-up subscription was gone already", ex);
-		}
+		this.ended.complete(true);
 	}
 
 }

@@ -1,12 +1,16 @@
 package dev.distlock.internal.store.redlock;
 
 import java.time.Duration;
+import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 
+import dev.distlock.internal.store.Attempt;
 import dev.distlock.internal.store.LockExecutor;
+import dev.distlock.internal.store.StoreException;
 import dev.distlock.internal.store.Token;
 
 /**
@@ -14,6 +18,12 @@ import dev.distlock.internal.store.Token;
  * releases that this node missed are made up for here, once it answers again.
  */
 final class Node {
+
+	/** Nodes could order a queue differently, so there is none and callers retry. */
+	private static final LockExecutor.Approach ONCE = new LockExecutor.Approach(true, false);
+
+	/** Commands that may yet write a token, and that its release must not overtake. */
+	private final Map<Token, CompletableFuture<?>> unsettled = new ConcurrentHashMap<>();
 
 	/** The first to be missed matter most: later acquires never reached the node. */
 	private final Queue<Runnable> missed = new ArrayBlockingQueue<>(1000);
@@ -33,8 +43,36 @@ final class Node {
 		});
 	}
 
+	Runnable start() {
+		return this.store.connect();
+	}
+
+	CompletableFuture<Attempt> take(String key, Token token, Duration lease) {
+		return beforeRelease(token, send((node) -> node.acquire(key, token, lease, ONCE)));
+	}
+
+	void retake(CompletableFuture<Boolean> needed, String key, Token token, Duration lease) {
+		beforeRelease(token, needed.thenCompose((yes) -> yes ? send((node) -> node.acquire(key, token, lease, ONCE)) : CompletableFuture.completedFuture(Attempt.WON)));
+	}
+
+	private <T> CompletableFuture<T> beforeRelease(Token token, CompletableFuture<T> command) {
+		CompletableFuture<?> all = this.unsettled.merge(token, command, CompletableFuture::allOf);
+		all.handle((done, failure) -> this.unsettled.remove(token, all));
+		return command;
+	}
+
+	/** Releases what the attempt may have written. */
+	void undo(CompletableFuture<Attempt> attempt, String key, Token token) {
+		attempt.whenComplete((answer, failure) -> {
+			if ((failure != null) ? StoreException.from(failure).mayHaveRun() : answer instanceof Attempt.Won) {
+				release(key, token, Duration.ZERO);
+			}
+		});
+	}
+
 	CompletableFuture<Boolean> release(String key, Token token, Duration keep) {
-		return send((node) -> node.release(key, token, keep)).whenComplete((held, failure) -> {
+		return this.unsettled.getOrDefault(token, CompletableFuture.completedFuture(true)).handle((done, failure) -> true)
+			.thenCompose((settled) -> send((node) -> node.release(key, token, keep))).whenComplete((held, failure) -> {
 			if (failure != null && keep.isZero()) {
 				this.missed.offer(() -> this.store.release(key, token, keep));
 			}

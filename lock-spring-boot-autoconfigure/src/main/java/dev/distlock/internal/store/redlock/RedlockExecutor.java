@@ -1,16 +1,16 @@
 package dev.distlock.internal.store.redlock;
 
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Consumer;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 
 import dev.distlock.internal.store.Attempt;
 import dev.distlock.internal.store.LockExecutor;
@@ -24,17 +24,13 @@ import dev.distlock.internal.store.Token;
  */
 public final class RedlockExecutor implements LockExecutor {
 
-	/** Nodes could order a queue differently, so there is none and callers retry. */
-	private static final Approach ONCE = new Approach(true, false);
+	private static final Duration LEAST_SPREAD = Duration.ofMillis(20);
 
-	private static final Duration GRACE = Duration.ofMillis(50);
+private static final Duration GRACE = Duration.ofMillis(50);
 
 	private final List<Node> nodes;
 
 	private final Duration commandTimeout;
-
-	/** Acquires that a slow node has yet to answer, and a release must not overtake. */
-	private final Map<Token, List<CompletableFuture<Attempt>>> unsettled = new ConcurrentHashMap<>();
 
 	public RedlockExecutor(List<LockExecutor> nodes, Duration commandTimeout) {
 		this.nodes = nodes.stream().map(Node::new).toList();
@@ -43,38 +39,55 @@ public final class RedlockExecutor implements LockExecutor {
 
 	@Override
 	public CompletableFuture<Attempt> acquire(String key, Token token, Duration lease, Approach approach) {
-		List<CompletableFuture<Attempt>> calls = onAll((node) -> node.acquire(key, token, lease, ONCE));
-		this.unsettled.put(token, calls);
-		CompletableFuture.allOf(calls.toArray(CompletableFuture[]::new))
-			.handle((done, failure) -> this.unsettled.remove(token, calls));
-		return Votes.count(calls, Attempt.WON::equals, GRACE).thenApply((votes) -> {
+		long start = System.nanoTime();
+		List<CompletableFuture<Attempt>> calls = this.nodes.stream().map((node) -> node.take(key, token, lease)).toList();
+		return Votes.count(calls, Attempt.WON::equals, (votes) -> votes.isMajority(ofStrongestRival(votes).size()), GRACE).thenApply((votes) -> {
 			if (votes.carried()) {
 				return Attempt.WON;
 			}
-			release(key, token, Duration.ZERO);
-			if (votes.majorityAnswered()) {
-				return votes.no().get(0);
+			for (int i = 0; i < calls.size(); i++) {
+				this.nodes.get(i).undo(calls.get(i), key, token);
 			}
-			throw votes.noMajority();
+			if (!votes.majorityAnswered()) {
+				throw votes.noMajority();
+			}
+			List<Attempt.Refused> rival = ofStrongestRival(votes);
+			if (votes.isMajority(rival.size())) {
+				return rival.get(0);
+			}
+			int silent = votes.nodes() - votes.yes().size() - votes.no().size();
+			return new Attempt.Split(pauseAfter(System.nanoTime() - start), votes.isMajority(rival.size() + silent) ? rival.get(0) : null);
 		});
 	}
 
+	/** Returns the refusals by the hold that most nodes have. */
+	private static List<Attempt.Refused> ofStrongestRival(Votes<Attempt> votes) {
+		return votes.no().stream().map(Attempt.Refused.class::cast).collect(Collectors.groupingBy(Attempt.Refused::mark)).values().stream()
+			.max(Comparator.comparingInt(List::size)).orElse(List.of());
+	}
+
+	/** Rivals must come back further apart than a vote takes. */
+	private Duration pauseAfter(long vote) {
+		return Duration.ofNanos(ThreadLocalRandom.current().nextLong(Math.min(LEAST_SPREAD.toNanos() + 6 * vote, this.commandTimeout.toNanos() / 8)));
+	}
+
+	/**
+	 * It retakes a node that lacks the key once a majority has renewed. That is safe, since
+	 * a majority holds the token at every moment of the lease, however it came there.
+	 */
 	@Override
 	public CompletableFuture<Boolean> renew(String key, Token token, Duration lease) {
-		return outcome(onAll((node) -> node.renew(key, token, lease)));
+		List<CompletableFuture<Boolean>> calls = onAll((node) -> node.renew(key, token, lease));
+		CompletableFuture<Boolean> renewed = outcome(calls);
+		for (int i = 0; i < calls.size() && lease.toMillis() > 0; i++) {
+			this.nodes.get(i).retake(calls.get(i).thenCompose((held) -> held ? CompletableFuture.completedFuture(false) : renewed), key, token, lease);
+		}
+		return renewed;
 	}
 
 	@Override
 	public CompletableFuture<Boolean> release(String key, Token token, Duration keep) {
-		List<CompletableFuture<Attempt>> acquires = this.unsettled.get(token);
-		List<CompletableFuture<Boolean>> calls = new ArrayList<>();
-		for (Node node : this.nodes) {
-			calls.add((acquires == null) ? node.release(key, token, keep)
-					: acquires.get(calls.size())
-						.handle((attempt, failure) -> true)
-						.thenCompose((settled) -> node.release(key, token, keep)));
-		}
-		return TimeLimits.failAfter(this.commandTimeout.toNanos(), outcome(calls));
+		return TimeLimits.failAfter(this.commandTimeout.toNanos(), outcome(this.nodes.stream().map((node) -> node.release(key, token, keep)).toList()));
 	}
 
 	/** The number is written back to a majority, which every later majority overlaps. */
@@ -85,14 +98,14 @@ public final class RedlockExecutor implements LockExecutor {
 	}
 
 	private CompletableFuture<Long> highest(String key, Token token, long least) {
-		return Votes.count(onAll((node) -> node.fence(key, token, least)), (number) -> number > 0, null)
+		return Votes.count(onAll((node) -> node.fence(key, token, least)), (number) -> number > 0)
 			.thenApply((votes) -> votes.outcome() ? Collections.max(votes.yes()) : 0L);
 	}
 
 	@Override
-	public Runnable listen(String instanceId, Consumer<String> wakeUp) {
-		return () -> {
-		};
+	public Runnable start(String instanceId, Listener listener) {
+		List<Runnable> stops = this.nodes.stream().map(Node::start).toList();
+		return () -> stops.forEach(Runnable::run);
 	}
 
 	/** Reports a hold that any node has, since even a minority's can keep others out. */
@@ -136,7 +149,7 @@ public final class RedlockExecutor implements LockExecutor {
 	}
 
 	private static CompletableFuture<Boolean> outcome(List<CompletableFuture<Boolean>> calls) {
-		return Votes.count(calls, Boolean::booleanValue, null).thenApply(Votes::outcome);
+		return Votes.count(calls, Boolean::booleanValue).thenApply(Votes::outcome);
 	}
 
 }

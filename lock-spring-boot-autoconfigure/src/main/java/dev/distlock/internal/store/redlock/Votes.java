@@ -13,19 +13,24 @@ import org.jspecify.annotations.Nullable;
 /** The nodes' answers to one command, as far as they were needed. */
 record Votes<T>(int nodes, List<T> yes, List<T> no, List<StoreException> failures) {
 
+	/** Counts until a majority agrees or cannot be had. The future never fails. */
+	static <T> CompletableFuture<Votes<T>> count(List<CompletableFuture<T>> calls, Predicate<T> isYes) {
+		return count(calls, isYes, (votes) -> votes.rejected() && votes.majorityAnswered(), null);
+	}
+
 	/**
-	 * Counts until a majority agrees or cannot be had. The future never fails.
+	 * Counts until it is carried, lost, or cannot be known.
 	 * @param grace how long a divided majority waits for the rest; null for as long as
 	 * they take
 	 */
-	static <T> CompletableFuture<Votes<T>> count(List<CompletableFuture<T>> calls, Predicate<T> isYes,
+	static <T> CompletableFuture<Votes<T>> count(List<CompletableFuture<T>> calls, Predicate<T> isYes, Predicate<Votes<T>> isLost,
 			@Nullable Duration grace) {
 		Votes<T> running = new Votes<>(calls.size(), new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
 		CompletableFuture<Boolean> decided = new CompletableFuture<>();
 		for (CompletableFuture<T> call : calls) {
 			call.whenComplete((answer, failure) -> {
 				Votes<T> votes = running.add(answer, failure, isYes);
-				if (votes.isDecided()) {
+				if (votes.isDecided() || isLost.test(votes)) {
 					decided.complete(true);
 				}
 				else if (grace != null && votes.majorityAnswered()) {
@@ -61,12 +66,16 @@ record Votes<T>(int nodes, List<T> yes, List<T> no, List<StoreException> failure
 	}
 
 	private boolean isDecided() {
-		return carried() || (rejected() && majorityAnswered()) || blocks(this.failures.size())
+		return carried() || blocks(this.failures.size())
 				|| this.yes.size() + this.no.size() + this.failures.size() == this.nodes;
 	}
 
+	boolean isMajority(int count) {
+		return count > this.nodes / 2;
+	}
+
 	boolean carried() {
-		return this.yes.size() > this.nodes / 2;
+		return isMajority(this.yes.size());
 	}
 
 	boolean rejected() {
@@ -95,7 +104,7 @@ record Votes<T>(int nodes, List<T> yes, List<T> no, List<StoreException> failure
 				this.failures.stream().filter((failure) -> failure.kind() == StoreException.Kind.DENIED).count());
 		StoreException example = this.failures.get(0);
 		return new StoreException(
-				denied ? StoreException.Kind.DENIED : StoreException.Kind.UNCONFIRMED, "Redlock has no majority: "
+				denied ? StoreException.Kind.DENIED : this.failures.stream().anyMatch(StoreException::mayHaveRun) ? StoreException.Kind.UNCONFIRMED : StoreException.Kind.NOT_RUN, "Redlock has no majority: "
 						+ this.failures.size() + " of " + this.nodes + " nodes failed. " + example.getMessage(),
 				example);
 	}

@@ -4,7 +4,9 @@
 -- exclusive hold, 0 for a reader, 00 for a group of readers, and otherwise a number of
 -- permits. An exclusive hold is a string key that holds the token. Shared holds are a
 -- sorted set of tokens, each scored by its expiry in milliseconds.
-local lock = KEYS[1]
+--
+-- Every call names its command and key literally, as some proxies demand. While a slot
+-- migrates, a script fails if it touches a key that it has deleted.
 
 local clock
 local function micros()
@@ -20,7 +22,7 @@ local function now()
 end
 
 local function kind()
-  return redis.call('TYPE', lock).ok
+  return redis.call('TYPE', KEYS[1]).ok
 end
 
 -- Nil for an exclusive token, and for text that is no token.
@@ -31,31 +33,24 @@ end
 local function holds(token)
   local found = kind()
   if found == 'string' then
-    return redis.call('GET', lock) == token
+    return redis.call('GET', KEYS[1]) == token
   end
-  return found == 'zset' and tonumber(redis.call('ZSCORE', lock, token) or 0) > now()
-end
-
-local function expire_with_last_sharer()
-  local last = redis.call('ZRANGE', lock, -1, -1, 'WITHSCORES')[2]
-  if last then
-    redis.call('PEXPIREAT', lock, last)
-  end
+  return found == 'zset' and tonumber(redis.call('ZSCORE', KEYS[1], token) or 0) > now()
 end
 
 local function put(token, millis)
   if limit_of(token) then
-    redis.call('ZADD', lock, 'GT', now() + millis, token)
-    expire_with_last_sharer()
+    redis.call('ZADD', KEYS[1], 'GT', now() + millis, token)
+    redis.call('PEXPIREAT', KEYS[1], redis.call('ZRANGE', KEYS[1], -1, -1, 'WITHSCORES')[2])
   else
-    redis.call('SET', lock, token, 'PX', millis)
+    redis.call('SET', KEYS[1], token, 'PX', millis)
   end
 end
 
 -- Never shortens, since a command may arrive late. Always writes, so that WAIT has
 -- something to confirm, and first with PEXPIRE, which a full Redis still accepts.
 local function extend(token, millis)
-  redis.call('PEXPIRE', lock, math.max(redis.call('PTTL', lock), millis))
+  redis.call('PEXPIRE', KEYS[1], math.max(redis.call('PTTL', KEYS[1]), millis))
   if limit_of(token) then
     put(token, millis)
   end

@@ -13,15 +13,15 @@ local function describe(millis, value)
   lines[#lines + 1] = string.format('%.0f %s', millis, string.match(value, '^%C+:%x+:%w+:%w+$') or '')
 end
 
-if found == 'zset' and limit_of(redis.call('ZRANGE', lock, 0, 0)[1]) then
-  local sharers = redis.call('ZRANGE', lock, 0, -1, 'WITHSCORES')
+if found == 'zset' and limit_of(redis.call('ZRANGE', KEYS[1], 0, 0)[1]) then
+  local sharers = redis.call('ZRANGE', KEYS[1], 0, -1, 'WITHSCORES')
   for i = 1, #sharers, 2 do
     if sharers[i + 1] - now() > 0 then
       describe(sharers[i + 1] - now(), sharers[i])
     end
   end
 elseif found ~= 'none' then
-  describe(redis.call('PTTL', lock), found == 'string' and redis.call('GETRANGE', lock, 0, 511) or '')
+  describe(redis.call('PTTL', KEYS[1]), found == 'string' and redis.call('GETRANGE', KEYS[1], 0, 511) or '')
 end
 for _, entry in ipairs(live_entries()) do
   lines[#lines + 1] = 'queued ' .. printable(entry.token)

@@ -1,12 +1,19 @@
 -- Fails unless this user may do what renewal and release do. It changes nothing.
--- Keys: a key that never exists. Replies: the eviction policy, or "unknown".
-for _, command in ipairs({ 'TYPE', 'GET', 'PTTL', 'HVALS', 'DEL' }) do
-  redis.call(command, KEYS[1])
+-- Keys: a key that never exists.
+-- Replies: the eviction policy, "unknown", or "TIME <the error that refused it>".
+redis.call('TYPE', KEYS[1])
+redis.call('GET', KEYS[1])
+redis.call('PTTL', KEYS[1])
+redis.call('HVALS', KEYS[1])
+redis.call('DEL', KEYS[1])
+redis.call('PEXPIRE', KEYS[1], 1)
+redis.call('HGET', KEYS[1], 1)
+redis.call('HDEL', KEYS[1], 1)
+redis.call('ZSCORE', KEYS[1], 1)
+redis.call('ZREM', KEYS[1], 1)
+local time = redis.pcall('TIME')
+if time.err then
+  return 'TIME ' .. time.err
 end
-for _, command in ipairs({ 'PEXPIRE', 'HGET', 'HDEL', 'ZSCORE', 'ZREM' }) do
-  redis.call(command, KEYS[1], 1)
-end
-redis.call('TIME')
-
 local memory = redis.pcall('INFO', 'memory')
 return type(memory) == 'string' and string.match(memory, 'maxmemory_policy:([%w-]+)') or 'unknown'

@@ -4,23 +4,25 @@
 local token, keep = ARGV[2], tonumber(ARGV[3])
 
 local held = holds(token)
-if held then
-  -- The deletion comes first: a full Redis lets a script go on once it has written.
-  if limit_of(token) then
-    redis.call('ZREM', lock, token)
-    expire_with_last_sharer()
-  else
-    redis.call('DEL', lock)
-  end
-  if keep > 0 then
-    -- A marker in place of the token, so that no late command can extend or free it.
-    put((string.gsub(token, ':(%w+):(%w+)$', ':kept%1:%2')), keep)
-  end
-else
-  local entry = redis.call('HGET', queue, instance_of(token))
-  if entry and parse(entry).token == token then
-    redis.call('HDEL', queue, instance_of(token))
-  end
+if held and keep > 0 then
+  -- A full Redis accepts this write, and then lets the script go on.
+  redis.call('PEXPIRE', KEYS[1], math.max(redis.call('PTTL', KEYS[1]), keep))
+  -- A marker in place of the token, so that no late command can extend or free it.
+  put((string.gsub(token, ':(%w+):(%w+)$', ':kept%1:%2')), keep)
 end
-hand_off(token)
+
+if not held then
+  dequeue(token)
+elseif limit_of(token) then
+  local last = redis.call('ZRANGE', KEYS[1], -2, -1, 'WITHSCORES')
+  redis.call('ZREM', KEYS[1], token)
+  if last[3] == token then
+    redis.call('PEXPIREAT', KEYS[1], last[2])
+  end
+elseif keep == 0 then
+  redis.call('DEL', KEYS[1])
+end
+
+-- It fails if the slot is migrating. The release stands, and waiters also poll.
+pcall(hand_off, token)
 return held and 'yes' or 'no'

@@ -1,7 +1,5 @@
-package dev.distlock.internal.store.redis;
+package dev.distlock.internal.store.redis.transport;
 
-import java.time.Duration;
-import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
@@ -15,47 +13,30 @@ import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.RedisSentinelConnection;
 import org.springframework.data.redis.core.StringRedisTemplate;
 
-/**
- * Sends through a private {@link StringRedisTemplate}, on a thread of its owner's choice.
- */
-final class TemplateLink implements Link {
+/** Sends through a private {@link StringRedisTemplate}, and blocks. It cannot WAIT. */
+public final class TemplateWire implements Driver.Wire {
 
 	private final StringRedisTemplate template;
 
-	private final Sender sender;
-
-	TemplateLink(Supplier<RedisConnection> connections, Sender sender) {
+	public TemplateWire(Supplier<RedisConnection> connections) {
 		this.template = new StringRedisTemplate(new PrivateFactory(connections));
 		// Saves a proxy for every script.
 		this.template.setExposeConnection(true);
-		this.sender = sender;
 	}
 
 	@Override
-	public CompletableFuture<Boolean> setIfAbsent(String key, String value, Duration expiry) {
-		return this.sender
-			.send(() -> Objects.requireNonNull(this.template.opsForValue().setIfAbsent(key, value, expiry)));
-	}
-
-	@Override
-	public CompletableFuture<String> run(Script script, List<String> keys, String... arguments) {
-		return this.sender
-			.send(() -> Objects.requireNonNull(this.template.execute(script.lua(), keys, (Object[]) arguments)));
-	}
-
-	@Override
-	public void close() {
-		this.sender.close();
-	}
-
-	/** Runs a blocking call within the command timeout. */
-	interface Sender {
-
-		<T> CompletableFuture<T> send(Supplier<T> call);
-
-		default void close() {
+	public CompletableFuture<@Nullable String> send(Command command) {
+		try {
+			if (command instanceof Command.SetIfAbsent set) {
+				Boolean taken = this.template.opsForValue().setIfAbsent(set.key(), set.value(), set.expiry());
+				return CompletableFuture.completedFuture(Objects.requireNonNull(taken) ? "OK" : null);
+			}
+			Command.Eval eval = (Command.Eval) command;
+			return CompletableFuture.completedFuture(this.template.execute(eval.script(), eval.keys(), eval.arguments().toArray()));
 		}
-
+		catch (RuntimeException ex) {
+			return CompletableFuture.failedFuture(ex);
+		}
 	}
 
 	/**

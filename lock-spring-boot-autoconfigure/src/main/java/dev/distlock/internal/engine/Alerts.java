@@ -1,0 +1,74 @@
+package dev.distlock.internal.engine;
+
+import java.lang.System.Logger.Level;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+
+import dev.distlock.internal.store.Threads;
+
+/** Warnings about single locks. An outage causes thousands, so most are only counted. */
+public final class Alerts {
+
+	private static final System.Logger LOG = System.getLogger(Alerts.class.getName());
+
+	private static final int IN_FULL = 10;
+
+	private static final long PERIOD = TimeUnit.SECONDS.toNanos(5);
+
+	/** An appender may block, which the timer and the client's threads must not. */
+	private final Executor thread = Threads.lossy("log");
+
+	private final Timer timer;
+
+	/** By what they say of a lock. Guarded by this object's monitor. */
+	private final Map<String, Tally> tallies = new HashMap<>();
+
+	Alerts(Timer timer) {
+		this.timer = timer;
+	}
+
+	/**
+	 * Runs the task that logs the warning, unless there have just been many of its kind.
+	 * @param kind a constant that completes "12 more locks ..."
+	 */
+	public synchronized void warn(String kind, Runnable log) {
+		Tally tally = this.tallies.get(kind);
+		if (tally == null || (tally.count <= IN_FULL && this.timer.now() - tally.since > PERIOD)) {
+			tally = new Tally(this.timer.now());
+			this.tallies.put(kind, tally);
+		}
+		if (++tally.count <= IN_FULL) {
+			this.thread.execute(log);
+		}
+		else if (tally.count == IN_FULL + 1) {
+			this.timer.schedule(PERIOD, () -> sumUp(kind));
+		}
+	}
+
+	synchronized void sumUp() {
+		List.copyOf(this.tallies.keySet()).forEach(this::sumUp);
+	}
+
+	private synchronized void sumUp(String kind) {
+		Tally tally = this.tallies.remove(kind);
+		if (tally != null && tally.count > IN_FULL) {
+			this.thread.execute(() -> LOG.log(Level.WARNING, (tally.count - IN_FULL) + " more locks " + kind));
+		}
+	}
+
+	private static final class Tally {
+
+		private final long since;
+
+		private long count;
+
+		Tally(long since) {
+			this.since = since;
+		}
+
+	}
+
+}

@@ -1,0 +1,123 @@
+package dev.distlock.internal.store.redis;
+
+import dev.distlock.internal.store.redis.transport.Driver;
+import dev.distlock.internal.store.redis.transport.FactoryDriver;
+import dev.distlock.internal.store.redis.transport.Transport;
+import dev.distlock.internal.store.redis.transport.jedis.JedisDrivers;
+import dev.distlock.internal.store.redis.transport.lettuce.LettuceDrivers;
+import org.jspecify.annotations.Nullable;
+
+import org.springframework.context.Lifecycle;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.springframework.util.ClassUtils;
+
+/**
+ * Opens the transport for a factory at its first use, and closes it at a stop. It loads
+ * no code for a client that is absent.
+ */
+final class Connections {
+
+	private static final boolean LETTUCE = ClassUtils.isPresent("io.lettuce.core.RedisClient", Connections.class.getClassLoader());
+
+	private static final boolean JEDIS = ClassUtils.isPresent("redis.clients.jedis.Jedis", Connections.class.getClassLoader());
+
+	private final RedisConnectionFactory factory;
+
+	/** The factory's lifecycle, if it is ours and not the application's. */
+	private final @Nullable Lifecycle owned;
+
+	private final Transport.Limits limits;
+
+	/** Written under this object's monitor, which also guards the flags. */
+	private volatile Transport transport;
+
+	private volatile boolean stopped;
+
+	private boolean closed;
+
+	private volatile Runnable moved = () -> {
+	};
+
+	Connections(RedisConnectionFactory factory, boolean owned, Transport.Limits limits) {
+		this.factory = factory;
+		this.owned = owned ? (Lifecycle) factory : null;
+		this.limits = limits;
+		checkAcks();
+		this.transport = new Transport(this::driver, limits);
+	}
+
+	/** Uses a factory of its own, with the client and TLS trust of the application's. */
+	static Connections to(RedisUrl node, Transport.Limits limits, @Nullable RedisConnectionFactory like) {
+		boolean jedis = !LETTUCE || (JEDIS && like != null && JedisDrivers.supports(like));
+		return new Connections(jedis ? JedisDrivers.factoryFor(node.server(), node.tls(), limits.commandTimeout(), like)
+				: LettuceDrivers.factoryFor(node.server(), node.tls(), like), true, limits);
+	}
+
+	/** After a stop its commands fail, so that clean-up opens no connection. */
+	Transport current() {
+		return this.transport;
+	}
+
+	/** Returns a transport that connects, unless the application has shut down. */
+	Transport inUse() {
+		if (this.stopped) {
+			synchronized (this) {
+				if (this.stopped && !this.closed) {
+					this.transport = new Transport(this::driver, this.limits);
+					this.stopped = false;
+				}
+			}
+		}
+		return this.transport;
+	}
+
+	/** The listener is told when Sentinel names another master. */
+	Transport start(Runnable listener) {
+		checkAcks();
+		this.moved = listener;
+		return inUse();
+	}
+
+	void stop() {
+		Transport last;
+		synchronized (this) {
+			last = this.transport;
+			this.stopped = true;
+		}
+		last.close();
+		if (this.owned != null) {
+			this.owned.stop();
+		}
+	}
+
+	void close() {
+		synchronized (this) {
+			this.closed = true;
+		}
+		stop();
+	}
+
+	private Driver driver() {
+		if (this.owned != null) {
+			this.owned.start();
+		}
+		checkAcks();
+		if (LETTUCE && LettuceDrivers.supports(this.factory)) {
+			return LettuceDrivers.open(this.factory, this.limits.commandTimeout(), () -> this.moved.run());
+		}
+		if (JEDIS && JedisDrivers.isBehind(this.factory)) {
+			return JedisDrivers.open(this.factory, this.limits.commandTimeout(), () -> this.moved.run());
+		}
+		return new FactoryDriver(this.factory);
+	}
+
+	/** A factory that starts late shows only then what it connects to. */
+	private void checkAcks() {
+		if (this.limits.acks() > 0 && !(LETTUCE && LettuceDrivers.supports(this.factory)) && !(JEDIS && JedisDrivers.supports(this.factory))) {
+			throw new IllegalArgumentException("distributed-lock.replicas.acks needs a Lettuce or Jedis factory for a "
+					+ "standalone, Sentinel or Cluster Redis, since WAIT must follow the write on one connection. "
+					+ "Mark such a factory with @LockRedis, or remove the setting");
+		}
+	}
+
+}

@@ -1,0 +1,46 @@
+package dev.distlock.internal.store.redis.transport;
+
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.function.BooleanSupplier;
+import java.util.function.Function;
+
+import dev.distlock.internal.store.Threads;
+import dev.distlock.internal.store.redis.transport.Driver.Node;
+import dev.distlock.internal.store.redis.transport.Driver.Wire;
+
+/** Runs a blocking client's calls on worker threads, so that callers can time out. */
+public abstract class BlockingNode implements Driver, Driver.Node {
+
+	private final ExecutorService workers = Threads.pool("redis", 16, 100_000);
+
+	/** Borrows a connection for the work, whose future is done when it returns. */
+	protected abstract <T> T borrow(Function<Wire, T> work);
+
+	@Override
+	public <T> CompletableFuture<T> lend(BooleanSupplier wanted, Function<Wire, CompletableFuture<T>> work) {
+		try {
+			return CompletableFuture.supplyAsync(() -> wanted.getAsBoolean() ? borrow(work) : new CompletableFuture<T>(), this.workers)
+				.thenCompose(Function.identity());
+		}
+		catch (RejectedExecutionException ex) {
+			return CompletableFuture.failedFuture(ex);
+		}
+	}
+
+	@Override
+	public Node nodeFor(String key) {
+		return this;
+	}
+
+	protected boolean isClosed() {
+		return this.workers.isShutdown();
+	}
+
+	@Override
+	public void close() {
+		this.workers.shutdownNow();
+	}
+
+}

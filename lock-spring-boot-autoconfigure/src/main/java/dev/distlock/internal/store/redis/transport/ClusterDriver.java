@@ -1,0 +1,180 @@
+package dev.distlock.internal.store.redis.transport;
+
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+import dev.distlock.internal.store.Threads;
+import dev.distlock.internal.store.TimeLimits;
+import dev.distlock.internal.store.redis.transport.Driver.Node;
+import dev.distlock.internal.store.redis.transport.Driver.Wire;
+import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Subscription;
+
+import org.springframework.data.redis.connection.ClusterSlotHashUtil;
+
+/**
+ * Routes by the client's map of the Cluster. It follows redirections itself, since a
+ * client that does would part a write from its WAIT, and repeat a release unseen.
+ */
+public final class ClusterDriver implements Driver {
+
+	/** The host may be a name, an IPv6 address, or empty or "?" if it is not known. */
+	private static final Pattern REDIRECTION = Pattern.compile("(MOVED|ASK) \\d+ \\[?(\\S*?)]?:(\\d{1,5})\\b");
+
+	private static final long REFRESH_PAUSE = TimeUnit.SECONDS.toNanos(1);
+
+	private final Client client;
+
+	private final Map<Target, Member> members = new ConcurrentHashMap<>();
+
+	private final AtomicBoolean refreshing = new AtomicBoolean();
+
+	public ClusterDriver(Client client) {
+		this.client = client;
+	}
+
+	/** Until the map is up to date, any other node knows who replaced a dead master. */
+	@Override
+	public Node nodeFor(String key) {
+		Address mapped = this.client.masterOf(ClusterSlotHashUtil.calculateSlot(key.getBytes(StandardCharsets.UTF_8)));
+		Member master = (mapped != null) ? member(mapped, false) : null;
+		if (master != null && !master.failing) {
+			return master;
+		}
+		refresh();
+		List<Member> all = new ArrayList<>(this.client.nodes().stream().map((node) -> member(node, false)).toList());
+		Collections.shuffle(all);
+		return all.stream().min(Comparator.comparing((node) -> node.failing)).orElseThrow();
+	}
+
+	@Override
+	public @Nullable Node after(Throwable failure, Node tried, String key) {
+		String reply = Failures.replyIn(failure);
+		Matcher redirection = REDIRECTION.matcher(reply);
+		if (!redirection.lookingAt()) {
+			return reply.isEmpty() ? nodeFor(key) : null;
+		}
+		boolean asking = redirection.group(1).equals("ASK");
+		if (!asking) {
+			refresh();
+		}
+		Address named = new Address(redirection.group(2), Integer.parseInt(redirection.group(3)));
+		return member(named.host().matches("\\??") ? onPort(named.port(), ((Member) tried).address) : named, asking);
+	}
+
+	private Address onPort(int port, Address sender) {
+		Address beside = new Address(sender.host(), port);
+		List<Address> known = this.client.nodes();
+		return known.contains(beside) ? beside : known.stream().filter((node) -> node.port() == port).findFirst().orElse(beside);
+	}
+
+	private Member member(Address address, boolean asking) {
+		return this.members.computeIfAbsent(new Target(address, asking),
+				(absent) -> new Member(address, this.client.open(address, asking)));
+	}
+
+	private void refresh() {
+		if (this.refreshing.compareAndSet(false, true)) {
+			CompletableFuture.runAsync(this::reload, (task) -> Threads.named("topology").newThread(task).start())
+				.whenComplete((done, failure) -> TimeLimits.after(REFRESH_PAUSE, () -> this.refreshing.set(false)));
+		}
+	}
+
+	private void reload() {
+		this.client.refresh();
+		List<Address> known = this.client.nodes();
+		this.members.forEach((target, member) -> {
+			if (member.failing && !known.contains(target.address()) && this.members.remove(target, member)) {
+				member.close();
+			}
+		});
+	}
+
+	@Override
+	public boolean isCurrent() {
+		return this.client.isCurrent();
+	}
+
+	@Override
+	public void close() {
+		this.members.values().forEach(Node::close);
+		this.client.close();
+	}
+
+	/** What a Cluster client knows. Only {@link #refresh()} and {@link #close()} may block. */
+	public interface Client {
+
+		@Nullable Address masterOf(int slot);
+
+		List<Address> nodes();
+
+		void refresh();
+
+		/** With {@code asking}, every command to the node follows an ASKING. */
+		Node open(Address address, boolean asking);
+
+		boolean isCurrent();
+
+		default void close() {
+		}
+
+	}
+
+	/** A node as the Cluster announces it, before any mapping by the client. */
+	public record Address(String host, int port) {
+	}
+
+	private record Target(Address address, boolean asking) {
+	}
+
+	/** A node, and whether its last command got no answer. */
+	private static final class Member implements Node {
+
+		private final Address address;
+
+		private final Node node;
+
+		private volatile boolean failing;
+
+		Member(Address address, Node node) {
+			this.address = address;
+			this.node = node;
+		}
+
+		@Override
+		public <T> CompletableFuture<T> lend(BooleanSupplier wanted, Function<Wire, CompletableFuture<T>> work) {
+			return this.node.lend(wanted, work)
+				.whenComplete((reply, failure) -> this.failing = failure != null && Failures.replyIn(failure).isEmpty());
+		}
+
+		@Override
+		public void timedOut(long began) {
+			this.failing = true;
+			this.node.timedOut(began);
+		}
+
+		@Override
+		public void listen(Subscription subscription) {
+			this.node.listen(subscription);
+		}
+
+		@Override
+		public void close() {
+			this.node.close();
+		}
+
+	}
+
+}

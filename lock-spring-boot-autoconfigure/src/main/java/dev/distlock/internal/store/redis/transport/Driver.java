@@ -1,0 +1,68 @@
+package dev.distlock.internal.store.redis.transport;
+
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
+import org.jspecify.annotations.Nullable;
+
+/** One client's way to Redis. Only {@link #close()} and {@link Node#listen} may block. */
+public interface Driver {
+
+	Node nodeFor(String key);
+
+	/** Learns from a failure, and says where a command that did not run may yet. */
+	default @Nullable Node after(Throwable failure, Node tried, String key) {
+		return null;
+	}
+
+	/** False once the application's factory has replaced the client. */
+	default boolean isCurrent() {
+		return true;
+	}
+
+	void close();
+
+	/** One server. */
+	interface Node {
+
+		/**
+		 * Gives a connection to the work, and takes it back when that has ended.
+		 * @param wanted turns false when nobody waits for the result any more
+		 */
+		<T> CompletableFuture<T> lend(BooleanSupplier wanted, Function<Wire, CompletableFuture<T>> work);
+
+		/** Returns a connection that is ready to send on the calling thread, if any. */
+		default @Nullable Wire blocking() {
+			return null;
+		}
+
+		/** A command that began at that {@code System.nanoTime()} has timed out. */
+		default void timedOut(long began) {
+		}
+
+		/** Blocks until the subscription breaks or is ended. */
+		void listen(Subscription subscription);
+
+		void close();
+
+	}
+
+	/** One connection. Its futures fail with the client's own exceptions. */
+	interface Wire {
+
+		/** Yields the reply as text. */
+		CompletableFuture<@Nullable String> send(Command command);
+
+	}
+
+	/**
+	 * A channel, and what to do with it.
+	 *
+	 * @param ended completed by either side
+	 */
+	record Subscription(String channel, Runnable onSubscribed, Consumer<String> onMessage, CompletableFuture<Boolean> ended) {
+	}
+
+}

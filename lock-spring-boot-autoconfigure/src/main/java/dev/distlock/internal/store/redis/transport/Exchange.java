@@ -1,0 +1,135 @@
+package dev.distlock.internal.store.redis.transport;
+
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Predicate;
+
+import dev.distlock.internal.store.StoreException;
+import dev.distlock.internal.store.StoreException.Kind;
+import dev.distlock.internal.store.TimeLimits;
+import dev.distlock.internal.store.redis.transport.Driver.Node;
+import dev.distlock.internal.store.redis.transport.Driver.Wire;
+import org.jspecify.annotations.Nullable;
+
+/** One command's trip, within the time limit: redirections, NOSCRIPT and WAIT. */
+final class Exchange {
+
+	private static final int MAX_HOPS = 5;
+
+	private final CompletableFuture<@Nullable String> result = new CompletableFuture<>();
+
+	private final long began = System.nanoTime();
+
+	private final Transport.Limits limits;
+
+	private final String key;
+
+	private final Command command;
+
+	private final Predicate<String> grants;
+
+	private volatile @Nullable Node node;
+
+	/** Whether the command may have run. Guarded by this object's monitor, as is the next. */
+	private boolean written;
+
+	private boolean ended;
+
+	/** A reply that {@code grants} something counts only once the replicas confirm it. */
+	Exchange(Transport.Limits limits, String key, Command command, Predicate<String> grants) {
+		this.limits = limits;
+		this.key = key;
+		this.command = command;
+		this.grants = grants;
+	}
+
+	CompletableFuture<@Nullable String> start(CompletableFuture<Driver> opening, boolean mayBlock) {
+		// A driver that opens later calls back on a thread of its own.
+		boolean onThisThread = mayBlock && opening.isDone();
+		opening.thenAccept((driver) -> sendTo(driver.nodeFor(this.key), driver, onThisThread, 1))
+			.exceptionally((failure) -> {
+				fail(failure);
+				return null;
+			});
+		return TimeLimits.unlessDone(this.result, timeLeft(), () -> fail(new TimeoutException()));
+	}
+
+	private void sendTo(Node target, Driver driver, boolean mayBlock, int hop) {
+		this.node = target;
+		Wire direct = mayBlock ? target.blocking() : null;
+		CompletableFuture<@Nullable String> sent = (direct != null) ? run(direct)
+				: target.lend(() -> !this.result.isDone(), this::run);
+		sent.whenComplete((reply, failure) -> {
+			if (failure == null) {
+				this.result.complete(reply);
+				return;
+			}
+			Node next = driver.after(failure, target, this.key);
+			if (next != null && hop < MAX_HOPS && classify(failure).kind() == Kind.NOT_RUN && markWritten(false)) {
+				sendTo(next, driver, false, hop + 1);
+			}
+			else {
+				fail(failure);
+			}
+		});
+	}
+
+	private CompletableFuture<@Nullable String> run(Wire wire) {
+		return write(wire, this.command)
+			.exceptionallyCompose((failure) -> (this.command instanceof Command.Eval eval && Failures.replyIn(failure).startsWith("NOSCRIPT"))
+							? write(wire, new Command.Eval(eval.script(), eval.keys(), eval.arguments(), true))
+							: CompletableFuture.failedFuture(failure))
+			.thenCompose((reply) -> (this.limits.acks() > 0 && reply != null && this.grants.test(reply))
+					? confirm(wire).thenApply((done) -> reply) : CompletableFuture.completedFuture(reply));
+	}
+
+	private CompletableFuture<@Nullable String> write(Wire wire, Command next) {
+		return markWritten(true) ? wire.send(next) : this.result;
+	}
+
+	private CompletableFuture<Boolean> confirm(Wire wire) {
+		int acks = this.limits.acks();
+		return wire.send(new Command.Wait(acks, this.limits.ackTimeout())).handle((replicas, failure) -> {
+			if (failure != null) {
+				throw Failures.afterAWrite(failure);
+			}
+			if (Integer.parseInt(replicas) < acks) {
+				throw new StoreException(Kind.UNCONFIRMED, "Only " + replicas + " of the " + acks
+						+ " replicas that distributed-lock.replicas.acks asks for confirmed it within "
+						+ this.limits.ackTimeout().toMillis() + " ms", null);
+			}
+			return true;
+		});
+	}
+
+	/** Returns false once the caller has been told what became of the command. */
+	private synchronized boolean markWritten(boolean written) {
+		if (!this.ended) {
+			this.written = written;
+		}
+		return !this.ended;
+	}
+
+	private synchronized StoreException classify(Throwable failure) {
+		return Failures.classify(failure, this.written);
+	}
+
+	private void fail(Throwable failure) {
+		synchronized (this) {
+			if (this.ended) {
+				return;
+			}
+			this.ended = true;
+		}
+		Node last = this.node;
+		if (last != null && timeLeft() <= 0) {
+			last.timedOut(this.began);
+		}
+		this.result.completeExceptionally(classify(failure));
+	}
+
+	private long timeLeft() {
+		return this.limits.commandTimeout().toNanos() - (System.nanoTime() - this.began);
+	}
+
+}

@@ -1,0 +1,40 @@
+package dev.distlock.internal.store.redis.transport;
+
+import java.nio.charset.StandardCharsets;
+import java.util.function.Function;
+
+import dev.distlock.internal.store.Waits;
+import dev.distlock.internal.store.redis.transport.Driver.Wire;
+import org.reactivestreams.Subscription;
+
+import org.springframework.data.redis.connection.RedisConnection;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
+
+/** Uses any factory as the application does, and leaves routing to its client. */
+public final class FactoryDriver extends BlockingNode {
+
+	private final RedisConnectionFactory factory;
+
+	private final Wire wire;
+
+	public FactoryDriver(RedisConnectionFactory factory) {
+		this.factory = factory;
+		this.wire = new TemplateWire(factory::getConnection);
+	}
+
+	@Override
+	protected <T> T borrow(Function<Wire, T> work) {
+		return work.apply(this.wire);
+	}
+
+	@Override
+	public void listen(Subscription subscription) {
+		try (RedisConnection connection = this.factory.getConnection()) {
+			connection.subscribe((message, pattern) -> subscription.onMessage().accept(new String(message.getBody(), StandardCharsets.UTF_8)),
+					subscription.channel().getBytes(StandardCharsets.UTF_8));
+			subscription.onSubscribed().run();
+			Waits.join(subscription.ended());
+		}
+	}
+
+}

@@ -1,0 +1,72 @@
+package dev.distlock.internal.store.redis.transport;
+
+import java.io.IOException;
+import java.security.GeneralSecurityException;
+import java.util.concurrent.TimeoutException;
+import java.util.regex.Pattern;
+
+import dev.distlock.internal.store.StoreException;
+import dev.distlock.internal.store.StoreException.Kind;
+
+import org.springframework.core.NestedExceptionUtils;
+
+/** Reads from any client's exception what Redis said, and what became of the command. */
+public final class Failures {
+
+	/** By the protocol's convention, an error begins with a code in capitals. */
+	private static final Pattern REPLY = Pattern.compile("[A-Z]{3,} ");
+
+	private static final Pattern DENIED = Pattern.compile("\\b(WRONGPASS|NOAUTH|NOPERM)\\b|ERR unknown command"
+			+ "|user executing the script|ACL failure in script|Unknown Redis command called|not allowed from script|invalid password");
+
+	/** Redis 6 puts the code of a script's error in the middle. */
+	private static final Pattern NOT_RUN = Pattern.compile(
+			"^(LOADING|BUSY|TRYAGAIN|CLUSTERDOWN|MASTERDOWN|MOVED|ASK)\\b|\\b(READONLY|OOM|NOREPLICAS|MISCONF)\\b");
+
+	private Failures() {
+	}
+
+	/** Returns the error that Redis answered with, or "" if it did not answer. */
+	public static String replyIn(Throwable failure) {
+		String reply = "";
+		for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+			boolean local = cause instanceof IOException || cause instanceof GeneralSecurityException;
+			if (!local && cause.getMessage() != null && REPLY.matcher(cause.getMessage()).lookingAt()) {
+				reply = cause.getMessage();
+			}
+		}
+		return reply;
+	}
+
+	/** A connection to a demoted master does not heal by itself. */
+	public static boolean isFromAReplica(Throwable failure) {
+		return replyIn(failure).contains("READONLY");
+	}
+
+	/** A command that did not run says nothing about the write before it. */
+	public static StoreException afterAWrite(Throwable failure) {
+		StoreException known = classify(failure, true);
+		return (known.kind() == Kind.NOT_RUN || known.kind() == Kind.DENIED)
+				? new StoreException(Kind.UNKNOWN, String.valueOf(known.getMessage()), known) : known;
+	}
+
+	static StoreException classify(Throwable failure, boolean written) {
+		Throwable thrown = StoreException.unwrap(failure);
+		if (thrown instanceof StoreException known) {
+			return known;
+		}
+		String reply = replyIn(thrown);
+		if (DENIED.matcher(reply).find()) {
+			return new StoreException(Kind.DENIED, "Redis denied access (" + reply
+					+ "). Check the user name, the password, and that the user may run scripts on the lock's keys", thrown);
+		}
+		Kind kind = (written && !NOT_RUN.matcher(reply).find()) ? Kind.UNKNOWN : Kind.NOT_RUN;
+		if (!reply.isEmpty()) {
+			return new StoreException(kind, "Redis answered " + reply, thrown);
+		}
+		Throwable root = NestedExceptionUtils.getMostSpecificCause(thrown);
+		return new StoreException(kind, "Redis could not be reached: " + ((root instanceof TimeoutException)
+				? "no answer within distributed-lock.command-timeout" : root), thrown);
+	}
+
+}

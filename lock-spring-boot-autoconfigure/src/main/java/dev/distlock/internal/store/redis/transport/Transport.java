@@ -1,0 +1,53 @@
+package dev.distlock.internal.store.redis.transport;
+
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+
+import dev.distlock.internal.store.Waits;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The way to one Redis, from its first use to {@link #close()}. Futures behave as
+ * {@link dev.distlock.internal.store.LockExecutor} says.
+ */
+public final class Transport {
+
+	private final Reopening<Driver> driver;
+
+	private final Limits limits;
+
+	/** The supplier may block. It is asked again when the application's client changes. */
+	public Transport(Supplier<Driver> driver, Limits limits) {
+		this.driver = new Reopening<>(driver, Driver::isCurrent, Driver::close);
+		this.limits = limits;
+	}
+
+	/**
+	 * Sends a command to the key's master.
+	 * @param grants whether a reply counts only once the replicas have confirmed it
+	 * @param mayBlock whether the calling thread may be used to send
+	 */
+	public CompletableFuture<@Nullable String> send(String key, Command command, Predicate<String> grants, boolean mayBlock) {
+		return new Exchange(this.limits, key, command, grants).start(this.driver.get(), mayBlock);
+	}
+
+	/** Blocks until the subscription breaks or is ended. */
+	public void listen(Driver.Subscription subscription) {
+		Waits.join(this.driver.get()).nodeFor(subscription.channel()).listen(subscription);
+	}
+
+	public void close() {
+		this.driver.close();
+	}
+
+	/**
+	 * What every command must keep to.
+	 *
+	 * @param acks how many replicas must confirm a write before it counts
+	 */
+	public record Limits(Duration commandTimeout, int acks, Duration ackTimeout) {
+	}
+
+}

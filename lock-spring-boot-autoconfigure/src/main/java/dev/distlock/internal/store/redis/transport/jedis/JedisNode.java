@@ -1,0 +1,135 @@
+package dev.distlock.internal.store.redis.transport.jedis;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import java.util.function.Supplier;
+
+import dev.distlock.internal.store.TimeLimits;
+import dev.distlock.internal.store.redis.transport.BlockingNode;
+import dev.distlock.internal.store.redis.transport.Command;
+import dev.distlock.internal.store.redis.transport.Driver.Wire;
+import dev.distlock.internal.store.redis.transport.Failures;
+import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Subscription;
+import redis.clients.jedis.Connection;
+import redis.clients.jedis.JedisPubSub;
+import redis.clients.jedis.Protocol;
+import redis.clients.jedis.util.SafeEncoder;
+
+/** Sends over connections that are borrowed from a pool, one for each command. */
+final class JedisNode extends BlockingNode {
+
+	private static final long WATCH_PAUSE = TimeUnit.MILLISECONDS.toNanos(250);
+
+	private final Supplier<Loan> pool;
+
+	private final int timeoutMillis;
+
+	private final boolean asking;
+
+	JedisNode(Supplier<Loan> pool, Duration timeout, boolean asking) {
+		this.pool = pool;
+		this.timeoutMillis = (int) Math.min(timeout.toMillis(), Integer.MAX_VALUE);
+		this.asking = asking;
+	}
+
+	@Override
+	protected <T> T borrow(Function<Wire, T> work) {
+		try (Loan loan = this.pool.get()) {
+			Connection connection = loan.connection();
+			int theirs = connection.getSoTimeout();
+			connection.setSoTimeout(this.timeoutMillis);
+			try {
+				return work.apply(new Borrowed(connection, this.asking));
+			}
+			finally {
+				if (!connection.isBroken()) {
+					connection.setSoTimeout(theirs);
+				}
+			}
+		}
+	}
+
+	/** Jedis follows the Sentinels itself, and shows it only in where its pool connects. */
+	void watchMaster(@Nullable String last, Runnable moved) {
+		if (!isClosed()) {
+			lend(() -> true, (wire) -> CompletableFuture.completedFuture(((Borrowed) wire).connection().toString()))
+				.whenComplete((master, failure) -> {
+					TimeLimits.after(WATCH_PAUSE, () -> watchMaster((master != null) ? master : last, moved));
+					if (last != null && master != null && !master.equals(last)) {
+						moved.run();
+					}
+				});
+		}
+	}
+
+	@Override
+	public void listen(Subscription subscription) {
+		Loan loan = this.pool.get();
+		Connection connection = loan.connection();
+		try {
+			subscription.ended().thenRun(connection::disconnect);
+			new JedisPubSub() {
+
+				@Override
+				public void onSubscribe(String channel, int count) {
+					// Jedis connects again if it was disconnected before it could subscribe.
+					subscription.ended().thenRun(connection::disconnect);
+					subscription.onSubscribed().run();
+				}
+
+				@Override
+				public void onMessage(String channel, String message) {
+					subscription.onMessage().accept(message);
+				}
+
+			}.proceed(connection, subscription.channel());
+		}
+		finally {
+			// Its replies may be out of step, so the pool must not lend it again.
+			connection.setBroken();
+			loan.close();
+		}
+	}
+
+	/** A connection, and how to give it back. */
+	record Loan(Connection connection, Runnable giveBack) implements AutoCloseable {
+
+		Loan(Connection connection) {
+			this(connection, connection::close);
+		}
+
+		@Override
+		public void close() {
+			this.giveBack.run();
+		}
+
+	}
+
+	private record Borrowed(Connection connection, boolean asking) implements Wire {
+
+		@Override
+		public CompletableFuture<@Nullable String> send(Command command) {
+			try {
+				if (this.asking) {
+					this.connection.executeCommand(Protocol.Command.ASKING);
+				}
+				List<String> words = command.words();
+				this.connection.sendCommand(Protocol.Command.valueOf(words.get(0)), words.stream().skip(1).toArray(String[]::new));
+				return CompletableFuture.completedFuture(Objects.toString(SafeEncoder.encodeObject(this.connection.getOne()), null));
+			}
+			catch (RuntimeException ex) {
+				if (Failures.isFromAReplica(ex)) {
+					this.connection.setBroken();
+				}
+				return CompletableFuture.failedFuture(ex);
+			}
+		}
+
+	}
+
+}

@@ -1,0 +1,106 @@
+package dev.distlock.internal.store.redis.transport.lettuce;
+
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+
+import dev.distlock.internal.store.TimeLimits;
+import dev.distlock.internal.store.Waits;
+import io.lettuce.core.AbstractRedisClient;
+import io.lettuce.core.ClientOptions;
+import io.lettuce.core.RedisChannelHandler;
+import io.lettuce.core.RedisClient;
+import io.lettuce.core.RedisConnectionStateListener;
+import io.lettuce.core.RedisURI;
+import io.lettuce.core.TimeoutOptions;
+import io.lettuce.core.pubsub.RedisPubSubAdapter;
+import io.lettuce.core.pubsub.StatefulRedisPubSubConnection;
+
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
+
+/**
+ * Connects with the threads, TLS settings and address mapping of the application's
+ * client, but never again by itself: Lettuce would resend unanswered commands, a repeated
+ * release would look like a lost lock, and a WAIT would succeed on the new connection.
+ */
+final class Connector {
+
+	/** A first handshake loads classes, and can outlast a short command timeout. */
+	private static final Duration LEAST_TO_CONNECT = Duration.ofSeconds(2);
+
+	final RedisClient client;
+
+	final Duration commandTimeout;
+
+	private final Duration toConnect;
+
+	private final LettuceConnectionFactory factory;
+
+	private final AbstractRedisClient theirs;
+
+	Connector(LettuceConnectionFactory factory, AbstractRedisClient theirs, Duration commandTimeout) {
+		this.factory = factory;
+		this.theirs = theirs;
+		this.commandTimeout = commandTimeout;
+		this.toConnect = Collections.max(List.of(commandTimeout, LEAST_TO_CONNECT));
+		ClientOptions options = theirs.getOptions();
+		this.client = RedisClient.create(theirs.getResources());
+		this.client.setOptions(options.mutate()
+			.autoReconnect(false)
+			.disconnectedBehavior(ClientOptions.DisconnectedBehavior.REJECT_COMMANDS)
+			.timeoutOptions(TimeoutOptions.create())
+			.socketOptions(options.getSocketOptions().mutate().connectTimeout(this.toConnect).build())
+			.build());
+	}
+
+	RedisURI bounded(RedisURI uri) {
+		return RedisURI.builder(uri).withTimeout(this.toConnect).build();
+	}
+
+	/** Returns another server's address, with the same login. */
+	RedisURI like(RedisURI uri, String host, int port) {
+		RedisURI.Builder other = RedisURI.Builder.redis(host, port).withSsl(uri).withAuthentication(uri).withDatabase(uri.getDatabase());
+		Optional.ofNullable(uri.getClientName()).ifPresent(other::withClientName);
+		return bounded(other.build());
+	}
+
+	/** The subscription ends with the connection, which the caller must close. */
+	StatefulRedisPubSubConnection<String, String> subscriber(RedisURI uri, Consumer<String> onMessage, Runnable onDrop) {
+		StatefulRedisPubSubConnection<String, String> connection = this.client.connectPubSub(uri);
+		connection.addListener(new RedisPubSubAdapter<>() {
+
+			@Override
+			public void message(String channel, String message) {
+				onMessage.accept(message);
+			}
+
+		});
+		connection.addListener(new RedisConnectionStateListener() {
+
+			@Override
+			public void onRedisDisconnected(RedisChannelHandler<?, ?> dropped) {
+				onDrop.run();
+			}
+
+		});
+		return connection;
+	}
+
+	boolean isCurrent() {
+		try {
+			return this.theirs.equals(this.factory.getNativeClient());
+		}
+		catch (IllegalStateException stopped) {
+			return false;
+		}
+	}
+
+	/** Closes every connection. */
+	void close() {
+		Waits.join(TimeLimits.completeAfter(LEAST_TO_CONNECT.toNanos(), this.client.shutdownAsync(0, 0, TimeUnit.SECONDS).handle((done, failure) -> true)));
+	}
+
+}

@@ -1,0 +1,66 @@
+package dev.distlock.internal.store.redis.transport.lettuce;
+
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
+import java.util.function.Function;
+import java.util.function.Supplier;
+
+import dev.distlock.internal.store.Waits;
+import dev.distlock.internal.store.redis.transport.Driver;
+import dev.distlock.internal.store.redis.transport.Driver.Wire;
+import dev.distlock.internal.store.redis.transport.Reopening;
+import io.lettuce.core.RedisURI;
+import io.lettuce.core.codec.ByteArrayCodec;
+import org.jspecify.annotations.Nullable;
+
+/** Keeps one session with a server, whose address is looked up for each new one. */
+final class LettuceNode implements Driver.Node {
+
+	final Reopening<Session> session;
+
+	private final Connector connector;
+
+	private final Supplier<RedisURI> address;
+
+	LettuceNode(Connector connector, Supplier<RedisURI> address, boolean asking) {
+		this.connector = connector;
+		this.address = address;
+		this.session = new Reopening<>(() -> new Session(connector.client.connect(ByteArrayCodec.INSTANCE, address.get()), asking, connector.commandTimeout),
+				Session::isOpen, Session::close);
+	}
+
+	@Override
+	public <T> CompletableFuture<T> lend(BooleanSupplier wanted, Function<Driver.Wire, CompletableFuture<T>> work) {
+		return this.session.get().thenCompose(work);
+	}
+
+	@Override
+	public Driver.@Nullable Wire blocking() {
+		Session open = this.session.ifOpen();
+		return (open != null) ? open::sendOnThisThread : null;
+	}
+
+	/** A connection can fall silent for good, where a new one works. */
+	@Override
+	public void timedOut(long began) {
+		Session open = this.session.ifOpen();
+		if (open != null) {
+			open.closeIfSilentSince(began);
+		}
+	}
+
+	@Override
+	public void listen(Driver.Subscription subscription) {
+		try (var connection = this.connector.subscriber(this.address.get(), subscription.onMessage(), () -> subscription.ended().complete(true))) {
+			connection.sync().subscribe(subscription.channel());
+			subscription.onSubscribed().run();
+			Waits.join(subscription.ended());
+		}
+	}
+
+	@Override
+	public void close() {
+		this.session.close();
+	}
+
+}

@@ -1,0 +1,132 @@
+package dev.distlock.internal.store.redis.transport.lettuce;
+
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+import dev.distlock.internal.store.redis.transport.Command;
+import dev.distlock.internal.store.redis.transport.Driver;
+import dev.distlock.internal.store.redis.transport.Failures;
+import dev.distlock.internal.store.redis.transport.TemplateWire;
+import io.lettuce.core.RedisChannelHandler;
+import io.lettuce.core.api.StatefulConnection;
+import io.lettuce.core.api.StatefulRedisConnection;
+import io.lettuce.core.codec.ByteArrayCodec;
+import io.lettuce.core.output.CommandOutput;
+import io.lettuce.core.protocol.CommandArgs;
+import io.lettuce.core.protocol.CommandType;
+import org.jspecify.annotations.Nullable;
+
+import org.springframework.data.redis.connection.lettuce.LettuceConnection;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionProvider;
+
+/** One connection, which commands share. Once it has dropped, it stays closed. */
+final class Session implements Driver.Wire, LettuceConnectionProvider {
+
+	private final StatefulRedisConnection<byte[], byte[]> connection;
+
+	private final boolean asking;
+
+	private final TemplateWire template;
+
+	private volatile long lastReply = System.nanoTime();
+
+	private volatile CompletableFuture<@Nullable String> lastWait = CompletableFuture.completedFuture(null);
+
+	Session(StatefulRedisConnection<byte[], byte[]> connection, boolean asking, Duration timeout) {
+		this.connection = connection;
+		this.asking = asking;
+		this.template = new TemplateWire(() -> new LettuceConnection(null, this, timeout.toMillis(), 0));
+	}
+
+	/**
+	 * Replies come in order, so a WAIT that is still unanswered follows the write that
+	 * was just answered, and covers it. Sharing it stalls the connection once, not per
+	 * write.
+	 */
+	@Override
+	public CompletableFuture<@Nullable String> send(Command command) {
+		if (!(command instanceof Command.Wait)) {
+			if (this.asking) {
+				this.connection.async().asking();
+			}
+			return watched(dispatch(command));
+		}
+		CompletableFuture<@Nullable String> wait = this.lastWait;
+		if (wait.isDone()) {
+			wait = dispatch(command);
+			this.lastWait = wait;
+		}
+		return watched(wait);
+	}
+
+	CompletableFuture<@Nullable String> sendOnThisThread(Command command) {
+		return watched(this.template.send(command));
+	}
+
+	private CompletableFuture<@Nullable String> dispatch(Command command) {
+		List<String> words = command.words();
+		CommandArgs<byte[], byte[]> arguments = new CommandArgs<>(ByteArrayCodec.INSTANCE);
+		words.subList(1, words.size()).forEach((word) -> arguments.add(word.getBytes(StandardCharsets.UTF_8)));
+		return this.connection.async().dispatch(CommandType.valueOf(words.get(0)), new Text(), arguments).toCompletableFuture();
+	}
+
+	private CompletableFuture<@Nullable String> watched(CompletableFuture<@Nullable String> reply) {
+		return reply.whenComplete((text, failure) -> {
+			if (failure == null || !Failures.replyIn(failure).isEmpty()) {
+				this.lastReply = System.nanoTime();
+			}
+			if (failure != null && Failures.isFromAReplica(failure)) {
+				close();
+			}
+		});
+	}
+
+	void closeIfSilentSince(long time) {
+		if (this.lastReply - time < 0) {
+			close();
+		}
+	}
+
+	boolean isOpen() {
+		return this.connection.isOpen() && !((RedisChannelHandler<?, ?>) this.connection).isClosed();
+	}
+
+	void close() {
+		// Lettuce warns of a second close.
+		if (!((RedisChannelHandler<?, ?>) this.connection).isClosed()) {
+			this.connection.closeAsync();
+		}
+	}
+
+	@Override
+	public <T extends StatefulConnection<?, ?>> CompletableFuture<T> getConnectionAsync(Class<T> type) {
+		return CompletableFuture.completedFuture(type.cast(this.connection));
+	}
+
+	@Override
+	public CompletableFuture<Void> releaseAsync(StatefulConnection<?, ?> lent) {
+		return CompletableFuture.completedFuture(null);
+	}
+
+	private static final class Text extends CommandOutput<byte[], byte[], @Nullable String> {
+
+		Text() {
+			super(ByteArrayCodec.INSTANCE, null);
+		}
+
+		@Override
+		public void set(@Nullable ByteBuffer bytes) {
+			this.output = (bytes != null) ? StandardCharsets.UTF_8.decode(bytes).toString() : null;
+		}
+
+		@Override
+		public void set(long number) {
+			this.output = Long.toString(number);
+		}
+
+	}
+
+}

@@ -1,0 +1,14 @@
+-- Stands in for queue.lua while the slot migrates, when Redis refuses a script with two
+-- keys. Nobody waits in turn, and the caller enters if it fits.
+local asking
+
+local function superseded() return false end
+local function enqueue(token) asking = token end
+local function dequeue() asking = nil end
+local function live_entries() return {} end
+
+local function hand_off()
+  if asking and with(asking, occupancy()) then
+    put(asking, ARGV[3])
+  end
+end
