@@ -85,7 +85,8 @@ class ArchitectureTests {
 				.resideOutsideOfPackage("..transport." + client)
 				.should()
 				.dependOnClassesThat()
-				.resideInAnyPackage("io." + client + "..", "redis.clients." + client + "..", "org.springframework.." + client + "..")
+				.resideInAnyPackage("io." + client + "..", "redis.clients." + client + "..",
+						"org.springframework.." + client + "..")
 				.check(MAIN);
 		}
 	}

@@ -28,8 +28,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 /**
  * The chaos run. System properties: {@code chaos.mode} ({@code single}, {@code sentinel},
- * {@code sentinel-acks} or {@code redlock}; all by default), {@code chaos.duration} (such
- * as {@code 10m}), {@code chaos.seed} and {@code chaos.released} (see {@link Versions}).
+ * {@code sentinel-acks}, {@code cluster-acks} or {@code redlock}; all by default),
+ * {@code chaos.duration} (such as {@code 10m}), {@code chaos.seed} and
+ * {@code chaos.released} (see {@link Versions}).
  */
 @Slow
 @EnabledOnOs(value = OS.LINUX, disabledReason = "The histories need one clock for all JVMs")

@@ -9,6 +9,7 @@ import java.util.function.Function;
 
 import dev.distlock.chaos.Fault.Target;
 import dev.distlock.support.ChildJvm;
+import dev.distlock.support.Cluster;
 import dev.distlock.support.RedisServer;
 import dev.distlock.support.Relay;
 import dev.distlock.support.Sentinels;
@@ -44,12 +45,45 @@ final class Faults {
 
 	static List<Fault> ofSentinels(Sentinels sentinels) {
 		return List.of(new Fault("fail over", (target) -> failOver(sentinels)),
-				new Fault("kill connections", (target) -> killConnections(target, sentinels.master())),
+				new Fault("planned failover", (target) -> {
+					RedisServer old = sentinels.failOver();
+					target.last(0.5, 1.3);
+					sentinels.demote(old);
+				}), new Fault("stall master past a failover", (target) -> {
+					RedisServer old = sentinels.master();
+					old.freeze();
+					sentinels.awaitMasterOtherThan(old);
+					old.thaw();
+					target.last(0.5, 1.3);
+					sentinels.demote(old);
+				}), new Fault("kill connections", (target) -> killConnections(target, sentinels.master())),
 				// Too short for a failover.
 				outage("freeze master", (target) -> List.of(sentinels.master()), RedisServer::freeze, RedisServer::thaw,
 						0.2, 0.6),
 				outage("freeze replica", (target) -> oneOrTwo(target, sentinels.replicas()), RedisServer::freeze,
 						RedisServer::thaw, 0.2, 1.3));
+	}
+
+	static List<Fault> ofCluster(Cluster cluster) {
+		Function<Target, RedisServer> master = (target) -> cluster.masterOf("lock:" + target.key());
+		return List.of(new Fault("planned failover", (target) -> {
+			cluster.failOver(master.apply(target));
+			cluster.awaitHealthy();
+		}), new Fault("stall master past a failover", (target) -> {
+			RedisServer old = master.apply(target);
+			old.freeze();
+			cluster.awaitTakeOver(old);
+			old.thaw();
+			cluster.awaitHealthy();
+		}), new Fault("migrate slot", (target) -> {
+			Cluster.Migration migration = cluster.migrate("lock:" + target.key());
+			target.contenders().goOn();
+			target.last(0.2, 0.8);
+			migration.moveKeys();
+			target.last(0.2, 0.8);
+			migration.finish();
+			cluster.awaitOwnerOf("lock:" + target.key());
+		}), new Fault("kill connections", (target) -> killConnections(target, master.apply(target))));
 	}
 
 	static List<Fault> ofNodes(List<RedisServer> nodes, List<List<Relay>> links) {

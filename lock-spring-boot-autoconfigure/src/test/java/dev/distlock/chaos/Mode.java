@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.function.IntFunction;
 import java.util.stream.Stream;
 
+import dev.distlock.support.Cluster;
 import dev.distlock.support.RedisServer;
 import dev.distlock.support.RedlockNodes;
 import dev.distlock.support.Relay;
@@ -13,7 +14,7 @@ import dev.distlock.support.Sentinels;
 /** A way to deploy the lock, with the faults that it must survive. */
 enum Mode {
 
-	SINGLE, SENTINEL, SENTINEL_ACKS, REDLOCK;
+	SINGLE, SENTINEL, SENTINEL_ACKS, CLUSTER_ACKS, REDLOCK;
 
 	/** Without acknowledgement, a failover may lose a lock. */
 	boolean keepsLocks() {
@@ -25,6 +26,7 @@ enum Mode {
 			case SINGLE -> single(rig);
 			case SENTINEL -> sentinel(rig, 0);
 			case SENTINEL_ACKS -> sentinel(rig, 2);
+			case CLUSTER_ACKS -> cluster(rig);
 			case REDLOCK -> redlock(rig);
 		};
 	}
@@ -41,6 +43,13 @@ enum Mode {
 		Sentinels sentinels = rig.own(new Sentinels(Versions.user(acks)));
 		return new Deployment((contender) -> Rig.with(sentinels.settings(), "distributed-lock.replicas.acks=" + acks),
 				all(List.of(), Faults.ofSentinels(sentinels)));
+	}
+
+	private static Deployment cluster(Rig rig) {
+		Cluster cluster = rig.own(new Cluster(true, Versions.user(1) + " +cluster +asking"));
+		List<String> settings = Rig.with(cluster.settings(), "distributed-lock.replicas.acks=1",
+				"spring.data.redis.timeout=2s");
+		return new Deployment((contender) -> settings, all(List.of(), Faults.ofCluster(cluster)));
 	}
 
 	private static Deployment redlock(Rig rig) {

@@ -1,7 +1,10 @@
 package dev.distlock.faults;
 
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CyclicBarrier;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 
 import dev.distlock.Lease;
@@ -103,6 +106,58 @@ class RedlockTests extends FaultTestCase {
 		});
 		relay.heal();
 		eventually().until(() -> locks.execute("other", (lease) -> !this.nodes.get(2).keys("*").contains("lock:key")));
+	}
+
+	@Test
+	void exactlyOneOfThreeZonesRunsAJobThatAllTryOnce() throws Exception {
+		List<LockTemplate> zones = new ArrayList<>();
+		for (int zone = 0; zone < 3; zone++) {
+			List<Relay> links = this.nodes.subList(0, 3)
+				.stream()
+				.map((node) -> this.rig.own(new Relay(node.port())))
+				.toList();
+			zones.add(connect(this.redlock.settings(), RedlockNodes.setting(links.stream().map(Relay::port)),
+					"distributed-lock.command-timeout=10s"));
+			Relay near = links.get(zone);
+			links.stream()
+				.filter((link) -> !link.equals(near))
+				.forEach((link) -> link.delay(Duration.ofMillis(5), Duration.ofMillis(5)));
+		}
+		for (int tick = 0; tick < 10; tick++) {
+			LockRequest job = LockRequest.of("tick" + tick).minHoldTime(Duration.ofSeconds(20));
+			AtomicInteger runs = new AtomicInteger();
+			CyclicBarrier together = new CyclicBarrier(3);
+			this.rig.inParallel(3, (zone) -> {
+				together.await();
+				zones.get(zone).tryAcquire(job, Duration.ZERO).ifPresent((lease) -> {
+					runs.incrementAndGet();
+					lease.close();
+				});
+			});
+			assertThat(runs).hasValue(1);
+		}
+	}
+
+	@Test
+	void holderOnABareMajorityIsBusyThoughOneOfItsNodesIsDead() {
+		LockTemplate locks = connect(this.redlock.settings());
+		this.nodes.subList(0, 3).forEach((node) -> node.call((it) -> it.set("lock:key", "theirs")));
+		this.nodes.get(0).kill();
+		assertThat(locks.tryAcquire(KEY, Duration.ZERO)).isEmpty();
+	}
+
+	@Test
+	void renewalRetakesARestartedNodeSoThatAnotherMayStop() {
+		LockTemplate locks = connect(this.redlock.settings(),
+				RedlockNodes.setting(this.nodes.stream().limit(3).map(RedisServer::port)));
+		try (Lease lease = locks.acquire(KEY.leaseTime(Duration.ofSeconds(2)))) {
+			this.nodes.get(0).kill();
+			this.nodes.get(0).start();
+			eventually().atMost(Duration.ofSeconds(15)).until(() -> this.nodes.get(0).keys("*").contains("lock:key"));
+			this.nodes.get(1).kill();
+			assertHolds(lease, Duration.ofMillis(2200));
+		}
+		assertThat(this.nodes.get(0).keys("*")).isEmpty();
 	}
 
 }

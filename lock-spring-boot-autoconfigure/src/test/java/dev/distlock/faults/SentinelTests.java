@@ -7,15 +7,21 @@ import dev.distlock.Lease;
 import dev.distlock.LockLostException;
 import dev.distlock.LockRequest;
 import dev.distlock.LockTemplate;
+import dev.distlock.support.Instance;
 import dev.distlock.support.RedisServer;
 import dev.distlock.support.Sentinels;
 import dev.distlock.support.Slow;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import redis.clients.jedis.Jedis;
 import redis.clients.jedis.args.ClientType;
 import redis.clients.jedis.params.ClientKillParams;
 
+import static dev.distlock.support.Rig.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 @Slow
 class SentinelTests extends FaultTestCase {
@@ -39,13 +45,52 @@ class SentinelTests extends FaultTestCase {
 		this.redis.awaitMasterOtherThan(master);
 		this.redis.rejoin(master);
 
-		careful.executeWithoutResult(KEY.fenced(), (rival) -> {
-			assertThat(unconfirmed.isHeld()).as("two holders").isTrue();
-			assertThat(rival.fencingToken()).isGreaterThan(unconfirmed.fencingToken());
-		});
+		careful.executeWithoutResult(KEY.fenced(),
+				(rival) -> assertThat(rival.fencingToken()).isGreaterThan(unconfirmed.fencingToken()));
 		assertThat(trusting.tryAcquire("confirmed", Duration.ofSeconds(2))).isEmpty();
 		assertThatExceptionOfType(LockLostException.class).isThrownBy(unconfirmed::close);
 		confirmed.close();
+	}
+
+	@ParameterizedTest
+	@ValueSource(booleans = { false, true })
+	void plannedFailoverMovesLocksAtOnceAndHoldersCheckTheirKeys(boolean unannounced) {
+		// Jedis itself follows the Sentinels, by their announcements alone.
+		assumeTrue(!unannounced || CLIENT.equals("lettuce"));
+		if (unannounced) {
+			this.redis.sentinels().forEach((sentinel) -> sentinel.call((it) -> it.aclSetUser("default", "-subscribe")));
+		}
+		Instance app = start(this.redis.settings());
+		try (Beside beside = new Beside(app)) {
+			Lease kept = app.locks().acquire(LockRequest.of("kept").leaseTime(Duration.ofMinutes(10)));
+			Lease lost = app.locks().acquire(LONG_KEY);
+			for (RedisServer replica : this.redis.replicas()) {
+				eventually().until(() -> replica.keys("*").contains("lock:key"));
+				replica.call((it) -> it.configSet("replica-read-only", "no"));
+				replica.call((it) -> it.del("lock:key"));
+			}
+			RedisServer old = this.redis.failOver();
+			// Well before Sentinel demotes the old master, which would hide the fault.
+			eventually().atMost(Duration.ofSeconds(6)).until(() -> !lost.isHeld());
+			app.locks()
+				.executeWithoutResult("fresh", (lease) -> assertThat(this.redis.keys("*")).contains("lock:fresh"));
+			assertThat(old.call(Jedis::role).get(0)).isEqualTo("master");
+			kept.close();
+			this.redis.demote(old);
+			beside.awaitRounds();
+		}
+	}
+
+	@Test
+	void locksFollowAFailoverFromAStalledMaster() {
+		try (Beside beside = new Beside(start(this.redis.settings(), "spring.data.redis.timeout=1s"))) {
+			RedisServer old = this.redis.master();
+			old.freeze();
+			this.redis.awaitMasterOtherThan(old);
+			old.thaw();
+			this.redis.demote(old);
+			beside.awaitRounds();
+		}
 	}
 
 }

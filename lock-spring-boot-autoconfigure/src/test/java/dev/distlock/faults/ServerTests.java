@@ -148,4 +148,14 @@ class ServerTests extends FaultTestCase {
 		eventually().untilAsserted(() -> assertThat(output).contains("maxmemory-policy volatile-lru"));
 	}
 
+	@Test
+	void refusedTimeEndsAnyWaitInRedissWords() {
+		// No script may call SAVE.
+		RedisServer hosted = this.rig.own(new RedisServer("rename-command TIME \"\"", "rename-command SAVE TIME"));
+		LockTemplate locks = start(hosted.settings()).locks();
+		assertThatExceptionOfType(LockUnavailableException.class)
+			.isThrownBy(() -> locks.acquire(KEY.waitTime(Duration.ofSeconds(5))))
+			.withMessageContainingAll("not allowed from script", "+time");
+	}
+
 }

@@ -1,11 +1,15 @@
 package dev.distlock.support;
 
+import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 import redis.clients.jedis.Jedis;
+import redis.clients.jedis.exceptions.JedisRedirectionException;
 
 import org.springframework.data.redis.connection.ClusterSlotHashUtil;
 
@@ -20,13 +24,17 @@ public final class Cluster implements Topology {
 
 	private final List<RedisServer> replicas = new ArrayList<>();
 
-	public Cluster(boolean withReplicas) {
+	/** By slot, how often it has gone on to the next master. */
+	private final Map<Integer, Integer> moves = new HashMap<>();
+
+	/** Each node gets these extra lines of configuration. */
+	public Cluster(boolean withReplicas, String... configuration) {
 		for (int i = 0; i < 3; i++) {
 			int[] slots = IntStream.range(i * SLOTS_EACH, Math.min((i + 1) * SLOTS_EACH, 16_384)).toArray();
-			this.masters.add(newNode());
+			this.masters.add(newNode(configuration));
 			this.masters.get(i).call((redis) -> redis.clusterAddSlots(slots));
 			if (withReplicas) {
-				this.replicas.add(newNode());
+				this.replicas.add(newNode(configuration));
 			}
 		}
 		nodes().forEach((node) -> nodes()
@@ -39,17 +47,15 @@ public final class Cluster implements Topology {
 			eventually().ignoreExceptions()
 				.until(() -> replica.call((redis) -> redis.clusterReplicate(id(master))) != null);
 		}
-		for (int i = 0; i < this.replicas.size(); i++) {
-			RedisServer master = this.masters.get(i);
-			String key = keyOn(master);
-			eventually().until(() -> master.confirmingReplicas(1, key) == 1
-					&& master.call(Jedis::clusterNodes).split("slave", -1).length == 4);
+		if (withReplicas) {
+			awaitHealthy();
 		}
 	}
 
-	private static RedisServer newNode() {
-		return new RedisServer("cluster-enabled yes", "cluster-node-timeout 2500", "repl-diskless-sync-delay 0",
-				"cluster-require-full-coverage no");
+	private static RedisServer newNode(String... configuration) {
+		return new RedisServer(Rig.with(List.of(configuration), "cluster-enabled yes", "cluster-node-timeout 2500",
+				"repl-diskless-sync-delay 0", "cluster-require-full-coverage no", "cluster-allow-replica-migration no"),
+				List.of());
 	}
 
 	private static String id(RedisServer node) {
@@ -68,9 +74,63 @@ public final class Cluster implements Topology {
 		return Stream.concat(this.masters.stream(), this.replicas.stream()).toList();
 	}
 
-	/** Returns the master that had the key's slot at the start. */
+	/** Returns the master of the key's slot, as far as this fixture has moved it. */
 	public RedisServer masterOf(String key) {
-		return this.masters.get(ClusterSlotHashUtil.calculateSlot(key) / SLOTS_EACH);
+		int slot = ClusterSlotHashUtil.calculateSlot(key);
+		return this.masters.get((slot / SLOTS_EACH + this.moves.getOrDefault(slot, 0)) % 3);
+	}
+
+	public RedisServer replicaOf(RedisServer master) {
+		return this.replicas.get(this.masters.indexOf(master));
+	}
+
+	/** Has the master's replica take over, as an operator would. */
+	public void failOver(RedisServer master) {
+		RedisServer replica = replicaOf(master);
+		eventually().pollInterval(Duration.ofMillis(500))
+			.ignoreExceptions()
+			.until(() -> isMaster(replica) || replica.call(Jedis::clusterFailover) == null);
+		awaitTakeOver(master);
+	}
+
+	/** Waits until the master's replica has taken its place. */
+	public void awaitTakeOver(RedisServer master) {
+		RedisServer replica = replicaOf(master);
+		eventually().until(() -> isMaster(replica));
+		int shard = this.masters.indexOf(master);
+		this.masters.set(shard, replica);
+		this.replicas.set(shard, master);
+	}
+
+	/** Waits until every node has heard where the key's slot went. */
+	public void awaitOwnerOf(String key) {
+		RedisServer master = masterOf(key);
+		eventually().until(() -> nodes().stream().allMatch((node) -> {
+			try (Jedis redis = node.connect()) {
+				redis.exists(key);
+				return node.equals(master);
+			}
+			catch (JedisRedirectionException moved) {
+				return moved.getTargetNode().getPort() == master.port();
+			}
+		}));
+	}
+
+	private static boolean isMaster(RedisServer node) {
+		return node.call(Jedis::role).get(0).equals("master");
+	}
+
+	/** Waits until each replica is in step, and every node knows the roles. */
+	public void awaitHealthy() {
+		for (RedisServer master : this.masters) {
+			String key = keyOn(master);
+			eventually().until(() -> master.confirmingReplicas(1, key) == 1);
+		}
+		eventually().until(() -> nodes().stream()
+			.map((node) -> node.call(Jedis::clusterNodes))
+			.allMatch((view) -> !view.contains("fail") && this.replicas.stream()
+				.allMatch((replica) -> view.lines()
+					.anyMatch((line) -> line.contains(":" + replica.port() + "@") && line.contains("slave")))));
 	}
 
 	/** Opens the key's slot for a move to another master. */
@@ -80,6 +140,7 @@ public final class Cluster implements Topology {
 		int slot = ClusterSlotHashUtil.calculateSlot(key);
 		target.call((redis) -> redis.clusterSetSlotImporting(slot, id(source)));
 		source.call((redis) -> redis.clusterSetSlotMigrating(slot, id(target)));
+		this.moves.merge(slot, 1, Integer::sum);
 		return new Migration(slot, source, target);
 	}
 

@@ -39,6 +39,8 @@ public final class Relay implements AutoCloseable {
 
 	private volatile boolean down;
 
+	private volatile String swallowed;
+
 	private volatile Duration replyDelay = Duration.ZERO;
 
 	private volatile Duration requestDelay = Duration.ZERO;
@@ -106,6 +108,11 @@ public final class Relay implements AutoCloseable {
 		this.dropReplyTo.set(text);
 	}
 
+	/** Swallows whatever the server sends with this text, and keeps the connection. */
+	public void swallow(String text) {
+		this.swallowed = text;
+	}
+
 	public boolean hasDropped() {
 		return this.dropReplyTo.get() == null;
 	}
@@ -152,7 +159,10 @@ public final class Relay implements AutoCloseable {
 				if (count < 0 || !passes.test(new String(buffer, 0, count, StandardCharsets.ISO_8859_1))) {
 					break;
 				}
-				to.getOutputStream().write(buffer, 0, count);
+				if (this.swallowed == null
+						|| !new String(buffer, 0, count, StandardCharsets.ISO_8859_1).contains(this.swallowed)) {
+					to.getOutputStream().write(buffer, 0, count);
+				}
 			}
 			return true;
 		}

@@ -5,6 +5,8 @@ import java.util.List;
 import java.util.Map;
 
 import redis.clients.jedis.Jedis;
+import redis.clients.jedis.args.ClientType;
+import redis.clients.jedis.params.ClientKillParams;
 
 import static dev.distlock.support.Rig.eventually;
 
@@ -55,6 +57,29 @@ public final class Sentinels implements Topology {
 
 	public void awaitMasterOtherThan(RedisServer old) {
 		eventually().until(() -> !master().equals(old));
+	}
+
+	/**
+	 * Asks for a planned failover, and returns the replaced master, which still takes
+	 * writes.
+	 */
+	public RedisServer failOver() {
+		RedisServer old = master();
+		eventually().ignoreExceptions()
+			.until(() -> this.sentinels.get(0).call((redis) -> redis.sentinelFailover(NAME)) != null);
+		awaitMasterOtherThan(old);
+		return old;
+	}
+
+	/** Spares the ten seconds that Sentinel waits before it does the same. */
+	public void demote(RedisServer old) {
+		old.call((redis) -> redis.replicaof("127.0.0.1", master().port()));
+		old.call((redis) -> redis.clientKill(new ClientKillParams().type(ClientType.NORMAL)));
+		awaitHealthy();
+	}
+
+	public List<RedisServer> sentinels() {
+		return this.sentinels;
 	}
 
 	/** Brings a killed server back, empty, as a replica. */

@@ -68,6 +68,11 @@ public interface Topology extends AutoCloseable {
 		return sum("commandstats", "cmdstat_" + command + ":calls=");
 	}
 
+	/** Counts the replies with that error code. */
+	default long errors(String code) {
+		return sum("errorstats", "errorstat_" + code + ":count=");
+	}
+
 	default long connections() {
 		return sum("clients", "connected_clients:");
 	}

@@ -21,8 +21,9 @@ class LockHints implements RuntimeHintsRegistrar {
 	@Override
 	public void registerHints(RuntimeHints hints, @Nullable ClassLoader loader) {
 		hints.resources().registerPattern("dev/distlock/internal/store/redis/*.lua");
-		Map.of("io.lettuce.core.RedisClient", "redisURI", "redis.clients.jedis.UnifiedJedis", "provider",
-"org.springframework.expression.spel.ast.SpelNodeImpl", "children")
+		Map.of("io.lettuce.core.cluster.RedisClusterClient", "initialUris", "io.lettuce.core.RedisClient", "redisURI",
+				"redis.clients.jedis.UnifiedJedis", "provider", "org.springframework.expression.spel.ast.SpelNodeImpl",
+				"children")
 			.forEach((type, field) -> hints.reflection()
 				.registerTypeIfPresent(loader, type, (hint) -> hint.withField(field)));
 		List<String> called = new ArrayList<>();

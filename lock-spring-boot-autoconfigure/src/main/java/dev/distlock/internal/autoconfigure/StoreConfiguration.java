@@ -39,8 +39,8 @@ class StoreConfiguration {
 
 	private static LockExecutor executor(@Nullable RedisConnectionFactory factory,
 			ObjectProvider<RedisConnectionFactory> general, DistributedLockProperties properties, StartupCheck check) {
-		Transport.Limits limits = new Transport.Limits( properties.commandTimeout(),
-				properties.replicas().acks(), properties.replicas().timeout());
+		Transport.Limits limits = new Transport.Limits(properties.commandTimeout(), properties.replicas().acks(),
+				properties.replicas().timeout());
 
 		List<String> nodes = properties.redlock().nodes();
 		if (nodes.isEmpty()) {
@@ -55,7 +55,8 @@ class StoreConfiguration {
 					+ ". Remove one of them");
 		}
 		return new RedlockExecutor(redlockNodes(nodes).stream()
-			.<LockExecutor>map((node) -> RedisLockExecutor.on(node, properties.keyPrefix(), limits, general.getIfUnique()))
+			.<LockExecutor>map(
+					(node) -> RedisLockExecutor.on(node, properties.keyPrefix(), limits, general.getIfUnique()))
 			.toList(), limits.commandTimeout());
 	}
 

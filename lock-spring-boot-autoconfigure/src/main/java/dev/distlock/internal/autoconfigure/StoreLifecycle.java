@@ -18,8 +18,6 @@ final class StoreLifecycle implements SmartLifecycle {
 		this.engine = engine;
 	}
 
-	
-
 	@Override
 	public void start() {
 		this.engine.start();

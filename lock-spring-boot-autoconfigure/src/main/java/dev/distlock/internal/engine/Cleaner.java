@@ -23,8 +23,8 @@ final class Cleaner {
 
 	private final Retries retries;
 
-Cleaner(LockExecutor store, Timer timer, Retries retries) {
-this.retries = retries;
+	Cleaner(LockExecutor store, Timer timer, Retries retries) {
+		this.retries = retries;
 		this.store = store;
 		this.timer = timer;
 	}
@@ -59,7 +59,8 @@ this.retries = retries;
 	}
 
 	private void repeat(Release release, Retries.Purpose purpose, long pause) {
-		this.retries.schedule(purpose, pause, () -> send(this.store, release, Math.max(FIRST_PAUSE, Math.min(2 * pause, LONGEST_PAUSE))));
+		this.retries.schedule(purpose, pause,
+				() -> send(this.store, release, Math.max(FIRST_PAUSE, Math.min(2 * pause, LONGEST_PAUSE))));
 	}
 
 	private record Release(Ticket ticket, long start, long keep, long extended) {

@@ -30,7 +30,7 @@ final class Line {
 
 	private static final int MOST_FURTHER = 100;
 
-final String key;
+	final String key;
 
 	private final LockEngine engine;
 
@@ -107,7 +107,8 @@ final String key;
 			last = this.setback;
 		}
 		leave(waiter);
-		waiter.unavailable((last != null) ? last.reason() : "Redis gave no answer within distributed-lock.command-timeout", null);
+		waiter.unavailable(
+				(last != null) ? last.reason() : "Redis gave no answer within distributed-lock.command-timeout", null);
 	}
 
 	void leave(Waiter waiter) {
@@ -189,7 +190,8 @@ final String key;
 			this.engine.retire(this);
 			later(this.engine::reportIfDrained);
 		}
-		else if (this.due || (!this.overdue.isEmpty() && !(this.setback instanceof Setback.SplitVote)) || (this.ticket != null && this.ticket.token().limit() != limitToAskFor())) {
+		else if (this.due || (!this.overdue.isEmpty() && !(this.setback instanceof Setback.SplitVote))
+				|| (this.ticket != null && this.ticket.token().limit() != limitToAskFor())) {
 			// A caller lends its thread only to a line's first command, which is its own.
 			send(this.sentBefore ? this.engine.store : via);
 		}
@@ -204,7 +206,8 @@ final String key;
 		List<Ticket> further = furtherTickets(terms);
 		// A minimum hold ends by expiry, when a bare SET would overtake the queue.
 		LockExecutor.Approach approach = new LockExecutor.Approach(!this.sentBefore && terms.minHold().isZero(),
-				this.overdue.size() < this.waiters.size(), further.isEmpty() ? List.of() : further.stream().map(Ticket::token).toList());
+				this.overdue.size() < this.waiters.size(),
+				further.isEmpty() ? List.of() : further.stream().map(Ticket::token).toList());
 		this.roomy = false;
 		this.ticket = sent;
 		this.sending = true;
@@ -253,8 +256,12 @@ final String key;
 		if (!this.roomy || terms.limit() < 2) {
 			return List.of();
 		}
-		return this.waiters.stream().skip(1).limit(Math.min(MOST_FURTHER, terms.limit() - 1)).takeWhile((waiter) -> waiter.terms.equals(terms))
-			.map((waiter) -> new Ticket(this.key, this.engine.newToken(terms.limit()), terms.lease(), false)).toList();
+		return this.waiters.stream()
+			.skip(1)
+			.limit(Math.min(MOST_FURTHER, terms.limit() - 1))
+			.takeWhile((waiter) -> waiter.terms.equals(terms))
+			.map((waiter) -> new Ticket(this.key, this.engine.newToken(terms.limit()), terms.lease(), false))
+			.toList();
 	}
 
 	/** Readers that wait side by side enter together, on one token. */
@@ -279,8 +286,8 @@ final String key;
 			return;
 		}
 		this.ticket = null;
-this.roomy = terms.limit() > 1;
-ownership.start();
+		this.roomy = terms.limit() > 1;
+		ownership.start();
 		if (terms.limit() == Token.EXCLUSIVE) {
 			this.owner = ownership;
 			this.ownerIsReleasing = false;
@@ -338,7 +345,8 @@ ownership.start();
 		Setback.Failures failures = Setback.Failures.after(this.setback, failure);
 		this.setback = failures;
 		stopPolling();
-		this.poll = this.engine.retries.schedule(Retries.Purpose.WAITER, failures.pause(), () -> update(() -> this.due = true));
+		this.poll = this.engine.retries.schedule(Retries.Purpose.WAITER, failures.pause(),
+				() -> update(() -> this.due = true));
 	}
 
 	private void grantToHead(Ownership ownership) {

@@ -35,9 +35,9 @@ public final class LockEngine implements AutoCloseable {
 
 	final Retries retries;
 
-private final Alerts alerts;
+	private final Alerts alerts;
 
-private final LockExecutor blockingStore;
+	private final LockExecutor blockingStore;
 
 	/** Null from a stop to the next use: two JVMs may be restored from one snapshot. */
 	private final AtomicReference<@Nullable String> instanceId = new AtomicReference<>();
@@ -60,8 +60,8 @@ private final LockExecutor blockingStore;
 		this.blockingStore = store.blocking();
 		this.timer = timer;
 		this.retries = new Retries(timer);
-this.alerts = new Alerts(timer);
-this.cleaner = new Cleaner(store, timer, this.retries);
+		this.alerts = new Alerts(timer);
+		this.cleaner = new Cleaner(store, timer, this.retries);
 		this.settings = settings;
 	}
 
@@ -118,7 +118,8 @@ this.cleaner = new Cleaner(store, timer, this.retries);
 	}
 
 	private String instanceId() {
-		return Objects.requireNonNull(this.instanceId.updateAndGet((id) -> (id != null) ? id : UUID.randomUUID().toString().replace("-", "")));
+		return Objects.requireNonNull(this.instanceId
+			.updateAndGet((id) -> (id != null) ? id : UUID.randomUUID().toString().replace("-", "")));
 	}
 
 	/**
@@ -128,7 +129,7 @@ this.cleaner = new Cleaner(store, timer, this.retries);
 	public CompletableFuture<?> drain() {
 		CompletableFuture<Boolean> idle = new CompletableFuture<>();
 		this.drained = idle;
-this.lines.values().forEach(Line::dismissAll);
+		this.lines.values().forEach(Line::dismissAll);
 		reportIfDrained();
 		return idle;
 	}
@@ -144,8 +145,8 @@ this.lines.values().forEach(Line::dismissAll);
 		drain();
 		this.ownerships.forEach((ownership) -> ownership.lose("the application shut down", false));
 		this.timer.close();
-this.alerts.sumUp();
-stop();
+		this.alerts.sumUp();
+		stop();
 	}
 
 	public boolean isIdle() {

@@ -49,7 +49,7 @@ final class Ownership {
 
 	private boolean released;
 
-private byte failedRenewals;
+	private byte failedRenewals;
 
 	private final List<Hold> holds = new ArrayList<>(1);
 
@@ -185,11 +185,12 @@ private byte failedRenewals;
 			if (failure == null) {
 				this.deadline = (newDeadline - this.deadline > 0) ? newDeadline : this.deadline;
 				this.lastLease = last;
-this.failedRenewals = 0;
+				this.failedRenewals = 0;
 				awaitRenewal();
 				return;
 			}
-			alarm(Math.min(this.deadline - now(), Math.min(this.terms.lease().toNanos() / 20, FIRST_RETRY_PAUSE << this.failedRenewals)));
+			alarm(Math.min(this.deadline - now(),
+					Math.min(this.terms.lease().toNanos() / 20, FIRST_RETRY_PAUSE << this.failedRenewals)));
 			this.failedRenewals = (byte) Math.min(2, this.failedRenewals + 1);
 		}
 		tell(holds(), Occupant::renewalFailed);
@@ -253,7 +254,9 @@ this.failedRenewals = 0;
 		}
 		toTell.forEach(Runnable::run);
 		tell(users, Occupant::lost);
-		this.engine.alerts().warn("were lost: " + reason, () -> LOG.log(Level.WARNING, "Lock " + Printable.of(this.line.key) + " was lost: " + reason));
+		this.engine.alerts()
+			.warn("were lost: " + reason,
+					() -> LOG.log(Level.WARNING, "Lock " + Printable.of(this.line.key) + " was lost: " + reason));
 		end();
 	}
 
@@ -301,8 +304,11 @@ this.failedRenewals = 0;
 				tell(List.of(hold), Occupant::lost);
 			}
 			else if (failure != null) {
-				this.engine.alerts().warn("are being released in the background", () -> LOG.log(Level.WARNING, "Lock " + Printable.of(this.line.key)
-						+ " is being released in the background. " + StoreException.from(failure).getMessage()));
+				this.engine.alerts()
+					.warn("are being released in the background",
+							() -> LOG.log(Level.WARNING,
+									"Lock " + Printable.of(this.line.key) + " is being released in the background. "
+											+ StoreException.from(failure).getMessage()));
 			}
 			end();
 			return !lost;

@@ -17,12 +17,14 @@ sealed interface Setback {
 	record Failures(int count, String reason) implements Setback {
 
 		static Failures after(@Nullable Setback last, StoreException failure) {
-			return new Failures((last instanceof Failures earlier) ? earlier.count + 1 : 1, String.valueOf(failure.getMessage()));
+			return new Failures((last instanceof Failures earlier) ? earlier.count + 1 : 1,
+					String.valueOf(failure.getMessage()));
 		}
 
 		/** It stays well within the time for which a queue keeps a silent waiter. */
 		long pause() {
-			return TimeUnit.MILLISECONDS.toNanos(ThreadLocalRandom.current().nextLong(50, 150) << Math.min(this.count - 1, 2));
+			return TimeUnit.MILLISECONDS
+				.toNanos(ThreadLocalRandom.current().nextLong(50, 150) << Math.min(this.count - 1, 2));
 		}
 
 	}
@@ -31,7 +33,8 @@ sealed interface Setback {
 	record SplitVote(Attempt.@Nullable Refused suspect, long since) implements Setback {
 
 		static SplitVote after(@Nullable Setback last, Attempt.@Nullable Refused suspect, long now) {
-			return (last instanceof SplitVote earlier && earlier.suspect != null && suspect != null && earlier.suspect.mark() == suspect.mark()) ? earlier : new SplitVote(suspect, now);
+			return (last instanceof SplitVote earlier && earlier.suspect != null && suspect != null
+					&& earlier.suspect.mark() == suspect.mark()) ? earlier : new SplitVote(suspect, now);
 		}
 
 		@Override

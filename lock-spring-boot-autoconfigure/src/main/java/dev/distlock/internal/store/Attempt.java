@@ -18,7 +18,8 @@ public sealed interface Attempt {
 	}
 
 	/**
-	 * Several asked at once, and nobody is known to have won. The token must not be used again.
+	 * Several asked at once, and nobody is known to have won. The token must not be used
+	 * again.
 	 *
 	 * @param suspect a rival that has won if the servers that gave no answer are for it
 	 */

@@ -54,7 +54,8 @@ public interface LockExecutor extends Inspector, AutoCloseable {
 	/**
 	 * How to ask for a key.
 	 *
-	 * @param firstTry the token has never been sent, and may take a free key without a look at the queue
+	 * @param firstTry the token has never been sent, and may take a free key without a
+	 * look at the queue
 	 * @param queue whether to stay in the queue if refused
 	 * @param further more tokens for permits, which a store may let in with the first
 	 */

@@ -37,7 +37,8 @@ public final class Threads {
 
 	/** As {@link #pool(String, int)}, but it rejects a task once that many are queued. */
 	public static ExecutorService pool(String job, int size, int queued) {
-		ThreadPoolExecutor pool = new ThreadPoolExecutor(size, size, 5, TimeUnit.SECONDS, new LinkedBlockingQueue<>(queued), named(job));
+		ThreadPoolExecutor pool = new ThreadPoolExecutor(size, size, 5, TimeUnit.SECONDS,
+				new LinkedBlockingQueue<>(queued), named(job));
 		pool.allowCoreThreadTimeOut(true);
 		return pool;
 	}

@@ -30,10 +30,12 @@ final class Sweeps {
 	private static void free(Scoped entry, LockEngine engine) {
 		if (!entry.lease.isClosed()) {
 			entry.lease.release(false);
-			engine.alerts().warn("were released, since their threads ended",() -> LOG.log(Level.WARNING,
-						"Lock " + Printable.of(entry.lease.keys()) + " was released, since thread "
-								+ Printable.of(entry.thread.getName())
-								+ " ended while it held it. Call unlock() in a finally block"));
+			engine.alerts()
+				.warn("were released, since their threads ended",
+						() -> LOG.log(Level.WARNING,
+								"Lock " + Printable.of(entry.lease.keys()) + " was released, since thread "
+										+ Printable.of(entry.thread.getName())
+										+ " ended while it held it. Call unlock() in a finally block"));
 		}
 	}
 

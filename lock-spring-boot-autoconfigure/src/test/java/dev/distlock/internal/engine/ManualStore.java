@@ -49,7 +49,7 @@ final class ManualStore implements LockExecutor {
 
 	@Override
 	public Runnable start(String instanceId, Listener listener) {
-this.wakeUp = listener::wake;
+		this.wakeUp = listener::wake;
 		return () -> this.wakeUp = null;
 	}
 

@@ -1,8 +1,10 @@
 package dev.distlock.internal.engine;
 
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
 
 import dev.distlock.LockBusyException;
 import dev.distlock.LockUnavailableException;
@@ -274,6 +276,28 @@ class ScheduleTests {
 		Token token = this.store.acquires.remove().answer(Attempt.WON);
 		assertThat(this.store.releases.remove().token()).isEqualTo(token);
 		assertThat(this.store.acquires.remove().token()).isNotEqualTo(token);
+	}
+
+	@Test
+	void cleanUpKeepsToTheBudgetAndYieldsToWaiters() {
+		IntStream.range(0, 1000).forEach((i) -> this.engine.acquire("key" + i, TERMS, Duration.ZERO, false));
+		List.copyOf(this.store.acquires).forEach((call) -> call.fail(Kind.UNKNOWN));
+		this.store.acquires.clear();
+		ask(TERMS, 60_000);
+		this.store.acquires.remove().fail(Kind.NOT_RUN);
+		this.timer.advance(200);
+		assertThat(this.store.acquires).hasSize(1);
+		assertThat(this.store.releases).hasSizeBetween(80, 90);
+	}
+
+	@Test
+	void splitVoteIsRetriedWithANewTokenEvenWithAZeroWait() {
+		CompletableFuture<Hold> waiter = ask(TERMS, 0);
+		Token first = this.store.acquires.remove().answer(new Attempt.Split(Duration.ofMillis(30), null));
+		assertThat(this.store.acquires).isEmpty();
+		this.timer.advance(30);
+		assertThat(this.store.acquires.remove().answer(Attempt.WON)).isNotEqualTo(first);
+		assertThat(waiter).isCompleted();
 	}
 
 	private CompletableFuture<Hold> ask(Terms terms, long waitMillis) {

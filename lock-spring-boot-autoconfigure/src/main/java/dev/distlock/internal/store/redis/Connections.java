@@ -17,9 +17,11 @@ import org.springframework.util.ClassUtils;
  */
 final class Connections {
 
-	private static final boolean LETTUCE = ClassUtils.isPresent("io.lettuce.core.RedisClient", Connections.class.getClassLoader());
+	private static final boolean LETTUCE = ClassUtils.isPresent("io.lettuce.core.RedisClient",
+			Connections.class.getClassLoader());
 
-	private static final boolean JEDIS = ClassUtils.isPresent("redis.clients.jedis.Jedis", Connections.class.getClassLoader());
+	private static final boolean JEDIS = ClassUtils.isPresent("redis.clients.jedis.Jedis",
+			Connections.class.getClassLoader());
 
 	private final RedisConnectionFactory factory;
 
@@ -113,7 +115,8 @@ final class Connections {
 
 	/** A factory that starts late shows only then what it connects to. */
 	private void checkAcks() {
-		if (this.limits.acks() > 0 && !(LETTUCE && LettuceDrivers.supports(this.factory)) && !(JEDIS && JedisDrivers.supports(this.factory))) {
+		if (this.limits.acks() > 0 && !(LETTUCE && LettuceDrivers.supports(this.factory))
+				&& !(JEDIS && JedisDrivers.supports(this.factory))) {
 			throw new IllegalArgumentException("distributed-lock.replicas.acks needs a Lettuce or Jedis factory for a "
 					+ "standalone, Sentinel or Cluster Redis, since WAIT must follow the write on one connection. "
 					+ "Mark such a factory with @LockRedis, or remove the setting");

@@ -47,7 +47,8 @@ public final class RedisLockExecutor implements LockExecutor {
 	}
 
 	private RedisLockExecutor(Connections connections, String keyPrefix, Transport.Limits limits) {
-		this(new Shared(connections, limits.acks() > 0, new AtomicBoolean(), new AtomicReference<>()), new KeyLayout(keyPrefix), false);
+		this(new Shared(connections, limits.acks() > 0, new AtomicBoolean(), new AtomicReference<>()),
+				new KeyLayout(keyPrefix), false);
 	}
 
 	private RedisLockExecutor(Shared shared, KeyLayout layout, boolean mayBlock) {
@@ -57,7 +58,8 @@ public final class RedisLockExecutor implements LockExecutor {
 	}
 
 	/** Connects through a factory of its own, made like the application's. */
-	public static RedisLockExecutor on(RedisUrl node, String keyPrefix, Transport.Limits limits, @Nullable RedisConnectionFactory like) {
+	public static RedisLockExecutor on(RedisUrl node, String keyPrefix, Transport.Limits limits,
+			@Nullable RedisConnectionFactory like) {
 		return new RedisLockExecutor(Connections.to(node, limits, like), keyPrefix, limits);
 	}
 
@@ -70,30 +72,36 @@ public final class RedisLockExecutor implements LockExecutor {
 		// No lock is taken where it could not be released.
 		return probe(key).exceptionally((failure) -> {
 			StoreException known = StoreException.from(failure);
-			throw (known.kind() == StoreException.Kind.UNKNOWN) ? new StoreException(StoreException.Kind.NOT_RUN, String.valueOf(known.getMessage()), known) : known;
+			throw (known.kind() == StoreException.Kind.UNKNOWN)
+					? new StoreException(StoreException.Kind.NOT_RUN, String.valueOf(known.getMessage()), known)
+					: known;
 		}).thenCompose((done) -> acquire(key, token, lease, approach, false));
 	}
 
 	private CompletableFuture<Boolean> probe(String key) {
 		return run(Script.PROBE, List.of(this.layout.probe(key))).thenApply((reply) -> {
 			if (reply.startsWith("TIME ")) {
-				throw new StoreException(StoreException.Kind.DENIED, "Redis does not let scripts call TIME (" + reply.substring(5)
-						+ "). Locks need it: grant +time, or keep them on another Redis with @LockRedis", null);
+				throw new StoreException(StoreException.Kind.DENIED,
+						"Redis does not let scripts call TIME (" + reply.substring(5)
+								+ "). Locks need it: grant +time, or keep them on another Redis with @LockRedis",
+						null);
 			}
 			if (!this.shared.probed().getAndSet(true) && reply.matches("(allkeys|volatile)-.*")) {
 				LOG.log(Level.WARNING, "Redis has maxmemory-policy " + reply + ", so it can evict a lock that is held. "
-								+ "Set noeviction, or keep locks on another Redis with @LockRedis");
+						+ "Set noeviction, or keep locks on another Redis with @LockRedis");
 			}
 			return true;
 		});
 	}
 
-	private CompletableFuture<Attempt> acquire(String key, Token token, Duration lease, Approach approach, boolean block) {
+	private CompletableFuture<Attempt> acquire(String key, Token token, Duration lease, Approach approach,
+			boolean block) {
 		if (!approach.firstTry() || !token.exclusive() || this.shared.acknowledged()) {
 			return join(key, token, lease, approach);
 		}
 		String lock = this.layout.lock(key);
-		CompletableFuture<@Nullable String> set = this.shared.connections().current()
+		CompletableFuture<@Nullable String> set = this.shared.connections()
+			.current()
 			.send(lock, new Command.SetIfAbsent(lock, token.text(), lease), (reply) -> false, block);
 		if (set.isCompletedExceptionally() && Thread.currentThread().isInterrupted()) {
 			// Others in the line rely on this answer, so the script finds it out.
@@ -109,8 +117,10 @@ public final class RedisLockExecutor implements LockExecutor {
 	private CompletableFuture<Attempt> join(String key, Token token, Duration lease, Approach approach) {
 		// Read before sending: a subscription that starts later can miss the wake-up.
 		WakeChannel channel = this.shared.channel().get();
-		long poll = (channel != null && channel.isReliable()) ? HEARTBEAT_MILLIS : ThreadLocalRandom.current().nextLong(10, 50);
-		List<String> arguments = new ArrayList<>(List.of(this.layout.channelPrefix(), token.text(), millis(lease), approach.queue() ? "wait" : "once"));
+		long poll = (channel != null && channel.isReliable()) ? HEARTBEAT_MILLIS
+				: ThreadLocalRandom.current().nextLong(10, 50);
+		List<String> arguments = new ArrayList<>(
+				List.of(this.layout.channelPrefix(), token.text(), millis(lease), approach.queue() ? "wait" : "once"));
 		approach.further().forEach((further) -> arguments.add(further.text()));
 		return withQueue(Script.JOIN, key, arguments, false).thenApply((reply) -> {
 			String[] parts = reply.split(" ", 3);
@@ -128,7 +138,8 @@ public final class RedisLockExecutor implements LockExecutor {
 		long ttl = Long.parseLong(parts[1]);
 		Duration retryIn = Duration.ofMillis((ttl < 0) ? poll : Math.min(poll, ttl + 1));
 		Token holder = Token.parse(parts[2]);
-		return new Attempt.Refused((holder != null) ? holder.instanceName() : null, retryIn, queued, parts[2].hashCode());
+		return new Attempt.Refused((holder != null) ? holder.instanceName() : null, retryIn, queued,
+				parts[2].hashCode());
 	}
 
 	@Override
@@ -138,21 +149,25 @@ public final class RedisLockExecutor implements LockExecutor {
 
 	@Override
 	public CompletableFuture<Boolean> release(String key, Token token, Duration keep) {
-		return withQueue(Script.RELEASE, key, List.of(this.layout.channelPrefix(), token.text(), millis(keep)), this.mayBlock).thenApply(YES::equals);
+		return withQueue(Script.RELEASE, key, List.of(this.layout.channelPrefix(), token.text(), millis(keep)),
+				this.mayBlock)
+			.thenApply(YES::equals);
 	}
 
 	@Override
 	public CompletableFuture<Long> fence(String key, Token token, long least) {
 		String counter = this.layout.counter(key);
-		return unlessMigrating(run(Script.FENCE, List.of(this.layout.lock(key), counter), token.text(), Long.toString(least)),
-				() -> run(Script.COUNT, List.of(counter), Long.toString(least))
-					.thenCompose((number) -> renew(key, token, Duration.ZERO).thenApply((held) -> held ? number : "no")))
+		return unlessMigrating(
+				run(Script.FENCE, List.of(this.layout.lock(key), counter), token.text(), Long.toString(least)),
+				() -> run(Script.COUNT, List.of(counter), Long.toString(least)).thenCompose(
+						(number) -> renew(key, token, Duration.ZERO).thenApply((held) -> held ? number : "no")))
 			.thenApply((reply) -> Script.FENCE.grants(reply) ? Long.parseLong(reply) : 0);
 	}
 
 	@Override
 	public Runnable start(String instanceId, Listener listener) {
-		WakeChannel channel = new WakeChannel(this.layout.channelPrefix() + instanceId, (lock) -> listener.wake(this.layout.keyOf(lock)));
+		WakeChannel channel = new WakeChannel(this.layout.channelPrefix() + instanceId,
+				(lock) -> listener.wake(this.layout.keyOf(lock)));
 		channel.start(this.shared.connections().start(() -> {
 			channel.subscribeAgain();
 			listener.moved();
@@ -196,7 +211,8 @@ public final class RedisLockExecutor implements LockExecutor {
 	@Override
 	public CompletableFuture<Boolean> evict(String key, Token token) {
 		this.shared.connections().inUse();
-		return withQueue(Script.EVICT, key, List.of(this.layout.channelPrefix(), token.text(), "0"), false).thenApply(YES::equals);
+		return withQueue(Script.EVICT, key, List.of(this.layout.channelPrefix(), token.text(), "0"), false)
+			.thenApply(YES::equals);
 	}
 
 	@Override
@@ -217,12 +233,15 @@ public final class RedisLockExecutor implements LockExecutor {
 
 	private CompletableFuture<String> withQueue(Script script, String key, List<String> arguments, boolean block) {
 		String lock = this.layout.lock(key);
-		return unlessMigrating(send(script, new Command.Eval(script.lua(), List.of(lock, this.layout.queue(key)), arguments, false), block),
+		return unlessMigrating(
+				send(script, new Command.Eval(script.lua(), List.of(lock, this.layout.queue(key)), arguments, false),
+						block),
 				() -> send(script, new Command.Eval(script.unqueued(), List.of(lock), arguments, false), false));
 	}
 
 	/** While a slot migrates, only a script with one key is sure to run. */
-	private static CompletableFuture<String> unlessMigrating(CompletableFuture<String> sent, Supplier<CompletableFuture<String>> otherwise) {
+	private static CompletableFuture<String> unlessMigrating(CompletableFuture<String> sent,
+			Supplier<CompletableFuture<String>> otherwise) {
 		return sent.exceptionallyCompose((failure) -> {
 			String reply = Failures.replyIn(failure);
 			return (reply.startsWith("TRYAGAIN") || reply.contains("non local key")) ? otherwise.get() : sent;
@@ -234,7 +253,10 @@ public final class RedisLockExecutor implements LockExecutor {
 	}
 
 	private CompletableFuture<String> send(Script script, Command.Eval command, boolean block) {
-		return this.shared.connections().current().send(command.keys().get(0), command, script::grants, block).thenApply(Objects::requireNonNull);
+		return this.shared.connections()
+			.current()
+			.send(command.keys().get(0), command, script::grants, block)
+			.thenApply(Objects::requireNonNull);
 	}
 
 	private static String millis(Duration time) {
@@ -242,8 +264,8 @@ public final class RedisLockExecutor implements LockExecutor {
 	}
 
 	/** What the blocking view has in common with the executor that made it. */
-	private record Shared(Connections connections, boolean acknowledged,
-			AtomicBoolean probed, AtomicReference<WakeChannel> channel) {
+	private record Shared(Connections connections, boolean acknowledged, AtomicBoolean probed,
+			AtomicReference<WakeChannel> channel) {
 	}
 
 }

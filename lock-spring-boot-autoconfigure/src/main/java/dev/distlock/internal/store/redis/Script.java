@@ -23,7 +23,10 @@ enum Script {
 
 	Script(String... files) {
 		this.lua = load(List.of(files));
-		this.unqueued = load(Stream.of(files).filter((file) -> !file.equals("uncontended")).map((file) -> file.equals("queue") ? "unqueued" : file).toList());
+		this.unqueued = load(Stream.of(files)
+			.filter((file) -> !file.equals("uncontended"))
+			.map((file) -> file.equals("queue") ? "unqueued" : file)
+			.toList());
 	}
 
 	private static RedisScript<String> load(List<String> files) {
@@ -53,7 +56,8 @@ enum Script {
 	 * Whether the script, with this reply, has written something that a holder relies on.
 	 */
 	boolean grants(String reply) {
-		return (this == JOIN || this == RENEW || this == FENCE || this == COUNT) && !reply.equals("no") && !reply.startsWith("busy");
+		return (this == JOIN || this == RENEW || this == FENCE || this == COUNT) && !reply.equals("no")
+				&& !reply.startsWith("busy");
 	}
 
 	/** Spring's own implementation takes a lock on every read of the digest. */

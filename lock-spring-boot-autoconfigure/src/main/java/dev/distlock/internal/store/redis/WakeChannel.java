@@ -91,8 +91,9 @@ final class WakeChannel {
 			// Both may block, which the thread for time limits must not.
 			Threads.named("wake-ups").newThread(() -> {
 				subscribeAgain();
-				LOG.log(warn ? Level.WARNING : Level.DEBUG, "A wake-up did not arrive, so waiters poll until they do again. "
-						+ "Check that every instance may PUBLISH to the ~wake: channels");
+				LOG.log(warn ? Level.WARNING : Level.DEBUG,
+						"A wake-up did not arrive, so waiters poll until they do again. "
+								+ "Check that every instance may PUBLISH to the ~wake: channels");
 			}).start();
 		}
 	}

@@ -52,7 +52,8 @@ final class Node {
 	}
 
 	void retake(CompletableFuture<Boolean> needed, String key, Token token, Duration lease) {
-		beforeRelease(token, needed.thenCompose((yes) -> yes ? send((node) -> node.acquire(key, token, lease, ONCE)) : CompletableFuture.completedFuture(Attempt.WON)));
+		beforeRelease(token, needed.thenCompose((yes) -> yes ? send((node) -> node.acquire(key, token, lease, ONCE))
+				: CompletableFuture.completedFuture(Attempt.WON)));
 	}
 
 	private <T> CompletableFuture<T> beforeRelease(Token token, CompletableFuture<T> command) {
@@ -71,12 +72,14 @@ final class Node {
 	}
 
 	CompletableFuture<Boolean> release(String key, Token token, Duration keep) {
-		return this.unsettled.getOrDefault(token, CompletableFuture.completedFuture(true)).handle((done, failure) -> true)
-			.thenCompose((settled) -> send((node) -> node.release(key, token, keep))).whenComplete((held, failure) -> {
-			if (failure != null && keep.isZero()) {
-				this.missed.offer(() -> this.store.release(key, token, keep));
-			}
-		});
+		return this.unsettled.getOrDefault(token, CompletableFuture.completedFuture(true))
+			.handle((done, failure) -> true)
+			.thenCompose((settled) -> send((node) -> node.release(key, token, keep)))
+			.whenComplete((held, failure) -> {
+				if (failure != null && keep.isZero()) {
+					this.missed.offer(() -> this.store.release(key, token, keep));
+				}
+			});
 	}
 
 	void close() {

@@ -26,7 +26,7 @@ public final class RedlockExecutor implements LockExecutor {
 
 	private static final Duration LEAST_SPREAD = Duration.ofMillis(20);
 
-private static final Duration GRACE = Duration.ofMillis(50);
+	private static final Duration GRACE = Duration.ofMillis(50);
 
 	private final List<Node> nodes;
 
@@ -40,54 +40,70 @@ private static final Duration GRACE = Duration.ofMillis(50);
 	@Override
 	public CompletableFuture<Attempt> acquire(String key, Token token, Duration lease, Approach approach) {
 		long start = System.nanoTime();
-		List<CompletableFuture<Attempt>> calls = this.nodes.stream().map((node) -> node.take(key, token, lease)).toList();
-		return Votes.count(calls, Attempt.WON::equals, (votes) -> votes.isMajority(ofStrongestRival(votes).size()), GRACE).thenApply((votes) -> {
-			if (votes.carried()) {
-				return Attempt.WON;
-			}
-			for (int i = 0; i < calls.size(); i++) {
-				this.nodes.get(i).undo(calls.get(i), key, token);
-			}
-			if (!votes.majorityAnswered()) {
-				throw votes.noMajority();
-			}
-			List<Attempt.Refused> rival = ofStrongestRival(votes);
-			if (votes.isMajority(rival.size())) {
-				return rival.get(0);
-			}
-			int silent = votes.nodes() - votes.yes().size() - votes.no().size();
-			return new Attempt.Split(pauseAfter(System.nanoTime() - start), votes.isMajority(rival.size() + silent) ? rival.get(0) : null);
-		});
+		List<CompletableFuture<Attempt>> calls = this.nodes.stream()
+			.map((node) -> node.take(key, token, lease))
+			.toList();
+		return Votes
+			.count(calls, Attempt.WON::equals, (votes) -> votes.isMajority(ofStrongestRival(votes).size()), GRACE)
+			.thenApply((votes) -> {
+				if (votes.carried()) {
+					return Attempt.WON;
+				}
+				for (int i = 0; i < calls.size(); i++) {
+					this.nodes.get(i).undo(calls.get(i), key, token);
+				}
+				if (!votes.majorityAnswered()) {
+					throw votes.noMajority();
+				}
+				List<Attempt.Refused> rival = ofStrongestRival(votes);
+				if (votes.isMajority(rival.size())) {
+					return rival.get(0);
+				}
+				int silent = votes.nodes() - votes.yes().size() - votes.no().size();
+				return new Attempt.Split(pauseAfter(System.nanoTime() - start),
+						votes.isMajority(rival.size() + silent) ? rival.get(0) : null);
+			});
 	}
 
 	/** Returns the refusals by the hold that most nodes have. */
 	private static List<Attempt.Refused> ofStrongestRival(Votes<Attempt> votes) {
-		return votes.no().stream().map(Attempt.Refused.class::cast).collect(Collectors.groupingBy(Attempt.Refused::mark)).values().stream()
-			.max(Comparator.comparingInt(List::size)).orElse(List.of());
+		return votes.no()
+			.stream()
+			.map(Attempt.Refused.class::cast)
+			.collect(Collectors.groupingBy(Attempt.Refused::mark))
+			.values()
+			.stream()
+			.max(Comparator.comparingInt(List::size))
+			.orElse(List.of());
 	}
 
 	/** Rivals must come back further apart than a vote takes. */
 	private Duration pauseAfter(long vote) {
-		return Duration.ofNanos(ThreadLocalRandom.current().nextLong(Math.min(LEAST_SPREAD.toNanos() + 6 * vote, this.commandTimeout.toNanos() / 8)));
+		return Duration.ofNanos(ThreadLocalRandom.current()
+			.nextLong(Math.min(LEAST_SPREAD.toNanos() + 6 * vote, this.commandTimeout.toNanos() / 8)));
 	}
 
 	/**
-	 * It retakes a node that lacks the key once a majority has renewed. That is safe, since
-	 * a majority holds the token at every moment of the lease, however it came there.
+	 * It retakes a node that lacks the key once a majority has renewed. That is safe,
+	 * since a majority holds the token at every moment of the lease, however it came
+	 * there.
 	 */
 	@Override
 	public CompletableFuture<Boolean> renew(String key, Token token, Duration lease) {
 		List<CompletableFuture<Boolean>> calls = onAll((node) -> node.renew(key, token, lease));
 		CompletableFuture<Boolean> renewed = outcome(calls);
 		for (int i = 0; i < calls.size() && lease.toMillis() > 0; i++) {
-			this.nodes.get(i).retake(calls.get(i).thenCompose((held) -> held ? CompletableFuture.completedFuture(false) : renewed), key, token, lease);
+			this.nodes.get(i)
+				.retake(calls.get(i).thenCompose((held) -> held ? CompletableFuture.completedFuture(false) : renewed),
+						key, token, lease);
 		}
 		return renewed;
 	}
 
 	@Override
 	public CompletableFuture<Boolean> release(String key, Token token, Duration keep) {
-		return TimeLimits.failAfter(this.commandTimeout.toNanos(), outcome(this.nodes.stream().map((node) -> node.release(key, token, keep)).toList()));
+		return TimeLimits.failAfter(this.commandTimeout.toNanos(),
+				outcome(this.nodes.stream().map((node) -> node.release(key, token, keep)).toList()));
 	}
 
 	/** The number is written back to a majority, which every later majority overlaps. */

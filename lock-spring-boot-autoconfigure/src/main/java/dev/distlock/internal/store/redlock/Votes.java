@@ -23,8 +23,8 @@ record Votes<T>(int nodes, List<T> yes, List<T> no, List<StoreException> failure
 	 * @param grace how long a divided majority waits for the rest; null for as long as
 	 * they take
 	 */
-	static <T> CompletableFuture<Votes<T>> count(List<CompletableFuture<T>> calls, Predicate<T> isYes, Predicate<Votes<T>> isLost,
-			@Nullable Duration grace) {
+	static <T> CompletableFuture<Votes<T>> count(List<CompletableFuture<T>> calls, Predicate<T> isYes,
+			Predicate<Votes<T>> isLost, @Nullable Duration grace) {
 		Votes<T> running = new Votes<>(calls.size(), new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
 		CompletableFuture<Boolean> decided = new CompletableFuture<>();
 		for (CompletableFuture<T> call : calls) {
@@ -104,8 +104,11 @@ record Votes<T>(int nodes, List<T> yes, List<T> no, List<StoreException> failure
 				this.failures.stream().filter((failure) -> failure.kind() == StoreException.Kind.DENIED).count());
 		StoreException example = this.failures.get(0);
 		return new StoreException(
-				denied ? StoreException.Kind.DENIED : this.failures.stream().anyMatch(StoreException::mayHaveRun) ? StoreException.Kind.UNCONFIRMED : StoreException.Kind.NOT_RUN, "Redlock has no majority: "
-						+ this.failures.size() + " of " + this.nodes + " nodes failed. " + example.getMessage(),
+				denied ? StoreException.Kind.DENIED
+						: this.failures.stream().anyMatch(StoreException::mayHaveRun) ? StoreException.Kind.UNCONFIRMED
+								: StoreException.Kind.NOT_RUN,
+				"Redlock has no majority: " + this.failures.size() + " of " + this.nodes + " nodes failed. "
+						+ example.getMessage(),
 				example);
 	}
 

@@ -21,7 +21,8 @@ public abstract class BlockingNode implements Driver, Driver.Node {
 	@Override
 	public <T> CompletableFuture<T> lend(BooleanSupplier wanted, Function<Wire, CompletableFuture<T>> work) {
 		try {
-			return CompletableFuture.supplyAsync(() -> wanted.getAsBoolean() ? borrow(work) : new CompletableFuture<T>(), this.workers)
+			return CompletableFuture
+				.supplyAsync(() -> wanted.getAsBoolean() ? borrow(work) : new CompletableFuture<T>(), this.workers)
 				.thenCompose(Function.identity());
 		}
 		catch (RejectedExecutionException ex) {

@@ -77,7 +77,8 @@ public final class ClusterDriver implements Driver {
 	private Address onPort(int port, Address sender) {
 		Address beside = new Address(sender.host(), port);
 		List<Address> known = this.client.nodes();
-		return known.contains(beside) ? beside : known.stream().filter((node) -> node.port() == port).findFirst().orElse(beside);
+		return known.contains(beside) ? beside
+				: known.stream().filter((node) -> node.port() == port).findFirst().orElse(beside);
 	}
 
 	private Member member(Address address, boolean asking) {
@@ -113,7 +114,10 @@ public final class ClusterDriver implements Driver {
 		this.client.close();
 	}
 
-	/** What a Cluster client knows. Only {@link #refresh()} and {@link #close()} may block. */
+	/**
+	 * What a Cluster client knows. Only {@link #refresh()} and {@link #close()} may
+	 * block.
+	 */
 	public interface Client {
 
 		@Nullable Address masterOf(int slot);
@@ -156,7 +160,8 @@ public final class ClusterDriver implements Driver {
 		@Override
 		public <T> CompletableFuture<T> lend(BooleanSupplier wanted, Function<Wire, CompletableFuture<T>> work) {
 			return this.node.lend(wanted, work)
-				.whenComplete((reply, failure) -> this.failing = failure != null && Failures.replyIn(failure).isEmpty());
+				.whenComplete(
+						(reply, failure) -> this.failing = failure != null && Failures.replyIn(failure).isEmpty());
 		}
 
 		@Override

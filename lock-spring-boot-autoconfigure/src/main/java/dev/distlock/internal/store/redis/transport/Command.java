@@ -22,7 +22,8 @@ public sealed interface Command {
 	}
 
 	/** Runs a script, by its digest or, for a server that lacks it, by its source. */
-	record Eval(RedisScript<String> script, List<String> keys, List<String> arguments, boolean bySource) implements Command {
+	record Eval(RedisScript<String> script, List<String> keys, List<String> arguments,
+			boolean bySource) implements Command {
 
 		@Override
 		public List<String> words() {

@@ -62,7 +62,8 @@ public interface Driver {
 	 *
 	 * @param ended completed by either side
 	 */
-	record Subscription(String channel, Runnable onSubscribed, Consumer<String> onMessage, CompletableFuture<Boolean> ended) {
+	record Subscription(String channel, Runnable onSubscribed, Consumer<String> onMessage,
+			CompletableFuture<Boolean> ended) {
 	}
 
 }

@@ -30,7 +30,9 @@ final class Exchange {
 
 	private volatile @Nullable Node node;
 
-	/** Whether the command may have run. Guarded by this object's monitor, as is the next. */
+	/**
+	 * Whether the command may have run. Guarded by this object's monitor, as is the next.
+	 */
 	private boolean written;
 
 	private boolean ended;
@@ -76,7 +78,8 @@ final class Exchange {
 
 	private CompletableFuture<@Nullable String> run(Wire wire) {
 		return write(wire, this.command)
-			.exceptionallyCompose((failure) -> (this.command instanceof Command.Eval eval && Failures.replyIn(failure).startsWith("NOSCRIPT"))
+			.exceptionallyCompose((failure) -> (this.command instanceof Command.Eval eval
+					&& Failures.replyIn(failure).startsWith("NOSCRIPT"))
 							? write(wire, new Command.Eval(eval.script(), eval.keys(), eval.arguments(), true))
 							: CompletableFuture.failedFuture(failure))
 			.thenCompose((reply) -> (this.limits.acks() > 0 && reply != null && this.grants.test(reply))
@@ -94,9 +97,11 @@ final class Exchange {
 				throw Failures.afterAWrite(failure);
 			}
 			if (Integer.parseInt(replicas) < acks) {
-				throw new StoreException(Kind.UNCONFIRMED, "Only " + replicas + " of the " + acks
-						+ " replicas that distributed-lock.replicas.acks asks for confirmed it within "
-						+ this.limits.ackTimeout().toMillis() + " ms", null);
+				throw new StoreException(Kind.UNCONFIRMED,
+						"Only " + replicas + " of the " + acks
+								+ " replicas that distributed-lock.replicas.acks asks for confirmed it within "
+								+ this.limits.ackTimeout().toMillis() + " ms",
+						null);
 			}
 			return true;
 		});

@@ -30,7 +30,9 @@ public final class FactoryDriver extends BlockingNode {
 	@Override
 	public void listen(Subscription subscription) {
 		try (RedisConnection connection = this.factory.getConnection()) {
-			connection.subscribe((message, pattern) -> subscription.onMessage().accept(new String(message.getBody(), StandardCharsets.UTF_8)),
+			connection.subscribe(
+					(message, pattern) -> subscription.onMessage()
+						.accept(new String(message.getBody(), StandardCharsets.UTF_8)),
 					subscription.channel().getBytes(StandardCharsets.UTF_8));
 			subscription.onSubscribed().run();
 			Waits.join(subscription.ended());

@@ -58,15 +58,17 @@ public final class Failures {
 		String reply = replyIn(thrown);
 		if (DENIED.matcher(reply).find()) {
 			return new StoreException(Kind.DENIED, "Redis denied access (" + reply
-					+ "). Check the user name, the password, and that the user may run scripts on the lock's keys", thrown);
+					+ "). Check the user name, the password, and that the user may run scripts on the lock's keys",
+					thrown);
 		}
 		Kind kind = (written && !NOT_RUN.matcher(reply).find()) ? Kind.UNKNOWN : Kind.NOT_RUN;
 		if (!reply.isEmpty()) {
 			return new StoreException(kind, "Redis answered " + reply, thrown);
 		}
 		Throwable root = NestedExceptionUtils.getMostSpecificCause(thrown);
-		return new StoreException(kind, "Redis could not be reached: " + ((root instanceof TimeoutException)
-				? "no answer within distributed-lock.command-timeout" : root), thrown);
+		return new StoreException(kind, "Redis could not be reached: "
+				+ ((root instanceof TimeoutException) ? "no answer within distributed-lock.command-timeout" : root),
+				thrown);
 	}
 
 }

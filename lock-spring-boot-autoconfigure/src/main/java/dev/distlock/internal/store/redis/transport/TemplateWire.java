@@ -32,7 +32,8 @@ public final class TemplateWire implements Driver.Wire {
 				return CompletableFuture.completedFuture(Objects.requireNonNull(taken) ? "OK" : null);
 			}
 			Command.Eval eval = (Command.Eval) command;
-			return CompletableFuture.completedFuture(this.template.execute(eval.script(), eval.keys(), eval.arguments().toArray()));
+			return CompletableFuture
+				.completedFuture(this.template.execute(eval.script(), eval.keys(), eval.arguments().toArray()));
 		}
 		catch (RuntimeException ex) {
 			return CompletableFuture.failedFuture(ex);

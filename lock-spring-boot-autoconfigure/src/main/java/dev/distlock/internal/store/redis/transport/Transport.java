@@ -18,7 +18,9 @@ public final class Transport {
 
 	private final Limits limits;
 
-	/** The supplier may block. It is asked again when the application's client changes. */
+	/**
+	 * The supplier may block. It is asked again when the application's client changes.
+	 */
 	public Transport(Supplier<Driver> driver, Limits limits) {
 		this.driver = new Reopening<>(driver, Driver::isCurrent, Driver::close);
 		this.limits = limits;
@@ -29,7 +31,8 @@ public final class Transport {
 	 * @param grants whether a reply counts only once the replicas have confirmed it
 	 * @param mayBlock whether the calling thread may be used to send
 	 */
-	public CompletableFuture<@Nullable String> send(String key, Command command, Predicate<String> grants, boolean mayBlock) {
+	public CompletableFuture<@Nullable String> send(String key, Command command, Predicate<String> grants,
+			boolean mayBlock) {
 		return new Exchange(this.limits, key, command, grants).start(this.driver.get(), mayBlock);
 	}
 

@@ -27,7 +27,8 @@ import org.springframework.util.ReflectionUtils;
 public final class JedisDrivers {
 
 	/** Jedis shows its slot map nowhere else. Spring Data Redis reads this field too. */
-	private static final Field PROVIDER = Objects.requireNonNull(ReflectionUtils.findField(UnifiedJedis.class, "provider"));
+	private static final Field PROVIDER = Objects
+		.requireNonNull(ReflectionUtils.findField(UnifiedJedis.class, "provider"));
 
 	static {
 		ReflectionUtils.makeAccessible(PROVIDER);
@@ -59,9 +60,11 @@ public final class JedisDrivers {
 		return node;
 	}
 
-	/** Returns a factory, not yet started, with the TLS trust of the application's own. */
-	public static RedisConnectionFactory factoryFor(RedisStandaloneConfiguration server, boolean useTls, Duration timeout,
-			@Nullable RedisConnectionFactory like) {
+	/**
+	 * Returns a factory, not yet started, with the TLS trust of the application's own.
+	 */
+	public static RedisConnectionFactory factoryFor(RedisStandaloneConfiguration server, boolean useTls,
+			Duration timeout, @Nullable RedisConnectionFactory like) {
 		var client = JedisClientConfiguration.builder().connectTimeout(timeout).readTimeout(timeout);
 		client.usePooling();
 		if (useTls) {
@@ -77,7 +80,10 @@ public final class JedisDrivers {
 		return factory;
 	}
 
-	/** Spring Data Redis lends one connection before version 4.1, and the whole client since. */
+	/**
+	 * Spring Data Redis lends one connection before version 4.1, and the whole client
+	 * since.
+	 */
 	private static JedisNode.Loan borrow(RedisConnectionFactory factory) {
 		RedisConnection lent = factory.getConnection();
 		if (lent.getNativeConnection() instanceof Jedis single) {
@@ -95,10 +101,12 @@ public final class JedisDrivers {
 	}
 
 	private static @Nullable ConnectionProvider providerOf(RedisConnection lent) {
-		return (lent.getNativeConnection() instanceof UnifiedJedis client) ? (ConnectionProvider) ReflectionUtils.getField(PROVIDER, client) : null;
+		return (lent.getNativeConnection() instanceof UnifiedJedis client)
+				? (ConnectionProvider) ReflectionUtils.getField(PROVIDER, client) : null;
 	}
 
-	private record Cluster(RedisConnectionFactory factory, ClusterConnectionProvider provider, Duration timeout) implements ClusterDriver.Client {
+	private record Cluster(RedisConnectionFactory factory, ClusterConnectionProvider provider,
+			Duration timeout) implements ClusterDriver.Client {
 
 		@Override
 		public @Nullable Address masterOf(int slot) {

@@ -54,7 +54,9 @@ final class JedisNode extends BlockingNode {
 		}
 	}
 
-	/** Jedis follows the Sentinels itself, and shows it only in where its pool connects. */
+	/**
+	 * Jedis follows the Sentinels itself, and shows it only in where its pool connects.
+	 */
 	void watchMaster(@Nullable String last, Runnable moved) {
 		if (!isClosed()) {
 			lend(() -> true, (wire) -> CompletableFuture.completedFuture(((Borrowed) wire).connection().toString()))
@@ -77,7 +79,8 @@ final class JedisNode extends BlockingNode {
 
 				@Override
 				public void onSubscribe(String channel, int count) {
-					// Jedis connects again if it was disconnected before it could subscribe.
+					// Jedis connects again if it was disconnected before it could
+					// subscribe.
 					subscription.ended().thenRun(connection::disconnect);
 					subscription.onSubscribed().run();
 				}
@@ -119,8 +122,10 @@ final class JedisNode extends BlockingNode {
 					this.connection.executeCommand(Protocol.Command.ASKING);
 				}
 				List<String> words = command.words();
-				this.connection.sendCommand(Protocol.Command.valueOf(words.get(0)), words.stream().skip(1).toArray(String[]::new));
-				return CompletableFuture.completedFuture(Objects.toString(SafeEncoder.encodeObject(this.connection.getOne()), null));
+				this.connection.sendCommand(Protocol.Command.valueOf(words.get(0)),
+						words.stream().skip(1).toArray(String[]::new));
+				return CompletableFuture
+					.completedFuture(Objects.toString(SafeEncoder.encodeObject(this.connection.getOne()), null));
 			}
 			catch (RuntimeException ex) {
 				if (Failures.isFromAReplica(ex)) {

@@ -62,13 +62,17 @@ final class Connector {
 
 	/** Returns another server's address, with the same login. */
 	RedisURI like(RedisURI uri, String host, int port) {
-		RedisURI.Builder other = RedisURI.Builder.redis(host, port).withSsl(uri).withAuthentication(uri).withDatabase(uri.getDatabase());
+		RedisURI.Builder other = RedisURI.Builder.redis(host, port)
+			.withSsl(uri)
+			.withAuthentication(uri)
+			.withDatabase(uri.getDatabase());
 		Optional.ofNullable(uri.getClientName()).ifPresent(other::withClientName);
 		return bounded(other.build());
 	}
 
 	/** The subscription ends with the connection, which the caller must close. */
-	StatefulRedisPubSubConnection<String, String> subscriber(RedisURI uri, Consumer<String> onMessage, Runnable onDrop) {
+	StatefulRedisPubSubConnection<String, String> subscriber(RedisURI uri, Consumer<String> onMessage,
+			Runnable onDrop) {
 		StatefulRedisPubSubConnection<String, String> connection = this.client.connectPubSub(uri);
 		connection.addListener(new RedisPubSubAdapter<>() {
 
@@ -100,7 +104,8 @@ final class Connector {
 
 	/** Closes every connection. */
 	void close() {
-		Waits.join(TimeLimits.completeAfter(LEAST_TO_CONNECT.toNanos(), this.client.shutdownAsync(0, 0, TimeUnit.SECONDS).handle((done, failure) -> true)));
+		Waits.join(TimeLimits.completeAfter(LEAST_TO_CONNECT.toNanos(),
+				this.client.shutdownAsync(0, 0, TimeUnit.SECONDS).handle((done, failure) -> true)));
 	}
 
 }

@@ -32,7 +32,8 @@ public final class LettuceDrivers {
 
 	/** The client of a static master/replica factory has no address to connect to. */
 	public static boolean supports(RedisConnectionFactory factory) {
-		if (factory instanceof LettuceConnectionFactory lettuce && lettuce.isRunning() && lettuce.getNativeClient() instanceof RedisClient client) {
+		if (factory instanceof LettuceConnectionFactory lettuce && lettuce.isRunning()
+				&& lettuce.getNativeClient() instanceof RedisClient client) {
 			RedisURI uri = uriOf(client);
 			return uri.getHost() != null || uri.getSocket() != null || !uri.getSentinels().isEmpty();
 		}
@@ -43,13 +44,16 @@ public final class LettuceDrivers {
 		LettuceConnectionFactory lettuce = (LettuceConnectionFactory) factory;
 		AbstractRedisClient client = lettuce.getRequiredNativeClient();
 		if (client instanceof RedisClusterClient cluster) {
-			return new ClusterDriver(new Cluster(cluster, cluster.getPartitions(), new Connector(lettuce, cluster, timeout)));
+			RedisURI seed = (RedisURI) ((Iterable<?>) read(cluster, "initialUris")).iterator().next();
+			return new ClusterDriver(
+					new Cluster(cluster, seed, cluster.getPartitions(), new Connector(lettuce, cluster, timeout)));
 		}
 		RedisURI uri = uriOf((RedisClient) client);
 		Connector connector = new Connector(lettuce, client, timeout);
 		if (uri.getSentinels().isEmpty()) {
 			boolean mayBeAReplica = lettuce.getClientConfiguration().getReadFrom().isPresent();
-			return new OneMaster(connector, new LettuceNode(connector, () -> mayBeAReplica ? masterOf(uri, connector) : connector.bounded(uri), false), null);
+			return new OneMaster(connector, new LettuceNode(connector,
+					() -> mayBeAReplica ? masterOf(uri, connector) : connector.bounded(uri), false), null);
 		}
 		SentinelWatch sentinels = new SentinelWatch(connector, uri);
 		LettuceNode node = new LettuceNode(connector, sentinels::master, false);
@@ -60,8 +64,12 @@ public final class LettuceDrivers {
 		return new OneMaster(connector, node, sentinels);
 	}
 
-	/** Returns a factory, not yet started, with the threads and TLS trust of the application's own. */
-	public static RedisConnectionFactory factoryFor(RedisStandaloneConfiguration server, boolean useTls, @Nullable RedisConnectionFactory like) {
+	/**
+	 * Returns a factory, not yet started, with the threads and TLS trust of the
+	 * application's own.
+	 */
+	public static RedisConnectionFactory factoryFor(RedisStandaloneConfiguration server, boolean useTls,
+			@Nullable RedisConnectionFactory like) {
 		var client = LettuceClientConfiguration.builder();
 		if (like instanceof LettuceConnectionFactory application) {
 			application.getClientConfiguration().getClientResources().ifPresent(client::clientResources);
@@ -73,21 +81,27 @@ public final class LettuceDrivers {
 		return new LettuceConnectionFactory(server, client.build());
 	}
 
-	/** Lettuce shows its address and login nowhere else. Spring Data Redis reads this field too. */
 	private static RedisURI uriOf(RedisClient client) {
-		return (RedisURI) Objects.requireNonNull(new DirectFieldAccessor(client).getPropertyValue("redisURI"));
+		return (RedisURI) read(client, "redisURI");
+	}
+
+	/** A Lettuce client has no getter for its login, nor for its Sentinels. */
+	private static Object read(AbstractRedisClient client, String field) {
+		return Objects.requireNonNull(new DirectFieldAccessor(client).getPropertyValue(field));
 	}
 
 	/** With {@code read-from}, Lettuce finds the master in the same way. */
 	private static RedisURI masterOf(RedisURI uri, Connector connector) {
 		try (var connection = connector.client.connect(connector.bounded(uri))) {
-			Properties info = StringUtils.splitArrayElementsIntoProperties(connection.sync().info("replication").lines().toArray(String[]::new), ":");
-			return (info == null || !info.containsKey("master_host")) ? connector.bounded(uri)
-					: connector.like(uri, info.getProperty("master_host"), Integer.parseInt(info.getProperty("master_port")));
+			Properties info = StringUtils.splitArrayElementsIntoProperties(
+					connection.sync().info("replication").lines().toArray(String[]::new), ":");
+			return (info == null || !info.containsKey("master_host")) ? connector.bounded(uri) : connector.like(uri,
+					info.getProperty("master_host"), Integer.parseInt(info.getProperty("master_port")));
 		}
 	}
 
-	private record OneMaster(Connector connector, LettuceNode node, @Nullable SentinelWatch sentinels) implements Driver {
+	private record OneMaster(Connector connector, LettuceNode node,
+			@Nullable SentinelWatch sentinels) implements Driver {
 
 		@Override
 		public Node nodeFor(String key) {
@@ -110,8 +124,9 @@ public final class LettuceDrivers {
 
 	}
 
-	/** The client updates the partitions in place, and puts its login in each address. */
-	private record Cluster(RedisClusterClient client, Partitions partitions, Connector connector) implements ClusterDriver.Client {
+	/** The client updates the partitions in place. */
+	private record Cluster(RedisClusterClient client, RedisURI seed, Partitions partitions,
+			Connector connector) implements ClusterDriver.Client {
 
 		@Override
 		public @Nullable Address masterOf(int slot) {
@@ -135,7 +150,8 @@ public final class LettuceDrivers {
 
 		@Override
 		public Driver.Node open(Address address, boolean asking) {
-			return new LettuceNode(this.connector, () -> this.connector.like(this.partitions.iterator().next().getUri(), address.host(), address.port()), asking);
+			return new LettuceNode(this.connector, () -> this.connector.like(this.seed, address.host(), address.port()),
+					asking);
 		}
 
 		@Override

@@ -25,7 +25,9 @@ final class LettuceNode implements Driver.Node {
 	LettuceNode(Connector connector, Supplier<RedisURI> address, boolean asking) {
 		this.connector = connector;
 		this.address = address;
-		this.session = new Reopening<>(() -> new Session(connector.client.connect(ByteArrayCodec.INSTANCE, address.get()), asking, connector.commandTimeout),
+		this.session = new Reopening<>(
+				() -> new Session(connector.client.connect(ByteArrayCodec.INSTANCE, address.get()), asking,
+						connector.commandTimeout),
 				Session::isOpen, Session::close);
 	}
 
@@ -51,7 +53,8 @@ final class LettuceNode implements Driver.Node {
 
 	@Override
 	public void listen(Driver.Subscription subscription) {
-		try (var connection = this.connector.subscriber(this.address.get(), subscription.onMessage(), () -> subscription.ended().complete(true))) {
+		try (var connection = this.connector.subscriber(this.address.get(), subscription.onMessage(),
+				() -> subscription.ended().complete(true))) {
 			connection.sync().subscribe(subscription.channel());
 			subscription.onSubscribed().run();
 			Waits.join(subscription.ended());

@@ -46,7 +46,9 @@ final class SentinelWatch {
 		}
 	}
 
-	/** Waits for the first answer. While no Sentinel can be reached, the last one stands. */
+	/**
+	 * Waits for the first answer. While no Sentinel can be reached, the last one stands.
+	 */
 	RedisURI master() {
 		Waits.join(TimeLimits.completeAfter(this.connector.commandTimeout.toNanos() / 2, this.answered.copy()));
 		Answer named = this.master;
@@ -61,7 +63,8 @@ final class SentinelWatch {
 		Answer last = null;
 		do {
 			try (var questions = this.connector.client.connectSentinel(sentinel);
-					var announcements = this.connector.subscriber(sentinel, (message) -> news.release(), () -> { })) {
+					var announcements = this.connector.subscriber(sentinel, (message) -> news.release(), () -> {
+					})) {
 				announcements.async().subscribe("+switch-master", "+promoted-slave");
 				do {
 					Answer answer = ask(questions.sync());
@@ -90,7 +93,8 @@ final class SentinelWatch {
 		catch (RedisCommandExecutionException denied) {
 			epoch = 0;
 		}
-		return new Answer(epoch, (InetSocketAddress) Objects.requireNonNull(sentinel.getMasterAddrByName(name), "Sentinel knows no such master"));
+		return new Answer(epoch, (InetSocketAddress) Objects.requireNonNull(sentinel.getMasterAddrByName(name),
+				"Sentinel knows no such master"));
 	}
 
 	/**

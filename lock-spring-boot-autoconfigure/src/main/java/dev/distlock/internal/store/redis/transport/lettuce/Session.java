@@ -70,7 +70,9 @@ final class Session implements Driver.Wire, LettuceConnectionProvider {
 		List<String> words = command.words();
 		CommandArgs<byte[], byte[]> arguments = new CommandArgs<>(ByteArrayCodec.INSTANCE);
 		words.subList(1, words.size()).forEach((word) -> arguments.add(word.getBytes(StandardCharsets.UTF_8)));
-		return this.connection.async().dispatch(CommandType.valueOf(words.get(0)), new Text(), arguments).toCompletableFuture();
+		return this.connection.async()
+			.dispatch(CommandType.valueOf(words.get(0)), new Text(), arguments)
+			.toCompletableFuture();
 	}
 
 	private CompletableFuture<@Nullable String> watched(CompletableFuture<@Nullable String> reply) {
