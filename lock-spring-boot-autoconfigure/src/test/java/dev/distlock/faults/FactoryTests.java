@@ -2,7 +2,7 @@ package dev.distlock.faults;
 
 import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
 
 import dev.distlock.Lease;
 import dev.distlock.LockAdmin;
@@ -105,11 +105,13 @@ class FactoryTests extends FaultTestCase {
 		Topology redis = this.rig.own(redlock ? new RedlockNodes() : new RedisServer());
 		int ours = redis.onMasters(Jedis::ping).size();
 		Instance app = start(redis.settings());
-		String before = instanceId(app);
-		((Lifecycle) app.context()).stop();
-		eventually().until(() -> redis.connections() == ours);
-		((Lifecycle) app.context()).start();
-		assertThat(instanceId(app)).isNotEqualTo(before);
+		for (int restart = 0; restart < 3; restart++) {
+			String before = instanceId(app);
+			((Lifecycle) app.context()).stop();
+			eventually().until(() -> redis.connections() == ours);
+			((Lifecycle) app.context()).start();
+			assertThat(instanceId(app)).isNotEqualTo(before);
+		}
 	}
 
 	private static String instanceId(Instance app) {
@@ -121,15 +123,18 @@ class FactoryTests extends FaultTestCase {
 	@Test
 	void nothingConnectsBeforeTheFirstUseWhichMayComeBeforeTheStart() {
 		RedisServer redis = this.rig.own(new RedisServer());
-		AtomicBoolean held = new AtomicBoolean();
-		this.rig.own(new Instance(Rig.with(redis.settings(), "spring.data.redis.client-type=" + CLIENT),
+		AtomicReference<Lease> held = new AtomicReference<>();
+		Instance app = this.rig.own(new Instance(Rig.with(redis.settings(), "spring.data.redis.client-type=" + CLIENT),
 				(context) -> context.registerBean(SmartInitializingSingleton.class, () -> () -> {
 					eventually().during(Duration.ofMillis(500))
 						.atMost(Duration.ofSeconds(5))
 						.until(() -> redis.connections() == 1);
-					held.set(context.getBean(LockTemplate.class).execute(KEY, Lease::isHeld));
+					held.set(context.getBean(LockTemplate.class).acquire(LONG_KEY));
 				})));
-		assertThat(held).isTrue();
+		redis.awaitListeners(1);
+		LockAdmin admin = app.bean(LockAdmin.class);
+		admin.forceRelease("key", admin.heldHere().get(0).token());
+		eventually().until(() -> !held.get().isHeld());
 	}
 
 }

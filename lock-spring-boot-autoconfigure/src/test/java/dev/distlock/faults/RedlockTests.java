@@ -147,6 +147,13 @@ class RedlockTests extends FaultTestCase {
 	}
 
 	@Test
+	void leftoversOfDifferentHoldersAreBusy() {
+		LockTemplate locks = connect(this.redlock.settings());
+		this.nodes.subList(0, 3).forEach((node) -> node.call((it) -> it.set("lock:key", "left on " + node.port())));
+		assertThat(locks.tryAcquire(KEY, Duration.ZERO)).isEmpty();
+	}
+
+	@Test
 	void renewalRetakesARestartedNodeSoThatAnotherMayStop() {
 		LockTemplate locks = connect(this.redlock.settings(),
 				RedlockNodes.setting(this.nodes.stream().limit(3).map(RedisServer::port)));

@@ -317,12 +317,15 @@ final class Line {
 		pollIn(refusal.retryIn().toNanos());
 	}
 
-	/** A rival in a split vote withdraws its token at once. One that keeps it has won. */
+	/**
+	 * A rival in a split vote withdraws its token at once. One that keeps it may have won
+	 * on servers that gave no answer.
+	 */
 	private void split(Ticket sent, Terms terms, Attempt.Split split, long sentAt) {
 		Setback.SplitVote vote = Setback.SplitVote.after(this.setback, split.suspect(), now());
 		this.setback = vote;
 		this.ticket = null;
-		if (vote.suspect() != null && sentAt - vote.since() > this.engine.settings.commandTimeout().toNanos() / 8) {
+		if (sentAt - vote.since() > this.engine.settings.commandTimeout().toNanos() / 8) {
 			refused(sent, terms, vote.suspect(), sentAt);
 		}
 		else {

@@ -103,7 +103,10 @@ public final class LockEngine implements AutoCloseable {
 	public synchronized void start() {
 		this.drained = null;
 		if (this.stopStore == null) {
-			this.instanceId.set(null);
+			// What is held already must stay within reach of its wake-ups.
+			if (isIdle()) {
+				this.instanceId.set(null);
+			}
 			this.stopStore = this.store.start(instanceId(), new Hints());
 		}
 	}

@@ -2,6 +2,7 @@ package dev.distlock.internal.engine;
 
 import java.util.ArrayDeque;
 import java.util.EnumMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Queue;
@@ -25,12 +26,21 @@ final class Retries {
 
 	private static final int MOST_QUEUED = 100_000;
 
+	private static final List<Purpose> WAITERS_FIRST = List.of(Purpose.values());
+
+	/**
+	 * Every fourth turn, so that waiters on a broken server do not keep keys on others.
+	 */
+	private static final List<Purpose> RELEASES_FIRST = List.of(Purpose.RELEASE, Purpose.WAITER, Purpose.PRECAUTION);
+
 	private final Timer timer;
 
 	/** This object's monitor guards the fields from here on. */
 	private final Map<Purpose, Queue<Retry>> due = new EnumMap<>(Purpose.class);
 
 	private long permits = BURST;
+
+	private long granted;
 
 	private long refilledAt;
 
@@ -89,13 +99,15 @@ final class Retries {
 		long earned = (this.timer.now() - this.refilledAt) / INTERVAL;
 		this.refilledAt += earned * INTERVAL;
 		this.permits = Math.min(BURST, this.permits + earned);
-		for (Queue<Retry> queue : this.due.values()) {
+		for (Purpose purpose : (this.granted % 4 == 3) ? RELEASES_FIRST : WAITERS_FIRST) {
+			Queue<Retry> queue = queue(purpose);
 			while (!queue.isEmpty() && queue.element().handle().isCancelled()) {
 				queue.remove();
 			}
 			if (!queue.isEmpty()) {
 				if (this.permits > 0) {
 					this.permits--;
+					this.granted++;
 					return queue.remove();
 				}
 				plan();

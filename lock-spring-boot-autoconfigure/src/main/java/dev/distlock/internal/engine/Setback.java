@@ -30,11 +30,11 @@ sealed interface Setback {
 	}
 
 	/** Votes were split, with the same suspect since that time. */
-	record SplitVote(Attempt.@Nullable Refused suspect, long since) implements Setback {
+	record SplitVote(Attempt.Refused suspect, long since) implements Setback {
 
-		static SplitVote after(@Nullable Setback last, Attempt.@Nullable Refused suspect, long now) {
-			return (last instanceof SplitVote earlier && earlier.suspect != null && suspect != null
-					&& earlier.suspect.mark() == suspect.mark()) ? earlier : new SplitVote(suspect, now);
+		static SplitVote after(@Nullable Setback last, Attempt.Refused suspect, long now) {
+			return (last instanceof SplitVote earlier && earlier.suspect.mark() == suspect.mark()) ? earlier
+					: new SplitVote(suspect, now);
 		}
 
 		@Override

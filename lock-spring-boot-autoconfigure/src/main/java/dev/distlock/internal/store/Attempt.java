@@ -21,9 +21,9 @@ public sealed interface Attempt {
 	 * Several asked at once, and nobody is known to have won. The token must not be used
 	 * again.
 	 *
-	 * @param suspect a rival that has won if the servers that gave no answer are for it
+	 * @param suspect the refusal to go by if the same holds stay in the way
 	 */
-	record Split(Duration retryIn, @Nullable Refused suspect) implements Attempt {
+	record Split(Duration retryIn, Refused suspect) implements Attempt {
 	}
 
 	/**

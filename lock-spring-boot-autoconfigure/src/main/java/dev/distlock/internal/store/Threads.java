@@ -9,6 +9,8 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 
+import org.jspecify.annotations.Nullable;
+
 /** The library's threads: named daemons that have the application's class loader. */
 public final class Threads {
 
@@ -28,6 +30,18 @@ public final class Threads {
 			thread.setContextClassLoader(loader);
 			return thread;
 		};
+	}
+
+	/** Gives a thread that is ending half a second to do so. */
+	public static void awaitBriefly(@Nullable Thread thread) {
+		try {
+			if (thread != null) {
+				thread.join(500);
+			}
+		}
+		catch (InterruptedException ex) {
+			Thread.currentThread().interrupt();
+		}
 	}
 
 	/** Returns a pool that has no threads while it is idle. */

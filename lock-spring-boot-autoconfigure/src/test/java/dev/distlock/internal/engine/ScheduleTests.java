@@ -293,11 +293,23 @@ class ScheduleTests {
 	@Test
 	void splitVoteIsRetriedWithANewTokenEvenWithAZeroWait() {
 		CompletableFuture<Hold> waiter = ask(TERMS, 0);
-		Token first = this.store.acquires.remove().answer(new Attempt.Split(Duration.ofMillis(30), null));
+		Token first = this.store.acquires.remove()
+			.answer(new Attempt.Split(Duration.ofMillis(30), (Attempt.Refused) REFUSED));
 		assertThat(this.store.acquires).isEmpty();
 		this.timer.advance(30);
 		assertThat(this.store.acquires.remove().answer(Attempt.WON)).isNotEqualTo(first);
 		assertThat(waiter).isCompleted();
+	}
+
+	@Test
+	void waitersThatUseUpTheBudgetDoNotStarveARelease() {
+		hold(TERMS).release(false);
+		IntStream.range(0, 1000).forEach((i) -> this.engine.acquire("key" + i, TERMS, Duration.ofMinutes(1), false));
+		List.copyOf(this.store.acquires).forEach((call) -> call.fail(Kind.NOT_RUN));
+		this.timer.advance(200);
+		this.store.releases.remove().fail(Kind.NOT_RUN);
+		this.timer.advance(100);
+		assertThat(this.store.releases).hasSize(1);
 	}
 
 	private CompletableFuture<Hold> ask(Terms terms, long waitMillis) {

@@ -10,6 +10,7 @@ import dev.distlock.internal.store.Threads;
 import dev.distlock.internal.store.TimeLimits;
 import dev.distlock.internal.store.redis.transport.Driver;
 import dev.distlock.internal.store.redis.transport.Transport;
+import org.jspecify.annotations.Nullable;
 
 /**
  * This instance's one subscription, kept up by a thread of its own. It can be dead with
@@ -37,6 +38,8 @@ final class WakeChannel {
 
 	private volatile boolean subscribed;
 
+	private volatile @Nullable Thread thread;
+
 	/** This object's monitor guards the fields from here on. */
 	private long heard;
 
@@ -56,7 +59,9 @@ final class WakeChannel {
 	}
 
 	void start(Transport transport) {
-		Threads.named("wake-ups").newThread(() -> keepSubscribed(transport)).start();
+		Thread started = Threads.named("wake-ups").newThread(() -> keepSubscribed(transport));
+		this.thread = started;
+		started.start();
 	}
 
 	/** Whether a waiter can count on being woken. */
@@ -145,9 +150,11 @@ final class WakeChannel {
 		}
 	}
 
+	/** The connection must be given back before its client or its pool closes. */
 	void close() {
 		this.closed.countDown();
 		this.ended.complete(true);
+		Threads.awaitBriefly(this.thread);
 	}
 
 }

@@ -26,7 +26,7 @@ public final class RedlockExecutor implements LockExecutor {
 
 	private static final Duration LEAST_SPREAD = Duration.ofMillis(20);
 
-	private static final Duration GRACE = Duration.ofMillis(50);
+	private static final Duration GRACE = Duration.ofMillis(200);
 
 	private final List<Node> nodes;
 
@@ -59,9 +59,14 @@ public final class RedlockExecutor implements LockExecutor {
 				if (votes.isMajority(rival.size())) {
 					return rival.get(0);
 				}
-				int silent = votes.nodes() - votes.yes().size() - votes.no().size();
+				Attempt.Refused strongest = rival.get(0);
+				int all = votes.no()
+					.stream()
+					.mapToInt((refusal) -> ((Attempt.Refused) refusal).mark())
+					.distinct()
+					.sum();
 				return new Attempt.Split(pauseAfter(System.nanoTime() - start),
-						votes.isMajority(rival.size() + silent) ? rival.get(0) : null);
+						new Attempt.Refused(strongest.holder(), strongest.retryIn(), false, all));
 			});
 	}
 
@@ -79,8 +84,8 @@ public final class RedlockExecutor implements LockExecutor {
 
 	/** Rivals must come back further apart than a vote takes. */
 	private Duration pauseAfter(long vote) {
-		return Duration.ofNanos(ThreadLocalRandom.current()
-			.nextLong(Math.min(LEAST_SPREAD.toNanos() + 6 * vote, this.commandTimeout.toNanos() / 8)));
+		return Duration.ofNanos(
+				ThreadLocalRandom.current().nextLong(Math.min(LEAST_SPREAD.toNanos() + 6 * vote, GRACE.toNanos())));
 	}
 
 	/**

@@ -7,7 +7,7 @@ import java.util.function.Function;
 
 import org.jspecify.annotations.Nullable;
 
-/** One client's way to Redis. Only {@link #close()} and {@link Node#listen} may block. */
+/** One client's way to Redis. Only closing and listening may block. */
 public interface Driver {
 
 	Node nodeFor(String key);

@@ -29,6 +29,8 @@ public final class Reopening<T> {
 
 	private long attemptedAt;
 
+	private @Nullable Thread opener;
+
 	private boolean closed;
 
 	public Reopening(Supplier<T> open, Predicate<T> isOpen, Consumer<T> close) {
@@ -60,7 +62,8 @@ public final class Reopening<T> {
 		CompletableFuture<T> next = new CompletableFuture<>();
 		this.current = next;
 		this.attemptedAt = System.nanoTime();
-		this.threads.newThread(() -> replace(last, next)).start();
+		this.opener = this.threads.newThread(() -> replace(last, next));
+		this.opener.start();
 		return next;
 	}
 
@@ -92,11 +95,15 @@ public final class Reopening<T> {
 		}
 	}
 
+	/** A socket would leak if its client were shut down while it connects. */
 	public void close() {
+		Thread last;
 		synchronized (this) {
 			this.closed = true;
+			last = this.opener;
 		}
 		reset();
+		Threads.awaitBriefly(last);
 	}
 
 }
