@@ -31,8 +31,9 @@ final class Outage {
 	}
 
 	static void run() throws Exception {
-		Benchmarks.table("An outage of 20 s at 2,000 locks a second", "Client", "Redis is", "Calls that succeed afterwards",
-				"Scripts against usual", "CPU meanwhile against usual", "Heap at its end, MB");
+		Benchmarks.table("An outage of 20 s at 2,000 locks a second", "Client", "Redis is",
+				"Calls that succeed afterwards", "Scripts against usual", "CPU meanwhile against usual",
+				"Heap at its end, MB");
 		for (String client : List.of("lettuce", "jedis")) {
 			run(client, true);
 			run(client, false);
@@ -52,7 +53,8 @@ final class Outage {
 			for (int second = 1; second <= SECONDS; second++) {
 				TimeUnit.NANOSECONDS.sleep(start + TimeUnit.SECONDS.toNanos(second) - System.nanoTime());
 				cpu[second] = ProcessHandle.current().info().totalCpuDuration().orElseThrow().toMillis();
-				scripts[second] = (second <= BEGIN || second >= MEASURED) ? redis.calls("evalsha") + redis.calls("eval") : 0;
+				scripts[second] = (second <= BEGIN || second >= MEASURED) ? redis.calls("evalsha") + redis.calls("eval")
+						: 0;
 				if (second == BEGIN) {
 					Runnable harm = frozen ? redis::freeze : redis::kill;
 					harm.run();
@@ -74,11 +76,14 @@ final class Outage {
 	}
 
 	/** Calls are made on time, whatever became of the earlier ones. */
-	private static boolean call(LockTemplate locks, long start, AtomicIntegerArray succeeded) throws InterruptedException {
+	private static boolean call(LockTemplate locks, long start, AtomicIntegerArray succeeded)
+			throws InterruptedException {
 		for (int number = 0; number < RATE * SECONDS; number++) {
 			TimeUnit.NANOSECONDS.sleep(start + TimeUnit.SECONDS.toNanos(number) / RATE - System.nanoTime());
 			int second = number / RATE;
-			locks.acquireAsync(LockRequest.of("key" + number)).thenCompose(Lease::closeAsync).thenRun(() -> succeeded.incrementAndGet(second));
+			locks.acquireAsync(LockRequest.of("key" + number))
+				.thenCompose(Lease::closeAsync)
+				.thenRun(() -> succeeded.incrementAndGet(second));
 		}
 		return true;
 	}

@@ -1,5 +1,6 @@
 package dev.distlock.support;
 
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -64,10 +65,13 @@ public final class Sentinels implements Topology {
 	 * writes.
 	 */
 	public RedisServer failOver() {
+		awaitHealthy();
 		RedisServer old = master();
-		eventually().ignoreExceptions()
-			.until(() -> this.sentinels.get(0).call((redis) -> redis.sentinelFailover(NAME)) != null);
-		awaitMasterOtherThan(old);
+		// Sentinel may accept it and then give up, so it is asked until it has happened.
+		eventually().pollInterval(Duration.ofMillis(100))
+			.ignoreExceptions()
+			.until(() -> !master().equals(old)
+					|| this.sentinels.get(0).call((redis) -> redis.sentinelFailover(NAME)) == null);
 		return old;
 	}
 
