@@ -11,9 +11,9 @@ import dev.distlock.LockAdmin;
 import dev.distlock.LockTemplate;
 import dev.distlock.ReactiveLockTemplate;
 import dev.distlock.internal.engine.LockEngine;
-import dev.distlock.internal.engine.Printable;
 import dev.distlock.internal.store.Token;
 import dev.distlock.internal.store.memory.MemoryStore;
+import dev.distlock.internal.support.Printable;
 import dev.distlock.internal.template.LockPlanner;
 
 import org.springframework.boot.autoconfigure.context.LifecycleAutoConfiguration;

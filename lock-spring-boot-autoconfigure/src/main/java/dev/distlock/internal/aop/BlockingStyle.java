@@ -6,8 +6,7 @@ import java.util.concurrent.Future;
 import java.util.function.Supplier;
 
 import dev.distlock.LockException;
-import dev.distlock.internal.store.StoreException;
-import dev.distlock.internal.store.Waits;
+import dev.distlock.internal.support.Waits;
 import dev.distlock.internal.template.Acquirer;
 import dev.distlock.internal.template.LockPlan;
 import dev.distlock.internal.template.LockedWork;
@@ -43,10 +42,10 @@ record BlockingStyle(Acquirer acquirer, boolean async,
 			if (this.async && result instanceof Future<?> future) {
 				awaitEnd(future);
 			}
-			else if (result != null && ReturnStyles.isPending(result.getClass())
+			else if (result != null && PendingTypes.include(result.getClass())
 					&& !(result instanceof Future<?> future && future.isDone())) {
 				// Declared as Object or a type variable, so start-up could not tell.
-				throw ReturnStyles.unseen(result.getClass());
+				throw PendingTypes.refusal(result.getClass());
 			}
 			return result;
 		}
@@ -69,7 +68,7 @@ record BlockingStyle(Acquirer acquirer, boolean async,
 			}
 		}
 		catch (ExecutionException ex) {
-			throw StoreException.unwrap(ex);
+			throw Waits.unwrap(ex);
 		}
 	}
 

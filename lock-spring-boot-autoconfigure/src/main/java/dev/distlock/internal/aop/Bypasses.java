@@ -3,7 +3,7 @@ package dev.distlock.internal.aop;
 import java.lang.reflect.Method;
 import java.util.List;
 
-import dev.distlock.internal.template.Warnings;
+import dev.distlock.internal.support.Warnings;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.beans.factory.Aware;

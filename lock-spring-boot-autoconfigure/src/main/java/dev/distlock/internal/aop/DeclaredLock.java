@@ -8,14 +8,14 @@ import dev.distlock.DistributedLock;
 import dev.distlock.LockBusyException;
 import dev.distlock.LockMode;
 import dev.distlock.OnBusy;
-import dev.distlock.internal.engine.Printable;
+import dev.distlock.internal.support.Misconfiguration;
+import dev.distlock.internal.support.Printable;
+import dev.distlock.internal.support.Warnings;
 import dev.distlock.internal.template.KeySet;
 import dev.distlock.internal.template.LockOptions;
 import dev.distlock.internal.template.LockPlan;
 import dev.distlock.internal.template.LockPlanner;
 import dev.distlock.internal.template.LockSettings;
-import dev.distlock.internal.template.Misconfiguration;
-import dev.distlock.internal.template.Warnings;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.beans.factory.config.ConfigurableBeanFactory;

@@ -36,7 +36,7 @@ final class FallbackInvocation extends ReflectiveMethodInvocation {
 		remaining.addAdvisor(ExposeInvocationInterceptor.ADVISOR);
 		boolean outside = true;
 		for (Advisor advisor : proxy.getAdvisors()) {
-			if (advisor.getAdvice() instanceof LockInterceptor) {
+			if (advisor instanceof PointcutAdvisor lock && lock.getPointcut() instanceof LockPointcut) {
 				outside = false;
 			}
 			else if (advisor instanceof PointcutAdvisor advice

@@ -7,10 +7,10 @@ import java.util.Map;
 
 import dev.distlock.Lease;
 import dev.distlock.LockBusyException;
+import dev.distlock.internal.support.Misconfiguration;
 import dev.distlock.internal.template.Acquirer;
 import dev.distlock.internal.template.LockPlan;
 import dev.distlock.internal.template.LockedWork;
-import dev.distlock.internal.template.Misconfiguration;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.beans.factory.ListableBeanFactory;

@@ -5,8 +5,8 @@ import java.util.ArrayList;
 import java.util.List;
 
 import dev.distlock.DistributedLock;
-import dev.distlock.internal.template.Misconfiguration;
-import dev.distlock.internal.template.Warnings;
+import dev.distlock.internal.support.Misconfiguration;
+import dev.distlock.internal.support.Warnings;
 
 import org.springframework.core.annotation.AnnotationUtils;
 import org.springframework.util.ReflectionUtils;

@@ -31,8 +31,8 @@ record ReactiveStyle(ReactorLocks locks, ReactiveAdapter adapter,
 	/** Spring shows advice a suspend function as a Mono, or as a Flux for a Flow. */
 	static ReturnStyle ofSuspending(Class<?> result, Acquirer acquirer) {
 		boolean flow = result.getName().equals("kotlinx.coroutines.flow.Flow");
-		if (!flow && ReturnStyles.isPending(result)) {
-			throw ReturnStyles.unseen(result);
+		if (!flow && PendingTypes.include(result)) {
+			throw PendingTypes.refusal(result);
 		}
 		Supplier<@Nullable Object> value = flow ? () -> null : ReturnStyle.emptyValueOf(result);
 		ReactiveAdapter adapter = ReactiveAdapterRegistry.getSharedInstance()

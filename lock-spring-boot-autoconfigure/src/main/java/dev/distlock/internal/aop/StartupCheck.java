@@ -9,7 +9,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 
-import dev.distlock.internal.template.Misconfiguration;
+import dev.distlock.internal.support.Misconfiguration;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.aop.framework.Advised;
@@ -139,7 +139,7 @@ public final class StartupCheck implements SmartInstantiationAwareBeanPostProces
 		return this.lockedMethods.computeIfAbsent(ClassUtils.getUserClass(type), (owner) -> {
 			Places.check(owner);
 			Set<Method> methods = Declaration.methodsOf(owner);
-			methods.forEach((method) -> refuse(method, this.mode.obstacle(method, owner)));
+			methods.forEach((method) -> refuse(method, Obstacles.of(method, owner, this.mode)));
 			if (this.mode == AdviceMode.PROXY) {
 				SelfCalls.find(owner, methods, (caller, method) -> this.bypasses.warn(method, "the call from " + caller
 						+ " in the same bean passes no proxy, and takes no lock. Move it to another bean, use LockTemplate, or set distributed-lock.advice-mode=aspectj"));

@@ -1,6 +1,6 @@
 package dev.distlock.internal.autoconfigure;
 
-import dev.distlock.internal.template.Misconfiguration;
+import dev.distlock.internal.support.Misconfiguration;
 
 import org.springframework.boot.diagnostics.AbstractFailureAnalyzer;
 import org.springframework.boot.diagnostics.FailureAnalysis;

@@ -10,9 +10,9 @@ import dev.distlock.internal.aop.StartupCheck;
 import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.internal.store.redis.RedisLockExecutor;
 import dev.distlock.internal.store.redis.RedisUrl;
-import dev.distlock.internal.store.redis.transport.Transport;
+import dev.distlock.internal.store.redis.transport.Limits;
 import dev.distlock.internal.store.redlock.RedlockExecutor;
-import dev.distlock.internal.template.Misconfiguration;
+import dev.distlock.internal.support.Misconfiguration;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.beans.factory.ObjectProvider;
@@ -39,7 +39,7 @@ class StoreConfiguration {
 
 	private static LockExecutor executor(@Nullable RedisConnectionFactory factory,
 			ObjectProvider<RedisConnectionFactory> general, DistributedLockProperties properties, StartupCheck check) {
-		Transport.Limits limits = new Transport.Limits(properties.commandTimeout(), properties.replicas().acks(),
+		Limits limits = new Limits(properties.commandTimeout(), properties.replicas().acks(),
 				properties.replicas().timeout());
 
 		List<String> nodes = properties.redlock().nodes();

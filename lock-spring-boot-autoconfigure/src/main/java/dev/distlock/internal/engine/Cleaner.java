@@ -5,6 +5,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 
 import dev.distlock.internal.store.LockExecutor;
+import dev.distlock.internal.support.Timer;
 
 /**
  * Sends every release, and repeats it for up to a lease: until one is answered or, if an

@@ -11,8 +11,9 @@ import java.util.function.Supplier;
 
 import dev.distlock.LockUnavailableException;
 import dev.distlock.internal.store.StoreException;
-import dev.distlock.internal.store.TimeLimits;
 import dev.distlock.internal.store.Token;
+import dev.distlock.internal.support.Printable;
+import dev.distlock.internal.support.TimeLimits;
 import org.jspecify.annotations.Nullable;
 
 /** One caller's use of one key, counted so that the caller can re-enter it. */

@@ -17,7 +17,10 @@ import dev.distlock.LockUnavailableException;
 import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.internal.store.StoreException;
 import dev.distlock.internal.store.Token;
-import dev.distlock.internal.store.Waits;
+import dev.distlock.internal.support.Alerts;
+import dev.distlock.internal.support.Printable;
+import dev.distlock.internal.support.Timer;
+import dev.distlock.internal.support.Waits;
 import org.jspecify.annotations.Nullable;
 
 /** One instance's lines and ownerships, from start-up to shutdown. */

@@ -13,6 +13,7 @@ import java.util.function.Consumer;
 import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.internal.store.StoreException;
 import dev.distlock.internal.store.Token;
+import dev.distlock.internal.support.Printable;
 import org.jspecify.annotations.Nullable;
 
 /**

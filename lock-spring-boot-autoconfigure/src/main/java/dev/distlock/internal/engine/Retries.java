@@ -11,6 +11,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
+import dev.distlock.internal.support.Timer;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -7,6 +7,7 @@ import java.util.concurrent.Future;
 
 import dev.distlock.LockBusyException;
 import dev.distlock.LockUnavailableException;
+import dev.distlock.internal.support.Printable;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -4,10 +4,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 
-import dev.distlock.internal.engine.Printable;
+import dev.distlock.internal.support.Printable;
+import dev.distlock.internal.support.Warnings;
 import dev.distlock.internal.template.LockOptions;
 import dev.distlock.internal.template.ThreadHook;
-import dev.distlock.internal.template.Warnings;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.orm.jpa.EntityManagerHolder;

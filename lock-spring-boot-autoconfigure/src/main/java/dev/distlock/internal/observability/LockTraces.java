@@ -4,7 +4,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 
-import dev.distlock.internal.store.Threads;
+import dev.distlock.internal.support.Threads;
 import dev.distlock.internal.template.LockObserver;
 import dev.distlock.internal.template.Outcome;
 import io.micrometer.observation.Observation;

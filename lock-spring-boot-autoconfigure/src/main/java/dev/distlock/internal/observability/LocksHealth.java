@@ -5,7 +5,7 @@ import java.lang.reflect.Proxy;
 import java.util.Map;
 
 import dev.distlock.internal.store.Inspector;
-import dev.distlock.internal.store.Waits;
+import dev.distlock.internal.support.Waits;
 
 import org.springframework.beans.factory.FactoryBean;
 import org.springframework.beans.factory.ObjectProvider;

@@ -1,9 +1,8 @@
 package dev.distlock.internal.store;
 
-import java.util.concurrent.CompletionException;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
 
+import dev.distlock.internal.support.Waits;
 import org.jspecify.annotations.Nullable;
 
 /** A command gave no usable answer. */
@@ -21,17 +20,12 @@ public final class StoreException extends RuntimeException {
 
 	/** Unwraps what a future failed with. A failure of any other type proves nothing. */
 	public static StoreException from(Throwable failure) {
-		Throwable cause = unwrap(failure);
+		Throwable cause = Waits.unwrap(failure);
 		return (cause instanceof StoreException known) ? known
 				: new StoreException(Kind.UNKNOWN,
 						(cause instanceof TimeoutException)
 								? "Redis gave no answer within distributed-lock.command-timeout" : cause.toString(),
 						cause);
-	}
-
-	public static Throwable unwrap(Throwable failure) {
-		boolean wrapper = failure instanceof CompletionException || failure instanceof ExecutionException;
-		return (wrapper && failure.getCause() != null) ? failure.getCause() : failure;
 	}
 
 	public Kind kind() {

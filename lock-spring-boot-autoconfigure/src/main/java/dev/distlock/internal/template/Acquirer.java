@@ -7,6 +7,7 @@ import java.util.stream.Stream;
 
 import dev.distlock.internal.engine.Hold;
 import dev.distlock.internal.engine.LockEngine;
+import dev.distlock.internal.support.Closers;
 import org.jspecify.annotations.Nullable;
 
 /** What every face of the engine goes through. */

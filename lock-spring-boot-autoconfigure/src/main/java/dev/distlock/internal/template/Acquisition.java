@@ -16,9 +16,8 @@ import java.util.function.Predicate;
 import dev.distlock.LockInterruptedException;
 import dev.distlock.LockUnavailableException;
 import dev.distlock.internal.engine.Hold;
-import dev.distlock.internal.engine.Printable;
-import dev.distlock.internal.store.StoreException;
-import dev.distlock.internal.store.Waits;
+import dev.distlock.internal.support.Printable;
+import dev.distlock.internal.support.Waits;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -116,7 +115,7 @@ final class Acquisition extends CompletableFuture<DefaultLease> {
 		catch (CompletionException ex) {
 			// A failure is made on a library thread, whose stack tells the caller
 			// nothing.
-			Throwable failure = StoreException.unwrap(ex).fillInStackTrace();
+			Throwable failure = Waits.unwrap(ex).fillInStackTrace();
 			if (failure instanceof Error error) {
 				throw error;
 			}
@@ -262,7 +261,7 @@ final class Acquisition extends CompletableFuture<DefaultLease> {
 		}
 		next.whenComplete((result, failure) -> {
 			if (failure != null) {
-				rollBack(StoreException.unwrap(failure));
+				rollBack(Waits.unwrap(failure));
 				return;
 			}
 			try {

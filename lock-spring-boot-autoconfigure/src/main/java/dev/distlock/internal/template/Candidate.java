@@ -8,9 +8,9 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
 import dev.distlock.LeaderElection;
-import dev.distlock.internal.engine.Printable;
-import dev.distlock.internal.store.TimeLimits;
-import dev.distlock.internal.store.Waits;
+import dev.distlock.internal.support.Printable;
+import dev.distlock.internal.support.TimeLimits;
+import dev.distlock.internal.support.Waits;
 import org.jspecify.annotations.Nullable;
 
 /** Stands for one name: a thread that waits for the lock, leads, and waits again. */

@@ -7,8 +7,9 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadFactory;
 
 import dev.distlock.LeaderElection;
-import dev.distlock.internal.store.Threads;
-import dev.distlock.internal.store.Waits;
+import dev.distlock.internal.support.Closers;
+import dev.distlock.internal.support.Threads;
+import dev.distlock.internal.support.Waits;
 
 import org.springframework.context.SmartLifecycle;
 

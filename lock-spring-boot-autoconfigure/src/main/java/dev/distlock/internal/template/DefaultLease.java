@@ -11,8 +11,8 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import dev.distlock.Lease;
 import dev.distlock.LockLostException;
 import dev.distlock.internal.engine.Hold;
-import dev.distlock.internal.engine.Printable;
-import dev.distlock.internal.store.Waits;
+import dev.distlock.internal.support.Printable;
+import dev.distlock.internal.support.Waits;
 import org.jspecify.annotations.Nullable;
 
 /** One entry into each of a plan's holds. */

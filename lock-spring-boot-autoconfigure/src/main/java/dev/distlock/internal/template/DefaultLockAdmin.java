@@ -12,12 +12,12 @@ import dev.distlock.LockAdmin;
 import dev.distlock.LockMode;
 import dev.distlock.LockUnavailableException;
 import dev.distlock.internal.engine.LockEngine;
-import dev.distlock.internal.engine.Printable;
 import dev.distlock.internal.store.Inspector;
 import dev.distlock.internal.store.Snapshot;
 import dev.distlock.internal.store.StoreException;
 import dev.distlock.internal.store.Token;
-import dev.distlock.internal.store.Waits;
+import dev.distlock.internal.support.Printable;
+import dev.distlock.internal.support.Waits;
 
 /** The operator's face of the engine. */
 public final class DefaultLockAdmin implements LockAdmin {

@@ -7,7 +7,7 @@ import java.util.function.Consumer;
 
 import dev.distlock.Lease;
 import dev.distlock.LockLostException;
-import dev.distlock.internal.store.StoreException;
+import dev.distlock.internal.support.Waits;
 import org.jspecify.annotations.Nullable;
 
 /** The face of the engine for callers that use futures. */
@@ -65,7 +65,7 @@ public final class FutureLocks {
 	private static <T> void finish(CompletableFuture<T> result, T value, @Nullable Throwable failure,
 			@Nullable LockLostException loss) {
 		if (failure != null) {
-			result.completeExceptionally(DefaultLease.suppress(loss, StoreException.unwrap(failure)));
+			result.completeExceptionally(DefaultLease.suppress(loss, Waits.unwrap(failure)));
 		}
 		else if (loss != null) {
 			result.completeExceptionally(loss);

@@ -10,8 +10,10 @@ import java.util.regex.Pattern;
 
 import dev.distlock.LockKeyResolver;
 import dev.distlock.LockRequest;
-import dev.distlock.internal.engine.Printable;
 import dev.distlock.internal.store.Token;
+import dev.distlock.internal.support.Misconfiguration;
+import dev.distlock.internal.support.Printable;
+import dev.distlock.internal.support.Warnings;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.util.Assert;

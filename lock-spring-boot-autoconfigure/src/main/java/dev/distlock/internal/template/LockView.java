@@ -10,7 +10,7 @@ import java.util.concurrent.locks.ReadWriteLock;
 import dev.distlock.LockBusyException;
 import dev.distlock.LockInterruptedException;
 import dev.distlock.LockRequest;
-import dev.distlock.internal.engine.Printable;
+import dev.distlock.internal.support.Printable;
 
 /** A lock as a {@link Lock}. Its state is in the thread's scope, not in this object. */
 final class LockView implements Lock {

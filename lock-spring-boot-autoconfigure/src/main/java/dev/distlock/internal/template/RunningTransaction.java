@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 
-import dev.distlock.internal.store.Waits;
+import dev.distlock.internal.support.Waits;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.transaction.TransactionExecution;

@@ -4,7 +4,7 @@ import java.lang.System.Logger.Level;
 import java.util.concurrent.TimeUnit;
 
 import dev.distlock.internal.engine.LockEngine;
-import dev.distlock.internal.engine.Printable;
+import dev.distlock.internal.support.Printable;
 
 /** Looks for holds that outlast their {@code warn-after}, or their thread. */
 final class Sweeps {

@@ -13,8 +13,8 @@ import java.util.function.Consumer;
 
 import dev.distlock.LockBusyException;
 import dev.distlock.internal.engine.Hold;
-import dev.distlock.internal.engine.Printable;
 import dev.distlock.internal.store.Token;
+import dev.distlock.internal.support.Printable;
 import org.jspecify.annotations.Nullable;
 
 /** The scoped leases of each thread. A thread that has none keeps no state. */

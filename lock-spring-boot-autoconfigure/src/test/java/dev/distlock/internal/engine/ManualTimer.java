@@ -6,6 +6,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 
+import dev.distlock.internal.support.Timer;
+
 /** A clock that moves only when told to. For use from one thread. */
 final class ManualTimer implements Timer {
 

@@ -14,8 +14,8 @@ import dev.distlock.internal.store.Attempt;
 import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.internal.store.Snapshot;
 import dev.distlock.internal.store.StoreException;
-import dev.distlock.internal.store.Threads;
 import dev.distlock.internal.store.Token;
+import dev.distlock.internal.support.Threads;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps locks in memory, and answers on another thread, as Redis does. */

@@ -2,6 +2,7 @@ package dev.distlock.internal.store.redis;
 
 import dev.distlock.internal.store.redis.transport.Driver;
 import dev.distlock.internal.store.redis.transport.FactoryDriver;
+import dev.distlock.internal.store.redis.transport.Limits;
 import dev.distlock.internal.store.redis.transport.Transport;
 import dev.distlock.internal.store.redis.transport.jedis.JedisDrivers;
 import dev.distlock.internal.store.redis.transport.lettuce.LettuceDrivers;
@@ -28,7 +29,7 @@ final class Connections {
 	/** The factory's lifecycle, if it is ours and not the application's. */
 	private final @Nullable Lifecycle owned;
 
-	private final Transport.Limits limits;
+	private final Limits limits;
 
 	/** Written under this object's monitor, which also guards the flags. */
 	private volatile Transport transport;
@@ -40,7 +41,7 @@ final class Connections {
 	private volatile Runnable moved = () -> {
 	};
 
-	Connections(RedisConnectionFactory factory, boolean owned, Transport.Limits limits) {
+	Connections(RedisConnectionFactory factory, boolean owned, Limits limits) {
 		this.factory = factory;
 		this.owned = owned ? (Lifecycle) factory : null;
 		this.limits = limits;
@@ -49,7 +50,7 @@ final class Connections {
 	}
 
 	/** Uses a factory of its own, with the client and TLS trust of the application's. */
-	static Connections to(RedisUrl node, Transport.Limits limits, @Nullable RedisConnectionFactory like) {
+	static Connections to(RedisUrl node, Limits limits, @Nullable RedisConnectionFactory like) {
 		boolean jedis = !LETTUCE || (JEDIS && like != null && JedisDrivers.supports(like));
 		return new Connections(jedis ? JedisDrivers.factoryFor(node.server(), node.tls(), limits.commandTimeout(), like)
 				: LettuceDrivers.factoryFor(node.server(), node.tls(), like), true, limits);

@@ -1,6 +1,6 @@
 package dev.distlock.internal.store.redis;
 
-import java.nio.charset.StandardCharsets;
+import dev.distlock.internal.store.redis.transport.ClusterDriver;
 
 import org.springframework.data.redis.connection.ClusterSlotHashUtil;
 
@@ -43,19 +43,15 @@ final class KeyLayout {
 		return this.prefix + "~wake:";
 	}
 
-	static int slot(String redisKey) {
-		return ClusterSlotHashUtil.calculateSlot(redisKey.getBytes(StandardCharsets.UTF_8));
-	}
-
 	private String companion(String kind, String key) {
-		return this.prefix + kind + '{' + Integer.toString(TAGS[slot(lock(key))], 36) + '}';
+		return this.prefix + kind + '{' + Integer.toString(TAGS[ClusterDriver.slot(lock(key))], 36) + '}';
 	}
 
 	private static int[] tags() {
 		int[] tags = new int[ClusterSlotHashUtil.SLOT_COUNT];
 		int missing = tags.length;
 		for (int number = 1; missing > 0; number++) {
-			int slot = slot(Integer.toString(number, 36));
+			int slot = ClusterDriver.slot(Integer.toString(number, 36));
 			if (tags[slot] == 0) {
 				tags[slot] = number;
 				missing--;

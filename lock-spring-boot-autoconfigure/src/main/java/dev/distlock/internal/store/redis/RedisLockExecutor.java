@@ -18,7 +18,7 @@ import dev.distlock.internal.store.StoreException;
 import dev.distlock.internal.store.Token;
 import dev.distlock.internal.store.redis.transport.Command;
 import dev.distlock.internal.store.redis.transport.Failures;
-import dev.distlock.internal.store.redis.transport.Transport;
+import dev.distlock.internal.store.redis.transport.Limits;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.data.redis.connection.RedisConnectionFactory;
@@ -42,11 +42,11 @@ public final class RedisLockExecutor implements LockExecutor {
 	/** Whether a SET or a release may block the caller. Other commands never do. */
 	private final boolean mayBlock;
 
-	public RedisLockExecutor(RedisConnectionFactory factory, String keyPrefix, Transport.Limits limits) {
+	public RedisLockExecutor(RedisConnectionFactory factory, String keyPrefix, Limits limits) {
 		this(new Connections(factory, false, limits), keyPrefix, limits);
 	}
 
-	private RedisLockExecutor(Connections connections, String keyPrefix, Transport.Limits limits) {
+	private RedisLockExecutor(Connections connections, String keyPrefix, Limits limits) {
 		this(new Shared(connections, limits.acks() > 0, new AtomicBoolean(), new AtomicReference<>()),
 				new KeyLayout(keyPrefix), false);
 	}
@@ -58,7 +58,7 @@ public final class RedisLockExecutor implements LockExecutor {
 	}
 
 	/** Connects through a factory of its own, made like the application's. */
-	public static RedisLockExecutor on(RedisUrl node, String keyPrefix, Transport.Limits limits,
+	public static RedisLockExecutor on(RedisUrl node, String keyPrefix, Limits limits,
 			@Nullable RedisConnectionFactory like) {
 		return new RedisLockExecutor(Connections.to(node, limits, like), keyPrefix, limits);
 	}

@@ -6,10 +6,10 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
-import dev.distlock.internal.store.Threads;
-import dev.distlock.internal.store.TimeLimits;
 import dev.distlock.internal.store.redis.transport.Driver;
 import dev.distlock.internal.store.redis.transport.Transport;
+import dev.distlock.internal.support.Threads;
+import dev.distlock.internal.support.TimeLimits;
 import org.jspecify.annotations.Nullable;
 
 /**

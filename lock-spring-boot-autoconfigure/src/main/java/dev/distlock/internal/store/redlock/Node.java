@@ -48,12 +48,16 @@ final class Node {
 	}
 
 	CompletableFuture<Attempt> take(String key, Token token, Duration lease) {
-		return beforeRelease(token, send((node) -> node.acquire(key, token, lease, ONCE)));
+		return beforeRelease(token, ask(key, token, lease));
 	}
 
 	void retake(CompletableFuture<Boolean> needed, String key, Token token, Duration lease) {
-		beforeRelease(token, needed.thenCompose((yes) -> yes ? send((node) -> node.acquire(key, token, lease, ONCE))
-				: CompletableFuture.completedFuture(Attempt.WON)));
+		beforeRelease(token, needed
+			.thenCompose((yes) -> yes ? ask(key, token, lease) : CompletableFuture.completedFuture(Attempt.WON)));
+	}
+
+	private CompletableFuture<Attempt> ask(String key, Token token, Duration lease) {
+		return send((node) -> node.acquire(key, token, lease, ONCE));
 	}
 
 	private <T> CompletableFuture<T> beforeRelease(Token token, CompletableFuture<T> command) {

@@ -15,8 +15,8 @@ import java.util.stream.Collectors;
 import dev.distlock.internal.store.Attempt;
 import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.internal.store.Snapshot;
-import dev.distlock.internal.store.TimeLimits;
 import dev.distlock.internal.store.Token;
+import dev.distlock.internal.support.TimeLimits;
 
 /**
  * Asks all nodes at once and goes by the majority. The engine counts the lease from

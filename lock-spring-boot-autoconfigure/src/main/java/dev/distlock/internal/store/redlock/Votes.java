@@ -7,7 +7,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 
 import dev.distlock.internal.store.StoreException;
-import dev.distlock.internal.store.TimeLimits;
+import dev.distlock.internal.support.TimeLimits;
 import org.jspecify.annotations.Nullable;
 
 /** The nodes' answers to one command, as far as they were needed. */

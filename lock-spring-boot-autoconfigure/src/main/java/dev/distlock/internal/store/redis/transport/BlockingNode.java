@@ -6,9 +6,9 @@ import java.util.concurrent.RejectedExecutionException;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 
-import dev.distlock.internal.store.Threads;
 import dev.distlock.internal.store.redis.transport.Driver.Node;
 import dev.distlock.internal.store.redis.transport.Driver.Wire;
+import dev.distlock.internal.support.Threads;
 
 /** Runs a blocking client's calls on worker threads, so that callers can time out. */
 public abstract class BlockingNode implements Driver, Driver.Node {

@@ -15,10 +15,10 @@ import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-import dev.distlock.internal.store.Threads;
-import dev.distlock.internal.store.TimeLimits;
 import dev.distlock.internal.store.redis.transport.Driver.Node;
 import dev.distlock.internal.store.redis.transport.Driver.Wire;
+import dev.distlock.internal.support.Threads;
+import dev.distlock.internal.support.TimeLimits;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Subscription;
 
@@ -45,10 +45,14 @@ public final class ClusterDriver implements Driver {
 		this.client = client;
 	}
 
+	public static int slot(String key) {
+		return ClusterSlotHashUtil.calculateSlot(key.getBytes(StandardCharsets.UTF_8));
+	}
+
 	/** Until the map is up to date, any other node knows who replaced a dead master. */
 	@Override
 	public Node nodeFor(String key) {
-		Address mapped = this.client.masterOf(ClusterSlotHashUtil.calculateSlot(key.getBytes(StandardCharsets.UTF_8)));
+		Address mapped = this.client.masterOf(slot(key));
 		Member master = (mapped != null) ? member(mapped, false) : null;
 		if (master != null && !master.failing) {
 			return master;

@@ -6,9 +6,9 @@ import java.util.function.Predicate;
 
 import dev.distlock.internal.store.StoreException;
 import dev.distlock.internal.store.StoreException.Kind;
-import dev.distlock.internal.store.TimeLimits;
 import dev.distlock.internal.store.redis.transport.Driver.Node;
 import dev.distlock.internal.store.redis.transport.Driver.Wire;
+import dev.distlock.internal.support.TimeLimits;
 import org.jspecify.annotations.Nullable;
 
 /** One command's trip, within the time limit: redirections, NOSCRIPT and WAIT. */
@@ -20,7 +20,7 @@ final class Exchange {
 
 	private final long began = System.nanoTime();
 
-	private final Transport.Limits limits;
+	private final Limits limits;
 
 	private final String key;
 
@@ -38,7 +38,7 @@ final class Exchange {
 	private boolean ended;
 
 	/** A reply that {@code grants} something counts only once the replicas confirm it. */
-	Exchange(Transport.Limits limits, String key, Command command, Predicate<String> grants) {
+	Exchange(Limits limits, String key, Command command, Predicate<String> grants) {
 		this.limits = limits;
 		this.key = key;
 		this.command = command;

@@ -3,8 +3,8 @@ package dev.distlock.internal.store.redis.transport;
 import java.nio.charset.StandardCharsets;
 import java.util.function.Function;
 
-import dev.distlock.internal.store.Waits;
 import dev.distlock.internal.store.redis.transport.Driver.Wire;
+import dev.distlock.internal.support.Waits;
 import org.reactivestreams.Subscription;
 
 import org.springframework.data.redis.connection.RedisConnection;

@@ -7,6 +7,7 @@ import java.util.regex.Pattern;
 
 import dev.distlock.internal.store.StoreException;
 import dev.distlock.internal.store.StoreException.Kind;
+import dev.distlock.internal.support.Waits;
 
 import org.springframework.core.NestedExceptionUtils;
 
@@ -46,12 +47,11 @@ public final class Failures {
 	/** A command that did not run says nothing about the write before it. */
 	public static StoreException afterAWrite(Throwable failure) {
 		StoreException known = classify(failure, true);
-		return (known.kind() == Kind.NOT_RUN || known.kind() == Kind.DENIED)
-				? new StoreException(Kind.UNKNOWN, String.valueOf(known.getMessage()), known) : known;
+		return known.mayHaveRun() ? known : new StoreException(Kind.UNKNOWN, String.valueOf(known.getMessage()), known);
 	}
 
 	static StoreException classify(Throwable failure, boolean written) {
-		Throwable thrown = StoreException.unwrap(failure);
+		Throwable thrown = Waits.unwrap(failure);
 		if (thrown instanceof StoreException known) {
 			return known;
 		}

@@ -7,8 +7,8 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 
-import dev.distlock.internal.store.Threads;
-import dev.distlock.internal.store.Waits;
+import dev.distlock.internal.support.Threads;
+import dev.distlock.internal.support.Waits;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps something open. Whoever finds it shut has it opened on another thread. */

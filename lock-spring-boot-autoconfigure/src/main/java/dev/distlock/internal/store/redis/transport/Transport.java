@@ -1,11 +1,10 @@
 package dev.distlock.internal.store.redis.transport;
 
-import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 
-import dev.distlock.internal.store.Waits;
+import dev.distlock.internal.support.Waits;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -43,14 +42,6 @@ public final class Transport {
 
 	public void close() {
 		this.driver.close();
-	}
-
-	/**
-	 * What every command must keep to.
-	 *
-	 * @param acks how many replicas must confirm a write before it counts
-	 */
-	public record Limits(Duration commandTimeout, int acks, Duration ackTimeout) {
 	}
 
 }

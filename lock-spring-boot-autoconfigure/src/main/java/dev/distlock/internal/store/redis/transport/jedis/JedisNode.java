@@ -8,11 +8,11 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.function.Supplier;
 
-import dev.distlock.internal.store.TimeLimits;
 import dev.distlock.internal.store.redis.transport.BlockingNode;
 import dev.distlock.internal.store.redis.transport.Command;
 import dev.distlock.internal.store.redis.transport.Driver.Wire;
 import dev.distlock.internal.store.redis.transport.Failures;
+import dev.distlock.internal.support.TimeLimits;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Subscription;
 import redis.clients.jedis.Connection;

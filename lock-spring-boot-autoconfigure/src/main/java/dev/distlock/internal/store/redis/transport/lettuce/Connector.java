@@ -7,8 +7,8 @@ import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
-import dev.distlock.internal.store.TimeLimits;
-import dev.distlock.internal.store.Waits;
+import dev.distlock.internal.support.TimeLimits;
+import dev.distlock.internal.support.Waits;
 import io.lettuce.core.AbstractRedisClient;
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisChannelHandler;

@@ -5,10 +5,10 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.function.Supplier;
 
-import dev.distlock.internal.store.Waits;
 import dev.distlock.internal.store.redis.transport.Driver;
 import dev.distlock.internal.store.redis.transport.Driver.Wire;
 import dev.distlock.internal.store.redis.transport.Reopening;
+import dev.distlock.internal.support.Waits;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.codec.ByteArrayCodec;
 import org.jspecify.annotations.Nullable;

@@ -6,9 +6,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 
-import dev.distlock.internal.store.Threads;
-import dev.distlock.internal.store.TimeLimits;
-import dev.distlock.internal.store.Waits;
+import dev.distlock.internal.support.Threads;
+import dev.distlock.internal.support.TimeLimits;
+import dev.distlock.internal.support.Waits;
 import io.lettuce.core.RedisCommandExecutionException;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.sentinel.api.sync.RedisSentinelCommands;

@@ -1,7 +1,9 @@
-package dev.distlock.internal.store;
+package dev.distlock.internal.support;
 
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.ForkJoinWorkerThread;
 import java.util.concurrent.RejectedExecutionException;
@@ -50,6 +52,12 @@ public final class Waits {
 		catch (RejectedExecutionException noSpareWorker) {
 			blocker.block();
 		}
+	}
+
+	/** Returns what a future really failed with. */
+	public static Throwable unwrap(Throwable failure) {
+		boolean wrapper = failure instanceof CompletionException || failure instanceof ExecutionException;
+		return (wrapper && failure.getCause() != null) ? failure.getCause() : failure;
 	}
 
 	/** Whether this thread may block in a client, which waits on such a future. */

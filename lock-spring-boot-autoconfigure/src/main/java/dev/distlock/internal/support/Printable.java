@@ -1,4 +1,4 @@
-package dev.distlock.internal.engine;
+package dev.distlock.internal.support;
 
 import java.util.Collection;
 import java.util.regex.Matcher;

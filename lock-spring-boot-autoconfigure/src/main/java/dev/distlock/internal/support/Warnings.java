@@ -1,4 +1,4 @@
-package dev.distlock.internal.template;
+package dev.distlock.internal.support;
 
 import java.lang.System.Logger.Level;
 import java.util.Set;

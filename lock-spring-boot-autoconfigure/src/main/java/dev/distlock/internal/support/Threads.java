@@ -1,4 +1,4 @@
-package dev.distlock.internal.store;
+package dev.distlock.internal.support;
 
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;

@@ -1,4 +1,4 @@
-package dev.distlock.internal.template;
+package dev.distlock.internal.support;
 
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -7,7 +7,6 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-import dev.distlock.internal.store.TimeLimits;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.context.support.AbstractApplicationContext;
@@ -16,7 +15,7 @@ import org.springframework.context.support.AbstractApplicationContext;
  * The threads that wait for the application's shutdown, because they asked for it. One
  * that does so under a lock, or as a leader, cannot finish before the shutdown does.
  */
-final class Closers {
+public final class Closers {
 
 	private static final long PAUSE = TimeUnit.MILLISECONDS.toNanos(100);
 
@@ -29,7 +28,7 @@ final class Closers {
 	 * Returns a future that completes with the given one, or once the check passes. Call
 	 * it on the thread that stops the context.
 	 */
-	static CompletableFuture<?> unlessOnlyTheyRemain(CompletableFuture<?> finished, Predicate<Closers> check) {
+	public static CompletableFuture<?> unlessOnlyTheyRemain(CompletableFuture<?> finished, Predicate<Closers> check) {
 		CompletableFuture<Boolean> over = finished.thenApply((done) -> true);
 		new Closers().poll(over, check);
 		return over;
@@ -45,7 +44,7 @@ final class Closers {
 		TimeLimits.unlessDone(over, PAUSE, () -> poll(over, check));
 	}
 
-	boolean include(@Nullable Thread thread) {
+	public boolean include(@Nullable Thread thread) {
 		if (thread == null) {
 			return false;
 		}

@@ -1,4 +1,4 @@
-package dev.distlock.internal.engine;
+package dev.distlock.internal.support;
 
 import java.lang.System.Logger.Level;
 import java.util.HashMap;
@@ -6,8 +6,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
-
-import dev.distlock.internal.store.Threads;
 
 /** Warnings about single locks. An outage causes thousands, so most are only counted. */
 public final class Alerts {
@@ -26,7 +24,7 @@ public final class Alerts {
 	/** By what they say of a lock. Guarded by this object's monitor. */
 	private final Map<String, Tally> tallies = new HashMap<>();
 
-	Alerts(Timer timer) {
+	public Alerts(Timer timer) {
 		this.timer = timer;
 	}
 
@@ -48,7 +46,7 @@ public final class Alerts {
 		}
 	}
 
-	synchronized void sumUp() {
+	public synchronized void sumUp() {
 		List.copyOf(this.tallies.keySet()).forEach(this::sumUp);
 	}
 

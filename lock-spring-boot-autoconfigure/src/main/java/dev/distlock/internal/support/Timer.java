@@ -1,11 +1,9 @@
-package dev.distlock.internal.engine;
+package dev.distlock.internal.support;
 
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
-
-import dev.distlock.internal.store.Threads;
 
 /** The monotonic clock, and short tasks on it. Times are in nanoseconds. */
 public interface Timer {

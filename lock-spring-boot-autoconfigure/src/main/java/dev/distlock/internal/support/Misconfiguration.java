@@ -1,4 +1,4 @@
-package dev.distlock.internal.template;
+package dev.distlock.internal.support;
 
 import org.jspecify.annotations.Nullable;
 
