@@ -184,7 +184,7 @@ public final class LockRequest {
 	}
 
 	/** Changed only before the request that holds it is constructed. */
-	private static final class Options {
+	private static final class Options implements Cloneable {
 
 		@Nullable String name;
 
@@ -203,16 +203,12 @@ public final class LockRequest {
 		@Nullable Integer permits;
 
 		Options copy() {
-			Options copy = new Options();
-			copy.name = this.name;
-			copy.waitTime = this.waitTime;
-			copy.leaseTime = this.leaseTime;
-			copy.minHoldTime = this.minHoldTime;
-			copy.maxHoldTime = this.maxHoldTime;
-			copy.fenced = this.fenced;
-			copy.shared = this.shared;
-			copy.permits = this.permits;
-			return copy;
+			try {
+				return (Options) clone();
+			}
+			catch (CloneNotSupportedException ex) {
+				throw new AssertionError(ex);
+			}
 		}
 
 		Map<String, ?> values() {

@@ -11,10 +11,11 @@ import dev.distlock.LockAdmin;
 import dev.distlock.LockTemplate;
 import dev.distlock.ReactiveLockTemplate;
 import dev.distlock.internal.engine.LockEngine;
+import dev.distlock.internal.options.KeySet;
+import dev.distlock.internal.store.Mode;
 import dev.distlock.internal.store.Token;
 import dev.distlock.internal.store.memory.MemoryStore;
 import dev.distlock.internal.support.Printable;
-import dev.distlock.internal.template.LockPlanner;
 
 import org.springframework.boot.autoconfigure.context.LifecycleAutoConfiguration;
 import org.springframework.boot.autoconfigure.context.PropertyPlaceholderAutoConfiguration;
@@ -105,8 +106,8 @@ public final class InMemoryLocks implements AutoCloseable {
 	 * @throws IllegalStateException if the key is not free
 	 */
 	public Elsewhere holdElsewhere(String key) {
-		Runnable release = this.store.occupy(LockPlanner.checked(key),
-				Token.of("elsewhere", ELSEWHERE_ID, this.sequence.incrementAndGet(), Token.EXCLUSIVE));
+		Runnable release = this.store.occupy(KeySet.checked(key),
+				Token.of("elsewhere", ELSEWHERE_ID, this.sequence.incrementAndGet(), Mode.EXCLUSIVE));
 		if (release == null) {
 			throw new IllegalStateException("Lock " + Printable.of(key) + " is not free");
 		}

@@ -1,6 +1,7 @@
 package dev.distlock.contract;
 
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 import dev.distlock.internal.store.memory.MemoryStore;
@@ -9,7 +10,7 @@ import dev.distlock.support.Instance;
 /** The contract on the store that users' own tests get. */
 class InMemoryTests extends LockContract implements SharedLockContract {
 
-	private final MemoryStore store = new MemoryStore();
+	private final MemoryStore store = new MemoryStore(Map.of());
 
 	@Override
 	protected Instance newInstance(String... settings) {

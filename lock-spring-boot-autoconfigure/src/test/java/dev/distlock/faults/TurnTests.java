@@ -11,6 +11,7 @@ import dev.distlock.LockLostException;
 import dev.distlock.LockRequest;
 import dev.distlock.LockTemplate;
 import dev.distlock.internal.store.LockExecutor;
+import dev.distlock.internal.store.Mode;
 import dev.distlock.internal.store.Token;
 import dev.distlock.support.Instance;
 import dev.distlock.support.RedisServer;
@@ -62,8 +63,8 @@ class TurnTests extends FaultTestCase {
 	@Test
 	void readerBehindAWriterThatGivesUpIsHandedTheKeyAtOnce() {
 		LockExecutor store = start(this.redis.settings()).bean(LockExecutor.class);
-		Token writer = Token.of("writer", "b".repeat(32), 1, Token.EXCLUSIVE);
-		Token reader = Token.of("reader", "c".repeat(32), 1, Token.UNLIMITED);
+		Token writer = Token.of("writer", "b".repeat(32), 1, Mode.EXCLUSIVE);
+		Token reader = Token.of("reader", "c".repeat(32), 1, Mode.READER);
 		try (Lease ignored = connect(this.redis.settings()).acquire(KEY.shared())) {
 			store.acquire("key", writer, PATIENCE, new LockExecutor.Approach(false, true)).join();
 			store.acquire("key", reader, PATIENCE, new LockExecutor.Approach(false, true)).join();
@@ -77,7 +78,7 @@ class TurnTests extends FaultTestCase {
 		Instance app = start(this.redis.settings()).warmedUp();
 		LockRequest timed = KEY.minHoldTime(Duration.ofMinutes(1));
 		app.locks().acquire(timed).close();
-		Token queued = Token.of("queued", "b".repeat(32), 1, Token.EXCLUSIVE);
+		Token queued = Token.of("queued", "b".repeat(32), 1, Mode.EXCLUSIVE);
 		app.bean(LockExecutor.class).acquire("key", queued, PATIENCE, new LockExecutor.Approach(false, true)).join();
 		this.redis.call((it) -> it.del("lock:key"));
 		assertThat(app.locks().tryAcquire(timed, Duration.ZERO).map(Lease::closeAsync)).isEmpty();

@@ -6,9 +6,9 @@ import java.util.concurrent.Future;
 import java.util.function.Supplier;
 
 import dev.distlock.LockException;
+import dev.distlock.internal.options.LockPlan;
 import dev.distlock.internal.support.Waits;
 import dev.distlock.internal.template.Acquirer;
-import dev.distlock.internal.template.LockPlan;
 import dev.distlock.internal.template.LockedWork;
 import dev.distlock.internal.template.Scoped;
 import org.jspecify.annotations.Nullable;
@@ -37,7 +37,7 @@ record BlockingStyle(Acquirer acquirer, boolean async,
 			return work.refused(ex);
 		}
 		try (scoped) {
-			scoped.expectTransaction(work.ownTransaction());
+
 			Object result = work.run(scoped.lease());
 			if (this.async && result instanceof Future<?> future) {
 				awaitEnd(future);

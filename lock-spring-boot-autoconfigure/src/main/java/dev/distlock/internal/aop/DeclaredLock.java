@@ -1,25 +1,23 @@
 package dev.distlock.internal.aop;
 
 import java.lang.reflect.Method;
-import java.time.Duration;
 import java.util.function.Supplier;
 
 import dev.distlock.DistributedLock;
 import dev.distlock.LockBusyException;
-import dev.distlock.LockMode;
 import dev.distlock.OnBusy;
+import dev.distlock.internal.options.CallOverrides;
+import dev.distlock.internal.options.KeySet;
+import dev.distlock.internal.options.LockOptions;
+import dev.distlock.internal.options.LockPlan;
+import dev.distlock.internal.options.LockPlanner;
+import dev.distlock.internal.options.Overrides;
 import dev.distlock.internal.support.Misconfiguration;
 import dev.distlock.internal.support.Printable;
 import dev.distlock.internal.support.Warnings;
-import dev.distlock.internal.template.KeySet;
-import dev.distlock.internal.template.LockOptions;
-import dev.distlock.internal.template.LockPlan;
-import dev.distlock.internal.template.LockPlanner;
-import dev.distlock.internal.template.LockSettings;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.beans.factory.config.ConfigurableBeanFactory;
-import org.springframework.boot.convert.DurationStyle;
 import org.springframework.expression.ExpressionException;
 import org.springframework.util.Assert;
 import org.springframework.util.ClassUtils;
@@ -46,11 +44,8 @@ final class DeclaredLock {
 	/** Set if a busy call is skipped. */
 	private final @Nullable Supplier<@Nullable Object> skipped;
 
-	/**
-	 * @param joinsNone whether the method is known to run outside its caller's
-	 * transaction
-	 */
-	DeclaredLock(Declaration declaration, Method method, Class<?> owner, ReturnStyle style, boolean joinsNone,
+	/** The method's own transaction may set some of the options. */
+	DeclaredLock(Declaration declaration, Method method, Class<?> owner, ReturnStyle style, Overrides transaction,
 			ConfigurableBeanFactory beans) {
 		DistributedLock lock = declaration.lock();
 		this.where = where(lock, method);
@@ -68,7 +63,8 @@ final class DeclaredLock {
 			Assert.isTrue(!skips || this.skipped != null,
 					"SKIP has no empty value to return. Return void, Optional, Mono or Flux, or name a fallback");
 			this.options = this.planner
-				.options(this.name, settings(lock, joinsNone, beans), lock.onBusy() == OnBusy.SKIP)
+				.options(this.name, transaction.over(CallOverrides.of(lock, beans::resolveEmbeddedValue)),
+						lock.onBusy() == OnBusy.SKIP)
 				.labelled((this.name != null) ? this.name : ClassUtils.getShortName(owner) + "." + method.getName(),
 						skips);
 		}
@@ -95,24 +91,6 @@ final class DeclaredLock {
 
 	private void warn(String problem) {
 		this.warnings.once(this.where + ": " + problem);
-	}
-
-	private static LockSettings settings(DistributedLock lock, boolean joinsNone, ConfigurableBeanFactory beans) {
-		Assert.isTrue(lock.permits() >= 0, "permits must be 1 or more");
-		return new LockSettings(time("waitTime", lock.waitTime(), beans), time("leaseTime", lock.leaseTime(), beans),
-				time("minHoldTime", lock.minHoldTime(), beans), time("maxHoldTime", lock.maxHoldTime(), beans),
-				lock.fenced(), lock.mode() == LockMode.SHARED, (lock.permits() > 0) ? lock.permits() : null, null,
-				joinsNone ? false : null, null, null);
-	}
-
-	private static @Nullable Duration time(String attribute, String value, ConfigurableBeanFactory beans) {
-		String text = beans.resolveEmbeddedValue(value);
-		try {
-			return (text == null || text.isBlank()) ? null : DurationStyle.detectAndParse(text.strip());
-		}
-		catch (IllegalArgumentException ex) {
-			throw new IllegalArgumentException(attribute + " is '" + text + "'. Write a time such as 30s or PT30S", ex);
-		}
 	}
 
 	/** Returns null if the condition says that this call needs no lock. */

@@ -4,8 +4,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Supplier;
 
+import dev.distlock.internal.options.LockPlan;
 import dev.distlock.internal.template.FutureLocks;
-import dev.distlock.internal.template.LockPlan;
 import dev.distlock.internal.template.LockedWork;
 import org.jspecify.annotations.Nullable;
 

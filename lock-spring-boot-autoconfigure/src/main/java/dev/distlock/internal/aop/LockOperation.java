@@ -7,20 +7,15 @@ import java.util.Map;
 
 import dev.distlock.Lease;
 import dev.distlock.LockBusyException;
+import dev.distlock.internal.options.LockPlan;
+import dev.distlock.internal.options.Overrides;
 import dev.distlock.internal.support.Misconfiguration;
 import dev.distlock.internal.template.Acquirer;
-import dev.distlock.internal.template.LockPlan;
 import dev.distlock.internal.template.LockedWork;
+import dev.distlock.internal.transaction.DeclaredTransaction;
 import org.jspecify.annotations.Nullable;
 
-import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
-import org.springframework.transaction.PlatformTransactionManager;
-import org.springframework.transaction.TransactionDefinition;
-import org.springframework.transaction.annotation.AnnotationTransactionAttributeSource;
-import org.springframework.transaction.config.TransactionManagementConfigUtils;
-import org.springframework.transaction.interceptor.TransactionAttribute;
-import org.springframework.util.ClassUtils;
 
 /** One method's annotations, parsed and checked. */
 final class LockOperation {
@@ -28,8 +23,6 @@ final class LockOperation {
 	private final ReturnStyle style;
 
 	private final List<DeclaredLock> locks;
-
-	private final @Nullable String ownTransaction;
 
 	LockOperation(Method method, Class<?> owner, ConfigurableListableBeanFactory beans, AdviceMode mode) {
 		List<Declaration> declarations = Declaration.on(method);
@@ -40,25 +33,10 @@ final class LockOperation {
 			throw new Misconfiguration(DeclaredLock.where(declarations.get(0).lock(), method) + ": " + ex.getMessage(),
 					ex);
 		}
-		TransactionAttribute transaction = new AnnotationTransactionAttributeSource(false)
-			.getTransactionAttribute(method, owner);
-		int propagation = (transaction != null) ? transaction.getPropagationBehavior()
-				: TransactionDefinition.PROPAGATION_SUPPORTS;
-		this.ownTransaction = (propagation == TransactionDefinition.PROPAGATION_REQUIRES_NEW)
-				? ClassUtils.getQualifiedMethodName(method, owner) : null;
-		boolean joinsNone = propagation == TransactionDefinition.PROPAGATION_NOT_SUPPORTED && mode == AdviceMode.PROXY
-				&& suspendsTheOnlyManager(beans);
+		Overrides transaction = DeclaredTransaction.of(method, owner, beans, mode == AdviceMode.PROXY);
 		this.locks = declarations.stream()
-			.map((declaration) -> new DeclaredLock(declaration, method, owner, this.style, joinsNone, beans))
+			.map((declaration) -> new DeclaredLock(declaration, method, owner, this.style, transaction, beans))
 			.toList();
-	}
-
-	/**
-	 * No transaction begins under NOT_SUPPORTED, so nothing says which one it suspends.
-	 */
-	private static boolean suspendsTheOnlyManager(ListableBeanFactory beans) {
-		return beans.containsBean(TransactionManagementConfigUtils.TRANSACTION_ADVISOR_BEAN_NAME)
-				&& beans.getBeanNamesForType(PlatformTransactionManager.class, true, false).length == 1;
 	}
 
 	@SuppressWarnings("NullAway") // It cannot see that the work's type argument is
@@ -85,10 +63,6 @@ final class LockOperation {
 				return instead(failure, plans, call);
 			}
 
-			@Override
-			public @Nullable String ownTransaction() {
-				return LockOperation.this.ownTransaction;
-			}
 		});
 	}
 

@@ -3,8 +3,8 @@ package dev.distlock.internal.aop;
 import java.util.Objects;
 import java.util.function.Supplier;
 
+import dev.distlock.internal.options.LockPlan;
 import dev.distlock.internal.template.Acquirer;
-import dev.distlock.internal.template.LockPlan;
 import dev.distlock.internal.template.LockedWork;
 import dev.distlock.internal.template.ReactorLocks;
 import org.jspecify.annotations.Nullable;

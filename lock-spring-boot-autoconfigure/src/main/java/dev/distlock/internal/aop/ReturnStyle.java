@@ -3,7 +3,7 @@ package dev.distlock.internal.aop;
 import java.util.Optional;
 import java.util.function.Supplier;
 
-import dev.distlock.internal.template.LockPlan;
+import dev.distlock.internal.options.LockPlan;
 import dev.distlock.internal.template.LockedWork;
 import org.jspecify.annotations.Nullable;
 

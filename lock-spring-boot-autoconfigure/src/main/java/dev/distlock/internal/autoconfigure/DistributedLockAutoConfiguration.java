@@ -10,6 +10,7 @@ import dev.distlock.LockTemplate;
 import dev.distlock.ReactiveLockTemplate;
 import dev.distlock.internal.engine.LockEngine;
 import dev.distlock.internal.jpa.JpaHook;
+import dev.distlock.internal.options.LockPlanner;
 import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.internal.support.Timer;
 import dev.distlock.internal.template.Acquirer;
@@ -17,7 +18,6 @@ import dev.distlock.internal.template.Callbacks;
 import dev.distlock.internal.template.DefaultLeaderElection;
 import dev.distlock.internal.template.DefaultLockAdmin;
 import dev.distlock.internal.template.DefaultLockTemplate;
-import dev.distlock.internal.template.LockPlanner;
 import dev.distlock.internal.template.ReactorLocks;
 import dev.distlock.internal.template.ThreadHook;
 
@@ -61,9 +61,10 @@ public class DistributedLockAutoConfiguration {
 	}
 
 	@Bean
-	LockPlanner distributedLockPlanner(DistributedLockProperties properties, ObjectProvider<LockKeyResolver> resolver) {
+	LockPlanner distributedLockPlanner(DistributedLockProperties properties, ObjectProvider<LockKeyResolver> resolver,
+			LockExecutor store) {
 		return new LockPlanner(properties.defaults(), properties.named(),
-				resolver.getIfAvailable(() -> LockKeyResolver.DEFAULT), !properties.redlock().nodes().isEmpty());
+				resolver.getIfAvailable(() -> LockKeyResolver.DEFAULT), store.capabilities());
 	}
 
 	@Bean

@@ -6,8 +6,10 @@ import java.util.List;
 import java.util.Map;
 
 import dev.distlock.internal.aop.AdviceMode;
-import dev.distlock.internal.template.LockSettings;
-import dev.distlock.internal.template.OnLost;
+import dev.distlock.internal.options.OnLost;
+import dev.distlock.internal.options.Option;
+import dev.distlock.internal.options.Overrides;
+import dev.distlock.internal.support.Durations;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.boot.context.properties.ConfigurationProperties;
@@ -54,25 +56,27 @@ record DistributedLockProperties(@DefaultValue("lock:") String keyPrefix, @Nulla
 					+ "from its queue in a Cluster. Remove it, or write a whole hash tag such as {locks}:");
 		}
 		instanceName = InstanceNames.checked(instanceName);
-		LockSettings.checked("command-timeout", commandTimeout, Duration.ofMillis(10));
-		LockSettings.checked("local-handoff", localHandoff, Duration.ZERO);
+		Durations.checked("command-timeout", commandTimeout, Duration.ofMillis(10));
+		Durations.checked("local-handoff", localHandoff, Duration.ZERO);
 		if (replicas.acks() > 0 && replicas.timeout().compareTo(commandTimeout) >= 0) {
 			throw new IllegalArgumentException(
 					"replicas.timeout must be shorter than command-timeout, which includes it");
 		}
 	}
 
-	LockSettings defaults() {
-		return new LockSettings(this.waitTime, this.leaseTime, null, this.maxHoldTime, false, false, null, this.onLost,
-				this.holdUntilCommit, this.refreshEntities, this.warnAfter);
+	Overrides defaults() {
+		return Overrides.NONE.with(Option.WAIT_TIME, this.waitTime)
+			.with(Option.LEASE_TIME, this.leaseTime)
+			.with(Option.MAX_HOLD_TIME, this.maxHoldTime)
+			.with(Option.WARN_AFTER, this.warnAfter)
+			.with(Option.ON_LOST, this.onLost)
+			.with(Option.HOLD_UNTIL_COMMIT, this.holdUntilCommit)
+			.with(Option.REFRESH_ENTITIES, this.refreshEntities);
 	}
 
-	Map<String, LockSettings> named() {
-		Map<String, LockSettings> named = new LinkedHashMap<>();
-		this.locks.forEach((name, lock) -> named.put(name,
-				new LockSettings(lock.waitTime(), lock.leaseTime(), lock.minHoldTime(), lock.maxHoldTime(), false,
-						false, lock.permits(), lock.onLost(), lock.holdUntilCommit(), lock.refreshEntities(),
-						lock.warnAfter())));
+	Map<String, Overrides> named() {
+		Map<String, Overrides> named = new LinkedHashMap<>();
+		this.locks.forEach((name, lock) -> named.put(name, lock.overrides()));
 		return named;
 	}
 
@@ -80,6 +84,18 @@ record DistributedLockProperties(@DefaultValue("lock:") String keyPrefix, @Nulla
 	record Named(@Nullable Duration waitTime, @Nullable Duration leaseTime, @Nullable Duration minHoldTime,
 			@Nullable Duration maxHoldTime, @Nullable Duration warnAfter, @Nullable Integer permits,
 			@Nullable OnLost onLost, @Nullable Boolean holdUntilCommit, @Nullable Boolean refreshEntities) {
+
+		Overrides overrides() {
+			return Overrides.NONE.with(Option.WAIT_TIME, this.waitTime)
+				.with(Option.LEASE_TIME, this.leaseTime)
+				.with(Option.MIN_HOLD_TIME, this.minHoldTime)
+				.with(Option.MAX_HOLD_TIME, this.maxHoldTime)
+				.with(Option.WARN_AFTER, this.warnAfter)
+				.with(Option.PERMITS, this.permits)
+				.with(Option.ON_LOST, this.onLost)
+				.with(Option.HOLD_UNTIL_COMMIT, this.holdUntilCommit)
+				.with(Option.REFRESH_ENTITIES, this.refreshEntities);
+		}
 
 	}
 
@@ -97,7 +113,7 @@ record DistributedLockProperties(@DefaultValue("lock:") String keyPrefix, @Nulla
 				throw new IllegalArgumentException("replicas.acks must be 0 or more, but is " + acks);
 			}
 			// To Redis, 0 would mean for ever.
-			LockSettings.checked("replicas.timeout", timeout, Duration.ofMillis(1));
+			Durations.checked("replicas.timeout", timeout, Duration.ofMillis(1));
 		}
 
 	}

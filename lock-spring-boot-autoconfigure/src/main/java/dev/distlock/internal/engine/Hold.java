@@ -98,7 +98,9 @@ public final class Hold {
 	private CompletableFuture<?> prepare(Supplier<CompletableFuture<?>> command, Duration timeLeft, String otherwise) {
 		CompletableFuture<Boolean> done = new CompletableFuture<>();
 		attempt(command, done, this.engine.timer.now() + timeLeft.toNanos() - RETRY_PAUSE);
-		return TimeLimits.failAfter(timeLeft.plus(this.engine.settings.commandTimeout()).toNanos(), done)
+		return TimeLimits
+			.unlessDone(done, timeLeft.plus(this.engine.settings.commandTimeout()).toNanos(),
+					() -> done.completeExceptionally(StoreException.noAnswerFrom(this.engine.capabilities())))
 			.exceptionally((failure) -> {
 				throw new LockUnavailableException("Lock " + Printable.of(key()) + " " + otherwise + ". "
 						+ StoreException.from(failure).getMessage(), List.of(key()), failure);

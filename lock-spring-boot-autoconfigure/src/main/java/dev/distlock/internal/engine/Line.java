@@ -13,9 +13,9 @@ import java.util.function.Consumer;
 
 import dev.distlock.internal.store.Attempt;
 import dev.distlock.internal.store.LockExecutor;
+import dev.distlock.internal.store.Mode;
 import dev.distlock.internal.store.StoreException;
 import dev.distlock.internal.store.StoreException.Kind;
-import dev.distlock.internal.store.Token;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -108,7 +108,8 @@ final class Line {
 		}
 		leave(waiter);
 		waiter.unavailable(
-				(last != null) ? last.reason() : "Redis gave no answer within distributed-lock.command-timeout", null);
+				(last != null) ? last.reason() : StoreException.noAnswerFrom(this.engine.capabilities()).getMessage(),
+				null);
 	}
 
 	void leave(Waiter waiter) {
@@ -191,7 +192,7 @@ final class Line {
 			later(this.engine::reportIfDrained);
 		}
 		else if (this.due || (!this.overdue.isEmpty() && !(this.setback instanceof Setback.SplitVote))
-				|| (this.ticket != null && this.ticket.token().limit() != limitToAskFor())) {
+				|| (this.ticket != null && !this.ticket.token().mode().equals(modeToAskFor()))) {
 			// A caller lends its thread only to a line's first command, which is its own.
 			send(this.sentBefore ? this.engine.store : via);
 		}
@@ -200,9 +201,9 @@ final class Line {
 	private void send(LockExecutor via) {
 		Terms terms = head().terms;
 		Ticket previous = this.ticket;
-		boolean reuse = previous != null && previous.suits(limitToAskFor(), terms);
+		boolean reuse = previous != null && previous.suits(modeToAskFor(), terms);
 		Ticket sent = (previous != null && reuse) ? previous.askingFor(terms.lease())
-				: new Ticket(this.key, this.engine.newToken(limitToAskFor()), terms.lease(), false);
+				: new Ticket(this.key, this.engine.newToken(modeToAskFor()), terms.lease(), false);
 		List<Ticket> further = furtherTickets(terms);
 		// A minimum hold ends by expiry, when a bare SET would overtake the queue.
 		LockExecutor.Approach approach = new LockExecutor.Approach(!this.sentBefore && terms.minHold().isZero(),
@@ -253,23 +254,23 @@ final class Line {
 
 	/** One round trip for each permit would outlast the waits of a long line. */
 	private List<Ticket> furtherTickets(Terms terms) {
-		if (!this.roomy || terms.limit() < 2) {
+		if (!this.roomy || !terms.mode().isPermit()) {
 			return List.of();
 		}
 		return this.waiters.stream()
 			.skip(1)
-			.limit(Math.min(MOST_FURTHER, terms.limit() - 1))
+			.limit(Math.min(MOST_FURTHER, terms.mode().capacity() - 1))
 			.takeWhile((waiter) -> waiter.terms.equals(terms))
-			.map((waiter) -> new Ticket(this.key, this.engine.newToken(terms.limit()), terms.lease(), false))
+			.map((waiter) -> new Ticket(this.key, this.engine.newToken(terms.mode()), terms.lease(), false))
 			.toList();
 	}
 
 	/** Readers that wait side by side enter together, on one token. */
-	private int limitToAskFor() {
+	private Mode modeToAskFor() {
 		Iterator<Waiter> front = this.waiters.iterator();
 		Terms terms = front.next().terms;
-		return (terms.limit() == Token.UNLIMITED && front.hasNext() && front.next().terms.equals(terms)) ? Token.GROUP
-				: terms.limit();
+		return (terms.mode().isReader() && front.hasNext() && front.next().terms.equals(terms)) ? Mode.READER_GROUP
+				: terms.mode();
 	}
 
 	private void won(Ticket sent, Terms terms, long sentAt) {
@@ -281,14 +282,16 @@ final class Line {
 		}
 		Ownership ownership = new Ownership(this.engine, this, sent, terms, sentAt);
 		if (!ownership.isValid()) {
-			failed(sent, new StoreException(Kind.UNCONFIRMED, "Redis answered only after the lease had run out", null),
+			failed(sent,
+					new StoreException(Kind.UNCONFIRMED,
+							this.engine.capabilities().name() + " answered only after the lease had run out", null),
 					false);
 			return;
 		}
 		this.ticket = null;
-		this.roomy = terms.limit() > 1;
+		this.roomy = terms.mode().isPermit() && terms.mode().capacity() > 1;
 		ownership.start();
-		if (terms.limit() == Token.EXCLUSIVE) {
+		if (terms.mode().isExclusive()) {
 			this.owner = ownership;
 			this.ownerIsReleasing = false;
 		}
@@ -296,7 +299,7 @@ final class Line {
 		do {
 			grantToHead(ownership);
 		}
-		while (sent.token().limit() == Token.GROUP && !this.waiters.isEmpty() && head().terms.equals(terms));
+		while (sent.token().mode().isGroup() && !this.waiters.isEmpty() && head().terms.equals(terms));
 	}
 
 	private void refused(Ticket sent, Terms terms, Attempt.Refused refusal, long sentAt) {
@@ -310,7 +313,7 @@ final class Line {
 		// Unless the line stays in the queue, another mode may yet fit.
 		finish(this.overdue.stream()
 			.filter((waiter) -> sentAt - waiter.since >= 0)
-			.filter((waiter) -> refusal.queued() || waiter.terms.limit() == terms.limit())
+			.filter((waiter) -> refusal.queued() || waiter.terms.mode().equals(terms.mode()))
 			.toList(), (waiter) -> waiter.busy(refusal.holder(), now));
 		// A caller that came during a zero-wait try still needs its place in the queue.
 		this.due |= !refusal.queued() && !this.waiters.isEmpty() && head().since - sentAt > 0;

@@ -14,7 +14,9 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 
 import dev.distlock.LockUnavailableException;
+import dev.distlock.internal.store.Capabilities;
 import dev.distlock.internal.store.LockExecutor;
+import dev.distlock.internal.store.Mode;
 import dev.distlock.internal.store.StoreException;
 import dev.distlock.internal.store.Token;
 import dev.distlock.internal.support.Alerts;
@@ -96,6 +98,10 @@ public final class LockEngine implements AutoCloseable {
 
 	public Settings settings() {
 		return this.settings;
+	}
+
+	public Capabilities capabilities() {
+		return this.store.capabilities();
 	}
 
 	public Alerts alerts() {
@@ -187,8 +193,8 @@ public final class LockEngine implements AutoCloseable {
 		return (blocking && Waits.canBlockInClient()) ? this.blockingStore : this.store;
 	}
 
-	Token newToken(int limit) {
-		return Token.of(this.settings.instanceName(), instanceId(), this.sequence.incrementAndGet(), limit);
+	Token newToken(Mode mode) {
+		return Token.of(this.settings.instanceName(), instanceId(), this.sequence.incrementAndGet(), mode);
 	}
 
 	void retire(Line line) {

@@ -12,7 +12,6 @@ import java.util.function.Consumer;
 
 import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.internal.store.StoreException;
-import dev.distlock.internal.store.Token;
 import dev.distlock.internal.support.Printable;
 import org.jspecify.annotations.Nullable;
 
@@ -263,7 +262,7 @@ final class Ownership {
 
 	/** Ends one hold. Yields false if the key was lost while that hold used it. */
 	CompletableFuture<Boolean> release(Hold hold, LockExecutor via, boolean used) {
-		if (!used || this.ticket.token().limit() != Token.GROUP || holds().size() == 1 || !isValid()) {
+		if (!used || !this.ticket.token().mode().isGroup() || holds().size() == 1 || !isValid()) {
 			return leave(hold, via, used);
 		}
 		// Only a group's last reader sends a release, so the others ask. The hold stays

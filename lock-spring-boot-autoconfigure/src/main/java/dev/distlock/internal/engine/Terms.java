@@ -2,7 +2,7 @@ package dev.distlock.internal.engine;
 
 import java.time.Duration;
 
-import dev.distlock.internal.store.Token;
+import dev.distlock.internal.store.Mode;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,18 +11,12 @@ import org.jspecify.annotations.Nullable;
  * @param lease no longer than {@code maxHold}
  * @param minHold zero for none
  * @param maxHold null for none
- * @param limit as in {@link Token}
  */
-public record Terms(Duration lease, Duration minHold, @Nullable Duration maxHold, int limit) {
+public record Terms(Duration lease, Duration minHold, @Nullable Duration maxHold, Mode mode) {
 
 	/** These times count from the win, so a later caller could not be given them. */
 	boolean timed() {
 		return this.maxHold != null || !this.minHold.isZero();
-	}
-
-	/** Whether a hold on these terms keeps out everybody that the others would. */
-	public boolean covers(Terms others) {
-		return capacity() <= others.capacity();
 	}
 
 	/** Returns terms that keep out whomever either would, for at least as long. */
@@ -30,15 +24,11 @@ public record Terms(Duration lease, Duration minHold, @Nullable Duration maxHold
 		Duration longest = (this.maxHold != null && others.maxHold != null) ? longer(this.maxHold, others.maxHold)
 				: null;
 		return new Terms(longer(this.lease, others.lease), longer(this.minHold, others.minHold), longest,
-				covers(others) ? this.limit : others.limit);
+				this.mode.covers(others.mode) ? this.mode : others.mode);
 	}
 
 	private static Duration longer(Duration one, Duration other) {
 		return (one.compareTo(other) >= 0) ? one : other;
-	}
-
-	private long capacity() {
-		return (this.limit == Token.UNLIMITED) ? Long.MAX_VALUE : this.limit;
 	}
 
 }

@@ -2,6 +2,7 @@ package dev.distlock.internal.engine;
 
 import java.time.Duration;
 
+import dev.distlock.internal.store.Mode;
 import dev.distlock.internal.store.Token;
 
 /**
@@ -13,8 +14,8 @@ import dev.distlock.internal.store.Token;
 record Ticket(String key, Token token, Duration lease, boolean doubtful) {
 
 	/** A doubtful command may yet take the key, for longer than these terms allow. */
-	boolean suits(int limit, Terms terms) {
-		return this.token.limit() == limit && !(this.doubtful && this.lease.compareTo(terms.lease()) > 0);
+	boolean suits(Mode mode, Terms terms) {
+		return this.token.mode().equals(mode) && !(this.doubtful && this.lease.compareTo(terms.lease()) > 0);
 	}
 
 	Ticket inDoubt() {

@@ -4,9 +4,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 
+import dev.distlock.internal.options.LockOptions;
+import dev.distlock.internal.options.Option;
 import dev.distlock.internal.support.Printable;
 import dev.distlock.internal.support.Warnings;
-import dev.distlock.internal.template.LockOptions;
 import dev.distlock.internal.template.ThreadHook;
 import org.jspecify.annotations.Nullable;
 
@@ -42,7 +43,7 @@ public final class JpaHook implements ThreadHook {
 
 	@Override
 	public void acquired(LockOptions lock) {
-		if (!lock.refreshEntities()) {
+		if (!lock.get(Option.REFRESH_ENTITIES)) {
 			return;
 		}
 		Consumer<String> stale = (reason) -> this.warnings.once("The work under lock " + Printable.of(lock.label())

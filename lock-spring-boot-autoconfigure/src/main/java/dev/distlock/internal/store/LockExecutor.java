@@ -11,6 +11,8 @@ import java.util.concurrent.CompletableFuture;
  */
 public interface LockExecutor extends Inspector, AutoCloseable {
 
+	Capabilities capabilities();
+
 	/** Takes the key for the token, or extends it if the token has it already. */
 	CompletableFuture<Attempt> acquire(String key, Token token, Duration lease, Approach approach);
 
@@ -37,7 +39,7 @@ public interface LockExecutor extends Inspector, AutoCloseable {
 	 */
 	Runnable start(String instanceId, Listener listener);
 
-	/** As {@link #start}, for a store whose reports nobody needs. */
+	/** As {@link #start}, for a node of a larger store, whose reports nobody needs. */
 	default Runnable connect() {
 		return () -> {
 		};

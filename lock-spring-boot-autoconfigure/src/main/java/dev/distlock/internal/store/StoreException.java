@@ -1,7 +1,5 @@
 package dev.distlock.internal.store;
 
-import java.util.concurrent.TimeoutException;
-
 import dev.distlock.internal.support.Waits;
 import org.jspecify.annotations.Nullable;
 
@@ -22,10 +20,12 @@ public final class StoreException extends RuntimeException {
 	public static StoreException from(Throwable failure) {
 		Throwable cause = Waits.unwrap(failure);
 		return (cause instanceof StoreException known) ? known
-				: new StoreException(Kind.UNKNOWN,
-						(cause instanceof TimeoutException)
-								? "Redis gave no answer within distributed-lock.command-timeout" : cause.toString(),
-						cause);
+				: new StoreException(Kind.UNKNOWN, cause.toString(), cause);
+	}
+
+	public static StoreException noAnswerFrom(Capabilities store) {
+		return new StoreException(Kind.UNKNOWN,
+				store.name() + " gave no answer within distributed-lock.command-timeout", null);
 	}
 
 	public Kind kind() {

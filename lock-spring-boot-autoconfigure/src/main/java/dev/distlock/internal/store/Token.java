@@ -6,27 +6,24 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The unique mark of one hold. The scripts read its parts, so its form is part of the
- * stored format.
+ * The unique mark of one hold in the store; not a fencing token. Its text is part of the
+ * stored format, and is parsed only here and in {@code token.lua}.
  *
- * @param text instance name, instance id, sequence and limit, joined by colons
- * @param limit {@link #EXCLUSIVE}, {@link #UNLIMITED}, {@link #GROUP} or a number of
- * permits
+ * @param text instance name, instance id, sequence and mode, joined by colons
  */
-public record Token(String text, int limit) {
-
-	public static final int EXCLUSIVE = -1;
-
-	public static final int UNLIMITED = 0;
-
-	/** Stands for any number of readers, so it shares with no holder of a permit. */
-	public static final int GROUP = -2;
+public record Token(String text, String instanceName, String instanceId, Mode mode) {
 
 	private static final Pattern FORM = Pattern.compile("(.+):([0-9a-f]{32}):\\w+:(x|\\d{1,10})");
 
-	public static Token of(String instanceName, String instanceId, long sequence, int limit) {
-		String mode = (limit == EXCLUSIVE) ? "x" : (limit == GROUP) ? "00" : Integer.toString(limit);
-		return new Token(instanceName + ':' + instanceId + ':' + sequence + ':' + mode, limit);
+	public static Token of(String instanceName, String instanceId, long sequence, Mode mode) {
+		String suffix = switch (mode.kind()) {
+			case EXCLUSIVE -> "x";
+			case READER -> "0";
+			case READER_GROUP -> "00";
+			case PERMIT -> Long.toString(mode.capacity());
+		};
+		return new Token(instanceName + ':' + instanceId + ':' + sequence + ':' + suffix, instanceName, instanceId,
+				mode);
 	}
 
 	/**
@@ -37,26 +34,20 @@ public record Token(String text, int limit) {
 		if (!parts.matches()) {
 			return null;
 		}
-		String mode = parts.group(3);
-		return new Token(stored, mode.equals("x") ? EXCLUSIVE
-				: mode.equals("00") ? GROUP : (int) Math.min(Long.parseLong(mode), Integer.MAX_VALUE));
-	}
-
-	public String instanceName() {
-		return FORM.matcher(this.text).replaceFirst("$1");
-	}
-
-	public String instanceId() {
-		return FORM.matcher(this.text).replaceFirst("$2");
-	}
-
-	public boolean exclusive() {
-		return this.limit == EXCLUSIVE;
+		Mode mode = switch (parts.group(3)) {
+			case "x" -> Mode.EXCLUSIVE;
+			case "0" -> Mode.READER;
+			case "00" -> Mode.READER_GROUP;
+			default -> Mode.permits((int) Math.min(Long.parseLong(parts.group(3)), Integer.MAX_VALUE));
+		};
+		return new Token(stored, parts.group(1), parts.group(2), mode);
 	}
 
 	/** Returns the marker that stands for this token during a minimum hold. */
 	public Token kept() {
-		return new Token(this.text.replaceFirst(":(\\w+:\\w+)$", ":kept$1"), this.limit);
+		String instance = this.instanceName + ':' + this.instanceId + ':';
+		return new Token(instance + "kept" + this.text.substring(instance.length()), this.instanceName, this.instanceId,
+				this.mode);
 	}
 
 }

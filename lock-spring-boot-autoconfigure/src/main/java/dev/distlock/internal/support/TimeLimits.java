@@ -4,7 +4,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 
 /**
  * Time limits on a thread of our own. {@code CompletableFuture} keeps its own on one
@@ -23,13 +22,6 @@ public final class TimeLimits {
 	}
 
 	private TimeLimits() {
-	}
-
-	/**
-	 * Returns the future, which now fails with a {@link TimeoutException} at the limit.
-	 */
-	public static <T> CompletableFuture<T> failAfter(long nanos, CompletableFuture<T> future) {
-		return unlessDone(future, nanos, () -> future.completeExceptionally(new TimeoutException()));
 	}
 
 	/** Returns the future, which now completes with true at the limit. */

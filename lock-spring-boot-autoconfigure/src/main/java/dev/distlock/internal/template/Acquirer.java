@@ -7,6 +7,8 @@ import java.util.stream.Stream;
 
 import dev.distlock.internal.engine.Hold;
 import dev.distlock.internal.engine.LockEngine;
+import dev.distlock.internal.options.LockPlan;
+import dev.distlock.internal.options.LockPlanner;
 import dev.distlock.internal.support.Closers;
 import org.jspecify.annotations.Nullable;
 

@@ -16,6 +16,9 @@ import java.util.function.Predicate;
 import dev.distlock.LockInterruptedException;
 import dev.distlock.LockUnavailableException;
 import dev.distlock.internal.engine.Hold;
+import dev.distlock.internal.options.LockOptions;
+import dev.distlock.internal.options.LockPlan;
+import dev.distlock.internal.options.Option;
 import dev.distlock.internal.support.Printable;
 import dev.distlock.internal.support.Waits;
 import org.jspecify.annotations.Nullable;
@@ -184,7 +187,7 @@ final class Acquisition extends CompletableFuture<DefaultLease> {
 				if (!hold.isHeld()) {
 					throw DefaultLease.lost(hold);
 				}
-				if (!hold.terms().covers(this.plan.optionsOf(hold.key()).terms())) {
+				if (!hold.terms().mode().covers(this.plan.optionsOf(hold.key()).terms().mode())) {
 					throw new IllegalStateException("This caller holds lock " + Printable.of(hold.key())
 							+ " shared, and cannot upgrade to a stricter mode or limit: two that tried would deadlock. Take the stricter lock first");
 				}
@@ -230,7 +233,7 @@ final class Acquisition extends CompletableFuture<DefaultLease> {
 	}
 
 	private void fence() {
-		prepare((hold) -> this.plan.optionsOf(hold.key()).fenced(), Hold::fence, this::secureMinimum);
+		prepare((hold) -> this.plan.optionsOf(hold.key()).get(Option.FENCED), Hold::fence, this::secureMinimum);
 	}
 
 	/** Last of all, and not at the grant, which may be for work that never starts. */
@@ -277,7 +280,7 @@ final class Acquisition extends CompletableFuture<DefaultLease> {
 	 * Every wait time counts from the start of the call. The plan's own is the longest.
 	 */
 	private Duration timeLeft(LockOptions options) {
-		return options.waitTime().minusNanos(System.nanoTime() - this.since);
+		return options.get(Option.WAIT_TIME).minusNanos(System.nanoTime() - this.since);
 	}
 
 	private void finish() {

@@ -8,6 +8,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
 import dev.distlock.LeaderElection;
+import dev.distlock.internal.options.LockPlan;
 import dev.distlock.internal.support.Printable;
 import dev.distlock.internal.support.TimeLimits;
 import dev.distlock.internal.support.Waits;

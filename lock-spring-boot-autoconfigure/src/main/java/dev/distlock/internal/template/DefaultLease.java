@@ -11,6 +11,9 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import dev.distlock.Lease;
 import dev.distlock.LockLostException;
 import dev.distlock.internal.engine.Hold;
+import dev.distlock.internal.options.LockPlan;
+import dev.distlock.internal.options.OnLost;
+import dev.distlock.internal.options.Option;
 import dev.distlock.internal.support.Printable;
 import dev.distlock.internal.support.Waits;
 import org.jspecify.annotations.Nullable;
@@ -41,7 +44,7 @@ final class DefaultLease implements Lease {
 		this.tenure = tenure;
 		this.plan = plan;
 		this.holds = holds;
-		this.onlyLogLoss = plan.options().onLost() == OnLost.LOG;
+		this.onlyLogLoss = plan.options().get(Option.ON_LOST) == OnLost.LOG;
 		this.acquirer = acquirer;
 	}
 
@@ -105,7 +108,7 @@ final class DefaultLease implements Lease {
 
 	@Override
 	public long fencingToken() {
-		List<String> fenced = keys().stream().filter((key) -> this.plan.optionsOf(key).fenced()).toList();
+		List<String> fenced = keys().stream().filter((key) -> this.plan.optionsOf(key).get(Option.FENCED)).toList();
 		if (this.holds.size() > 1 && fenced.size() != 1) {
 			throw new IllegalStateException("Each of a lease's keys has its own token. Call fencingToken(key)");
 		}
@@ -122,7 +125,7 @@ final class DefaultLease implements Lease {
 		long token = this.holds.get(index).fencingToken();
 		if (token == 0) {
 			throw new IllegalStateException("Lock " + Printable.of(key)
-					+ " has no fencing token. Ask for one with fenced = true or LockRequest.fenced()");
+					+ " has no fencing token. Ask for one with fenced = true or LockRequest.get(Option.FENCED)");
 		}
 		return token;
 	}

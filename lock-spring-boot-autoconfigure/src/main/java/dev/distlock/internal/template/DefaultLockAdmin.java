@@ -12,7 +12,9 @@ import dev.distlock.LockAdmin;
 import dev.distlock.LockMode;
 import dev.distlock.LockUnavailableException;
 import dev.distlock.internal.engine.LockEngine;
+import dev.distlock.internal.options.KeySet;
 import dev.distlock.internal.store.Inspector;
+import dev.distlock.internal.store.Mode;
 import dev.distlock.internal.store.Snapshot;
 import dev.distlock.internal.store.StoreException;
 import dev.distlock.internal.store.Token;
@@ -35,17 +37,19 @@ public final class DefaultLockAdmin implements LockAdmin {
 
 	@Override
 	public State inspect(String key) {
-		Snapshot found = await(key, this.store.inspect(LockPlanner.checked(key)));
+		Snapshot found = await(key, this.store.inspect(KeySet.checked(key)));
 		return new State(key, found.holders().stream().map(DefaultLockAdmin::holder).toList(),
 				found.queue().stream().map(Token::instanceName).toList());
 	}
 
 	private static Holder holder(Snapshot.Entry entry) {
 		Token token = entry.token();
-		return (token == null) ? new Holder(null, null, LockMode.EXCLUSIVE, 1, entry.remaining())
-				: new Holder(token.instanceName(), token.text(),
-						token.exclusive() ? LockMode.EXCLUSIVE : LockMode.SHARED,
-						token.exclusive() ? 1 : Math.max(0, token.limit()), entry.remaining());
+		if (token == null) {
+			return new Holder(null, null, LockMode.EXCLUSIVE, 1, entry.remaining());
+		}
+		Mode mode = token.mode();
+		return new Holder(token.instanceName(), token.text(), mode.isExclusive() ? LockMode.EXCLUSIVE : LockMode.SHARED,
+				mode.isReader() ? 0 : (int) mode.capacity(), entry.remaining());
 	}
 
 	@Override
@@ -67,7 +71,7 @@ public final class DefaultLockAdmin implements LockAdmin {
 		if (token == null) {
 			throw new IllegalArgumentException("That is not a lock's token. Inspect the key, and copy its holder's");
 		}
-		boolean released = await(key, this.store.evict(LockPlanner.checked(key), token));
+		boolean released = await(key, this.store.evict(KeySet.checked(key), token));
 		if (released) {
 			LOG.log(Level.WARNING,
 					"Lock " + Printable.of(key) + " was taken by force from " + Printable.of(token.instanceName()));

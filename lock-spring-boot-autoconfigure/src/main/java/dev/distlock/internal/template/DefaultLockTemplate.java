@@ -10,6 +10,8 @@ import dev.distlock.Lease;
 import dev.distlock.LockCallback;
 import dev.distlock.LockRequest;
 import dev.distlock.LockTemplate;
+import dev.distlock.internal.options.LockPlanner;
+import dev.distlock.internal.options.Overrides;
 import org.jspecify.annotations.Nullable;
 
 /** The blocking face of the engine. */
@@ -50,13 +52,13 @@ public final class DefaultLockTemplate implements LockTemplate {
 
 	@Override
 	public Lock asLock(LockRequest request) {
-		return new LockView(this.acquirer, request, LockSettings.NONE);
+		return new LockView(this.acquirer, request, Overrides.NONE);
 	}
 
 	@Override
 	public ReadWriteLock asReadWriteLock(LockRequest request) {
-		return new LockView.Pair(new LockView(this.acquirer, request, LockSettings.READER),
-				new LockView(this.acquirer, request, LockSettings.WRITER));
+		return new LockView.Pair(new LockView(this.acquirer, request, LockView.READER),
+				new LockView(this.acquirer, request, LockView.WRITER));
 	}
 
 }

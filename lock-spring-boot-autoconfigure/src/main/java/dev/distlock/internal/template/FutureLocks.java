@@ -7,6 +7,7 @@ import java.util.function.Consumer;
 
 import dev.distlock.Lease;
 import dev.distlock.LockLostException;
+import dev.distlock.internal.options.LockPlan;
 import dev.distlock.internal.support.Waits;
 import org.jspecify.annotations.Nullable;
 

@@ -10,37 +10,44 @@ import java.util.concurrent.locks.ReadWriteLock;
 import dev.distlock.LockBusyException;
 import dev.distlock.LockInterruptedException;
 import dev.distlock.LockRequest;
+import dev.distlock.internal.options.Option;
+import dev.distlock.internal.options.Overrides;
+import dev.distlock.internal.support.Durations;
 import dev.distlock.internal.support.Printable;
 
 /** A lock as a {@link Lock}. Its state is in the thread's scope, not in this object. */
 final class LockView implements Lock {
+
+	static final Overrides READER = Overrides.NONE.with(Option.SHARED, true);
+
+	static final Overrides WRITER = Overrides.NONE.with(Option.ALWAYS_EXCLUSIVE, true);
 
 	private final Acquirer acquirer;
 
 	private final LockRequest request;
 
 	/** Wins over the request. */
-	private final LockSettings mode;
+	private final Overrides mode;
 
 	/** Equal for all views of the same lock, whatever their times. */
 	private final Object id;
 
-	LockView(Acquirer acquirer, LockRequest request, LockSettings mode) {
+	LockView(Acquirer acquirer, LockRequest request, Overrides mode) {
 		this.mode = mode;
 		this.acquirer = acquirer;
 		this.request = request;
 		this.id = Arrays.asList(request.getName(), request.getKeys(),
-				!mode.equals(LockSettings.WRITER) && (mode.shared() || request.isShared()));
+				!mode.get(Option.ALWAYS_EXCLUSIVE) && (mode.get(Option.SHARED) || request.isShared()));
 	}
 
 	@Override
 	public void lock() {
-		own(start(LockSettings.FOR_EVER, false).awaitUninterruptibly());
+		own(start(Durations.FOR_EVER, false).awaitUninterruptibly());
 	}
 
 	@Override
 	public void lockInterruptibly() throws InterruptedException {
-		lockWithin(LockSettings.FOR_EVER);
+		lockWithin(Durations.FOR_EVER);
 	}
 
 	@Override
@@ -80,7 +87,7 @@ final class LockView implements Lock {
 
 	/** A thread that must not notice an interrupt cannot be used to send. */
 	private Acquisition start(Duration time, boolean interruptible) {
-		LockSettings call = this.mode.over(LockSettings.of(this.request.waitTime(time)));
+		Overrides call = this.mode.with(Option.WAIT_TIME, time);
 		return this.acquirer.start(this.acquirer.planner.plan(this.request, call), this.acquirer.scope::find,
 				interruptible);
 	}

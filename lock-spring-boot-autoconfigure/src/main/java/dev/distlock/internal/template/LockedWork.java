@@ -20,11 +20,6 @@ public interface LockedWork<T extends @Nullable Object> {
 		throw failure;
 	}
 
-	/** Names the transaction that the work is, if it asks for a new one. */
-	default @Nullable String ownTransaction() {
-		return null;
-	}
-
 	/** Converts the result of either. */
 	default <R extends @Nullable Object> LockedWork<R> map(Function<T, R> conversion) {
 		return new LockedWork<>() {

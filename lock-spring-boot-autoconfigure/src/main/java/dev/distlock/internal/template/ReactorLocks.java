@@ -9,6 +9,9 @@ import dev.distlock.LockLostException;
 import dev.distlock.LockRequest;
 import dev.distlock.ReactiveLockTemplate;
 import dev.distlock.internal.engine.Hold;
+import dev.distlock.internal.options.LockPlan;
+import dev.distlock.internal.options.OnLost;
+import dev.distlock.internal.options.Option;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import reactor.core.publisher.Flux;
@@ -62,7 +65,7 @@ public final class ReactorLocks implements ReactiveLockTemplate {
 	private <T> Flux<T> hold(DefaultLease lease, LockedWork<Publisher<T>> work, Callbacks.Lane lane, Runnable end) {
 		Callbacks threads = this.acquirer.callbacks;
 		CompletableFuture<Boolean> lost = new CompletableFuture<>();
-		if (lease.plan.options().onLost() != OnLost.LOG
+		if (lease.plan.options().get(Option.ON_LOST) != OnLost.LOG
 				&& !lease.watch(() -> threads.losses.execute(() -> lost.complete(true)))) {
 			lost.complete(true);
 		}

@@ -4,6 +4,8 @@ import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.ForkJoinWorkerThread;
 
 import dev.distlock.Lease;
+import dev.distlock.internal.options.OnLost;
+import dev.distlock.internal.options.Option;
 import org.jspecify.annotations.Nullable;
 
 /** The stretch during which a lease belongs to the thread that created this. */
@@ -15,9 +17,6 @@ public final class Scoped implements AutoCloseable {
 	final @Nullable Object lockId;
 
 	final Thread thread = Thread.currentThread();
-
-	/** What a transaction is named if the locked method itself begins it. */
-	@Nullable String transactionName;
 
 	/** The manager on which the locked method has begun a transaction of its own. */
 	@Nullable Object ownManager;
@@ -37,18 +36,13 @@ public final class Scoped implements AutoCloseable {
 		this.lockId = lockId;
 		scope.add(this);
 		lease.workOn(this.thread);
-		if (lease.plan.options().onLost() == OnLost.INTERRUPT && !lease.watch(this::interrupt)) {
+		if (lease.plan.options().get(Option.ON_LOST) == OnLost.INTERRUPT && !lease.watch(this::interrupt)) {
 			interrupt();
 		}
 	}
 
 	public Lease lease() {
 		return this.lease;
-	}
-
-	/** The work is a transaction of this name, and so no part of the one it suspends. */
-	public void expectTransaction(@Nullable String name) {
-		this.transactionName = name;
 	}
 
 	/**
@@ -88,7 +82,7 @@ public final class Scoped implements AutoCloseable {
 		synchronized (this) {
 			this.working = false;
 		}
-		if (this.lease.plan.options().onLost() == OnLost.INTERRUPT && !this.lease.isHeld()) {
+		if (this.lease.plan.options().get(Option.ON_LOST) == OnLost.INTERRUPT && !this.lease.isHeld()) {
 			// An interrupt was meant for lost work, not for what a pooled thread does
 			// next.
 			if (wasInterrupted()) {
@@ -103,7 +97,7 @@ public final class Scoped implements AutoCloseable {
 	/** Ends the work, and releases now or when the running transaction completes. */
 	@Override
 	public void close() {
-		if (this.lease.plan.options().holdUntilCommit() && !this.lease.isClosed()
+		if (this.lease.plan.options().get(Option.HOLD_UNTIL_COMMIT) && !this.lease.isClosed()
 				&& this.scope.transactions().keep(this)) {
 			endWork();
 			this.lease.reportLoss();

@@ -11,6 +11,9 @@ import dev.distlock.LockBusyException;
 import dev.distlock.LockUnavailableException;
 import dev.distlock.internal.engine.Hold;
 import dev.distlock.internal.engine.Occupant;
+import dev.distlock.internal.options.LockOptions;
+import dev.distlock.internal.options.LockPlan;
+import dev.distlock.internal.options.Option;
 import org.jspecify.annotations.Nullable;
 
 /** One caller's wait and hold, as operators see it. Mere re-entry has none. */
@@ -97,8 +100,8 @@ final class Tenure implements Occupant {
 
 	/** Returns true once, when the hold has lasted for its {@code warn-after}. */
 	synchronized boolean becomesOverdue() {
-		boolean due = !this.warned && !this.options.warnAfter().isZero()
-				&& age().compareTo(this.options.warnAfter()) >= 0;
+		boolean due = !this.warned && !this.options.get(Option.WARN_AFTER).isZero()
+				&& age().compareTo(this.options.get(Option.WARN_AFTER)) >= 0;
 		this.warned |= due;
 		return due;
 	}

@@ -1,5 +1,7 @@
 package dev.distlock.internal.template;
 
+import dev.distlock.internal.options.LockOptions;
+
 /** Looks after what a blocking caller's thread has bound. It is called on that thread. */
 public interface ThreadHook {
 

@@ -13,7 +13,6 @@ import java.util.function.Consumer;
 
 import dev.distlock.LockBusyException;
 import dev.distlock.internal.engine.Hold;
-import dev.distlock.internal.store.Token;
 import dev.distlock.internal.support.Printable;
 import org.jspecify.annotations.Nullable;
 
@@ -45,7 +44,7 @@ public final class ThreadScope {
 		for (Scoped entry : (current != null) ? current.byKey().getOrDefault(key, List.of()) : List.<Scoped>of()) {
 			Hold hold = entry.lease.holdOn(key);
 			if (hold != null) {
-				if (hold.terms().limit() != Token.UNLIMITED && !entry.isOfThisTask()) {
+				if (!hold.terms().mode().isReader() && !entry.isOfThisTask()) {
 					throw new LockBusyException("Lock " + Printable.of(key)
 							+ " is held by another task of this fork/join thread, which waits for a future and cannot go on before this one ends. Run locked work on an executor of your own",
 							List.of(key));

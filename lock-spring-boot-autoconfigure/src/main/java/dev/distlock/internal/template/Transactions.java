@@ -7,6 +7,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.function.Predicate;
 
+import dev.distlock.internal.options.Option;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.transaction.ConfigurableTransactionManager;
@@ -106,7 +107,8 @@ public final class Transactions {
 				return;
 			}
 			Transactions.this.scope.innermostAtWork()
-				.filter((entry) -> transaction.getTransactionName().equals(entry.transactionName))
+				.filter((entry) -> transaction.getTransactionName()
+					.equals(entry.lease.plan.options().find(Option.OWN_TRANSACTION)))
 				.ifPresent((entry) -> entry.ownManager = this.manager);
 			begin(this.manager, transaction);
 		}

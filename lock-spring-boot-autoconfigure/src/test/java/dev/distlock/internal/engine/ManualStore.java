@@ -7,6 +7,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 
 import dev.distlock.internal.store.Attempt;
+import dev.distlock.internal.store.Capabilities;
 import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.internal.store.Snapshot;
 import dev.distlock.internal.store.StoreException;
@@ -26,6 +27,11 @@ final class ManualStore implements LockExecutor {
 	final Queue<Call<Long>> fences = new ArrayDeque<>();
 
 	Consumer<String> wakeUp;
+
+	@Override
+	public Capabilities capabilities() {
+		return Capabilities.all("The manual store");
+	}
 
 	@Override
 	public CompletableFuture<Attempt> acquire(String key, Token token, Duration lease, Approach approach) {

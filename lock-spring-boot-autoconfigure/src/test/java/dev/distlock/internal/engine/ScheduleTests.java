@@ -9,6 +9,7 @@ import java.util.stream.IntStream;
 import dev.distlock.LockBusyException;
 import dev.distlock.LockUnavailableException;
 import dev.distlock.internal.store.Attempt;
+import dev.distlock.internal.store.Mode;
 import dev.distlock.internal.store.StoreException.Kind;
 import dev.distlock.internal.store.Token;
 import org.junit.jupiter.api.BeforeEach;
@@ -20,7 +21,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 /** Deadlines and orders of events that a real clock cannot produce on demand. */
 class ScheduleTests {
 
-	private static final Terms TERMS = new Terms(Duration.ofSeconds(30), Duration.ZERO, null, Token.EXCLUSIVE);
+	private static final Terms TERMS = new Terms(Duration.ofSeconds(30), Duration.ZERO, null, Mode.EXCLUSIVE);
 
 	private static final Attempt QUEUED = new Attempt.Refused("rival", Duration.ofMillis(500), true);
 
@@ -85,7 +86,7 @@ class ScheduleTests {
 
 	@Test
 	void keyThatMayLastToItsMinimumForWorkThatNeverStartedIsCleanedUpPastItsLease() {
-		Hold hold = hold(new Terms(Duration.ofSeconds(30), Duration.ofHours(1), null, Token.EXCLUSIVE));
+		Hold hold = hold(new Terms(Duration.ofSeconds(30), Duration.ofHours(1), null, Mode.EXCLUSIVE));
 		CompletableFuture<?> secured = hold.secureMinimum(Duration.ZERO);
 		this.store.renewals.remove().fail(Kind.UNKNOWN);
 		assertThat(secured).isCompletedExceptionally();
@@ -113,7 +114,7 @@ class ScheduleTests {
 
 	@Test
 	void lastRenewalStopsAtTheMaximumHoldTime() {
-		Hold hold = hold(new Terms(TERMS.lease(), Duration.ZERO, Duration.ofSeconds(35), Token.EXCLUSIVE));
+		Hold hold = hold(new Terms(TERMS.lease(), Duration.ZERO, Duration.ofSeconds(35), Mode.EXCLUSIVE));
 		this.timer.advance(10_000);
 		assertThat(this.store.renewals.element().time()).isBetween(Duration.ofSeconds(25), Duration.ofSeconds(26));
 		this.store.renewals.remove().answer(true);
@@ -241,7 +242,7 @@ class ScheduleTests {
 
 	@Test
 	void leaseWithAMaximumIsNeverPassed() {
-		Terms timed = new Terms(TERMS.lease(), Duration.ZERO, Duration.ofMinutes(1), Token.EXCLUSIVE);
+		Terms timed = new Terms(TERMS.lease(), Duration.ZERO, Duration.ofMinutes(1), Mode.EXCLUSIVE);
 		Hold first = hold(timed);
 		CompletableFuture<Hold> second = ask(timed, 3000);
 		first.release(false);
@@ -271,7 +272,7 @@ class ScheduleTests {
 	@Test
 	void longLeaseWonForACallerThatHasLeftIsNotUsedForAShorterOne() {
 		CompletableFuture<Hold> first = ask(TERMS, 3000);
-		ask(new Terms(Duration.ofSeconds(1), Duration.ZERO, null, Token.EXCLUSIVE), 3000);
+		ask(new Terms(Duration.ofSeconds(1), Duration.ZERO, null, Mode.EXCLUSIVE), 3000);
 		first.cancel(false);
 		Token token = this.store.acquires.remove().answer(Attempt.WON);
 		assertThat(this.store.releases.remove().token()).isEqualTo(token);

@@ -11,6 +11,7 @@ import java.util.concurrent.Executor;
 import java.util.function.Function;
 
 import dev.distlock.internal.store.Attempt;
+import dev.distlock.internal.store.Capabilities;
 import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.internal.store.Snapshot;
 import dev.distlock.internal.store.StoreException;
@@ -30,9 +31,21 @@ public final class MemoryStore implements LockExecutor {
 
 	private final Set<Listener> listeners = ConcurrentHashMap.newKeySet();
 
+	private final Capabilities capabilities;
+
 	private long fencingToken;
 
 	private volatile boolean unavailable;
+
+	/** In a test, it must refuse what the application's real store would. */
+	public MemoryStore(Map<Capabilities.Feature, String> unsupported) {
+		this.capabilities = new Capabilities("The in-memory store", unsupported);
+	}
+
+	@Override
+	public Capabilities capabilities() {
+		return this.capabilities;
+	}
 
 	@Override
 	public CompletableFuture<Attempt> acquire(String key, Token token, Duration lease, Approach approach) {

@@ -7,6 +7,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
 
+import dev.distlock.internal.store.Mode;
 import dev.distlock.internal.store.Snapshot;
 import dev.distlock.internal.store.Token;
 import org.jspecify.annotations.Nullable;
@@ -45,13 +46,9 @@ final class Room {
 	}
 
 	private boolean fits(Token token) {
-		List<Integer> limits = Stream.concat(this.holders.keySet().stream(), Stream.of(token))
-			.map(Token::limit)
-			.toList();
-		long count = limits.contains(Token.GROUP) ? Long.MAX_VALUE : limits.size();
-		return limits.stream()
-			.allMatch((limit) -> limit == Token.UNLIMITED || limit == Token.GROUP
-					|| count <= ((limit == Token.EXCLUSIVE) ? 1 : limit));
+		List<Mode> modes = Stream.concat(this.holders.keySet().stream(), Stream.of(token)).map(Token::mode).toList();
+		long count = modes.contains(Mode.READER_GROUP) ? Long.MAX_VALUE : modes.size();
+		return modes.stream().allMatch((mode) -> count <= mode.capacity());
 	}
 
 	boolean leave(Token token, Duration keep) {

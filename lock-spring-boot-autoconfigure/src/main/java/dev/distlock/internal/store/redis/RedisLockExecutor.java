@@ -12,6 +12,7 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 
 import dev.distlock.internal.store.Attempt;
+import dev.distlock.internal.store.Capabilities;
 import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.internal.store.Snapshot;
 import dev.distlock.internal.store.StoreException;
@@ -30,6 +31,8 @@ import org.springframework.data.redis.connection.RedisConnectionFactory;
 public final class RedisLockExecutor implements LockExecutor {
 
 	private static final System.Logger LOG = System.getLogger(RedisLockExecutor.class.getName());
+
+	private static final Capabilities CAPABILITIES = Capabilities.all("Redis");
 
 	private static final long HEARTBEAT_MILLIS = 500;
 
@@ -61,6 +64,11 @@ public final class RedisLockExecutor implements LockExecutor {
 	public static RedisLockExecutor on(RedisUrl node, String keyPrefix, Limits limits,
 			@Nullable RedisConnectionFactory like) {
 		return new RedisLockExecutor(Connections.to(node, limits, like), keyPrefix, limits);
+	}
+
+	@Override
+	public Capabilities capabilities() {
+		return CAPABILITIES;
 	}
 
 	@Override
@@ -96,7 +104,7 @@ public final class RedisLockExecutor implements LockExecutor {
 
 	private CompletableFuture<Attempt> acquire(String key, Token token, Duration lease, Approach approach,
 			boolean block) {
-		if (!approach.firstTry() || !token.exclusive() || this.shared.acknowledged()) {
+		if (!approach.firstTry() || !token.mode().isExclusive() || this.shared.acknowledged()) {
 			return join(key, token, lease, approach);
 		}
 		String lock = this.layout.lock(key);

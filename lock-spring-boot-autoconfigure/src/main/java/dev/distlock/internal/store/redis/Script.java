@@ -13,9 +13,11 @@ import org.springframework.data.redis.core.script.RedisScript;
 @SuppressWarnings("ImmutableEnumChecker")
 enum Script {
 
-	PROBE("probe"), RENEW("holders", "renew"), FENCE("holders", "fence"), COUNT("holders", "count"),
-	JOIN("holders", "capacity", "queue", "join"), RELEASE("uncontended", "holders", "capacity", "queue", "release"),
-	INSPECT("holders", "capacity", "queue", "inspect"), EVICT("holders", "capacity", "queue", "evict", "release");
+	PROBE("probe"), RENEW("token", "holders", "renew"), FENCE("token", "holders", "fence"),
+	COUNT("token", "holders", "count"), JOIN("token", "holders", "capacity", "queue", "join"),
+	RELEASE("uncontended", "token", "holders", "capacity", "queue", "release"),
+	INSPECT("token", "holders", "capacity", "queue", "inspect"),
+	EVICT("token", "holders", "capacity", "queue", "evict", "release");
 
 	private final RedisScript<String> unqueued;
 
@@ -23,10 +25,11 @@ enum Script {
 
 	Script(String... files) {
 		this.lua = load(List.of(files));
-		this.unqueued = load(Stream.of(files)
-			.filter((file) -> !file.equals("uncontended"))
-			.map((file) -> file.equals("queue") ? "unqueued" : file)
-			.toList());
+		this.unqueued = !List.of(files).contains("queue") ? this.lua
+				: load(Stream.of(files)
+					.filter((file) -> !file.equals("uncontended"))
+					.map((file) -> file.equals("queue") ? "unqueued" : file)
+					.toList());
 	}
 
 	private static RedisScript<String> load(List<String> files) {

@@ -13,8 +13,10 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 
 import dev.distlock.internal.store.Attempt;
+import dev.distlock.internal.store.Capabilities;
 import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.internal.store.Snapshot;
+import dev.distlock.internal.store.StoreException;
 import dev.distlock.internal.store.Token;
 import dev.distlock.internal.support.TimeLimits;
 
@@ -23,6 +25,10 @@ import dev.distlock.internal.support.TimeLimits;
  * before the request, less its drift margin, so a slow win does not count.
  */
 public final class RedlockExecutor implements LockExecutor {
+
+	public static final Capabilities CAPABILITIES = new Capabilities("Redis", Map.of(Capabilities.Feature.SHARED_HOLDS,
+			"Redlock has no read locks or permits: different majorities could admit more holders than allowed, "
+					+ "and with no queue readers would starve writers. Use an exclusive lock, or replicas.acks"));
 
 	private static final Duration LEAST_SPREAD = Duration.ofMillis(20);
 
@@ -35,6 +41,11 @@ public final class RedlockExecutor implements LockExecutor {
 	public RedlockExecutor(List<LockExecutor> nodes, Duration commandTimeout) {
 		this.nodes = nodes.stream().map(Node::new).toList();
 		this.commandTimeout = commandTimeout;
+	}
+
+	@Override
+	public Capabilities capabilities() {
+		return CAPABILITIES;
 	}
 
 	@Override
@@ -107,8 +118,10 @@ public final class RedlockExecutor implements LockExecutor {
 
 	@Override
 	public CompletableFuture<Boolean> release(String key, Token token, Duration keep) {
-		return TimeLimits.failAfter(this.commandTimeout.toNanos(),
-				outcome(this.nodes.stream().map((node) -> node.release(key, token, keep)).toList()));
+		CompletableFuture<Boolean> released = outcome(
+				this.nodes.stream().map((node) -> node.release(key, token, keep)).toList());
+		return TimeLimits.unlessDone(released, this.commandTimeout.toNanos(),
+				() -> released.completeExceptionally(StoreException.noAnswerFrom(CAPABILITIES)));
 	}
 
 	/** The number is written back to a majority, which every later majority overlaps. */

@@ -3,5 +3,5 @@
 if not holds(ARGV[2]) then
   return 'no'
 end
-redis.pcall('PUBLISH', ARGV[1] .. string.match(ARGV[2], ':(%w+):%w+:%w+$'), KEYS[1])
+redis.pcall('PUBLISH', ARGV[1] .. instance_of(ARGV[2]), KEYS[1])
 

@@ -1,9 +1,7 @@
--- Who holds KEYS[1]. Prepended to the scripts that need it.
+-- Who holds KEYS[1]. It follows token.lua.
 --
--- A token is <instance name>:<instance id>:<sequence>:<limit>. The limit is x for an
--- exclusive hold, 0 for a reader, 00 for a group of readers, and otherwise a number of
--- permits. An exclusive hold is a string key that holds the token. Shared holds are a
--- sorted set of tokens, each scored by its expiry in milliseconds.
+-- An exclusive hold is a string key that holds the token. Shared holds are a sorted set of
+-- tokens, each scored by its expiry in milliseconds.
 --
 -- Every call names its command and key literally, as some proxies demand. While a slot
 -- migrates, a script fails if it touches a key that it has deleted.
@@ -25,11 +23,6 @@ local function kind()
   return redis.call('TYPE', KEYS[1]).ok
 end
 
--- Nil for an exclusive token, and for text that is no token.
-local function limit_of(token)
-  return tonumber(string.match(token, ':%w+:%w+:(%d+)$') or '')
-end
-
 local function holds(token)
   local found = kind()
   if found == 'string' then
@@ -39,7 +32,7 @@ local function holds(token)
 end
 
 local function put(token, millis)
-  if limit_of(token) then
+  if sharing(token) then
     redis.call('ZADD', KEYS[1], 'GT', now() + millis, token)
     redis.call('PEXPIREAT', KEYS[1], redis.call('ZRANGE', KEYS[1], -1, -1, 'WITHSCORES')[2])
   else
@@ -51,7 +44,7 @@ end
 -- something to confirm, and first with PEXPIRE, which a full Redis still accepts.
 local function extend(token, millis)
   redis.call('PEXPIRE', KEYS[1], math.max(redis.call('PTTL', KEYS[1]), millis))
-  if limit_of(token) then
+  if sharing(token) then
     put(token, millis)
   end
 end

@@ -10,10 +10,11 @@ local function printable(token)
 end
 
 local function describe(millis, value)
-  lines[#lines + 1] = string.format('%.0f %s', millis, string.match(value, '^%C+:%x+:%w+:%w+$') or '')
+  local is_token = parts(value) and printable(value) == value
+  lines[#lines + 1] = string.format('%.0f %s', millis, is_token and value or '')
 end
 
-if found == 'zset' and limit_of(redis.call('ZRANGE', KEYS[1], 0, 0)[1]) then
+if found == 'zset' and sharing(redis.call('ZRANGE', KEYS[1], 0, 0)[1]) then
   local sharers = redis.call('ZRANGE', KEYS[1], 0, -1, 'WITHSCORES')
   for i = 1, #sharers, 2 do
     if sharers[i + 1] - now() > 0 then

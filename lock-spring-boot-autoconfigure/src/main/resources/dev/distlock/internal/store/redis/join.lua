@@ -50,7 +50,7 @@ if found == 'string' then
   holder = redis.call('GETRANGE', KEYS[1], 0, 511)
 elseif found == 'zset' then
   local first = redis.call('ZRANGE', KEYS[1], 0, 0, 'WITHSCORES')
-  if limit_of(first[1]) then
+  if sharing(first[1]) then
     holder, ttl = first[1], first[2] - now()
   end
 end

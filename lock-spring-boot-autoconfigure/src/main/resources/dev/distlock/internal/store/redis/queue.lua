@@ -5,14 +5,6 @@
 -- "<arrival in microseconds> <stale after, in milliseconds> <token>".
 local CLAIM_MILLIS, ENTRY_MILLIS, QUEUE_MILLIS = 1000, 1500, 5000
 
-local function instance_of(token)
-  return string.match(token, ':(%w+):%w+:%w+$')
-end
-
-local function sequence_of(token)
-  return tonumber(string.match(token, ':(%d+):%w+$'))
-end
-
 local function parse(value)
   local arrival, stale_after, token = string.match(value, '^(%d+) (%d+) (.+)$')
   return { arrival = tonumber(arrival), stale_after = tonumber(stale_after), token = token }
@@ -46,10 +38,11 @@ local function live_entries()
   return live
 end
 
--- Says whether the token was in the queue.
 local function dequeue(token)
   local entry = redis.call('HGET', KEYS[2], instance_of(token))
-  return entry and parse(entry).token == token and redis.call('HDEL', KEYS[2], instance_of(token))
+  if entry and parse(entry).token == token then
+    redis.call('HDEL', KEYS[2], instance_of(token))
+  end
 end
 
 -- Gives the key to the front of the queue, for as many entries as fit. Each has the claim

@@ -8,12 +8,12 @@ if held and keep > 0 then
   -- A full Redis accepts this write, and then lets the script go on.
   redis.call('PEXPIRE', KEYS[1], math.max(redis.call('PTTL', KEYS[1]), keep))
   -- A marker in place of the token, so that no late command can extend or free it.
-  put((string.gsub(token, ':(%w+):(%w+)$', ':kept%1:%2')), keep)
+  put(marker_for(token), keep)
 end
 
 if not held then
   dequeue(token)
-elseif limit_of(token) then
+elseif sharing(token) then
   local last = redis.call('ZRANGE', KEYS[1], -2, -1, 'WITHSCORES')
   redis.call('ZREM', KEYS[1], token)
   if last[3] == token then

@@ -9,6 +9,7 @@ import java.util.stream.Stream;
 
 import dev.distlock.LockAdmin;
 import dev.distlock.internal.store.LockExecutor;
+import dev.distlock.internal.store.Mode;
 import dev.distlock.internal.store.Token;
 import dev.distlock.support.Instance;
 import dev.distlock.support.RedisServer;
@@ -35,9 +36,9 @@ class FormatTests {
 
 	private static final String ID_B = "fedcba9876543210fedcba9876543210";
 
-	private static final Token A = Token.of("shop/1@a", ID_A, 7, Token.EXCLUSIVE);
+	private static final Token A = Token.of("shop/1@a", ID_A, 7, Mode.EXCLUSIVE);
 
-	private static final Token B = Token.of("shop/2@b", ID_B, 12, Token.EXCLUSIVE);
+	private static final Token B = Token.of("shop/2@b", ID_B, 12, Mode.EXCLUSIVE);
 
 	private static final String QUEUE = "lock:~q{qkm}order:42";
 
@@ -68,17 +69,17 @@ class FormatTests {
 
 	@ParameterizedTest
 	@MethodSource
-	void sharedHoldIsScoredByItsExpiryInMilliseconds(int limit, String stored) {
+	void sharedHoldIsScoredByItsExpiryInMilliseconds(Mode mode, String stored) {
 		long before = micros() / 1000;
-		acquire("order:42", Token.of("shop/1@a", ID_A, 7, limit));
+		acquire("order:42", Token.of("shop/1@a", ID_A, 7, mode));
 		assertThat(this.redis.zrange("lock:order:42", 0, -1)).containsExactly(stored);
 		assertThat(this.redis.zscore("lock:order:42", stored).longValue() - 100_000).isBetween(before, micros() / 1000);
 	}
 
 	static Stream<Arguments> sharedHoldIsScoredByItsExpiryInMilliseconds() {
-		return Stream.of(Arguments.of(Token.UNLIMITED, "shop/1@a:0123456789abcdef0123456789abcdef:7:0"),
-				Arguments.of(Token.GROUP, "shop/1@a:0123456789abcdef0123456789abcdef:7:00"),
-				Arguments.of(25, "shop/1@a:0123456789abcdef0123456789abcdef:7:25"));
+		return Stream.of(Arguments.of(Mode.READER, "shop/1@a:0123456789abcdef0123456789abcdef:7:0"),
+				Arguments.of(Mode.READER_GROUP, "shop/1@a:0123456789abcdef0123456789abcdef:7:00"),
+				Arguments.of(Mode.permits(25), "shop/1@a:0123456789abcdef0123456789abcdef:7:25"));
 	}
 
 	@Test
@@ -116,7 +117,7 @@ class FormatTests {
 	@Test
 	void waiterWithALineBreakInItsNameCanBeInspected() {
 		acquire("order:42", A);
-		acquire("order:42", Token.of("my\nshop", ID_B, 1, Token.EXCLUSIVE));
+		acquire("order:42", Token.of("my\nshop", ID_B, 1, Mode.EXCLUSIVE));
 		assertThat(this.app.bean(LockAdmin.class).inspect("order:42").queue()).containsExactly("my shop");
 	}
 

@@ -4,6 +4,7 @@ import java.time.Duration;
 
 import dev.distlock.internal.store.Attempt;
 import dev.distlock.internal.store.LockExecutor;
+import dev.distlock.internal.store.Mode;
 import dev.distlock.internal.store.Token;
 import dev.distlock.support.RedisServer;
 import dev.distlock.support.Rig;
@@ -59,7 +60,7 @@ class ProtocolTests {
 	}
 
 	private static Token token(char instance, int sequence) {
-		return Token.of("name", String.valueOf(instance).repeat(32), sequence, Token.EXCLUSIVE);
+		return Token.of("name", String.valueOf(instance).repeat(32), sequence, Mode.EXCLUSIVE);
 	}
 
 	private Attempt acquire(Token token) {

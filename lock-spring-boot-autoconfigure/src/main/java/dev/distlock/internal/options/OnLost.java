@@ -1,4 +1,4 @@
-package dev.distlock.internal.template;
+package dev.distlock.internal.options;
 
 /** What a holder is told of a loss. */
 public enum OnLost {
@@ -10,6 +10,10 @@ public enum OnLost {
 	LOG,
 
 	/** As {@link #THROW}, and a scoped holder is interrupted at the moment of loss. */
-	INTERRUPT
+	INTERRUPT;
+
+	OnLost stricter(OnLost other) {
+		return (this == LOG || other == INTERRUPT) ? other : this;
+	}
 
 }

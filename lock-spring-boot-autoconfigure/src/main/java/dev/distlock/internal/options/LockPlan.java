@@ -1,4 +1,4 @@
-package dev.distlock.internal.template;
+package dev.distlock.internal.options;
 
 import java.util.List;
 import java.util.Map;
@@ -29,7 +29,7 @@ public record LockPlan(List<String> keys, LockOptions options, Map<String, LockO
 				plans.stream().map(LockPlan::options).reduce(LockOptions::and).orElseThrow(), byKey);
 	}
 
-	LockOptions optionsOf(String key) {
+	public LockOptions optionsOf(String key) {
 		return this.byKey.getOrDefault(key, this.options);
 	}
 

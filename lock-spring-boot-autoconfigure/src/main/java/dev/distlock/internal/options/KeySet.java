@@ -1,9 +1,12 @@
-package dev.distlock.internal.template;
+package dev.distlock.internal.options;
 
+import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.UnaryOperator;
+
+import dev.distlock.internal.support.Printable;
 
 import org.springframework.util.Assert;
 
@@ -11,6 +14,8 @@ import org.springframework.util.Assert;
 public final class KeySet {
 
 	private static final int MAX_KEYS = 1000;
+
+	private static final int MAX_KEY_BYTES = 1024;
 
 	/** Duplicates do not count as keys, but an endless source must still be stopped. */
 	private static final int MAX_ELEMENTS = 1_000_000;
@@ -47,6 +52,22 @@ public final class KeySet {
 	static void checkCount(int count) {
 		Assert.isTrue(count <= MAX_KEYS,
 				"One lock can have at most 1,000 keys. Work in batches, or lock a coarser key");
+	}
+
+	/** Returns the text after the prefix if it is a valid key. */
+	public static String checked(String key) {
+		Assert.hasText(key, "A lock's key must not be blank");
+		byte[] bytes = key.getBytes(StandardCharsets.UTF_8);
+		if (bytes.length > MAX_KEY_BYTES) {
+			throw new IllegalArgumentException("Lock key " + Printable.of(key) + " has " + bytes.length
+					+ " bytes, and the limit is 1,024. Use an id or a hash of it");
+		}
+		// Half a surrogate pair would reach Redis as '?', and so as another key.
+		if (!new String(bytes, StandardCharsets.UTF_8).equals(key)) {
+			throw new IllegalArgumentException(
+					"Lock key " + Printable.of(key) + " is not valid Unicode. Encode binary keys, for example as hex");
+		}
+		return key;
 	}
 
 }

@@ -1,6 +1,6 @@
-package dev.distlock.internal.template;
+package dev.distlock.internal.options;
 
-import java.nio.charset.StandardCharsets;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -10,7 +10,8 @@ import java.util.regex.Pattern;
 
 import dev.distlock.LockKeyResolver;
 import dev.distlock.LockRequest;
-import dev.distlock.internal.store.Token;
+import dev.distlock.internal.store.Capabilities;
+import dev.distlock.internal.support.Durations;
 import dev.distlock.internal.support.Misconfiguration;
 import dev.distlock.internal.support.Printable;
 import dev.distlock.internal.support.Warnings;
@@ -19,16 +20,26 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.util.Assert;
 import org.springframework.util.StringUtils;
 
-/** Turns a request into a plan, or refuses it before Redis is touched. */
+/** Turns a request into a plan, or refuses it before the store is touched. */
 public final class LockPlanner {
-
-	private static final int MAX_KEY_BYTES = 1024;
 
 	private static final Pattern PUNCTUATION = Pattern.compile("[^\\p{L}\\p{N}]");
 
-	private final LockSettings defaults;
+	/** A leader takes only its lease time from the defaults. */
+	private static final Overrides LEADER = Overrides.NONE.with(Option.WAIT_TIME, Durations.FOR_EVER)
+		.with(Option.MIN_HOLD_TIME, Duration.ZERO)
+		.with(Option.ALWAYS_EXCLUSIVE, true)
+		.with(Option.FENCED, true)
+		.with(Option.ON_LOST, OnLost.LOG)
+		.with(Option.HOLD_UNTIL_COMMIT, false)
+		.with(Option.REFRESH_ENTITIES, false)
+		.with(Option.WARN_AFTER, Duration.ZERO);
 
-	private final Map<String, LockSettings> named = new HashMap<>();
+	private static final Overrides NO_WAIT = Overrides.NONE.with(Option.WAIT_TIME, Duration.ZERO);
+
+	private final Overrides defaults;
+
+	private final Map<String, Overrides> named = new HashMap<>();
 
 	/**
 	 * For each name that has permits in the settings, whether its first use was a reader.
@@ -39,17 +50,16 @@ public final class LockPlanner {
 
 	private final LockKeyResolver resolver;
 
-	private final boolean redlock;
+	private final Capabilities store;
 
-	public LockPlanner(LockSettings defaults, Map<String, LockSettings> named, LockKeyResolver resolver,
-			boolean redlock) {
-		this.redlock = redlock;
+	public LockPlanner(Overrides defaults, Map<String, Overrides> named, LockKeyResolver resolver, Capabilities store) {
+		this.store = store;
 		this.defaults = defaults;
 		this.resolver = resolver;
 		check("distributed-lock", defaults);
 		named.forEach((name, settings) -> {
 			check("distributed-lock.locks." + name, settings);
-			LockSettings twin = this.named.put(relaxed(name), settings);
+			Overrides twin = this.named.put(relaxed(name), settings);
 			if (twin != null && !twin.equals(settings)) {
 				throw new Misconfiguration("distributed-lock.locks." + name
 						+ " differs from another name only in case or punctuation. Rename one", null);
@@ -57,9 +67,10 @@ public final class LockPlanner {
 		});
 	}
 
-	private void check(String where, LockSettings settings) {
+	private void check(String where, Overrides settings) {
 		try {
-			Assert.isTrue(settings.permits() == null || settings.permits() > 0, "permits must be 1 or more");
+			Integer permits = settings.find(Option.PERMITS);
+			Assert.isTrue(permits == null || permits > 0, "permits must be 1 or more");
 			resolve(settings.over(this.defaults), null);
 		}
 		catch (IllegalArgumentException ex) {
@@ -72,30 +83,33 @@ public final class LockPlanner {
 		return PUNCTUATION.matcher(name).replaceAll("").toLowerCase(Locale.ROOT);
 	}
 
-	LockPlan plan(LockRequest request) {
-		return plan(request, LockSettings.of(request));
+	public LockPlan plan(LockRequest request) {
+		return plan(request, Overrides.NONE);
 	}
 
-	LockPlan plan(LockRequest request, LockSettings call) {
+	/** The further overrides win over the request. */
+	public LockPlan plan(LockRequest request, Overrides further) {
+		Overrides call = further.over(CallOverrides.of(request));
 		return new LockPlan(keys(request.getName(), request.getKeys()), options(request.getName(), call, false));
 	}
 
-	LockPlan leadership(String name) {
+	public LockPlan leadership(String name) {
 		String key = LockRequest.of(name).getKeys().get(0).strip();
-		return new LockPlan(keys(null, List.of(key)),
-				resolve(overNamed(LockSettings.LEADER, key).over(this.defaults.leaseOnly()), key));
+		return new LockPlan(keys(null, List.of(key)), resolve(overNamed(LEADER, key)
+			.over(Overrides.NONE.with(Option.LEASE_TIME, this.defaults.get(Option.LEASE_TIME))), key));
 	}
 
 	/**
 	 * Fills in what the call leaves open.
 	 * @param impatient whether to ignore the default wait time, and try once
 	 */
-	public LockOptions options(@Nullable String name, LockSettings call, boolean impatient) {
-		LockSettings settings = overNamed(call, name);
-		if (name != null && call.permits() == null && settings.permits() != null) {
-			warnIfReadAndWritten(relaxed(name), call.shared());
+	public LockOptions options(@Nullable String name, Overrides call, boolean impatient) {
+		Overrides settings = overNamed(call, name);
+		if (name != null && !call.get(Option.ALWAYS_EXCLUSIVE) && call.find(Option.PERMITS) == null
+				&& settings.find(Option.PERMITS) != null) {
+			warnIfReadAndWritten(relaxed(name), call.get(Option.SHARED));
 		}
-		return resolve((impatient ? settings.over(LockSettings.NO_WAIT) : settings).over(this.defaults), name);
+		return resolve((impatient ? settings.over(NO_WAIT) : settings).over(this.defaults), name);
 	}
 
 	private void warnIfReadAndWritten(String name, boolean reader) {
@@ -105,16 +119,16 @@ public final class LockPlanner {
 		}
 	}
 
-	private LockSettings overNamed(LockSettings call, @Nullable String name) {
-		LockSettings own = (name != null && !this.named.isEmpty()) ? this.named.get(relaxed(name)) : null;
+	private Overrides overNamed(Overrides call, @Nullable String name) {
+		Overrides own = (name != null && !this.named.isEmpty()) ? this.named.get(relaxed(name)) : null;
 		return (own != null) ? call.over(own) : call;
 	}
 
-	private LockOptions resolve(LockSettings settings, @Nullable String name) {
-		LockOptions options = settings.resolve((name != null) ? name : "unnamed");
-		Assert.isTrue(!this.redlock || options.terms().limit() == Token.EXCLUSIVE,
-				"Redlock has no read locks or permits: different majorities could admit more holders than allowed, "
-						+ "and with no queue readers would starve writers. Use an exclusive lock, or replicas.acks");
+	private LockOptions resolve(Overrides settings, @Nullable String name) {
+		LockOptions options = LockOptions.resolve(settings, (name != null) ? name : "unnamed");
+		if (!options.terms().mode().isExclusive()) {
+			this.store.require(Capabilities.Feature.SHARED_HOLDS);
+		}
 		return options;
 	}
 
@@ -136,23 +150,7 @@ public final class LockPlanner {
 		if (!StringUtils.hasText(key)) {
 			throw new IllegalArgumentException("The LockKeyResolver gave no text for key " + Printable.of(text));
 		}
-		return checked(key);
-	}
-
-	/** Returns the text after the prefix if it is a valid key. */
-	public static String checked(String key) {
-		Assert.hasText(key, "A lock's key must not be blank");
-		byte[] bytes = key.getBytes(StandardCharsets.UTF_8);
-		if (bytes.length > MAX_KEY_BYTES) {
-			throw new IllegalArgumentException("Lock key " + Printable.of(key) + " has " + bytes.length
-					+ " bytes, and the limit is 1,024. Use an id or a hash of it");
-		}
-		// Half a surrogate pair would reach Redis as '?', and so as another key.
-		if (!new String(bytes, StandardCharsets.UTF_8).equals(key)) {
-			throw new IllegalArgumentException(
-					"Lock key " + Printable.of(key) + " is not valid Unicode. Encode binary keys, for example as hex");
-		}
-		return key;
+		return KeySet.checked(key);
 	}
 
 }

@@ -1,0 +1,83 @@
+package dev.distlock.internal.options;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.function.BinaryOperator;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One thing that can be said about a lock. It has the same name in the annotation, the
+ * request and the settings, as far as they offer it.
+ *
+ * @param <T> the type of its value
+ */
+public final class Option<T> {
+
+	private static final List<Option<?>> ALL = new ArrayList<>();
+
+	public static final Option<Duration> WAIT_TIME = new Option<>("waitTime", null,
+			BinaryOperator.maxBy(Duration::compareTo));
+
+	public static final Option<Duration> LEASE_TIME = new Option<>("leaseTime", null);
+
+	public static final Option<Duration> MIN_HOLD_TIME = new Option<>("minHoldTime", Duration.ZERO);
+
+	/** Stays unset for no limit. */
+	public static final Option<Duration> MAX_HOLD_TIME = new Option<>("maxHoldTime", null);
+
+	public static final Option<Boolean> SHARED = new Option<>("shared", false);
+
+	/** Wins over {@link #SHARED}. */
+	public static final Option<Integer> PERMITS = new Option<>("permits", null);
+
+	/** Wins over {@link #PERMITS}, for a write lock or a leader. */
+	public static final Option<Boolean> ALWAYS_EXCLUSIVE = new Option<>("alwaysExclusive", false);
+
+	public static final Option<Boolean> FENCED = new Option<>("fenced", false, Boolean::logicalOr);
+
+	public static final Option<OnLost> ON_LOST = new Option<>("onLost", null, OnLost::stricter);
+
+	public static final Option<Boolean> HOLD_UNTIL_COMMIT = new Option<>("holdUntilCommit", null, Boolean::logicalOr);
+
+	public static final Option<Boolean> REFRESH_ENTITIES = new Option<>("refreshEntities", null, Boolean::logicalOr);
+
+	/** Zero for never. */
+	public static final Option<Duration> WARN_AFTER = new Option<>("warnAfter", null);
+
+	/** The name of the new transaction that the work itself begins, if it does. */
+	public static final Option<String> OWN_TRANSACTION = new Option<>("ownTransaction", null);
+
+	final int position = ALL.size();
+
+	/** Null if the settings have a default, or if it may stay unset. */
+	final @Nullable T builtIn;
+
+	/** Picks the value for a method with several annotations. */
+	final BinaryOperator<T> combine;
+
+	private final String name;
+
+	private Option(String name, @Nullable T builtIn) {
+		this(name, builtIn, (first, later) -> first);
+	}
+
+	private Option(String name, @Nullable T builtIn, BinaryOperator<T> combine) {
+		this.name = name;
+		this.builtIn = builtIn;
+		this.combine = combine;
+		ALL.add(this);
+	}
+
+	static List<Option<?>> all() {
+		return Collections.unmodifiableList(ALL);
+	}
+
+	@Override
+	public String toString() {
+		return this.name;
+	}
+
+}

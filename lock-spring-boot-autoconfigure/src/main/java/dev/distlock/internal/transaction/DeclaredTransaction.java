@@ -1,0 +1,44 @@
+package dev.distlock.internal.transaction;
+
+import java.lang.reflect.Method;
+
+import dev.distlock.internal.options.Option;
+import dev.distlock.internal.options.Overrides;
+
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.transaction.TransactionDefinition;
+import org.springframework.transaction.annotation.AnnotationTransactionAttributeSource;
+import org.springframework.transaction.config.TransactionManagementConfigUtils;
+import org.springframework.transaction.interceptor.TransactionAttribute;
+import org.springframework.util.ClassUtils;
+
+/** Reads from a locked method's {@code @Transactional} whether it joins its caller's. */
+public final class DeclaredTransaction {
+
+	private DeclaredTransaction() {
+	}
+
+	/** Returns what that means for the method's locks. */
+	public static Overrides of(Method method, Class<?> owner, ListableBeanFactory beans, boolean proxied) {
+		TransactionAttribute transaction = new AnnotationTransactionAttributeSource(false)
+			.getTransactionAttribute(method, owner);
+		int propagation = (transaction != null) ? transaction.getPropagationBehavior()
+				: TransactionDefinition.PROPAGATION_SUPPORTS;
+		if (propagation == TransactionDefinition.PROPAGATION_REQUIRES_NEW) {
+			return Overrides.NONE.with(Option.OWN_TRANSACTION, ClassUtils.getQualifiedMethodName(method, owner));
+		}
+		boolean joinsNone = propagation == TransactionDefinition.PROPAGATION_NOT_SUPPORTED && proxied
+				&& suspendsTheOnlyManager(beans);
+		return joinsNone ? Overrides.NONE.with(Option.HOLD_UNTIL_COMMIT, false) : Overrides.NONE;
+	}
+
+	/**
+	 * No transaction begins under NOT_SUPPORTED, so nothing says which one it suspends.
+	 */
+	private static boolean suspendsTheOnlyManager(ListableBeanFactory beans) {
+		return beans.containsBean(TransactionManagementConfigUtils.TRANSACTION_ADVISOR_BEAN_NAME)
+				&& beans.getBeanNamesForType(PlatformTransactionManager.class, true, false).length == 1;
+	}
+
+}
