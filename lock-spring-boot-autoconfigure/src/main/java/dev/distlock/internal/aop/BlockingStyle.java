@@ -5,12 +5,11 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.function.Supplier;
 
-import dev.distlock.LockException;
+import dev.distlock.Lease;
 import dev.distlock.internal.options.LockPlan;
 import dev.distlock.internal.support.Waits;
-import dev.distlock.internal.template.Acquirer;
+import dev.distlock.internal.template.BlockingLocks;
 import dev.distlock.internal.template.LockedWork;
-import dev.distlock.internal.template.Scoped;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param async the thread is an {@code @Async} executor's, which waits for a returned
  * future anyway
  */
-record BlockingStyle(Acquirer acquirer, boolean async,
+record BlockingStyle(BlockingLocks locks, boolean async,
 		@Nullable Supplier<@Nullable Object> emptyValue) implements ReturnStyle {
 
 	@Override
@@ -29,26 +28,31 @@ record BlockingStyle(Acquirer acquirer, boolean async,
 
 	@Override
 	public @Nullable Object run(LockPlan plan, LockedWork<@Nullable Object> work) throws Throwable {
-		Scoped scoped;
-		try {
-			scoped = this.acquirer.enter(plan);
-		}
-		catch (LockException ex) {
-			return work.refused(ex);
-		}
-		try (scoped) {
+		return this.locks.executeOrRefuse(plan, new LockedWork<>() {
 
-			Object result = work.run(scoped.lease());
-			if (this.async && result instanceof Future<?> future) {
-				awaitEnd(future);
+			@Override
+			public @Nullable Object run(Lease lease) throws Throwable {
+				return finished(work.run(lease));
 			}
-			else if (result != null && PendingTypes.include(result.getClass())
-					&& !(result instanceof Future<?> future && future.isDone())) {
-				// Declared as Object or a type variable, so start-up could not tell.
-				throw PendingTypes.refusal(result.getClass());
+
+			@Override
+			public @Nullable Object refused(Throwable failure) throws Throwable {
+				return work.refused(failure);
 			}
-			return result;
+
+		});
+	}
+
+	private @Nullable Object finished(@Nullable Object result) throws Throwable {
+		if (this.async && result instanceof Future<?> future) {
+			awaitEnd(future);
 		}
+		else if (result != null && PendingTypes.include(result.getClass())
+				&& !(result instanceof Future<?> future && future.isDone())) {
+			// Declared as Object or a type variable, so start-up could not tell.
+			throw PendingTypes.refusal(result.getClass());
+		}
+		return result;
 	}
 
 	/** An interrupt does not stop the work behind the future, so it does not end this. */

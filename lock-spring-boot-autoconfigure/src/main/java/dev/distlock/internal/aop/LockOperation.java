@@ -10,7 +10,6 @@ import dev.distlock.LockBusyException;
 import dev.distlock.internal.options.LockPlan;
 import dev.distlock.internal.options.Overrides;
 import dev.distlock.internal.support.Misconfiguration;
-import dev.distlock.internal.template.Acquirer;
 import dev.distlock.internal.template.LockedWork;
 import dev.distlock.internal.transaction.DeclaredTransaction;
 import org.jspecify.annotations.Nullable;
@@ -27,7 +26,7 @@ final class LockOperation {
 	LockOperation(Method method, Class<?> owner, ConfigurableListableBeanFactory beans, AdviceMode mode) {
 		List<Declaration> declarations = Declaration.on(method);
 		try {
-			this.style = ReturnStyles.of(method, owner, beans.getBean(Acquirer.class));
+			this.style = ReturnStyles.of(method, owner, beans);
 		}
 		catch (IllegalArgumentException ex) {
 			throw new Misconfiguration(DeclaredLock.where(declarations.get(0).lock(), method) + ": " + ex.getMessage(),

@@ -5,9 +5,10 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Future;
 
-import dev.distlock.internal.template.Acquirer;
+import dev.distlock.internal.template.BlockingLocks;
 import dev.distlock.internal.template.FutureLocks;
 
+import org.springframework.beans.factory.BeanFactory;
 import org.springframework.core.KotlinDetector;
 import org.springframework.core.ResolvableType;
 import org.springframework.core.annotation.AnnotatedElementUtils;
@@ -25,7 +26,7 @@ final class ReturnStyles {
 	private ReturnStyles() {
 	}
 
-	static ReturnStyle of(Method method, Class<?> owner, Acquirer acquirer) {
+	static ReturnStyle of(Method method, Class<?> owner, BeanFactory beans) {
 		ResolvableType type = ResolvableType.forMethodReturnType(method, owner);
 		Class<?> raw = type.toClass();
 		if (PendingTypes.areAmongArguments(type, 3)) {
@@ -34,20 +35,21 @@ final class ReturnStyles {
 		if (KotlinDetector.isSuspendingFunction(method)) {
 			Assert.isTrue(REACTOR && ClassUtils.isPresent("kotlinx.coroutines.reactor.MonoKt", LOADER),
 					"a suspend function needs kotlinx-coroutines-reactor. Add that dependency");
-			return ReactiveStyle.ofSuspending(raw, acquirer);
+			return ReactiveStyle.ofSuspending(raw, beans);
 		}
 		if (Future.class.isAssignableFrom(raw) && (AnnotatedElementUtils.hasAnnotation(method, Async.class)
 				|| AnnotatedElementUtils.hasAnnotation(owner, Async.class))) {
-			return new BlockingStyle(acquirer, true, FutureStyle.emptyValueOf(type));
+			return new BlockingStyle(beans.getBean(BlockingLocks.class), true, FutureStyle.emptyValueOf(type));
 		}
 		if (raw == CompletableFuture.class || raw == CompletionStage.class) {
-			return new FutureStyle(new FutureLocks(acquirer), FutureStyle.emptyValueOf(type));
+			return new FutureStyle(beans.getBean(FutureLocks.class), FutureStyle.emptyValueOf(type));
 		}
-		ReturnStyle reactive = REACTOR ? ReactiveStyle.of(raw, acquirer) : null;
+		ReturnStyle reactive = REACTOR ? ReactiveStyle.of(raw, beans) : null;
 		if (reactive == null && PendingTypes.include(raw)) {
 			throw PendingTypes.refusal(type);
 		}
-		return (reactive != null) ? reactive : new BlockingStyle(acquirer, false, ReturnStyle.emptyValueOf(raw));
+		return (reactive != null) ? reactive
+				: new BlockingStyle(beans.getBean(BlockingLocks.class), false, ReturnStyle.emptyValueOf(raw));
 	}
 
 }

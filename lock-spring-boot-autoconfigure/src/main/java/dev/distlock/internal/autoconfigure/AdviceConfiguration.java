@@ -4,7 +4,6 @@ import dev.distlock.internal.aop.AdviceMode;
 import dev.distlock.internal.aop.LockInterceptor;
 import dev.distlock.internal.aop.LockPointcut;
 import dev.distlock.internal.aop.StartupCheck;
-import dev.distlock.internal.template.ThreadScope;
 
 import org.springframework.aop.Advisor;
 import org.springframework.aop.config.AopConfigUtils;
@@ -50,12 +49,6 @@ class AdviceConfiguration {
 	static StartupCheck distributedLockStartupCheck(ConfigurableListableBeanFactory beans,
 			LockInterceptor interceptor) {
 		return new StartupCheck(beans, interceptor);
-	}
-
-	@Bean
-	@Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-	static TransactionGuard distributedLockTransactionGuard() {
-		return new TransactionGuard(new ThreadScope());
 	}
 
 	/** Needed before the properties bean can be bound. */

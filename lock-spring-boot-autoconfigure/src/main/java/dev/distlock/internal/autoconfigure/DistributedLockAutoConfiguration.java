@@ -1,25 +1,25 @@
 package dev.distlock.internal.autoconfigure;
 
-import java.util.Optional;
-import java.util.concurrent.Executor;
-import java.util.stream.Stream;
-
 import dev.distlock.LockAdmin;
 import dev.distlock.LockKeyResolver;
 import dev.distlock.LockTemplate;
 import dev.distlock.ReactiveLockTemplate;
+import dev.distlock.internal.engine.EngineSettings;
 import dev.distlock.internal.engine.LockEngine;
-import dev.distlock.internal.jpa.JpaHook;
+import dev.distlock.internal.leader.DefaultLeaderElection;
+import dev.distlock.internal.lease.Acquirer;
+import dev.distlock.internal.lease.Callbacks;
+import dev.distlock.internal.lease.ScopedWork;
+import dev.distlock.internal.lease.ThreadScope;
+import dev.distlock.internal.observability.DefaultLockAdmin;
 import dev.distlock.internal.options.LockPlanner;
 import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.internal.support.Timer;
-import dev.distlock.internal.template.Acquirer;
-import dev.distlock.internal.template.Callbacks;
-import dev.distlock.internal.template.DefaultLeaderElection;
-import dev.distlock.internal.template.DefaultLockAdmin;
+import dev.distlock.internal.template.BlockingLocks;
 import dev.distlock.internal.template.DefaultLockTemplate;
+import dev.distlock.internal.template.DefaultReactiveLockTemplate;
+import dev.distlock.internal.template.FutureLocks;
 import dev.distlock.internal.template.ReactorLocks;
-import dev.distlock.internal.template.ThreadHook;
 
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
@@ -30,29 +30,27 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
 import org.springframework.core.env.Environment;
-import org.springframework.util.ClassUtils;
 
-/** Wires the executor, the engine, the template and the advice. */
+/** Wires the engine and the entry points, and imports the rest. */
 @AutoConfiguration(afterName = { "org.springframework.boot.autoconfigure.data.redis.RedisAutoConfiguration",
 		"org.springframework.boot.data.redis.autoconfigure.DataRedisAutoConfiguration" })
 @EnableConfigurationProperties(DistributedLockProperties.class)
-@Import({ StoreConfiguration.class, AdviceConfiguration.class, ObservabilityConfiguration.class })
+@Import({ StoreConfiguration.class, LeaseConfiguration.class, AdviceConfiguration.class,
+		ObservabilityConfiguration.class })
 public class DistributedLockAutoConfiguration {
-
-	private static final String TASK_EXECUTOR = "distributedLockTaskExecutor";
 
 	@Bean
 	LockEngine distributedLockEngine(LockExecutor executor, DistributedLockProperties properties,
 			Environment environment) {
 		String name = properties.instanceName();
 		return new LockEngine(executor, Timer.system(),
-				new LockEngine.Settings((name != null) ? name : InstanceNames.byDefault(environment),
+				new EngineSettings((name != null) ? name : InstanceNames.byDefault(environment),
 						properties.commandTimeout(), properties.localHandoff()));
 	}
 
 	@Bean
-	EngineLifecycle distributedLockLifecycle(LockEngine engine, Acquirer acquirer, ApplicationContext context) {
-		return new EngineLifecycle(engine, acquirer, context);
+	EngineLifecycle distributedLockLifecycle(LockEngine engine, ApplicationContext context) {
+		return new EngineLifecycle(engine, context);
 	}
 
 	@Bean
@@ -68,24 +66,23 @@ public class DistributedLockAutoConfiguration {
 	}
 
 	@Bean
-	Acquirer distributedLockAcquirer(LockEngine engine, LockPlanner planner, TransactionGuard guard,
-			ApplicationContext context) {
-		Callbacks callbacks = new Callbacks(() -> Optional.of(TASK_EXECUTOR)
-			.filter(context::containsBean)
-			.map((name) -> context.getBean(name, Executor.class)));
-		boolean jpa = Stream.of("org.springframework.orm.jpa.EntityManagerHolder", "jakarta.persistence.EntityManager")
-			.allMatch((type) -> ClassUtils.isPresent(type, getClass().getClassLoader()));
-		return new Acquirer(engine, planner, guard.scope(), callbacks, jpa ? JpaHook.create() : ThreadHook.NONE);
+	BlockingLocks distributedBlockingLocks(Acquirer acquirer, ThreadScope scope, ScopedWork scoped) {
+		return new BlockingLocks(acquirer, scope, scoped);
 	}
 
 	@Bean
-	LockTemplate distributedLockTemplate(Acquirer acquirer) {
-		return new DefaultLockTemplate(acquirer);
+	FutureLocks distributedFutureLocks(Acquirer acquirer, ScopedWork scoped, Callbacks callbacks) {
+		return new FutureLocks(acquirer, scoped, callbacks);
 	}
 
 	@Bean
-	DefaultLeaderElection distributedLeaderElection(Acquirer acquirer) {
-		return new DefaultLeaderElection(acquirer);
+	LockTemplate distributedLockTemplate(LockPlanner planner, BlockingLocks blocking, FutureLocks futures) {
+		return new DefaultLockTemplate(planner, blocking, futures);
+	}
+
+	@Bean
+	DefaultLeaderElection distributedLeaderElection(LockPlanner planner, Acquirer acquirer) {
+		return new DefaultLeaderElection(planner, acquirer);
 	}
 
 	@Bean
@@ -98,8 +95,13 @@ public class DistributedLockAutoConfiguration {
 	static class ReactorConfiguration {
 
 		@Bean
-		ReactiveLockTemplate reactiveDistributedLockTemplate(Acquirer acquirer) {
-			return new ReactorLocks(acquirer);
+		ReactorLocks distributedReactorLocks(Acquirer acquirer, ScopedWork scoped, Callbacks callbacks) {
+			return new ReactorLocks(acquirer, scoped, callbacks);
+		}
+
+		@Bean
+		ReactiveLockTemplate reactiveDistributedLockTemplate(LockPlanner planner, ReactorLocks locks) {
+			return new DefaultReactiveLockTemplate(planner, locks);
 		}
 
 	}

@@ -1,7 +1,7 @@
 package dev.distlock.internal.autoconfigure;
 
 import dev.distlock.internal.engine.LockEngine;
-import dev.distlock.internal.template.Acquirer;
+import dev.distlock.internal.support.Closers;
 
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.ApplicationListener;
@@ -13,14 +13,12 @@ final class EngineLifecycle implements SmartLifecycle, ApplicationListener<Conte
 
 	private final LockEngine engine;
 
-	private final Acquirer acquirer;
-
 	private final ApplicationContext context;
 
 	private volatile boolean running;
 
-	EngineLifecycle(LockEngine engine, Acquirer acquirer, ApplicationContext context) {
-		this.acquirer = acquirer;
+	EngineLifecycle(LockEngine engine, ApplicationContext context) {
+
 		this.engine = engine;
 		this.context = context;
 	}
@@ -53,7 +51,10 @@ final class EngineLifecycle implements SmartLifecycle, ApplicationListener<Conte
 	@Override
 	public void stop(Runnable callback) {
 		this.running = false;
-		this.acquirer.drain().thenRun(callback);
+		Closers
+			.unlessOnlyTheyRemain(this.engine.drain(),
+					(closers) -> this.engine.holdsOnly((caller) -> closers.include(caller.worker())))
+			.thenRun(callback);
 	}
 
 	@Override

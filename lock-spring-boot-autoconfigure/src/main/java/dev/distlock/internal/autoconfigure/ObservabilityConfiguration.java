@@ -1,12 +1,12 @@
 package dev.distlock.internal.autoconfigure;
 
 import dev.distlock.LockAdmin;
+import dev.distlock.internal.lease.Acquirer;
 import dev.distlock.internal.observability.LockMeters;
 import dev.distlock.internal.observability.LockTraces;
 import dev.distlock.internal.observability.LocksEndpoint;
 import dev.distlock.internal.observability.LocksHealth;
 import dev.distlock.internal.store.Inspector;
-import dev.distlock.internal.template.Acquirer;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.observation.ObservationRegistry;
 

@@ -30,29 +30,29 @@ final class Cleaner {
 		this.timer = timer;
 	}
 
-	void abandon(Ticket ticket) {
-		if (ticket.doubtful()) {
-			repeat(new Release(ticket, this.timer.now(), 0, 0), Retries.Purpose.RELEASE, 0);
+	void abandon(SentToken sent) {
+		if (sent.doubtful()) {
+			repeat(new Release(sent, this.timer.now(), 0, 0), Retries.Purpose.RELEASE, 0);
 		}
 		else {
-			release(this.store, ticket, 0, 0);
+			release(sent, 0, 0);
 		}
 	}
 
 	/**
-	 * Returns the outcome of the first try, which goes through {@code via}.
+	 * Returns the outcome of the first try.
 	 * @param keep how long to keep others out
 	 * @param extended how long the key may last, if that is more than a lease
 	 */
-	CompletableFuture<Boolean> release(LockExecutor via, Ticket ticket, long keep, long extended) {
-		return send(via, new Release(ticket, this.timer.now(), keep, (keep > 0) ? 0 : extended), FIRST_PAUSE);
+	CompletableFuture<Boolean> release(SentToken sent, long keep, long extended) {
+		return send(new Release(sent, this.timer.now(), keep, (keep > 0) ? 0 : extended), FIRST_PAUSE);
 	}
 
-	private CompletableFuture<Boolean> send(LockExecutor via, Release release, long pause) {
-		Ticket ticket = release.ticket();
+	private CompletableFuture<Boolean> send(Release release, long pause) {
+		SentToken sent = release.sent();
 		Duration keepStill = (release.keep() > 0)
 				? Duration.ofNanos(Math.max(0, release.keep() - (this.timer.now() - release.start()))) : Duration.ZERO;
-		return via.release(ticket.key(), ticket.token(), keepStill).whenComplete((held, failure) -> {
+		return this.store.release(sent.key(), sent.token(), keepStill).whenComplete((held, failure) -> {
 			if (release.isDueAgain(failure != null, this.timer.now())) {
 				repeat(release, (failure != null) ? Retries.Purpose.RELEASE : Retries.Purpose.PRECAUTION, pause);
 			}
@@ -61,15 +61,14 @@ final class Cleaner {
 
 	private void repeat(Release release, Retries.Purpose purpose, long pause) {
 		this.retries.schedule(purpose, pause,
-				() -> send(this.store, release, Math.max(FIRST_PAUSE, Math.min(2 * pause, LONGEST_PAUSE))));
+				() -> send(release, Math.max(FIRST_PAUSE, Math.min(2 * pause, LONGEST_PAUSE))));
 	}
 
-	private record Release(Ticket ticket, long start, long keep, long extended) {
+	private record Release(SentToken sent, long start, long keep, long extended) {
 
 		boolean isDueAgain(boolean failed, long now) {
 			long age = now - this.start;
-			return (age < this.ticket.lease().toNanos()) ? failed || this.ticket.doubtful()
-					: failed && age < this.extended;
+			return (age < this.sent.lease().toNanos()) ? failed || this.sent.doubtful() : failed && age < this.extended;
 		}
 
 	}

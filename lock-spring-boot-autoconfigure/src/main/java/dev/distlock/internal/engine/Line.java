@@ -16,25 +16,44 @@ import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.internal.store.Mode;
 import dev.distlock.internal.store.StoreException;
 import dev.distlock.internal.store.StoreException.Kind;
+import dev.distlock.internal.store.Token;
 import org.jspecify.annotations.Nullable;
 
 /**
- * This JVM's callers of one key, in order of arrival. Each event changes the state under
- * the line's monitor, and {@link #advance} then decides what to do next. All fields are
- * guarded by that monitor.
+ * This JVM's callers of one key, in order of arrival. Each event changes the fields under
+ * the line's monitor, and {@link #advance} then does what the {@link State} asks for.
+ *
+ * <pre>
+ * State      Means                      Does                     Until
+ * ASKING     a command is on its way    nothing                  its answer or failure
+ * HELD       a caller here has the key  tells overdue ones busy  a release or a loss
+ * RELEASING  the key is being released  nothing                  that has ended
+ * EMPTY      nobody waits or holds      cleans up, and retires   for good
+ * DUE        there is reason to ask     sends a command          at once: ASKING
+ * WAITING    it was refused, or failed  nothing                  a wake-up, a poll, a
+ *                                                                waiter's time is up
+ * </pre>
+ *
+ * Only an exclusive win makes it HELD. After a shared one it is DUE for its next waiter,
+ * or EMPTY, and the grant lives on without it.
  * <p>
  * A waiter whose time is up is <em>overdue</em>. It is told busy only on evidence: a
  * holder in this JVM, or a fresh refusal.
  */
-final class Line {
+final class Line implements Grant.Winner {
 
 	private static final int MOST_FURTHER = 100;
 
 	final String key;
 
-	private final LockEngine engine;
+	private final Services services;
 
-	/** Neither takes memory while it is empty, as it is for most held keys. */
+	private final Host host;
+
+	/**
+	 * This object's monitor guards the fields from here on. The two sets take no memory
+	 * while they are empty, as they are for most held keys.
+	 */
 	private Set<Waiter> waiters = Collections.emptySet();
 
 	private Set<Waiter> overdue = Collections.emptySet();
@@ -43,12 +62,15 @@ final class Line {
 	private List<Runnable> effects = List.of();
 
 	/** Stands for the whole line in the store's queue. */
-	private @Nullable Ticket ticket;
+	private @Nullable SentToken queued;
 
-	/** The exclusive holder in this JVM. While there is one, the line sends nothing. */
-	private @Nullable Ownership owner;
+	/**
+	 * The grant of an exclusive holder in this JVM. While there is one, the line sends
+	 * nothing.
+	 */
+	private @Nullable Grant exclusive;
 
-	private boolean ownerIsReleasing;
+	private boolean releasing;
 
 	private boolean sending;
 
@@ -67,26 +89,27 @@ final class Line {
 
 	private boolean retired;
 
-	Line(LockEngine engine, String key) {
-		this.engine = engine;
+	Line(Services services, Host host, String key) {
+		this.services = services;
+		this.host = host;
 		this.key = key;
 	}
 
 	/** Returns null if the line has just retired, and the caller needs a new one. */
-	@Nullable Waiter enter(Terms terms, Duration waitTime, LockExecutor via) {
-		Waiter waiter = new Waiter(this, terms, now());
-		boolean entered = update(via, () -> {
+	@Nullable Waiter enter(Terms terms, Duration waitTime, Caller caller) {
+		Waiter waiter = new Waiter(this.key, terms, caller, now(), this::leave);
+		boolean entered = update(() -> {
 			this.waiters = with(this.waiters, waiter);
 			if (waitTime.isZero()) {
 				this.overdue = with(this.overdue, waiter);
 			}
-			else if (this.engine.isDraining()) {
+			else if (this.host.isDraining()) {
 				dismiss(waiter);
 			}
 		});
 		if (entered && !waiter.isDone()) {
 			long wait = TimeUnit.NANOSECONDS.convert(waitTime);
-			waiter.alarm(this.engine.timer.schedule(wait - (now() - waiter.since), () -> timeUp(waiter, wait)));
+			waiter.alarm(this.services.timer().schedule(wait - (now() - waiter.since), () -> timeUp(waiter, wait)));
 		}
 		return entered ? waiter : null;
 	}
@@ -95,8 +118,8 @@ final class Line {
 		update(() -> {
 			if (this.waiters.contains(waiter)) {
 				this.overdue = with(this.overdue, waiter);
-				long grace = this.engine.settings.commandTimeout().toNanos() - (now() - waiter.since - wait);
-				waiter.alarm(this.engine.timer.schedule(grace, () -> giveUp(waiter)));
+				long grace = this.services.settings().commandTimeout().toNanos() - (now() - waiter.since - wait);
+				waiter.alarm(this.services.timer().schedule(grace, () -> giveUp(waiter)));
 			}
 		});
 	}
@@ -107,12 +130,10 @@ final class Line {
 			last = this.setback;
 		}
 		leave(waiter);
-		waiter.unavailable(
-				(last != null) ? last.reason() : StoreException.noAnswerFrom(this.engine.capabilities()).getMessage(),
-				null);
+		waiter.unavailable((last != null) ? last.reason() : this.services.noAnswer().getMessage(), null);
 	}
 
-	void leave(Waiter waiter) {
+	private void leave(Waiter waiter) {
 		update(() -> remove(waiter));
 	}
 
@@ -122,8 +143,8 @@ final class Line {
 	void wake() {
 		update(() -> {
 			this.due = true;
-			if (this.owner != null) {
-				later(this.owner::renew);
+			if (this.exclusive != null) {
+				later(this.exclusive.watchdog::renew);
 			}
 		});
 	}
@@ -144,116 +165,133 @@ final class Line {
 		update(() -> fail(this.waiters, reason));
 	}
 
-	/**
-	 * Passes an ownership that nobody uses to the next caller, or expects its release.
-	 */
-	boolean pass(Ownership ownership) {
+	@Override
+	public boolean pass(Grant grant) {
 		boolean[] passed = new boolean[1];
 		update(() -> {
-			if (this.owner == ownership) {
-				passed[0] = !this.waiters.isEmpty() && ownership.canPassTo(head().terms);
-				this.ownerIsReleasing = !passed[0];
+			if (this.exclusive == grant) {
+				passed[0] = !this.waiters.isEmpty() && grant.canPassTo(head().terms);
+				this.releasing = !passed[0];
 				if (passed[0]) {
-					grantToHead(ownership);
+					grantToHead(grant);
 				}
 			}
 		});
 		return passed[0];
 	}
 
-	/** The ownership is lost, or its release has ended. */
-	void ended(Ownership ownership) {
+	@Override
+	public void ended(Grant grant) {
 		update(() -> {
-			if (this.owner == ownership) {
-				this.owner = null;
+			if (this.exclusive == grant) {
+				this.exclusive = null;
 			}
 		});
+		this.host.ended(grant);
 	}
 
 	synchronized int size() {
 		return this.waiters.size();
 	}
 
-	private void advance(LockExecutor via) {
+	private State state() {
 		if (this.sending) {
-			return;
+			return State.ASKING;
 		}
-		if (this.owner != null) {
-			if (!this.ownerIsReleasing) {
+		if (this.exclusive != null) {
+			return this.releasing ? State.RELEASING : State.HELD;
+		}
+		if (this.waiters.isEmpty()) {
+			return State.EMPTY;
+		}
+		boolean lastTry = !this.overdue.isEmpty() && !(this.setback instanceof Setback.SplitVote);
+		boolean queuedInAnotherMode = this.queued != null && !this.queued.token().mode().equals(modeToAskFor());
+		return (this.due || lastTry || queuedInAnotherMode) ? State.DUE : State.WAITING;
+	}
+
+	private void advance() {
+		switch (state()) {
+			case HELD -> {
 				long now = now();
-				finish(this.overdue, (waiter) -> waiter.busy(this.engine.settings.instanceName(), now));
+				finish(this.overdue, (waiter) -> waiter.busy(this.services.settings().instanceName(), now));
 			}
-		}
-		else if (this.waiters.isEmpty()) {
-			stopPolling();
-			abandonTicket();
-			this.retired = true;
-			this.engine.retire(this);
-			later(this.engine::reportIfDrained);
-		}
-		else if (this.due || (!this.overdue.isEmpty() && !(this.setback instanceof Setback.SplitVote))
-				|| (this.ticket != null && !this.ticket.token().mode().equals(modeToAskFor()))) {
-			// A caller lends its thread only to a line's first command, which is its own.
-			send(this.sentBefore ? this.engine.store : via);
+			case EMPTY -> retire();
+			case DUE -> send();
+			case ASKING, RELEASING, WAITING -> {
+			}
 		}
 	}
 
-	private void send(LockExecutor via) {
+	private void retire() {
+		stopPolling();
+		abandonToken();
+		this.retired = true;
+		this.host.retired(this);
+		later(this.host::reportIfDrained);
+	}
+
+	private void send() {
 		Terms terms = head().terms;
-		Ticket previous = this.ticket;
+		SentToken previous = this.queued;
 		boolean reuse = previous != null && previous.suits(modeToAskFor(), terms);
-		Ticket sent = (previous != null && reuse) ? previous.askingFor(terms.lease())
-				: new Ticket(this.key, this.engine.newToken(modeToAskFor()), terms.lease(), false);
-		List<Ticket> further = furtherTickets(terms);
+		SentToken sent = (previous != null && reuse) ? previous.askingFor(terms.lease())
+				: new SentToken(this.key, this.host.newToken(modeToAskFor()), terms.lease(), false);
+		List<SentToken> further = furtherTokens(terms);
 		// A minimum hold ends by expiry, when a bare SET would overtake the queue.
 		LockExecutor.Approach approach = new LockExecutor.Approach(!this.sentBefore && terms.minHold().isZero(),
 				this.overdue.size() < this.waiters.size(),
-				further.isEmpty() ? List.of() : further.stream().map(Ticket::token).toList());
+				further.isEmpty() ? List.of() : further.stream().map(SentToken::token).toList());
 		this.roomy = false;
-		this.ticket = sent;
+		this.queued = sent;
 		this.sending = true;
 		this.sentBefore = true;
 		this.due = false;
 		stopPolling();
-		long sentAt = now();
-		later(() -> via.acquire(this.key, sent.token(), terms.lease(), approach).whenComplete((attempt, failure) -> {
-			if (previous != null && !reuse) {
-				// Only now, when the new token has taken over its place in the queue.
-				this.engine.cleaner.abandon(previous);
+		Question question = new Question(sent, !reuse, further, terms, now());
+		later(() -> this.services.store()
+			.acquire(this.key, sent.token(), terms.lease(), approach)
+			.whenComplete((attempt, failure) -> {
+				if (previous != null && !reuse) {
+					// Only now, when the new token has taken over its place in the queue.
+					this.services.cleaner().abandon(previous);
+				}
+				update((failure != null) ? () -> unanswered(question, StoreException.from(failure))
+						: () -> answered(question, attempt));
+			}));
+	}
+
+	private void unanswered(Question question, StoreException failure) {
+		this.sending = false;
+		failed(question.sent(), failure, question.firstUse());
+		if (failure.mayHaveRun()) {
+			question.further().forEach((more) -> later(() -> this.services.cleaner().abandon(more.inDoubt())));
+		}
+	}
+
+	private void answered(Question question, Attempt attempt) {
+		this.sending = false;
+		if (attempt instanceof Attempt.Split split) {
+			split(question, split);
+			return;
+		}
+		if (this.setback instanceof Setback.Failures) {
+			later(this.services.retries()::answered);
+		}
+		this.setback = null;
+		if (attempt instanceof Attempt.Won won) {
+			won(question.sent(), question.terms(), question.sentAt());
+			for (SentToken more : question.further().subList(0, won.further())) {
+				this.queued = more;
+				won(more, question.terms(), question.sentAt());
 			}
-			update(() -> {
-				this.sending = false;
-				if (failure != null) {
-					failed(sent, StoreException.from(failure), !reuse);
-					if (StoreException.from(failure).mayHaveRun()) {
-						further.forEach((ticket) -> later(() -> this.engine.cleaner.abandon(ticket.inDoubt())));
-					}
-				}
-				else if (attempt instanceof Attempt.Split split) {
-					split(sent, terms, split, sentAt);
-				}
-				else {
-					if (this.setback instanceof Setback.Failures) {
-						later(this.engine.retries::answered);
-					}
-					this.setback = null;
-					if (attempt instanceof Attempt.Won won) {
-						won(sent, terms, sentAt);
-						for (Ticket more : further.subList(0, won.further())) {
-							this.ticket = more;
-							won(more, terms, sentAt);
-						}
-					}
-					else {
-						refused(sent, terms, (Attempt.Refused) attempt, sentAt);
-					}
-				}
-			});
-		}));
+		}
+		else {
+			refused(question, (Attempt.Refused) attempt);
+		}
 	}
 
 	/** One round trip for each permit would outlast the waits of a long line. */
-	private List<Ticket> furtherTickets(Terms terms) {
+	private List<SentToken> furtherTokens(Terms terms) {
 		if (!this.roomy || !terms.mode().isPermit()) {
 			return List.of();
 		}
@@ -261,7 +299,7 @@ final class Line {
 			.skip(1)
 			.limit(Math.min(MOST_FURTHER, terms.mode().capacity() - 1))
 			.takeWhile((waiter) -> waiter.terms.equals(terms))
-			.map((waiter) -> new Ticket(this.key, this.engine.newToken(terms.mode()), terms.lease(), false))
+			.map((waiter) -> new SentToken(this.key, this.host.newToken(terms.mode()), terms.lease(), false))
 			.toList();
 	}
 
@@ -273,47 +311,48 @@ final class Line {
 				: terms.mode();
 	}
 
-	private void won(Ticket sent, Terms terms, long sentAt) {
+	private void won(SentToken sent, Terms terms, long sentAt) {
 		this.due = true;
 		if (this.waiters.isEmpty() || !head().terms.equals(terms)) {
 			// The caller has left, and a lease cannot be shortened for the next.
-			abandonTicket();
+			abandonToken();
 			return;
 		}
-		Ownership ownership = new Ownership(this.engine, this, sent, terms, sentAt);
-		if (!ownership.isValid()) {
-			failed(sent,
-					new StoreException(Kind.UNCONFIRMED,
-							this.engine.capabilities().name() + " answered only after the lease had run out", null),
+		Grant grant = new Grant(this.services, this, sent, terms, sentAt);
+		if (!grant.watchdog.isValid()) {
+			failed(sent, new StoreException(Kind.UNCONFIRMED,
+					this.services.store().capabilities().name() + " answered only after the lease had run out", null),
 					false);
 			return;
 		}
-		this.ticket = null;
+		this.queued = null;
 		this.roomy = terms.mode().isPermit() && terms.mode().capacity() > 1;
-		ownership.start();
+		this.host.won(grant);
+		grant.watchdog.start();
 		if (terms.mode().isExclusive()) {
-			this.owner = ownership;
-			this.ownerIsReleasing = false;
+			this.exclusive = grant;
+			this.releasing = false;
 		}
 
 		do {
-			grantToHead(ownership);
+			grantToHead(grant);
 		}
 		while (sent.token().mode().isGroup() && !this.waiters.isEmpty() && head().terms.equals(terms));
 	}
 
-	private void refused(Ticket sent, Terms terms, Attempt.Refused refusal, long sentAt) {
+	private void refused(Question question, Attempt.Refused refusal) {
+		long sentAt = question.sentAt();
 		if (!refusal.queued()) {
-			if (sent.doubtful()) {
-				abandonTicket();
+			if (question.sent().doubtful()) {
+				abandonToken();
 			}
-			this.ticket = null;
+			this.queued = null;
 		}
 		long now = now();
 		// Unless the line stays in the queue, another mode may yet fit.
 		finish(this.overdue.stream()
 			.filter((waiter) -> sentAt - waiter.since >= 0)
-			.filter((waiter) -> refusal.queued() || waiter.terms.mode().equals(terms.mode()))
+			.filter((waiter) -> refusal.queued() || waiter.terms.mode().equals(question.terms().mode()))
 			.toList(), (waiter) -> waiter.busy(refusal.holder(), now));
 		// A caller that came during a zero-wait try still needs its place in the queue.
 		this.due |= !refusal.queued() && !this.waiters.isEmpty() && head().since - sentAt > 0;
@@ -324,40 +363,41 @@ final class Line {
 	 * A rival in a split vote withdraws its token at once. One that keeps it may have won
 	 * on servers that gave no answer.
 	 */
-	private void split(Ticket sent, Terms terms, Attempt.Split split, long sentAt) {
+	private void split(Question question, Attempt.Split split) {
 		Setback.SplitVote vote = Setback.SplitVote.after(this.setback, split.suspect(), now());
 		this.setback = vote;
-		this.ticket = null;
-		if (sentAt - vote.since() > this.engine.settings.commandTimeout().toNanos() / 8) {
-			refused(sent, terms, vote.suspect(), sentAt);
+		this.queued = null;
+		if (question.sentAt() - vote.since() > this.services.settings().commandTimeout().toNanos() / 8) {
+			refused(question, vote.suspect());
 		}
 		else {
 			pollIn(split.retryIn().toNanos());
 		}
 	}
 
-	private void failed(Ticket sent, StoreException failure, boolean firstUse) {
+	private void failed(SentToken sent, StoreException failure, boolean firstUse) {
 		if (failure.mayHaveRun()) {
-			this.ticket = sent.inDoubt();
+			this.queued = sent.inDoubt();
 		}
 		else if (firstUse) {
-			this.ticket = null;
+			this.queued = null;
 		}
 		if (failure.kind() == Kind.UNCONFIRMED) {
-			abandonTicket();
+			abandonToken();
 		}
 		fail((failure.kind() == Kind.DENIED) ? this.waiters : this.overdue, failure);
 		this.due = false;
 		Setback.Failures failures = Setback.Failures.after(this.setback, failure);
 		this.setback = failures;
 		stopPolling();
-		this.poll = this.engine.retries.schedule(Retries.Purpose.WAITER, failures.pause(),
-				() -> update(() -> this.due = true));
+		this.poll = this.services.retries()
+			.schedule(Retries.Purpose.WAITER, failures.pause(), () -> update(() -> this.due = true));
 	}
 
-	private void grantToHead(Ownership ownership) {
+	private void grantToHead(Grant grant) {
 		Waiter head = head();
-		Hold hold = ownership.newHold();
+		grant.admit(head.caller);
+		Hold hold = new Hold(this.services, grant, head.caller);
 		remove(head);
 		later(() -> head.grant(hold));
 	}
@@ -375,16 +415,16 @@ final class Line {
 		}
 	}
 
-	private void abandonTicket() {
-		Ticket dead = this.ticket;
-		this.ticket = null;
+	private void abandonToken() {
+		SentToken dead = this.queued;
+		this.queued = null;
 		if (dead != null) {
-			later(() -> this.engine.cleaner.abandon(dead));
+			later(() -> this.services.cleaner().abandon(dead));
 		}
 	}
 
 	private void pollIn(long delay) {
-		this.poll = this.engine.timer.schedule(delay, () -> update(() -> this.due = true));
+		this.poll = this.services.timer().schedule(delay, () -> update(() -> this.due = true));
 	}
 
 	private void stopPolling() {
@@ -414,7 +454,7 @@ final class Line {
 	}
 
 	private long now() {
-		return this.engine.timer.now();
+		return this.services.now();
 	}
 
 	private void later(Runnable effect) {
@@ -424,23 +464,47 @@ final class Line {
 		this.effects.add(effect);
 	}
 
-	private void update(Runnable change) {
-		update(this.engine.store, change);
-	}
-
-	private boolean update(LockExecutor via, Runnable change) {
+	private boolean update(Runnable change) {
 		List<Runnable> todo;
 		synchronized (this) {
 			if (this.retired) {
 				return false;
 			}
 			change.run();
-			advance(via);
+			advance();
 			todo = this.effects;
 			this.effects = List.of();
 		}
 		todo.forEach(Runnable::run);
 		return true;
+	}
+
+	/** See the table above. */
+	private enum State {
+
+		ASKING, HELD, RELEASING, EMPTY, DUE, WAITING
+
+	}
+
+	/** A command that is on its way. */
+	private record Question(SentToken sent, boolean firstUse, List<SentToken> further, Terms terms, long sentAt) {
+	}
+
+	/** The engine, which keeps the lines and the grants. */
+	interface Host {
+
+		boolean isDraining();
+
+		Token newToken(Mode mode);
+
+		void won(Grant grant);
+
+		void ended(Grant grant);
+
+		void retired(Line line);
+
+		void reportIfDrained();
+
 	}
 
 }

@@ -10,7 +10,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.Consumer;
 import java.util.function.Predicate;
 
 import dev.distlock.LockUnavailableException;
@@ -22,27 +21,16 @@ import dev.distlock.internal.store.Token;
 import dev.distlock.internal.support.Alerts;
 import dev.distlock.internal.support.Printable;
 import dev.distlock.internal.support.Timer;
-import dev.distlock.internal.support.Waits;
 import org.jspecify.annotations.Nullable;
 
-/** One instance's lines and ownerships, from start-up to shutdown. */
+/** One instance's lines and grants, from start-up to shutdown. */
 public final class LockEngine implements AutoCloseable {
 
 	private static final String SHUT_DOWN = "The application has shut down";
 
-	final LockExecutor store;
+	private final Services services;
 
-	final Timer timer;
-
-	final Cleaner cleaner;
-
-	final Settings settings;
-
-	final Retries retries;
-
-	private final Alerts alerts;
-
-	private final LockExecutor blockingStore;
+	private final Line.Host host = new Host();
 
 	/** Null from a stop to the next use: two JVMs may be restored from one snapshot. */
 	private final AtomicReference<@Nullable String> instanceId = new AtomicReference<>();
@@ -51,7 +39,7 @@ public final class LockEngine implements AutoCloseable {
 
 	private final Map<String, Line> lines = new ConcurrentHashMap<>();
 
-	private final Set<Ownership> ownerships = ConcurrentHashMap.newKeySet();
+	private final Set<Grant> grants = ConcurrentHashMap.newKeySet();
 
 	/** Set while draining. */
 	private volatile @Nullable CompletableFuture<Boolean> drained;
@@ -60,25 +48,18 @@ public final class LockEngine implements AutoCloseable {
 
 	private @Nullable Runnable stopStore;
 
-	public LockEngine(LockExecutor store, Timer timer, Settings settings) {
-		this.store = store;
-		this.blockingStore = store.blocking();
-		this.timer = timer;
-		this.retries = new Retries(timer);
-		this.alerts = new Alerts(timer);
-		this.cleaner = new Cleaner(store, timer, this.retries);
-		this.settings = settings;
+	public LockEngine(LockExecutor store, Timer timer, EngineSettings settings) {
+		this.services = Services.of(store, timer, settings);
 	}
 
 	/**
 	 * Waits in line for a key. Cancelling the future leaves the line. It may complete on
 	 * a thread that must not be blocked.
-	 * @param blocking whether this thread may be used to send
 	 */
-	public CompletableFuture<Hold> acquire(String key, Terms terms, Duration waitTime, boolean blocking) {
+	public CompletableFuture<Hold> acquire(String key, Terms terms, Duration waitTime, Caller caller) {
 		while (!this.closed) {
-			Waiter waiter = this.lines.computeIfAbsent(key, (absent) -> new Line(this, absent))
-				.enter(terms, waitTime, store(blocking));
+			Waiter waiter = this.lines.computeIfAbsent(key, (absent) -> new Line(this.services, this.host, absent))
+				.enter(terms, waitTime, caller);
 			if (waiter != null && !this.closed) {
 				return waiter;
 			}
@@ -93,19 +74,19 @@ public final class LockEngine implements AutoCloseable {
 	}
 
 	public Timer timer() {
-		return this.timer;
+		return this.services.timer();
 	}
 
-	public Settings settings() {
-		return this.settings;
+	public EngineSettings settings() {
+		return this.services.settings();
 	}
 
 	public Capabilities capabilities() {
-		return this.store.capabilities();
+		return this.services.store().capabilities();
 	}
 
 	public Alerts alerts() {
-		return this.alerts;
+		return this.services.alerts();
 	}
 
 	/** Connects, and listens for wake-ups. Before this, waiters poll. */
@@ -116,7 +97,7 @@ public final class LockEngine implements AutoCloseable {
 			if (isIdle()) {
 				this.instanceId.set(null);
 			}
-			this.stopStore = this.store.start(instanceId(), new Hints());
+			this.stopStore = this.services.store().start(instanceId(), new Hints());
 		}
 	}
 
@@ -155,70 +136,89 @@ public final class LockEngine implements AutoCloseable {
 		StoreException reason = new StoreException(StoreException.Kind.DENIED, SHUT_DOWN, null);
 		this.lines.values().forEach((line) -> line.failAll(reason));
 		drain();
-		this.ownerships.forEach((ownership) -> ownership.lose("the application shut down", false));
-		this.timer.close();
-		this.alerts.sumUp();
+		this.grants.forEach((grant) -> grant.watchdog.lose("the application shut down"));
+		this.services.timer().close();
+		this.services.alerts().sumUp();
 		stop();
 	}
 
 	public boolean isIdle() {
-		return this.lines.isEmpty() && this.ownerships.isEmpty();
+		return this.lines.isEmpty() && this.grants.isEmpty();
 	}
 
-	/** Whether something is held, and all of it by holds of that kind. */
-	public boolean holdsOnly(Predicate<Hold> kind) {
-		return !this.ownerships.isEmpty() && this.ownerships.stream()
-			.map(Ownership::holds)
-			.allMatch((holds) -> !holds.isEmpty() && holds.stream().allMatch(kind));
+	/** Whether something is held, and all of it by callers of that kind. */
+	public boolean holdsOnly(Predicate<Caller> kind) {
+		return !this.grants.isEmpty() && this.grants.stream()
+			.map(Grant::callers)
+			.allMatch((callers) -> !callers.isEmpty() && callers.stream().allMatch(kind));
 	}
 
 	public int waiting() {
 		return this.lines.values().stream().mapToInt(Line::size).sum();
 	}
 
-	public void forEachHold(Consumer<Hold> action) {
-		this.ownerships.forEach((ownership) -> ownership.holds().forEach(action));
+	public void forEachHold(Visitor visitor) {
+		this.grants.forEach((grant) -> grant.callers()
+			.forEach((caller) -> visitor.visit(grant.sent.key(), grant.sent.token(), caller)));
 	}
 
 	/** Declares this instance's holds on the key lost. */
 	public void lose(String key, String reason) {
-		this.ownerships.stream().filter((it) -> it.ticket.key().equals(key)).forEach((it) -> it.lose(reason, false));
+		this.grants.stream().filter((it) -> it.sent.key().equals(key)).forEach((it) -> it.watchdog.lose(reason));
 	}
 
 	public boolean isDraining() {
 		return this.drained != null;
 	}
 
-	LockExecutor store(boolean blocking) {
-		return (blocking && Waits.canBlockInClient()) ? this.blockingStore : this.store;
-	}
-
-	Token newToken(Mode mode) {
-		return Token.of(this.settings.instanceName(), instanceId(), this.sequence.incrementAndGet(), mode);
-	}
-
-	void retire(Line line) {
-		this.lines.remove(line.key, line);
-	}
-
-	void add(Ownership ownership) {
-		this.ownerships.add(ownership);
-	}
-
-	void remove(Ownership ownership) {
-		this.ownerships.remove(ownership);
-		reportIfDrained();
-	}
-
-	void reportIfDrained() {
+	private void reportIfDrained() {
 		CompletableFuture<Boolean> idle = this.drained;
 		if (idle != null && isIdle()) {
 			idle.complete(true);
 		}
 	}
 
-	/** The settings that apply to every lock of this instance. */
-	public record Settings(String instanceName, Duration commandTimeout, Duration localHandoff) {
+	/** Is shown one caller's hold on one key. */
+	@FunctionalInterface
+	public interface Visitor {
+
+		void visit(String key, Token token, Caller caller);
+
+	}
+
+	private final class Host implements Line.Host {
+
+		@Override
+		public boolean isDraining() {
+			return LockEngine.this.isDraining();
+		}
+
+		@Override
+		public Token newToken(Mode mode) {
+			return Token.of(settings().instanceName(), instanceId(), LockEngine.this.sequence.incrementAndGet(), mode);
+		}
+
+		@Override
+		public void won(Grant grant) {
+			LockEngine.this.grants.add(grant);
+		}
+
+		@Override
+		public void ended(Grant grant) {
+			LockEngine.this.grants.remove(grant);
+			reportIfDrained();
+		}
+
+		@Override
+		public void retired(Line line) {
+			LockEngine.this.lines.remove(line.key, line);
+		}
+
+		@Override
+		public void reportIfDrained() {
+			LockEngine.this.reportIfDrained();
+		}
+
 	}
 
 	private final class Hints implements LockExecutor.Listener {
@@ -233,7 +233,7 @@ public final class LockEngine implements AutoCloseable {
 
 		@Override
 		public void moved() {
-			LockEngine.this.ownerships.forEach(Ownership::renew);
+			LockEngine.this.grants.forEach((grant) -> grant.watchdog.renew());
 		}
 
 	}

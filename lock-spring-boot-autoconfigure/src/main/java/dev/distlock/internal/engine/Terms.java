@@ -6,7 +6,7 @@ import dev.distlock.internal.store.Mode;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How a key is held. Only callers with equal terms can use the same ownership.
+ * How a key is held. Only callers with equal terms can use the same grant.
  *
  * @param lease no longer than {@code maxHold}
  * @param minHold zero for none

@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
+import java.util.function.Consumer;
 
 import dev.distlock.LockBusyException;
 import dev.distlock.LockUnavailableException;
@@ -18,15 +19,21 @@ final class Waiter extends CompletableFuture<Hold> {
 
 	final Terms terms;
 
+	final Caller caller;
+
 	final long since;
 
-	private final Line line;
+	private final String key;
+
+	private final Consumer<Waiter> onCancel;
 
 	/** Its wait was ended early by a shutdown, so a refusal does not mean busy. */
 	private volatile boolean dismissed;
 
-	Waiter(Line line, Terms terms, long since) {
-		this.line = line;
+	Waiter(String key, Terms terms, Caller caller, long since, Consumer<Waiter> onCancel) {
+		this.key = key;
+		this.caller = caller;
+		this.onCancel = onCancel;
 		this.terms = terms;
 		this.since = since;
 	}
@@ -55,14 +62,14 @@ final class Waiter extends CompletableFuture<Hold> {
 		Duration waited = Duration.ofNanos(now - this.since);
 		String by = (holder != null) ? " by " + Printable.of(holder) : "";
 		completeExceptionally(new LockBusyException(
-				"Lock " + Printable.of(this.line.key) + " is held" + by + "; waited " + waited.toMillis() + " ms",
-				List.of(this.line.key), holder, waited));
+				"Lock " + Printable.of(this.key) + " is held" + by + "; waited " + waited.toMillis() + " ms",
+				List.of(this.key), holder, waited));
 
 	}
 
 	void unavailable(@Nullable String reason, @Nullable Throwable cause) {
 		completeExceptionally(new LockUnavailableException(
-				"Lock " + Printable.of(this.line.key) + " is unavailable. " + reason, List.of(this.line.key), cause));
+				"Lock " + Printable.of(this.key) + " is unavailable. " + reason, List.of(this.key), cause));
 
 	}
 
@@ -71,7 +78,7 @@ final class Waiter extends CompletableFuture<Hold> {
 		boolean cancelled = super.cancel(mayInterruptIfRunning);
 		if (cancelled) {
 
-			this.line.leave(this);
+			this.onCancel.accept(this);
 		}
 		return cancelled;
 	}

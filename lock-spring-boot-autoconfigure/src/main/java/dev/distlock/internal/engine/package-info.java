@@ -1,17 +1,18 @@
 /**
- * Waiting, owning and cleaning up, over any {@code LockExecutor}.
+ * Waiting, holding and cleaning up, over any {@code LockExecutor}.
  * <p>
- * The callers of one key form a {@code Line} of {@code Waiter}s, and only the line talks
- * to the store, with one {@code Ticket} and one command at a time. A win becomes an
- * {@code Ownership}, which renews itself and notices its own loss. Each caller gets a
- * {@code Hold} on it. Whatever may be left in the store goes to the {@code Cleaner}.
+ * The callers of one key form a {@code Line} of {@code Waiter}s, and only the line asks
+ * the store for the key, one command at a time. A win becomes a {@code Grant}, whose
+ * {@code Watchdog} renews it and keeps the one record of its {@code Loss}. Each
+ * {@code Caller} gets a {@code Hold} on the grant. Every {@code SentToken} that may be
+ * left in the store goes to the {@code Cleaner}.
  * <p>
  * Three rules keep this safe. A lease is counted from before the command that won or
  * renewed it was sent. A wake-up grants nothing: only the answer to our own command does.
  * A token is never used again once a release was sent for it.
  * <p>
- * No monitor is held while a command is sent or a future is completed. A line may enter
- * an ownership's monitor, never the reverse.
+ * No monitor is held while a command is sent, a future is completed or a watcher is told.
+ * Monitors are entered in this order: line, grant, and then watchdog or caller.
  */
 @NullMarked
 package dev.distlock.internal.engine;

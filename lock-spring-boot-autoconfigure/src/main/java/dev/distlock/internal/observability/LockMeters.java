@@ -10,8 +10,8 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 import dev.distlock.LockAdmin;
-import dev.distlock.internal.template.LockObserver;
-import dev.distlock.internal.template.Outcome;
+import dev.distlock.internal.lease.LockObserver;
+import dev.distlock.internal.lease.Outcome;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;

@@ -4,9 +4,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 
+import dev.distlock.internal.lease.LockObserver;
+import dev.distlock.internal.lease.Outcome;
 import dev.distlock.internal.support.Threads;
-import dev.distlock.internal.template.LockObserver;
-import dev.distlock.internal.template.Outcome;
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationRegistry;
 

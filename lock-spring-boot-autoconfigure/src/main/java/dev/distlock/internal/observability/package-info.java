@@ -1,5 +1,5 @@
 /**
- * Meters, traces, the actuator endpoint and health.
+ * What an operator sees: the admin, meters, traces, the actuator endpoint and health.
  */
 @NullMarked
 package dev.distlock.internal.observability;

@@ -5,9 +5,9 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * Runs the lock protocol against a store. No method blocks or throws. Each future ends
- * within about one command timeout, and fails only with a {@link StoreException}. Any
- * command may run twice, or late.
+ * Runs the lock protocol against a store. No method throws, and none blocks but on a
+ * {@link CallerThread}. Each future ends within about one command timeout, and fails only
+ * with a {@link StoreException}. Any command may run twice, or late.
  */
 public interface LockExecutor extends Inspector, AutoCloseable {
 
@@ -43,11 +43,6 @@ public interface LockExecutor extends Inspector, AutoCloseable {
 	default Runnable connect() {
 		return () -> {
 		};
-	}
-
-	/** Returns a view that may send on the calling thread and block it. */
-	default LockExecutor blocking() {
-		return this;
 	}
 
 	@Override

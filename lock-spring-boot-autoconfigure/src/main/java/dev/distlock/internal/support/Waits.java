@@ -5,7 +5,6 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ForkJoinPool;
-import java.util.concurrent.ForkJoinWorkerThread;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
 
@@ -58,11 +57,6 @@ public final class Waits {
 	public static Throwable unwrap(Throwable failure) {
 		boolean wrapper = failure instanceof CompletionException || failure instanceof ExecutionException;
 		return (wrapper && failure.getCause() != null) ? failure.getCause() : failure;
-	}
-
-	/** Whether this thread may block in a client, which waits on such a future. */
-	public static boolean canBlockInClient() {
-		return !(Thread.currentThread() instanceof ForkJoinWorkerThread);
 	}
 
 	private record Blocker(CountDownLatch done, long nanos) implements ForkJoinPool.ManagedBlocker {

@@ -14,51 +14,52 @@ import dev.distlock.internal.options.LockPlanner;
 import dev.distlock.internal.options.Overrides;
 import org.jspecify.annotations.Nullable;
 
-/** The blocking face of the engine. */
+/** Turns requests into plans for the blocking and the future entry points. */
 public final class DefaultLockTemplate implements LockTemplate {
-
-	private final Acquirer acquirer;
 
 	private final LockPlanner planner;
 
-	public DefaultLockTemplate(Acquirer acquirer) {
-		this.acquirer = acquirer;
-		this.planner = acquirer.planner;
+	private final BlockingLocks blocking;
+
+	private final FutureLocks futures;
+
+	public DefaultLockTemplate(LockPlanner planner, BlockingLocks blocking, FutureLocks futures) {
+		this.planner = planner;
+		this.blocking = blocking;
+		this.futures = futures;
 	}
 
 	@Override
 	public <T extends @Nullable Object, E extends Exception> T execute(LockRequest request, LockCallback<T, E> work)
 			throws E {
 		Objects.requireNonNull(work, "work");
-		try (Scoped scoped = this.acquirer.enter(this.planner.plan(request))) {
-			return work.call(scoped.lease);
-		}
+		return this.blocking.execute(this.planner.plan(request), work::call);
 	}
 
 	@Override
 	public Lease acquire(LockRequest request) {
-		return this.acquirer.start(this.planner.plan(request), Acquisition.UNSCOPED, true).await();
+		return this.blocking.acquire(this.planner.plan(request));
 	}
 
 	@Override
 	public CompletableFuture<Lease> acquireAsync(LockRequest request) {
-		return new FutureLocks(this.acquirer).acquire(this.planner.plan(request));
+		return this.futures.acquire(this.planner.plan(request));
 	}
 
 	@Override
 	public Optional<Lease> current() {
-		return this.acquirer.scope.innermostAtWork().filter(Scoped::isOfThisTask).map(Scoped::lease);
+		return this.blocking.current();
 	}
 
 	@Override
 	public Lock asLock(LockRequest request) {
-		return new LockView(this.acquirer, request, Overrides.NONE);
+		return new LockView(this.planner, this.blocking, request, Overrides.NONE);
 	}
 
 	@Override
 	public ReadWriteLock asReadWriteLock(LockRequest request) {
-		return new LockView.Pair(new LockView(this.acquirer, request, LockView.READER),
-				new LockView(this.acquirer, request, LockView.WRITER));
+		return new LockView.Pair(new LockView(this.planner, this.blocking, request, LockView.READER),
+				new LockView(this.planner, this.blocking, request, LockView.WRITER));
 	}
 
 }

@@ -7,22 +7,34 @@ import java.util.function.Consumer;
 
 import dev.distlock.Lease;
 import dev.distlock.LockLostException;
+import dev.distlock.internal.lease.Acquirer;
+import dev.distlock.internal.lease.Acquisition;
+import dev.distlock.internal.lease.Callbacks;
+import dev.distlock.internal.lease.DefaultLease;
+import dev.distlock.internal.lease.Enclosing;
+import dev.distlock.internal.lease.ScopedWork;
 import dev.distlock.internal.options.LockPlan;
 import dev.distlock.internal.support.Waits;
 import org.jspecify.annotations.Nullable;
 
-/** The face of the engine for callers that use futures. */
+/** The entry point for callers that use futures. */
 public final class FutureLocks {
 
 	private final Acquirer acquirer;
 
-	public FutureLocks(Acquirer acquirer) {
+	private final ScopedWork scoped;
+
+	private final Callbacks callbacks;
+
+	public FutureLocks(Acquirer acquirer, ScopedWork scoped, Callbacks callbacks) {
 		this.acquirer = acquirer;
+		this.scoped = scoped;
+		this.callbacks = callbacks;
 	}
 
 	CompletableFuture<Lease> acquire(LockPlan plan) {
 		CompletableFuture<Lease> result = new CompletableFuture<>();
-		start(plan, this.acquirer.callbacks.forCaller(), result, result::completeExceptionally, (lease) -> {
+		start(plan, this.callbacks.forCaller(), result, result::completeExceptionally, (lease) -> {
 			if (!result.complete(lease)) {
 				lease.giveBack();
 			}
@@ -36,12 +48,12 @@ public final class FutureLocks {
 	 */
 	public <T> CompletableFuture<T> execute(LockPlan plan, LockedWork<@Nullable CompletionStage<T>> work) {
 		CompletableFuture<T> result = new CompletableFuture<>();
-		Callbacks.Lane lane = this.acquirer.callbacks.forCaller();
+		Callbacks.Lane lane = this.callbacks.forCaller();
 		start(plan, lane, result,
 				(refusal) -> stageOf(() -> work.refused(refusal))
 					.whenComplete((value, failure) -> finish(result, value, failure, null)),
-				(lease) -> stageOf(() -> this.acquirer.begin(lease, work))
-					.whenComplete((value, failure) -> lease.release(false)
+				(lease) -> stageOf(() -> this.scoped.begin(lease, work))
+					.whenComplete((value, failure) -> lease.release()
 						.thenAcceptAsync((loss) -> finish(result, value, failure, loss), lane.results())));
 		return result;
 	}
@@ -49,7 +61,7 @@ public final class FutureLocks {
 	private void start(LockPlan plan, Callbacks.Lane lane, CompletableFuture<?> result, Consumer<Throwable> refused,
 			Consumer<DefaultLease> granted) {
 
-		Acquisition acquisition = this.acquirer.start(plan, Acquisition.UNSCOPED, false);
+		Acquisition acquisition = this.acquirer.start(plan, Enclosing.NONE);
 		result.whenComplete((value, failure) -> acquisition.cancel(false));
 		acquisition.deliver(lane, result::isDone, refused, granted);
 	}

@@ -10,6 +10,8 @@ import java.util.concurrent.locks.ReadWriteLock;
 import dev.distlock.LockBusyException;
 import dev.distlock.LockInterruptedException;
 import dev.distlock.LockRequest;
+import dev.distlock.internal.options.LockPlan;
+import dev.distlock.internal.options.LockPlanner;
 import dev.distlock.internal.options.Option;
 import dev.distlock.internal.options.Overrides;
 import dev.distlock.internal.support.Durations;
@@ -22,7 +24,9 @@ final class LockView implements Lock {
 
 	static final Overrides WRITER = Overrides.NONE.with(Option.ALWAYS_EXCLUSIVE, true);
 
-	private final Acquirer acquirer;
+	private final LockPlanner planner;
+
+	private final BlockingLocks locks;
 
 	private final LockRequest request;
 
@@ -32,9 +36,10 @@ final class LockView implements Lock {
 	/** Equal for all views of the same lock, whatever their times. */
 	private final Object id;
 
-	LockView(Acquirer acquirer, LockRequest request, Overrides mode) {
+	LockView(LockPlanner planner, BlockingLocks locks, LockRequest request, Overrides mode) {
 		this.mode = mode;
-		this.acquirer = acquirer;
+		this.planner = planner;
+		this.locks = locks;
 		this.request = request;
 		this.id = Arrays.asList(request.getName(), request.getKeys(),
 				!mode.get(Option.ALWAYS_EXCLUSIVE) && (mode.get(Option.SHARED) || request.isShared()));
@@ -42,7 +47,7 @@ final class LockView implements Lock {
 
 	@Override
 	public void lock() {
-		own(start(Durations.FOR_EVER, false).awaitUninterruptibly());
+		this.locks.lock(planFor(Durations.FOR_EVER), this.id);
 	}
 
 	@Override
@@ -53,7 +58,7 @@ final class LockView implements Lock {
 	@Override
 	public boolean tryLock() {
 		try {
-			own(start(Duration.ZERO, false).awaitUninterruptibly());
+			this.locks.lock(planFor(Duration.ZERO), this.id);
 			return true;
 		}
 		catch (LockBusyException ex) {
@@ -77,7 +82,7 @@ final class LockView implements Lock {
 			throw new InterruptedException();
 		}
 		try {
-			own(start(time, true).await());
+			this.locks.lockInterruptibly(planFor(time), this.id);
 		}
 		catch (LockInterruptedException ex) {
 			Thread.interrupted();
@@ -85,26 +90,16 @@ final class LockView implements Lock {
 		}
 	}
 
-	/** A thread that must not notice an interrupt cannot be used to send. */
-	private Acquisition start(Duration time, boolean interruptible) {
-		Overrides call = this.mode.with(Option.WAIT_TIME, time);
-		return this.acquirer.start(this.acquirer.planner.plan(this.request, call), this.acquirer.scope::find,
-				interruptible);
-	}
-
-	private Scoped own(DefaultLease lease) {
-		return new Scoped(this.acquirer.scope, lease, this.id);
+	private LockPlan planFor(Duration waitTime) {
+		return this.planner.plan(this.request, this.mode.with(Option.WAIT_TIME, waitTime));
 	}
 
 	@Override
 	public void unlock() {
-		this.acquirer.scope.entries()
-			.stream()
-			.filter((entry) -> this.id.equals(entry.lockId))
-			.findFirst()
-			.orElseThrow(() -> new IllegalMonitorStateException(
-					"This thread has not locked " + Printable.of(this.request.getKeys())))
-			.release();
+		if (!this.locks.unlock(this.id)) {
+			throw new IllegalMonitorStateException(
+					"This thread has not locked " + Printable.of(this.request.getKeys()));
+		}
 	}
 
 	@Override

@@ -3,6 +3,7 @@ package dev.distlock.internal.template;
 import java.util.function.Function;
 
 import dev.distlock.Lease;
+import dev.distlock.internal.lease.Work;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,9 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param <T> the result of either
  */
 @FunctionalInterface
-public interface LockedWork<T extends @Nullable Object> {
-
-	T run(Lease lease) throws Throwable;
+public interface LockedWork<T extends @Nullable Object> extends Work<T, Throwable> {
 
 	/** Called only if this lock was not acquired, never for a failure of the work. */
 	default T refused(Throwable failure) throws Throwable {

@@ -1,5 +1,6 @@
 /**
- * The faces of the engine: options, keys, leases and re-entry.
+ * The entry points: blocking, future and reactive, and the public templates and
+ * {@code Lock} views over them.
  */
 @NullMarked
 package dev.distlock.internal.template;

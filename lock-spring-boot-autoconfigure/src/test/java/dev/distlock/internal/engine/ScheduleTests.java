@@ -2,6 +2,7 @@ package dev.distlock.internal.engine;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
@@ -32,7 +33,7 @@ class ScheduleTests {
 	private final ManualStore store = new ManualStore();
 
 	private final LockEngine engine = new LockEngine(this.store, this.timer,
-			new LockEngine.Settings("me", Duration.ofSeconds(2), Duration.ofMillis(10)));
+			new EngineSettings("me", Duration.ofSeconds(2), Duration.ofMillis(10)));
 
 	@BeforeEach
 	void start() {
@@ -71,7 +72,7 @@ class ScheduleTests {
 		assertThat(told).hasValue(1);
 		this.store.renewals.remove().answer(true);
 		assertThat(hold.isHeld()).isFalse();
-		assertThat(hold.release(false)).isCompletedWithValue(false);
+		assertThat(hold.release()).isCompletedWithValueMatching(Objects::nonNull);
 		assertThat(told).hasValue(1);
 	}
 
@@ -122,7 +123,7 @@ class ScheduleTests {
 		assertThat(hold.isHeld()).isTrue();
 		this.timer.advance(1000);
 		assertThat(hold.isHeld()).isFalse();
-		assertThat(hold.lossReason()).contains("maximum hold time");
+		assertThat(hold.loss().reason()).contains("maximum hold time");
 		assertThat(this.store.renewals).isEmpty();
 	}
 
@@ -207,9 +208,9 @@ class ScheduleTests {
 
 	@Test
 	void failedReleaseIsNoLossStopsRenewalAndIsRepeatedUntilAnswered() {
-		CompletableFuture<Boolean> intact = hold(TERMS).release(false);
+		CompletableFuture<Loss> loss = hold(TERMS).release();
 		this.store.releases.remove().fail(Kind.UNKNOWN);
-		assertThat(intact).isCompletedWithValue(true);
+		assertThat(loss).isCompletedWithValue(null);
 		this.timer.advance(50);
 		this.store.releases.remove().answer(false);
 		assertThat(this.timer.pending()).isZero();
@@ -220,7 +221,7 @@ class ScheduleTests {
 		Hold first = hold(TERMS);
 		CompletableFuture<Hold> second = ask(TERMS, 3000);
 		this.timer.advance(9);
-		first.release(false);
+		first.release();
 		assertThat(this.store.releases).isEmpty();
 		assertThat(second).isCompleted();
 		this.timer.pause(29_690);
@@ -233,9 +234,9 @@ class ScheduleTests {
 		CompletableFuture<Hold> second = ask(TERMS, 3000);
 		CompletableFuture<Hold> third = ask(TERMS, 3000);
 		this.timer.advance(6);
-		first.release(false);
+		first.release();
 		this.timer.advance(6);
-		second.getNow(null).release(false);
+		second.getNow(null).release();
 		assertThat(third).isNotDone();
 		assertThat(this.store.releases).hasSize(1);
 	}
@@ -245,7 +246,7 @@ class ScheduleTests {
 		Terms timed = new Terms(TERMS.lease(), Duration.ZERO, Duration.ofMinutes(1), Mode.EXCLUSIVE);
 		Hold first = hold(timed);
 		CompletableFuture<Hold> second = ask(timed, 3000);
-		first.release(false);
+		first.release();
 		assertThat(second).isNotDone();
 	}
 
@@ -263,7 +264,7 @@ class ScheduleTests {
 		CompletableFuture<Hold> waiter = ask(TERMS, 3000);
 		CompletableFuture<?> drained = this.engine.drain();
 		this.store.acquires.remove().answer(Attempt.WON);
-		waiter.getNow(null).release(false);
+		waiter.getNow(null).release();
 		assertThat(drained).isNotDone();
 		this.store.releases.remove().answer(true);
 		assertThat(drained).isCompleted();
@@ -281,7 +282,7 @@ class ScheduleTests {
 
 	@Test
 	void cleanUpKeepsToTheBudgetAndYieldsToWaiters() {
-		IntStream.range(0, 1000).forEach((i) -> this.engine.acquire("key" + i, TERMS, Duration.ZERO, false));
+		IntStream.range(0, 1000).forEach((i) -> this.engine.acquire("key" + i, TERMS, Duration.ZERO, caller()));
 		List.copyOf(this.store.acquires).forEach((call) -> call.fail(Kind.UNKNOWN));
 		this.store.acquires.clear();
 		ask(TERMS, 60_000);
@@ -304,8 +305,8 @@ class ScheduleTests {
 
 	@Test
 	void waitersThatUseUpTheBudgetDoNotStarveARelease() {
-		hold(TERMS).release(false);
-		IntStream.range(0, 1000).forEach((i) -> this.engine.acquire("key" + i, TERMS, Duration.ofMinutes(1), false));
+		hold(TERMS).release();
+		IntStream.range(0, 1000).forEach((i) -> this.engine.acquire("key" + i, TERMS, Duration.ofMinutes(1), caller()));
 		List.copyOf(this.store.acquires).forEach((call) -> call.fail(Kind.NOT_RUN));
 		this.timer.advance(200);
 		this.store.releases.remove().fail(Kind.NOT_RUN);
@@ -314,13 +315,17 @@ class ScheduleTests {
 	}
 
 	private CompletableFuture<Hold> ask(Terms terms, long waitMillis) {
-		return this.engine.acquire("key", terms, Duration.ofMillis(waitMillis), false);
+		return this.engine.acquire("key", terms, Duration.ofMillis(waitMillis), caller());
 	}
 
 	private Hold hold(Terms terms) {
 		CompletableFuture<Hold> waiter = ask(terms, 0);
 		this.store.acquires.remove().answer(Attempt.WON);
 		return waiter.getNow(null);
+	}
+
+	private Caller caller() {
+		return new Caller("test", Duration.ZERO, this.timer);
 	}
 
 }

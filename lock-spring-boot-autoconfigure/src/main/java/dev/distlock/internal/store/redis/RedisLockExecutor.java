@@ -8,10 +8,10 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 
 import dev.distlock.internal.store.Attempt;
+import dev.distlock.internal.store.CallerThread;
 import dev.distlock.internal.store.Capabilities;
 import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.internal.store.Snapshot;
@@ -38,32 +38,37 @@ public final class RedisLockExecutor implements LockExecutor {
 
 	private static final String YES = "yes";
 
-	private final Shared shared;
+	private final Connections connections;
 
 	private final KeyLayout layout;
 
-	/** Whether a SET or a release may block the caller. Other commands never do. */
+	private final boolean acknowledged;
+
+	/** False for one of several nodes, which must all be asked at once. */
 	private final boolean mayBlock;
 
+	private final AtomicBoolean probed = new AtomicBoolean();
+
+	private volatile @Nullable WakeChannel channel;
+
 	public RedisLockExecutor(RedisConnectionFactory factory, String keyPrefix, Limits limits) {
-		this(new Connections(factory, false, limits), keyPrefix, limits);
+		this(new Connections(factory, false, limits), keyPrefix, limits, true);
 	}
 
-	private RedisLockExecutor(Connections connections, String keyPrefix, Limits limits) {
-		this(new Shared(connections, limits.acks() > 0, new AtomicBoolean(), new AtomicReference<>()),
-				new KeyLayout(keyPrefix), false);
-	}
-
-	private RedisLockExecutor(Shared shared, KeyLayout layout, boolean mayBlock) {
-		this.shared = shared;
-		this.layout = layout;
+	private RedisLockExecutor(Connections connections, String keyPrefix, Limits limits, boolean mayBlock) {
+		this.connections = connections;
+		this.layout = new KeyLayout(keyPrefix);
+		this.acknowledged = limits.acks() > 0;
 		this.mayBlock = mayBlock;
 	}
 
-	/** Connects through a factory of its own, made like the application's. */
+	/**
+	 * Returns a Redlock node, with a factory of its own that is made like the
+	 * application's.
+	 */
 	public static RedisLockExecutor on(RedisUrl node, String keyPrefix, Limits limits,
 			@Nullable RedisConnectionFactory like) {
-		return new RedisLockExecutor(Connections.to(node, limits, like), keyPrefix, limits);
+		return new RedisLockExecutor(Connections.to(node, limits, like), keyPrefix, limits, false);
 	}
 
 	@Override
@@ -73,9 +78,9 @@ public final class RedisLockExecutor implements LockExecutor {
 
 	@Override
 	public CompletableFuture<Attempt> acquire(String key, Token token, Duration lease, Approach approach) {
-		this.shared.connections().inUse();
-		if (this.shared.probed().get()) {
-			return acquire(key, token, lease, approach, this.mayBlock);
+		this.connections.inUse();
+		if (this.probed.get()) {
+			return acquire(key, token, lease, approach, this.mayBlock && CallerThread.borrowToTake(key));
 		}
 		// No lock is taken where it could not be released.
 		return probe(key).exceptionally((failure) -> {
@@ -94,7 +99,7 @@ public final class RedisLockExecutor implements LockExecutor {
 								+ "). Locks need it: grant +time, or keep them on another Redis with @LockRedis",
 						null);
 			}
-			if (!this.shared.probed().getAndSet(true) && reply.matches("(allkeys|volatile)-.*")) {
+			if (!this.probed.getAndSet(true) && reply.matches("(allkeys|volatile)-.*")) {
 				LOG.log(Level.WARNING, "Redis has maxmemory-policy " + reply + ", so it can evict a lock that is held. "
 						+ "Set noeviction, or keep locks on another Redis with @LockRedis");
 			}
@@ -104,12 +109,11 @@ public final class RedisLockExecutor implements LockExecutor {
 
 	private CompletableFuture<Attempt> acquire(String key, Token token, Duration lease, Approach approach,
 			boolean block) {
-		if (!approach.firstTry() || !token.mode().isExclusive() || this.shared.acknowledged()) {
+		if (!approach.firstTry() || !token.mode().isExclusive() || this.acknowledged) {
 			return join(key, token, lease, approach);
 		}
 		String lock = this.layout.lock(key);
-		CompletableFuture<@Nullable String> set = this.shared.connections()
-			.current()
+		CompletableFuture<@Nullable String> set = this.connections.current()
 			.send(lock, new Command.SetIfAbsent(lock, token.text(), lease), (reply) -> false, block);
 		if (set.isCompletedExceptionally() && Thread.currentThread().isInterrupted()) {
 			// Others in the line rely on this answer, so the script finds it out.
@@ -124,7 +128,7 @@ public final class RedisLockExecutor implements LockExecutor {
 
 	private CompletableFuture<Attempt> join(String key, Token token, Duration lease, Approach approach) {
 		// Read before sending: a subscription that starts later can miss the wake-up.
-		WakeChannel channel = this.shared.channel().get();
+		WakeChannel channel = this.channel;
 		long poll = (channel != null && channel.isReliable()) ? HEARTBEAT_MILLIS
 				: ThreadLocalRandom.current().nextLong(10, 50);
 		List<String> arguments = new ArrayList<>(
@@ -158,7 +162,7 @@ public final class RedisLockExecutor implements LockExecutor {
 	@Override
 	public CompletableFuture<Boolean> release(String key, Token token, Duration keep) {
 		return withQueue(Script.RELEASE, key, List.of(this.layout.channelPrefix(), token.text(), millis(keep)),
-				this.mayBlock)
+				this.mayBlock && CallerThread.borrowToRelease(token))
 			.thenApply(YES::equals);
 	}
 
@@ -176,28 +180,28 @@ public final class RedisLockExecutor implements LockExecutor {
 	public Runnable start(String instanceId, Listener listener) {
 		WakeChannel channel = new WakeChannel(this.layout.channelPrefix() + instanceId,
 				(lock) -> listener.wake(this.layout.keyOf(lock)));
-		channel.start(this.shared.connections().start(() -> {
+		channel.start(this.connections.start(() -> {
 			channel.subscribeAgain();
 			listener.moved();
 		}));
-		this.shared.channel().set(channel);
+		this.channel = channel;
 		probe("");
 		return () -> {
 			channel.close();
-			this.shared.connections().stop();
+			this.connections.stop();
 		};
 	}
 
 	@Override
 	public Runnable connect() {
-		this.shared.connections().inUse();
+		this.connections.inUse();
 		probe("");
-		return this.shared.connections()::stop;
+		return this.connections::stop;
 	}
 
 	@Override
 	public CompletableFuture<Snapshot> inspect(String key) {
-		this.shared.connections().inUse();
+		this.connections.inUse();
 		return withQueue(Script.INSPECT, key, List.of(), false).thenApply(RedisLockExecutor::snapshot);
 	}
 
@@ -218,25 +222,20 @@ public final class RedisLockExecutor implements LockExecutor {
 
 	@Override
 	public CompletableFuture<Boolean> evict(String key, Token token) {
-		this.shared.connections().inUse();
+		this.connections.inUse();
 		return withQueue(Script.EVICT, key, List.of(this.layout.channelPrefix(), token.text(), "0"), false)
 			.thenApply(YES::equals);
 	}
 
 	@Override
 	public CompletableFuture<Quorum> quorum() {
-		this.shared.connections().inUse();
+		this.connections.inUse();
 		return probe("").handle((done, failure) -> new Quorum((failure == null) ? 1 : 0, 1));
 	}
 
 	@Override
-	public LockExecutor blocking() {
-		return new RedisLockExecutor(this.shared, this.layout, true);
-	}
-
-	@Override
 	public void close() {
-		this.shared.connections().close();
+		this.connections.close();
 	}
 
 	private CompletableFuture<String> withQueue(Script script, String key, List<String> arguments, boolean block) {
@@ -261,19 +260,13 @@ public final class RedisLockExecutor implements LockExecutor {
 	}
 
 	private CompletableFuture<String> send(Script script, Command.Eval command, boolean block) {
-		return this.shared.connections()
-			.current()
+		return this.connections.current()
 			.send(command.keys().get(0), command, script::grants, block)
 			.thenApply(Objects::requireNonNull);
 	}
 
 	private static String millis(Duration time) {
 		return Long.toString(time.toMillis());
-	}
-
-	/** What the blocking view has in common with the executor that made it. */
-	private record Shared(Connections connections, boolean acknowledged, AtomicBoolean probed,
-			AtomicReference<WakeChannel> channel) {
 	}
 
 }

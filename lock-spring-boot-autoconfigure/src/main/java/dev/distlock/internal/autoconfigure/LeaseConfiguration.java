@@ -1,0 +1,67 @@
+package dev.distlock.internal.autoconfigure;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Executor;
+
+import dev.distlock.internal.engine.LockEngine;
+import dev.distlock.internal.lease.Acquirer;
+import dev.distlock.internal.lease.Callbacks;
+import dev.distlock.internal.lease.LeaseHook;
+import dev.distlock.internal.lease.ScopedWork;
+import dev.distlock.internal.lease.Sweeps;
+import dev.distlock.internal.lease.ThreadScope;
+import dev.distlock.internal.transaction.TransactionHook;
+import dev.distlock.internal.transaction.jpa.JpaHook;
+
+import org.springframework.beans.factory.config.BeanDefinition;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Role;
+
+/** The beans between the entry points and the engine, with the hooks on a lease. */
+@Configuration(proxyBeanMethods = false)
+class LeaseConfiguration {
+
+	private static final String TASK_EXECUTOR = "distributedLockTaskExecutor";
+
+	@Bean
+	Acquirer distributedLockAcquirer(LockEngine engine, ThreadScope scope, Callbacks callbacks, List<LeaseHook> hooks) {
+		Sweeps.start(engine, scope);
+		return new Acquirer(engine, callbacks, hooks);
+	}
+
+	@Bean
+	ScopedWork distributedLockScopedWork(ThreadScope scope, List<LeaseHook> hooks) {
+		return new ScopedWork(scope, hooks);
+	}
+
+	@Bean
+	Callbacks distributedLockCallbacks(ApplicationContext context) {
+		return new Callbacks(() -> Optional.of(TASK_EXECUTOR)
+			.filter(context::containsBean)
+			.map((name) -> context.getBean(name, Executor.class)));
+	}
+
+	@Bean
+	@Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+	static ThreadScope distributedLockThreadScope() {
+		return new ThreadScope();
+	}
+
+	@Bean
+	@Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+	static TransactionHook distributedLockTransactionHook(ThreadScope scope) {
+		return new TransactionHook(scope);
+	}
+
+	@Bean
+	@ConditionalOnClass(
+			name = { "org.springframework.orm.jpa.EntityManagerHolder", "jakarta.persistence.EntityManager" })
+	LeaseHook distributedLockJpaHook() {
+		return JpaHook.create();
+	}
+
+}

@@ -1,0 +1,79 @@
+package dev.distlock.internal.engine;
+
+import java.time.Duration;
+
+import dev.distlock.internal.support.Timer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Who has asked for one or several keys, as an operator sees it. It watches each key for
+ * as long as it holds it.
+ */
+public class Caller implements Watcher {
+
+	private final Thread thread = Thread.currentThread();
+
+	private final String label;
+
+	private final Duration warnAfter;
+
+	private final Timer timer;
+
+	private volatile @Nullable Thread worker;
+
+	/** This object's monitor guards the fields from here on. */
+	private long holdingSince;
+
+	private boolean holding;
+
+	private boolean warned;
+
+	public Caller(String label, Duration warnAfter, Timer timer) {
+		this.label = label;
+		this.warnAfter = warnAfter;
+		this.timer = timer;
+	}
+
+	/** Returns the lock's name or method. */
+	public String label() {
+		return this.label;
+	}
+
+	/** Returns the thread that asked. */
+	public Thread thread() {
+		return this.thread;
+	}
+
+	/** Returns the thread that must get on before the keys can be released, if any. */
+	public @Nullable Thread worker() {
+		return this.worker;
+	}
+
+	public void workOn(@Nullable Thread worker) {
+		this.worker = worker;
+	}
+
+	synchronized void granted() {
+		if (!this.holding) {
+			this.holding = true;
+			this.holdingSince = this.timer.now();
+		}
+	}
+
+	/** Returns the time since it got its first key. */
+	public synchronized Duration age() {
+		return Duration.ofNanos(this.timer.now() - this.holdingSince);
+	}
+
+	/** Returns true once, when it has held for its {@code warn-after}. */
+	public synchronized boolean becomesOverdue() {
+		boolean due = !this.warned && !this.warnAfter.isZero() && age().compareTo(this.warnAfter) >= 0;
+		this.warned |= due;
+		return due;
+	}
+
+	@Override
+	public void lost() {
+	}
+
+}

@@ -1,0 +1,164 @@
+package dev.distlock.internal.engine;
+
+import java.lang.System.Logger.Level;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+import dev.distlock.internal.store.StoreException;
+import dev.distlock.internal.support.Printable;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A key that the store has granted to this JVM, from the win to the release. Several
+ * callers can use one grant: readers at once, and others in turn.
+ */
+final class Grant {
+
+	private static final System.Logger LOG = System.getLogger(Grant.class.getName());
+
+	final SentToken sent;
+
+	final Terms terms;
+
+	final Watchdog watchdog;
+
+	private final Services services;
+
+	private final Winner winner;
+
+	private volatile boolean minimumSecured;
+
+	/** This object's monitor guards the fields from here on. */
+	private final List<Caller> callers = new ArrayList<>(1);
+
+	/** Work has run under it, so its minimum hold applies. */
+	private boolean used;
+
+	Grant(Services services, Winner winner, SentToken sent, Terms terms, long sentAt) {
+		this.services = services;
+		this.winner = winner;
+		this.sent = sent;
+		this.terms = terms;
+		this.watchdog = new Watchdog(services, sent, terms, sentAt, () -> winner.ended(this));
+	}
+
+	synchronized void admit(Caller caller) {
+		caller.granted();
+		this.callers.add(caller);
+		this.watchdog.watch(caller);
+	}
+
+	synchronized List<Caller> callers() {
+		return List.copyOf(this.callers);
+	}
+
+	boolean canPassTo(Terms next) {
+		return this.terms.equals(next) && !this.terms.timed() && this.watchdog.isValid()
+				&& this.watchdog.age() < this.services.settings().localHandoff().toNanos();
+	}
+
+	/** Yields 0, and declares the loss, if the store denies the key. */
+	CompletableFuture<Long> fence() {
+		return this.services.store().fence(this.sent.key(), this.sent.token(), 1).thenApply((number) -> {
+			if (number == 0) {
+				this.watchdog.denied();
+			}
+			return number;
+		});
+	}
+
+	/**
+	 * Makes the key last to its minimum hold, which a crash would otherwise cut down to
+	 * one lease. The local deadline stays, so renewals and the loss come as they would
+	 * have.
+	 */
+	CompletableFuture<?> secureMinimum() {
+		return extend(Duration.ofNanos(Math.max(0, minimumLeft())).plusMillis(1))
+			.thenAccept((held) -> this.minimumSecured = held);
+	}
+
+	boolean expiresBeforeMinimum() {
+		return !this.minimumSecured && !this.terms.minHold().isZero() && minimumLeft() > this.watchdog.timeLeft();
+	}
+
+	private long minimumLeft() {
+		return this.terms.minHold().toNanos() - this.watchdog.age();
+	}
+
+	private CompletableFuture<Boolean> extend(Duration time) {
+		return this.services.store().renew(this.sent.key(), this.sent.token(), time).thenApply((held) -> {
+			if (!held) {
+				this.watchdog.denied();
+			}
+			return held;
+		});
+	}
+
+	/**
+	 * Ends one caller's use, and after the last one passes the key on or releases it.
+	 * @param used whether any work has run
+	 * @return the loss, if the key was lost while that caller had it
+	 */
+	CompletableFuture<@Nullable Loss> leave(Caller caller, boolean used) {
+		if (!used || !this.sent.token().mode().isGroup() || callers().size() == 1 || !this.watchdog.isValid()) {
+			return leaveNow(caller, used);
+		}
+		// Only a group's last reader sends a release, so the others ask. The reader stays
+		// until the answer, or that release could overtake the question.
+		return extend(Duration.ZERO).handle((held, failure) -> true).thenCompose((asked) -> leaveNow(caller, true));
+	}
+
+	private CompletableFuture<@Nullable Loss> leaveNow(Caller caller, boolean used) {
+		Loss loss = this.watchdog.loss();
+		boolean last;
+		synchronized (this) {
+			this.callers.remove(caller);
+			last = this.callers.isEmpty();
+			this.used |= used;
+		}
+		if (!last || (loss == null && this.winner.pass(this))) {
+			this.watchdog.unwatch(caller);
+			return CompletableFuture.completedFuture(loss);
+		}
+		this.watchdog.stop();
+		CompletableFuture<Boolean> release = this.services.cleaner().release(this.sent, timeToKeep(), minimumLeft());
+		return (loss != null) ? CompletableFuture.completedFuture(loss) : release.handle(this::released);
+	}
+
+	private synchronized long timeToKeep() {
+		return this.used ? minimumLeft() : 0;
+	}
+
+	private @Nullable Loss released(Boolean held, @Nullable Throwable failure) {
+		Loss loss = null;
+		if (failure != null) {
+			this.services.alerts()
+				.warn("are being released in the background",
+						() -> LOG.log(Level.WARNING,
+								"Lock " + Printable.of(this.sent.key()) + " is being released in the background. "
+										+ StoreException.from(failure).getMessage()));
+		}
+		// After the deadline, the key may just have expired with the work long done.
+		else if (!held && this.watchdog.timeLeft() > 0) {
+			loss = this.watchdog.deniedAtRelease();
+		}
+		this.winner.ended(this);
+		return loss;
+	}
+
+	/** The line that won the grant. */
+	interface Winner {
+
+		/**
+		 * Gives the grant to its next caller, or returns false and expects the release.
+		 */
+		boolean pass(Grant grant);
+
+		/** The grant is lost, or its release has ended. It may be told twice. */
+		void ended(Grant grant);
+
+	}
+
+}

@@ -1,0 +1,29 @@
+package dev.distlock.internal.engine;
+
+import java.time.Duration;
+
+import dev.distlock.internal.store.Mode;
+import dev.distlock.internal.store.Token;
+
+/**
+ * A token that has been sent for a key.
+ *
+ * @param lease the longest lease asked for with it
+ * @param doubtful whether a command that could take the key may still arrive
+ */
+record SentToken(String key, Token token, Duration lease, boolean doubtful) {
+
+	/** A doubtful command may yet take the key, for longer than these terms allow. */
+	boolean suits(Mode mode, Terms terms) {
+		return this.token.mode().equals(mode) && !(this.doubtful && this.lease.compareTo(terms.lease()) > 0);
+	}
+
+	SentToken inDoubt() {
+		return new SentToken(this.key, this.token, this.lease, true);
+	}
+
+	SentToken askingFor(Duration asked) {
+		return (asked.compareTo(this.lease) > 0) ? new SentToken(this.key, this.token, asked, this.doubtful) : this;
+	}
+
+}

@@ -1,0 +1,129 @@
+package dev.distlock.internal.lease;
+
+import java.util.List;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BiConsumer;
+import java.util.stream.Stream;
+
+import dev.distlock.internal.engine.LockEngine;
+import dev.distlock.internal.options.LockOptions;
+import dev.distlock.internal.options.LockPlan;
+import dev.distlock.internal.support.Waits;
+
+/** Gets a plan's lease, for every entry point. */
+public final class Acquirer {
+
+	/** A caller that has waited this long is not merely waiting for a reply. */
+	private static final long NOTICEABLE = TimeUnit.MILLISECONDS.toNanos(100);
+
+	private final LockEngine engine;
+
+	private final Callbacks callbacks;
+
+	private final List<LeaseHook> hooks;
+
+	/** Replaced, never changed, so that a wait and its hold have the same observers. */
+	private volatile List<LockObserver> observers = List.of();
+
+	public Acquirer(LockEngine engine, Callbacks callbacks, List<LeaseHook> hooks) {
+		this.engine = engine;
+		this.callbacks = callbacks;
+		this.hooks = hooks;
+	}
+
+	public synchronized void observe(LockObserver observer) {
+		this.observers = Stream.concat(this.observers.stream(), Stream.of(observer)).toList();
+	}
+
+	/** Does not block. The enclosing holds are looked up on this thread. */
+	public Acquisition start(LockPlan plan, Enclosing enclosing) {
+		Acquisition acquisition = newAcquisition(plan);
+		acquisition.start(enclosing);
+		return acquisition;
+	}
+
+	/** Blocks until it has the lease, or is interrupted. */
+	public DefaultLease acquire(LockPlan plan, Enclosing enclosing) {
+		Acquisition acquisition = newAcquisition(plan);
+		acquisition.startOnThisThread(enclosing);
+		try {
+			awaitAWhile(acquisition);
+			Waits.await(acquisition, Long.MAX_VALUE);
+		}
+		catch (InterruptedException ex) {
+			acquisition.abandon();
+			Thread.currentThread().interrupt();
+			throw acquisition.interrupted(ex);
+		}
+		return outcomeOf(acquisition);
+	}
+
+	/** Blocks until it has the lease, and keeps an interrupt for afterwards. */
+	public DefaultLease awaitUninterruptibly(Acquisition acquisition) {
+		boolean interrupted = Thread.interrupted();
+		try {
+			awaitAWhile(acquisition);
+		}
+		catch (InterruptedException ex) {
+			interrupted = true;
+		}
+		try {
+			return outcomeOf(acquisition);
+		}
+		finally {
+			if (interrupted) {
+				Thread.currentThread().interrupt();
+			}
+		}
+	}
+
+	public boolean isShuttingDown() {
+		return this.engine.isDraining();
+	}
+
+	private Acquisition newAcquisition(LockPlan plan) {
+		StackRoom.ensure();
+		return new Acquisition(this.engine, plan, this.observers, this.callbacks);
+	}
+
+	private void awaitAWhile(Acquisition acquisition) throws InterruptedException {
+		Waits.await(acquisition, NOTICEABLE);
+		if (!acquisition.isDone()) {
+			tellHooks(acquisition, LeaseHook::waiting);
+		}
+	}
+
+	private DefaultLease outcomeOf(Acquisition acquisition) {
+		DefaultLease lease;
+		try {
+			lease = Waits.join(acquisition);
+		}
+		catch (CompletionException ex) {
+			// A failure is made on a library thread, whose stack tells the caller
+			// nothing.
+			Throwable failure = Waits.unwrap(ex).fillInStackTrace();
+			if (failure instanceof Error error) {
+				throw error;
+			}
+			throw (RuntimeException) failure;
+		}
+		if (!lease.onlyReenters()) {
+			tellHooks(acquisition, LeaseHook::acquired);
+		}
+		return lease;
+	}
+
+	private void tellHooks(Acquisition acquisition, BiConsumer<LeaseHook, LockOptions> event) {
+		try {
+			for (LeaseHook hook : this.hooks) {
+				event.accept(hook, acquisition.options());
+			}
+		}
+		catch (RuntimeException | Error ex) {
+			acquisition.abandon();
+			throw ex;
+		}
+	}
+
+}

@@ -1,0 +1,261 @@
+package dev.distlock.internal.lease;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.function.BiFunction;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+
+import dev.distlock.LockInterruptedException;
+import dev.distlock.LockUnavailableException;
+import dev.distlock.internal.engine.Hold;
+import dev.distlock.internal.engine.LockEngine;
+import dev.distlock.internal.engine.Loss;
+import dev.distlock.internal.options.LockOptions;
+import dev.distlock.internal.options.LockPlan;
+import dev.distlock.internal.options.Option;
+import dev.distlock.internal.store.CallerThread;
+import dev.distlock.internal.support.Printable;
+import dev.distlock.internal.support.Waits;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Takes a plan's keys in order, all or nothing, under one wait time. Its steps run one
+ * after another, on whichever thread ended the last; only a cancellation comes from
+ * outside.
+ */
+public final class Acquisition extends CompletableFuture<DefaultLease> {
+
+	private final LockEngine engine;
+
+	private final LockPlan plan;
+
+	private final List<LockObserver> observers;
+
+	private final Callbacks callbacks;
+
+	private final long since;
+
+	/** By the position of their key in the plan. */
+	private final @Nullable Hold[] holds;
+
+	private volatile @Nullable Future<?> step;
+
+	/** Null while nothing but re-entry has been needed. */
+	private @Nullable ObservedCaller caller;
+
+	Acquisition(LockEngine engine, LockPlan plan, List<LockObserver> observers, Callbacks callbacks) {
+		this.engine = engine;
+		this.plan = plan;
+		this.observers = observers;
+		this.callbacks = callbacks;
+		this.since = engine.timer().now();
+		this.holds = new Hold[plan.keys().size()];
+	}
+
+	void start(Enclosing enclosing) {
+		orRollBack(() -> {
+			reenter(enclosing);
+			takeFrom(0);
+		});
+	}
+
+	/** For a caller that will block, and that heeds an interrupt. */
+	void startOnThisThread(Enclosing enclosing) {
+		orRollBack(() -> {
+			reenter(enclosing);
+			int first = missingFrom(0);
+			if (first == this.holds.length) {
+				fence();
+			}
+			else if (Thread.currentThread().isInterrupted()) {
+				throw interrupted(null);
+			}
+			else {
+				CallerThread.lendToTake(this.plan.keys().get(first), () -> takeFrom(first));
+			}
+		});
+	}
+
+	LockOptions options() {
+		return this.plan.options();
+	}
+
+	/**
+	 * Hands the outcome to an asynchronous caller, unless it has gone by then.
+	 */
+	public void deliver(Callbacks.Lane lane, BooleanSupplier gone, Consumer<Throwable> refused,
+			Consumer<DefaultLease> granted) {
+		whenComplete((lease, failure) -> ((failure != null) ? lane.refusals() : lane.work()).execute(() -> {
+			if (gone.getAsBoolean()) {
+				abandon();
+			}
+			else if (failure != null) {
+				refused.accept(failure);
+			}
+			else {
+				granted.accept(lease);
+			}
+		}));
+	}
+
+	LockInterruptedException interrupted(@Nullable InterruptedException cause) {
+		return new LockInterruptedException("Interrupted while waiting for lock " + Printable.of(this.plan.keys()),
+				this.plan.keys(), cause);
+	}
+
+	/** Cancels, and gives back the lease if it has just been granted. */
+	void abandon() {
+		cancel(false);
+		thenAccept(DefaultLease::giveBack);
+	}
+
+	@Override
+	public boolean cancel(boolean mayInterruptIfRunning) {
+		boolean cancelled = super.cancel(mayInterruptIfRunning);
+		Future<?> current = this.step;
+		if (cancelled && current != null) {
+			current.cancel(false);
+		}
+		return cancelled;
+	}
+
+	private void reenter(Enclosing enclosing) {
+		for (int i = 0; i < this.holds.length; i++) {
+			Hold hold = enclosing.find(this.plan.keys().get(i));
+			if (hold != null && hold.reenter()) {
+				this.holds[i] = hold;
+				ensureHeld(hold);
+				if (!hold.mode().covers(this.plan.optionsOf(hold.key()).terms().mode())) {
+					throw new IllegalStateException("This caller holds lock " + Printable.of(hold.key())
+							+ " shared, and cannot upgrade to a stricter mode or limit: two that tried would deadlock. Take the stricter lock first");
+				}
+			}
+		}
+	}
+
+	private static void ensureHeld(Hold hold) {
+		Loss loss = hold.loss();
+		if (loss != null) {
+			throw loss.toException();
+		}
+	}
+
+	private int missingFrom(int from) {
+		int position = from;
+		while (position < this.holds.length && this.holds[position] != null) {
+			position++;
+		}
+		return position;
+	}
+
+	private void takeFrom(int from) {
+		int position = missingFrom(from);
+		if (position == this.holds.length) {
+			fence();
+			return;
+		}
+		if (this.caller == null) {
+			this.caller = new ObservedCaller(options(), this.observers, this.engine.timer());
+			this.caller.observe(this, this.plan);
+		}
+		if (position > 0 && timeLeft(options()).plus(this.engine.settings().commandTimeout()).isNegative()) {
+			throw new LockUnavailableException("Lock " + Printable.of(this.plan.keys()) + " is unavailable. "
+					+ this.engine.capabilities().name() + " granted only " + position
+					+ " of its keys in time. Allow a round trip for each in the wait time", this.plan.keys());
+		}
+		String key = this.plan.keys().get(position);
+		LockOptions options = this.plan.optionsOf(key);
+		Duration left = timeLeft(options);
+		then(this.engine.acquire(key, options.terms(), left.isNegative() ? Duration.ZERO : left, this.caller),
+				(hold) -> {
+					this.holds[position] = hold;
+					takeFrom(position + 1);
+				});
+	}
+
+	private void fence() {
+		prepare((hold) -> this.plan.optionsOf(hold.key()).get(Option.FENCED), Hold::fence, this::secureMinimum);
+	}
+
+	/** Last of all, and not at the grant, which may be for work that never starts. */
+	private void secureMinimum() {
+		prepare(Hold::expiresBeforeMinimum, Hold::secureMinimum, this::finish);
+	}
+
+	private void prepare(Predicate<Hold> needed, BiFunction<Hold, Duration, CompletableFuture<?>> command,
+			Runnable next) {
+		List<CompletableFuture<?>> sent = new ArrayList<>(0);
+		for (Hold hold : this.holds) {
+			if (hold != null && needed.test(hold)) {
+				sent.add(command.apply(hold, timeLeft(options())));
+			}
+		}
+		if (sent.isEmpty()) {
+			next.run();
+		}
+		else {
+			then(CompletableFuture.allOf(sent.toArray(CompletableFuture[]::new)), (done) -> next.run());
+		}
+	}
+
+	private <T> void then(CompletableFuture<T> next, Consumer<T> onSuccess) {
+		this.step = next;
+		if (isCancelled()) {
+			next.cancel(false);
+		}
+		next.whenComplete((result, failure) -> {
+			if (failure != null) {
+				rollBack(Waits.unwrap(failure));
+			}
+			else {
+				orRollBack(() -> onSuccess.accept(result));
+			}
+		});
+	}
+
+	private void orRollBack(Runnable step) {
+		try {
+			step.run();
+		}
+		catch (RuntimeException | Error ex) {
+			rollBack(ex);
+		}
+	}
+
+	/**
+	 * Every wait time counts from the start of the call. The plan's own is the longest.
+	 */
+	private Duration timeLeft(LockOptions options) {
+		return options.get(Option.WAIT_TIME).minusNanos(this.engine.timer().now() - this.since);
+	}
+
+	private void finish() {
+		List<Hold> taken = taken();
+		// An early key can be lost during the wait for a later one.
+		taken.forEach(Acquisition::ensureHeld);
+		if (!complete(new DefaultLease(this.plan, List.copyOf(taken), this.callbacks, this.caller))) {
+			taken.forEach(Hold::giveBack);
+		}
+	}
+
+	private void rollBack(Throwable failure) {
+		taken().forEach(Hold::giveBack);
+		completeExceptionally(failure);
+	}
+
+	private List<Hold> taken() {
+		List<Hold> taken = new ArrayList<>(this.holds.length);
+		for (Hold hold : this.holds) {
+			if (hold != null) {
+				taken.add(hold);
+			}
+		}
+		return taken;
+	}
+
+}

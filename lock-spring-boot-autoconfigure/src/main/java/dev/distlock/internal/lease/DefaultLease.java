@@ -1,0 +1,281 @@
+package dev.distlock.internal.lease;
+
+import java.lang.System.Logger.Level;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+import dev.distlock.Lease;
+import dev.distlock.LockLostException;
+import dev.distlock.internal.engine.Hold;
+import dev.distlock.internal.engine.Loss;
+import dev.distlock.internal.engine.Watcher;
+import dev.distlock.internal.options.LockOptions;
+import dev.distlock.internal.options.LockPlan;
+import dev.distlock.internal.options.OnLost;
+import dev.distlock.internal.options.Option;
+import dev.distlock.internal.store.CallerThread;
+import dev.distlock.internal.support.Printable;
+import dev.distlock.internal.support.Waits;
+import org.jspecify.annotations.Nullable;
+
+/** What a user is given: one entry into the hold on each of a plan's keys. */
+public final class DefaultLease implements Lease {
+
+	private static final System.Logger LOG = System.getLogger(DefaultLease.class.getName());
+
+	private final LockPlan plan;
+
+	private final List<Hold> holds;
+
+	private final Callbacks callbacks;
+
+	/** Null if every key was re-entered. */
+	private final @Nullable ObservedCaller caller;
+
+	/** Written under this object's monitor, which also guards the watchers. */
+	private volatile boolean closed;
+
+	private List<Watcher> watchers = List.of();
+
+	/** What the release found. By then a key may be another caller's, and so its loss. */
+	private volatile @Nullable Loss lossAtRelease;
+
+	private volatile boolean throwsLoss;
+
+	DefaultLease(LockPlan plan, List<Hold> holds, Callbacks callbacks, @Nullable ObservedCaller caller) {
+		this.plan = plan;
+		this.holds = holds;
+		this.callbacks = callbacks;
+		this.caller = caller;
+		this.throwsLoss = plan.options().get(Option.ON_LOST) != OnLost.LOG;
+	}
+
+	public LockOptions options() {
+		return this.plan.options();
+	}
+
+	boolean onlyReenters() {
+		return this.caller == null;
+	}
+
+	@Override
+	public List<String> keys() {
+		return this.plan.keys();
+	}
+
+	@Override
+	public boolean isHeld() {
+		return loss() == null && !this.closed;
+	}
+
+	@Override
+	public void ensureHeld() {
+		if (!isHeld()) {
+			throw whyNotHeld();
+		}
+	}
+
+	/** Says why it is not held. */
+	public LockLostException whyNotHeld() {
+		Loss loss = loss();
+		return (loss != null) ? loss.toException()
+				: new LockLostException("Lock " + Printable.of(keys()) + " has been released", keys());
+	}
+
+	/** As {@link #ensureHeld()}, but a lease that was closed on purpose passes. */
+	public void ensureNotLost() {
+		if (!this.closed && loss() != null) {
+			throw whyNotHeld();
+		}
+	}
+
+	/** Throws what a release would throw now, as far as is known without one. */
+	void reportLoss() {
+		if (this.throwsLoss) {
+			ensureNotLost();
+		}
+	}
+
+	/** From now on, the release does not throw. The engine logs every loss. */
+	public void onlyLogLoss() {
+		this.throwsLoss = false;
+	}
+
+	/** Returns null unless this lease is open and has the key. */
+	@Nullable Hold holdOn(String key) {
+		int index = Collections.binarySearch(keys(), key);
+		return (index >= 0 && !this.closed) ? this.holds.get(index) : null;
+	}
+
+	private @Nullable Loss loss() {
+		for (Hold hold : this.holds) {
+			Loss loss = this.closed ? null : hold.loss();
+			if (loss != null && !this.closed) {
+				return loss;
+			}
+		}
+		return this.lossAtRelease;
+	}
+
+	@Override
+	public long fencingToken() {
+		List<String> fenced = keys().stream().filter((key) -> this.plan.optionsOf(key).get(Option.FENCED)).toList();
+		if (this.holds.size() > 1 && fenced.size() != 1) {
+			throw new IllegalStateException("Each of a lease's keys has its own token. Call fencingToken(key)");
+		}
+		return fencingToken((fenced.isEmpty() ? keys() : fenced).get(0));
+	}
+
+	@Override
+	public long fencingToken(String key) {
+		int index = keys().indexOf(key);
+		if (index < 0) {
+			throw new IllegalArgumentException(
+					Printable.of(key) + " is not among the lease's keys: " + Printable.of(keys()));
+		}
+		long token = this.holds.get(index).fencingToken();
+		if (token == 0) {
+			throw new IllegalStateException("Lock " + Printable.of(key)
+					+ " has no fencing token. Ask for one with fenced = true or LockRequest.get(Option.FENCED)");
+		}
+		return token;
+	}
+
+	@Override
+	public void onLost(Runnable listener) {
+		Objects.requireNonNull(listener, "listener");
+		Runnable guarded = () -> {
+			try {
+				listener.run();
+			}
+			catch (Throwable ex) {
+				LOG.log(Level.WARNING, "A listener for the loss of lock " + Printable.of(keys()) + " failed", ex);
+			}
+		};
+		if (!watch(() -> this.callbacks.listeners().execute(guarded))) {
+			guarded.run();
+		}
+	}
+
+	/**
+	 * Tells the watcher once, at the moment when the first key is lost.
+	 * @return false if that moment has passed, and the caller must react itself
+	 */
+	public boolean watch(Watcher watcher) {
+		AtomicBoolean told = new AtomicBoolean();
+		Watcher once = () -> {
+			if (told.compareAndSet(false, true)) {
+				watcher.lost();
+			}
+		};
+		if (loss() != null) {
+			return false;
+		}
+		boolean watching = true;
+		synchronized (this) {
+			if (!this.closed) {
+				this.watchers = this.watchers.isEmpty() ? new ArrayList<>(1) : this.watchers;
+				this.watchers.add(once);
+				for (Hold hold : this.holds) {
+					watching &= hold.watch(once);
+				}
+			}
+		}
+		return watching || !told.compareAndSet(false, true);
+	}
+
+	/** Names the thread that must get on before this can be released, or none. */
+	public void workOn(@Nullable Thread thread) {
+		if (this.caller != null) {
+			this.caller.workOn(thread);
+		}
+	}
+
+	boolean isClosed() {
+		return this.closed;
+	}
+
+	@Override
+	public void close() {
+		// A client gives up on the reply at once if the flag is set.
+		boolean interrupted = Thread.interrupted();
+		try {
+			LockLostException loss = Waits.join(releaseOnThisThread());
+			if (loss != null) {
+				throw loss;
+			}
+		}
+		finally {
+			if (interrupted) {
+				Thread.currentThread().interrupt();
+			}
+		}
+	}
+
+	@Override
+	public CompletableFuture<Void> closeAsync() {
+		return release().thenAcceptAsync((loss) -> {
+			if (loss != null) {
+				throw loss;
+			}
+		}, this.callbacks.forCaller().results());
+	}
+
+	/** Releases a lease that its caller never saw. */
+	public void giveBack() {
+		this.holds.forEach(Hold::giveBack);
+	}
+
+	/** Yields the loss that the caller should be told of, if any. It never fails. */
+	public CompletableFuture<@Nullable LockLostException> release() {
+		List<Watcher> toRemove;
+		synchronized (this) {
+			if (this.closed) {
+				return CompletableFuture.completedFuture(null);
+			}
+			this.closed = true;
+			toRemove = this.watchers;
+		}
+		if (this.caller != null) {
+			this.caller.released();
+		}
+		CompletableFuture<?>[] releases = new CompletableFuture<?>[this.holds.size()];
+		for (int i = 0; i < releases.length; i++) {
+			Hold hold = this.holds.get(i);
+			releases[i] = hold.release().thenAccept((loss) -> {
+				toRemove.forEach(hold::unwatch);
+				if (loss != null) {
+					this.lossAtRelease = loss;
+				}
+			});
+		}
+		return CompletableFuture.allOf(releases).thenApply((done) -> lossToReport());
+	}
+
+	/**
+	 * As {@link #release()}, for a caller that will wait for it. Several keys go out
+	 * together, and nobody waits for the release of a lost one.
+	 */
+	public CompletableFuture<@Nullable LockLostException> releaseOnThisThread() {
+		boolean lend = this.holds.size() == 1 && isHeld() && !Thread.currentThread().isInterrupted();
+		return lend ? CallerThread.lendToRelease(this.holds.get(0).token(), this::release) : release();
+	}
+
+	private @Nullable LockLostException lossToReport() {
+		Loss loss = this.lossAtRelease;
+		return (loss != null && this.throwsLoss) ? loss.toException() : null;
+	}
+
+	/** Returns the work's failure, which wins over a loss. */
+	public static Throwable suppress(@Nullable LockLostException loss, Throwable failure) {
+		if (loss != null) {
+			failure.addSuppressed(loss);
+		}
+		return failure;
+	}
+
+}

@@ -1,0 +1,149 @@
+package dev.distlock.internal.lease;
+
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+
+import dev.distlock.Lease;
+import dev.distlock.LockBusyException;
+import dev.distlock.internal.engine.Hold;
+import dev.distlock.internal.options.OnLost;
+import dev.distlock.internal.options.Option;
+import dev.distlock.internal.support.Printable;
+import org.jspecify.annotations.Nullable;
+
+/** The scoped leases of each thread. A thread that has none keeps no state. */
+public final class ThreadScope implements Enclosing {
+
+	/** Not a thread-local, which would be out of reach once its thread has ended. */
+	private final Map<Thread, State> states = new ConcurrentHashMap<>();
+
+	/** Returns this thread's bindings, innermost first. */
+	public Collection<ThreadBinding> bindings() {
+		State current = this.states.get(Thread.currentThread());
+		return (current != null) ? current.bindings() : List.of();
+	}
+
+	/** Leaves out those that only a hook still keeps. */
+	public Optional<ThreadBinding> innermostAtWork() {
+		return bindings().stream().filter(ThreadBinding::isWorking).findFirst();
+	}
+
+	/** Returns the lease of the innermost work, unless another task is doing that. */
+	public Optional<Lease> current() {
+		return innermostAtWork().filter(ThreadBinding::isOfThisTask).map(ThreadBinding::lease);
+	}
+
+	/** Returns the innermost binding that a {@code Lock} with this id has made. */
+	public Optional<ThreadBinding> lockedBy(Object lockId) {
+		return bindings().stream().filter((binding) -> lockId.equals(binding.lockId)).findFirst();
+	}
+
+	@Override
+	public @Nullable Hold find(String key) {
+		State current = this.states.get(Thread.currentThread());
+		for (ThreadBinding binding : (current != null) ? current.byKey().getOrDefault(key, List.of())
+				: List.<ThreadBinding>of()) {
+			Hold hold = binding.lease().holdOn(key);
+			if (hold != null) {
+				if (!hold.mode().isReader() && !binding.isOfThisTask()) {
+					throw new LockBusyException("Lock " + Printable.of(key)
+							+ " is held by another task of this fork/join thread, which waits for a future and cannot go on before this one ends. Run locked work on an executor of your own",
+							List.of(key));
+				}
+				return hold;
+			}
+		}
+		return null;
+	}
+
+	/** Gives the lease to this thread. The id is that of the {@code Lock}, if any. */
+	public ThreadBinding bind(DefaultLease lease, @Nullable Object lockId) {
+		ThreadBinding binding = new ThreadBinding(lease, lockId);
+		add(binding);
+		lease.workOn(binding.thread);
+		if (interruptsOnLoss(binding) && !lease.watch(binding::interrupt)) {
+			binding.interrupt();
+		}
+		return binding;
+	}
+
+	/** Takes the lease from this thread, and leaves it open. */
+	public void unbind(ThreadBinding binding) {
+		if (binding.isWorking()) {
+			endWork(binding);
+		}
+		remove(binding);
+		binding.lease().workOn(null);
+	}
+
+	void endWork(ThreadBinding binding) {
+		binding.endWork();
+		if (interruptsOnLoss(binding) && !binding.lease().isHeld()) {
+			// An interrupt was meant for lost work, not for what a pooled thread does
+			// next.
+			if (binding.wasInterrupted()) {
+				Thread.interrupted();
+			}
+			if (bindings().stream().anyMatch((outer) -> outer.isWorking() && outer.wasInterrupted())) {
+				binding.thread.interrupt();
+			}
+		}
+	}
+
+	private static boolean interruptsOnLoss(ThreadBinding binding) {
+		return binding.lease().options().get(Option.ON_LOST) == OnLost.INTERRUPT;
+	}
+
+	private void add(ThreadBinding binding) {
+		State current = this.states.computeIfAbsent(binding.thread,
+				(absent) -> new State(new ArrayDeque<>(2), new HashMap<>(4)));
+		current.bindings().push(binding);
+		for (String key : binding.lease().keys()) {
+			current.byKey().computeIfAbsent(key, (absent) -> new ArrayList<>(1)).add(binding);
+		}
+	}
+
+	private void remove(ThreadBinding binding) {
+		State current = this.states.get(Thread.currentThread());
+		if (current == null) {
+			return;
+		}
+		// A call ends the innermost binding; a transaction ends its bindings oldest
+		// first.
+		if (current.bindings().peek() == binding) {
+			current.bindings().pop();
+		}
+		else {
+			current.bindings().removeLastOccurrence(binding);
+		}
+		for (String key : binding.lease().keys()) {
+			current.byKey()
+				.computeIfPresent(key, (same, users) -> (users.remove(binding) && users.isEmpty()) ? null : users);
+		}
+		if (current.bindings().isEmpty()) {
+			this.states.remove(Thread.currentThread());
+		}
+	}
+
+	/** Seeing that a thread has ended makes its state safe to read. */
+	void forgetEndedThreads(Consumer<ThreadBinding> left) {
+		this.states.forEach((thread, state) -> {
+			if (!thread.isAlive() && this.states.remove(thread) != null) {
+				state.bindings().forEach(left);
+			}
+		});
+	}
+
+	/** One transaction can keep many thousands of bindings, hence the index. */
+	private record State(Deque<ThreadBinding> bindings, Map<String, List<ThreadBinding>> byKey) {
+	}
+
+}

@@ -1,0 +1,89 @@
+package dev.distlock.internal.observability;
+
+import java.lang.System.Logger.Level;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+
+import dev.distlock.LockAdmin;
+import dev.distlock.LockMode;
+import dev.distlock.LockUnavailableException;
+import dev.distlock.internal.engine.LockEngine;
+import dev.distlock.internal.options.KeySet;
+import dev.distlock.internal.store.Inspector;
+import dev.distlock.internal.store.Mode;
+import dev.distlock.internal.store.Snapshot;
+import dev.distlock.internal.store.StoreException;
+import dev.distlock.internal.store.Token;
+import dev.distlock.internal.support.Printable;
+import dev.distlock.internal.support.Waits;
+
+/** Asks the engine about this instance, and the store about all. */
+public final class DefaultLockAdmin implements LockAdmin {
+
+	private static final System.Logger LOG = System.getLogger(DefaultLockAdmin.class.getName());
+
+	private final LockEngine engine;
+
+	private final Inspector store;
+
+	public DefaultLockAdmin(LockEngine engine, Inspector store) {
+		this.engine = engine;
+		this.store = store;
+	}
+
+	@Override
+	public State inspect(String key) {
+		Snapshot found = await(key, this.store.inspect(KeySet.checked(key)));
+		return new State(key, found.holders().stream().map(DefaultLockAdmin::holder).toList(),
+				found.queue().stream().map(Token::instanceName).toList());
+	}
+
+	private static Holder holder(Snapshot.Entry entry) {
+		Token token = entry.token();
+		if (token == null) {
+			return new Holder(null, null, LockMode.EXCLUSIVE, 1, entry.remaining());
+		}
+		Mode mode = token.mode();
+		return new Holder(token.instanceName(), token.text(), mode.isExclusive() ? LockMode.EXCLUSIVE : LockMode.SHARED,
+				mode.isReader() ? 0 : (int) mode.capacity(), entry.remaining());
+	}
+
+	@Override
+	public List<LocalHold> heldHere() {
+		List<LocalHold> held = new ArrayList<>();
+		this.engine.forEachHold((key, token, caller) -> held
+			.add(new LocalHold(key, caller.label(), token.text(), caller.thread().getName(), caller.age())));
+		held.sort(Comparator.comparing(LocalHold::age).reversed());
+		return held;
+	}
+
+	@Override
+	public boolean forceRelease(String key, String expectedToken) {
+		Token token = Token.parse(Objects.requireNonNullElse(expectedToken, ""));
+		if (token == null) {
+			throw new IllegalArgumentException("That is not a lock's token. Inspect the key, and copy its holder's");
+		}
+		boolean released = await(key, this.store.evict(KeySet.checked(key), token));
+		if (released) {
+			LOG.log(Level.WARNING,
+					"Lock " + Printable.of(key) + " was taken by force from " + Printable.of(token.instanceName()));
+		}
+		return released;
+	}
+
+	private static <T> T await(String key, CompletableFuture<T> reply) {
+		try {
+			return Waits.join(reply);
+		}
+		catch (CompletionException ex) {
+			StoreException failure = StoreException.from(ex);
+			throw new LockUnavailableException("Lock " + Printable.of(key) + " is unavailable. " + failure.getMessage(),
+					List.of(key), failure);
+		}
+	}
+
+}
