@@ -4,6 +4,8 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Locale;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 import dev.distlock.support.Docs;
@@ -14,16 +16,42 @@ import static org.assertj.core.api.Assertions.assertThat;
 /** The manual says nothing that the code does not. */
 class DocsTests {
 
+	private static final Pattern LINK = Pattern.compile("]\\((?![a-z]+:)([^)]+)\\)");
+
 	@Test
 	void everyJavaExampleIsPartOfATestOrOfTheSample() throws IOException {
 		String compiled = squeezed(read(Path.of("src/test")) + read(Path.of("../sample-app/src")));
-		try (Stream<Path> pages = Files.list(Path.of("../docs"))) {
-			List<String> examples = Stream.concat(pages, Stream.of(Path.of("../README.md")))
-				.filter((page) -> page.toString().endsWith(".md"))
-				.flatMap((page) -> Docs.blocks(page.toString(), "java").stream())
-				.toList();
-			assertThat(examples).isNotEmpty().filteredOn((example) -> !compiled.contains(squeezed(example))).isEmpty();
-		}
+		List<String> examples = Docs.pages().stream().flatMap((page) -> Docs.blocks(page, "java").stream()).toList();
+		assertThat(examples).isNotEmpty().filteredOn((example) -> !compiled.contains(squeezed(example))).isEmpty();
+	}
+
+	@Test
+	void everyRelativeLinkAndAnchorResolves() {
+		List<Link> links = Docs.pages()
+			.stream()
+			.flatMap((page) -> LINK.matcher(prose(page)).results().map((link) -> new Link(page, link.group(1))))
+			.toList();
+		assertThat(links).isNotEmpty().filteredOn((link) -> !link.resolves()).isEmpty();
+	}
+
+	@Test
+	void linkToAMissingPageOrHeadingDoesNotResolve() {
+		assertThat(new Link("../README.md", "docs/recipes.md#http-409").resolves()).isTrue();
+		assertThat(new Link("../README.md", "recipes.md").resolves()).isFalse();
+		assertThat(new Link("recipes.md", "#http-410").resolves()).isFalse();
+	}
+
+	private static String prose(String page) {
+		return Docs.page(page).replaceAll("(?s)```.*?```", "");
+	}
+
+	/** Returns the anchors that GitHub gives the page's headings. */
+	private static Stream<String> anchors(String page) {
+		return prose(page).lines()
+			.filter((line) -> line.matches("#+ .*"))
+			.map((heading) -> heading.replaceAll("^#+ |[^\\p{L}\\p{N} _-]", "")
+				.replace(' ', '-')
+				.toLowerCase(Locale.ROOT));
 	}
 
 	private static String read(Path root) throws IOException {
@@ -38,6 +66,17 @@ class DocsTests {
 
 	private static String squeezed(String code) {
 		return code.replaceAll("\\s+", "");
+	}
+
+	private record Link(String page, String target) {
+
+		boolean resolves() {
+			String[] parts = this.target.split("#", 2);
+			String file = parts[0].isEmpty() ? this.page : Path.of(this.page).resolveSibling(parts[0]).toString();
+			return Files.exists(Path.of("..", "docs", file))
+					&& (parts.length == 1 || anchors(file).anyMatch(parts[1]::equals));
+		}
+
 	}
 
 }

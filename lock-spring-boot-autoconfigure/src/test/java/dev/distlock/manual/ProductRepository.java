@@ -1,0 +1,7 @@
+package dev.distlock.manual;
+
+import org.springframework.data.jpa.repository.JpaRepository;
+
+public interface ProductRepository extends JpaRepository<Product, Long> {
+
+}

@@ -1,0 +1,157 @@
+package dev.distlock.manual;
+
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
+
+import dev.distlock.DistributedLock;
+import dev.distlock.Lease;
+import dev.distlock.LockRequest;
+import dev.distlock.support.Instance;
+import dev.distlock.test.InMemoryLocks;
+import org.junit.jupiter.api.Test;
+import reactor.core.publisher.Mono;
+
+import org.springframework.cache.CacheManager;
+import org.springframework.cache.annotation.Cacheable;
+import org.springframework.cache.annotation.EnableCaching;
+import org.springframework.cache.concurrent.ConcurrentMapCacheManager;
+import org.springframework.context.annotation.Bean;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.mock.web.MockHttpServletResponse;
+import org.springframework.test.web.servlet.MockMvc;
+import org.springframework.test.web.servlet.setup.MockMvcBuilders;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatException;
+import static org.springframework.test.web.servlet.request.MockMvcRequestBuilders.asyncDispatch;
+import static org.springframework.test.web.servlet.request.MockMvcRequestBuilders.post;
+
+/** The recipes of the manual, as they are written there. */
+class RecipeExampleTests extends ManualTestCase {
+
+	private final Instance app = start(List.of("distributed-lock.wait-time=30s"), Shop.class, Prices.class,
+			TransferService.class, PaymentWebhook.class, NightlyReport.class, PriceCache.class, Cached.class)
+		.warmedUp();
+
+	private final JdbcTemplate jdbc = this.app.bean(JdbcTemplate.class);
+
+	@Test
+	void transfersKeepTheTotal() throws Exception {
+		TransferService transfers = this.app.bean(TransferService.class);
+		this.rig.inParallel(12, (number) -> transfers.transfer(1 + number % 2, 2 - number % 2, 1));
+		transfers.transfer(1, 3, 4);
+		assertThat(this.jdbc.queryForList("SELECT balance FROM account ORDER BY id", Integer.class)).containsExactly(6,
+				10, 14);
+	}
+
+	@Test
+	void webhookDeliveredManyTimesCountsOnce() throws Exception {
+		PaymentWebhook webhook = this.app.bean(PaymentWebhook.class);
+		this.rig.inParallel(8, (number) -> webhook.onPayment("evt_1"));
+		webhook.onPayment("evt_1");
+		assertThat(this.jdbc.queryForList("SELECT id FROM event", String.class)).containsExactly("evt_1");
+	}
+
+	@Test
+	void nightlyJobIsSkippedByALateInstance() {
+		this.app.bean(NightlyReport.class).run();
+		this.app.bean(NightlyReport.class).run();
+		assertThat(this.jdbc.queryForList("SELECT total FROM report", Integer.class)).containsExactly(30);
+	}
+
+	@Test
+	void cacheIsRefilledOnce() throws Exception {
+		PriceCache prices = this.app.bean(PriceCache.class);
+		List<Future<Integer>> callers = this.rival.execute("price:tea", (lease) -> {
+			List<Future<Integer>> waiting = Stream.generate(() -> this.rig.async(() -> prices.price("tea")))
+				.limit(4)
+				.toList();
+			this.app.awaitWaiters(4);
+			return waiting;
+		});
+		for (Future<Integer> caller : callers) {
+			assertThat(caller.get()).isEqualTo(3);
+		}
+		assertThat(this.app.bean(Prices.class).lookUps).hasValue(1);
+	}
+
+	@Test
+	void lockIsOutsideTheCache() {
+		Cached cached = this.app.bean(Cached.class);
+		cached.value();
+		whileHeldElsewhere("cached", () -> assertBusy(cached::value));
+	}
+
+	@Test
+	void reactiveEndpointAnswersAndIsAConflictWhileBusy() throws Exception {
+		try (InMemoryLocks locks = new InMemoryLocks()) {
+			ReactiveOrderController orders = new ReactiveOrderController(locks.reactiveTemplate(),
+					(orderId, fencingToken) -> Mono.just("paid " + orderId + " with " + fencingToken));
+			MockMvc web = MockMvcBuilders.standaloneSetup(locks.proxy(orders))
+				.setControllerAdvice(new LockProblems())
+				.build();
+			Callable<MockHttpServletResponse> pay = () -> web
+				.perform(asyncDispatch(web.perform(post("/orders/7/pay")).andReturn()))
+				.andReturn()
+				.getResponse();
+			assertThat(pay.call().getContentAsString()).matches("paid 7 with [1-9]\\d*");
+			locks.holdElsewhere("order:7");
+			assertThat(pay.call().getStatus()).isEqualTo(409);
+			locks.setUnavailable(true);
+			assertThat(pay.call().getStatus()).isEqualTo(503);
+		}
+	}
+
+	@Test
+	void tenantsDoNotShareLocksAndOnlyListedNamesNeedNone() {
+		Instance shop = start(List.of(), TenantKeys.class, Shop.class, NightlyReport.class);
+		LockRequest order = LockRequest.of("7").name("order");
+		TenantKeys.TENANT.set("acme");
+		try (Lease ignored = shop.locks().acquireAsync(order).join()) {
+			TenantKeys.TENANT.set("globex");
+			shop.locks()
+				.executeWithoutResult(order, (lease) -> assertThat(this.redis.keys("lock:[^~]*"))
+					.containsExactly("lock:acme/order:7", "lock:globex/order:7"));
+		}
+		finally {
+			TenantKeys.TENANT.remove();
+		}
+		shop.bean(NightlyReport.class).run();
+		assertThat(isLocked("nightly-report")).isTrue();
+		assertThatException().isThrownBy(() -> shop.locks().acquire(order)).withMessage("No tenant is set");
+	}
+
+	@EnableCaching
+	static class Prices {
+
+		final AtomicInteger lookUps = new AtomicInteger();
+
+		@Bean
+		CacheManager caches() {
+			return new ConcurrentMapCacheManager();
+		}
+
+		@Bean
+		PriceCache.PriceList priceList() {
+			return (product) -> {
+				this.lookUps.incrementAndGet();
+				return 3;
+			};
+		}
+
+	}
+
+	static class Cached {
+
+		@Cacheable("cached")
+		@DistributedLock(name = "cached", waitTime = "0")
+		String value() {
+			return "value";
+		}
+
+	}
+
+}

@@ -1,0 +1,111 @@
+package dev.distlock.manual;
+
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+import dev.distlock.support.Cluster;
+import dev.distlock.support.Docs;
+import dev.distlock.support.RedisServer;
+import dev.distlock.support.RedlockNodes;
+import dev.distlock.support.Rig;
+import dev.distlock.support.Sentinels;
+import dev.distlock.support.Slow;
+import dev.distlock.support.Topology;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import redis.clients.jedis.Jedis;
+
+import org.springframework.boot.actuate.autoconfigure.endpoint.web.WebEndpointProperties;
+import org.springframework.boot.autoconfigure.context.LifecycleProperties;
+import org.springframework.boot.context.properties.bind.BindHandler;
+import org.springframework.boot.context.properties.bind.Bindable;
+import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.boot.context.properties.bind.handler.NoUnboundElementsBindHandler;
+import org.springframework.boot.context.properties.source.MapConfigurationPropertySource;
+import org.springframework.boot.data.redis.autoconfigure.DataRedisProperties;
+import org.springframework.boot.jpa.autoconfigure.JpaProperties;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+/** The manual's YAML, with this test's servers in place of the hosts that it names. */
+class YamlTests {
+
+	@AutoClose
+	private final Rig rig = new Rig();
+
+	@Test
+	void everyExampleHasOnlySettingsThatExist() throws Exception {
+		Map<String, Class<?>> types = Map.of("distributed-lock",
+				Class.forName("dev.distlock.internal.autoconfigure.DistributedLockProperties"), "spring.data.redis",
+				DataRedisProperties.class, "spring.lifecycle", LifecycleProperties.class, "spring.jpa",
+				JpaProperties.class, "management.endpoints.web", WebEndpointProperties.class);
+		List<String> examples = Docs.pages().stream().flatMap((page) -> Docs.blocks(page, "yaml").stream()).toList();
+		assertThat(examples).isNotEmpty().allSatisfy((yaml) -> {
+			Map<String, String> settings = Docs.properties(yaml);
+			assertThat(settings.keySet()).allMatch((name) -> types.keySet().stream().anyMatch(name::startsWith));
+			Binder binder = new Binder(new MapConfigurationPropertySource(settings));
+			types.forEach((prefix, type) -> binder.bind(prefix, Bindable.of(type),
+					new NoUnboundElementsBindHandler(BindHandler.DEFAULT)));
+		});
+	}
+
+	@Test
+	void standalone() {
+		RedisServer redis = this.rig.own(new RedisServer());
+		redis.call((it) -> it.aclSetUser("shop", "on", ">secret", "~*", "&*", "+@all"));
+		assertLocks(redis, Rig.with(Docs.settings("redis.md", "## Standalone"), "REDIS_PASSWORD=secret"), 1);
+		assertThat(redis.<String>call(Jedis::clientList)).contains("user=shop");
+	}
+
+	@Test
+	void separateRedis() {
+		RedisServer main = this.rig.own(new RedisServer());
+		RedisServer separate = this.rig.own(new RedisServer());
+		this.rig
+			.start(Rig.with(main.settings(), "locks.host=127.0.0.1", "locks.port=" + separate.port()),
+					LockRedisConfiguration.class)
+			.locks()
+			.executeWithoutResult("order:42", (lease) -> {
+				assertThat(separate.keys("*")).containsExactly("lock:order:42");
+				assertThat(main.keys("*")).isEmpty();
+			});
+	}
+
+	@Test
+	@Slow
+	void sentinelWithAndWithoutAcknowledgement() {
+		Sentinels sentinels = this.rig.own(new Sentinels());
+		List<String> settings = Docs.settings("redis.md", "## Sentinel");
+		assertLocks(sentinels, settings, 1);
+		long waits = sentinels.calls("wait");
+		assertLocks(sentinels,
+				Stream.concat(settings.stream(), Docs.settings("redis.md", "## Replica acknowledgement").stream())
+					.toList(),
+				1);
+		assertThat(sentinels.calls("wait")).isGreaterThan(waits);
+	}
+
+	@Test
+	@Slow
+	void cluster() {
+		assertLocks(this.rig.own(new Cluster(false)), Docs.settings("redis.md", "## Cluster"), 1);
+	}
+
+	@Test
+	@Slow
+	void redlock() {
+		assertLocks(this.rig.own(new RedlockNodes()), Docs.settings("redis.md", "## Redlock"), 3);
+	}
+
+	private void assertLocks(Topology servers, List<String> settings, int leastCopies) {
+		this.rig.start(Docs.on(servers, settings))
+			.warmedUp()
+			.locks()
+			.executeWithoutResult("order:42",
+					(lease) -> assertThat(servers.onMasters((it) -> it.exists("lock:order:42")))
+						.filteredOn(Boolean::booleanValue)
+						.hasSizeGreaterThanOrEqualTo(leastCopies));
+	}
+
+}
