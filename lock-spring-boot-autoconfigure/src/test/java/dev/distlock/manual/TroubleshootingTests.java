@@ -60,9 +60,16 @@ class TroubleshootingTests extends ManualTestCase {
 	}
 
 	@Test
-	void methodThatReturnsAFutureDoesNotReenterItsOwnKey() {
-		CompletableFuture<String> nested = this.surprises.payLater(42, this.surprises);
-		assertThatException().isThrownBy(nested::join).withCauseInstanceOf(LockBusyException.class);
+	void methodThatReturnsAFutureIsKeptOutByItsCallersLock() {
+		this.app.locks().executeWithoutResult("order:42", (lease) -> {
+			CompletableFuture<String> nested = this.surprises.payLater(42, this.surprises);
+			assertThatException().isThrownBy(nested::join).withCauseInstanceOf(LockBusyException.class);
+		});
+	}
+
+	@Test
+	void blockingCallFromAMethodThatReturnsAFutureReenters() {
+		assertThat(this.surprises.payLater(42, this.surprises).join()).isEqualTo("paid 42");
 	}
 
 	@Test
