@@ -1,18 +1,20 @@
 package dev.distlock;
 
 import java.util.List;
-import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
 
 import com.tngtech.archunit.base.DescribedPredicate;
+import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import com.tngtech.archunit.library.dependencies.SliceAssignment;
+import com.tngtech.archunit.library.dependencies.SliceIdentifier;
 import org.junit.jupiter.api.Test;
 
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
-import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 
 class ArchitectureTests {
 
@@ -20,41 +22,79 @@ class ArchitectureTests {
 		.withImportOption(new ImportOption.DoNotIncludeTests())
 		.importPackages("dev.distlock");
 
+	/** Each may use only those after it. */
+	private static final List<String> LAYERS = List.of("autoconfigure", "observability", "aop", "template", "leader",
+			"transaction", "lease", "options", "engine", "store", "support");
+
 	@Test
 	void aCallFlowsOneWay() {
-		layeredArchitecture().consideringOnlyDependenciesInLayers()
-			.layer("wiring")
-			.definedBy("..internal.autoconfigure..")
-			.layer("test")
-			.definedBy("dev.distlock.test")
-			.layer("observability")
-			.definedBy("..internal.observability..")
-			.layer("aop")
-			.definedBy("..internal.aop..")
-			.layer("jpa")
-			.definedBy("..internal.jpa..")
-			.layer("template")
-			.definedBy("..internal.template..")
-			.layer("engine")
-			.definedBy("..internal.engine..")
-			.layer("redis")
-			.definedBy("..internal.store.*..")
-			.whereLayer("wiring")
-			.mayNotBeAccessedByAnyLayer()
-			.whereLayer("aop")
-			.mayOnlyBeAccessedByLayers("wiring")
-			.whereLayer("jpa")
-			.mayOnlyBeAccessedByLayers("wiring")
-			.whereLayer("template")
-			.mayOnlyBeAccessedByLayers("aop", "jpa", "observability", "test", "wiring")
-			.whereLayer("engine")
-			.mayOnlyBeAccessedByLayers("template", "aop", "jpa", "wiring", "test")
-			.whereLayer("observability")
-			.mayOnlyBeAccessedByLayers("wiring")
-			.whereLayer("test")
-			.mayNotBeAccessedByAnyLayer()
-			.whereLayer("redis")
-			.mayOnlyBeAccessedByLayers("wiring", "test")
+		classes().that().resideInAPackage("..internal..").should().resideInAnyPackage(packagesOf(LAYERS)).check(MAIN);
+		for (int i = 1; i < LAYERS.size(); i++) {
+			noClasses().that()
+				.resideInAPackage("..internal." + LAYERS.get(i) + "..")
+				.should()
+				.dependOnClassesThat()
+				.resideInAnyPackage(packagesOf(LAYERS.subList(0, i)))
+				.check(MAIN);
+		}
+	}
+
+	private static String[] packagesOf(List<String> layers) {
+		return layers.stream().map((layer) -> "..internal." + layer + "..").toArray(String[]::new);
+	}
+
+	@Test
+	void onlyTheWiringKnowsTheOptionalPartsAndEachStore() {
+		for (String part : List.of("autoconfigure..", "observability..", "aop..", "leader..", "transaction.jpa..",
+				"store.*..")) {
+			noClasses().that()
+				.resideOutsideOfPackages("..internal." + part, "..internal.autoconfigure..", "dev.distlock.test")
+				.should()
+				.dependOnClassesThat()
+				.resideInAPackage("..internal." + part)
+				.check(MAIN);
+		}
+		noClasses().that()
+			.resideOutsideOfPackage("dev.distlock.test")
+			.should()
+			.dependOnClassesThat()
+			.resideInAPackage("dev.distlock.test")
+			.check(MAIN);
+		noClasses().that()
+			.resideInAPackage("dev.distlock.test")
+			.should()
+			.dependOnClassesThat()
+			.resideInAnyPackage(packagesOf(List.of("autoconfigure", "observability", "aop", "transaction")))
+			.check(MAIN);
+	}
+
+	@Test
+	void noFileDependsOnOneThatDependsOnIt() {
+		slices().assignedFrom(new SliceAssignment() {
+
+			@Override
+			public SliceIdentifier getIdentifierOf(JavaClass type) {
+				return type.getName().startsWith("dev.distlock.")
+						? SliceIdentifier.of(type.getName().replaceFirst("\\$.*", "")) : SliceIdentifier.ignore();
+			}
+
+			@Override
+			public String getDescription() {
+				return "files";
+			}
+
+		}).should().beFreeOfCycles().check(MAIN);
+	}
+
+	@Test
+	void leasesAndTheEngineKeepTimeByTheirTimer() {
+		noClasses().that()
+			.resideInAnyPackage("..internal.engine", "..internal.lease")
+			.should()
+			.callMethod(System.class, "nanoTime")
+			.orShould()
+			.dependOnClassesThat()
+			.haveSimpleName("TimeLimits")
 			.check(MAIN);
 	}
 
@@ -71,10 +111,13 @@ class ArchitectureTests {
 	@Test
 	void theEngineKnowsNeitherRedisNorSpring() {
 		classes().that()
-			.resideInAnyPackage("..internal.engine", "..internal.store")
+			.resideInAnyPackage("..internal.engine", "..internal.store", "..internal.support")
+			.and()
+			.doNotHaveSimpleName("Closers")
 			.should()
 			.onlyDependOnClassesThat()
-			.resideInAnyPackage("java..", "org.jspecify..", "dev.distlock", "..internal.engine", "..internal.store")
+			.resideInAnyPackage("java..", "org.jspecify..", "dev.distlock", "..internal.engine", "..internal.store",
+					"..internal.support")
 			.check(MAIN);
 	}
 
@@ -105,7 +148,7 @@ class ArchitectureTests {
 	@Test
 	void onlyItsOwnPackageNeedsJpa() {
 		noClasses().that()
-			.resideOutsideOfPackage("..internal.jpa")
+			.resideOutsideOfPackage("..internal.transaction.jpa")
 			.should()
 			.dependOnClassesThat()
 			.resideInAnyPackage("jakarta.persistence..", "org.hibernate..", "org.springframework.orm..")

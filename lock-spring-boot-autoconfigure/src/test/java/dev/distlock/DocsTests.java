@@ -54,6 +54,19 @@ class DocsTests {
 				.toLowerCase(Locale.ROOT));
 	}
 
+	@Test
+	void architectureNamesOnlyClassesThatExist() throws IOException {
+		String code = read(Path.of("src"));
+		assertThat(Pattern.compile("`([A-Z][a-z]\\w+)")
+			.matcher(Docs.page("architecture.md"))
+			.results()
+			.map((name) -> name.group(1)))
+			.isNotEmpty()
+			.filteredOn((name) -> !code.contains("." + name + ";")
+					&& !Pattern.compile("(class|interface|record) " + name + "\\b").matcher(code).find())
+			.isEmpty();
+	}
+
 	private static String read(Path root) throws IOException {
 		StringBuilder text = new StringBuilder();
 		try (Stream<Path> files = Files.walk(root)) {

@@ -181,6 +181,16 @@ class ExampleTests extends ManualTestCase {
 	}
 
 	@Test
+	void requestTakesTheAnnotationsOptions() {
+		LockRequest order = LockRequest.of("42").name("order").waitTime(Duration.ofSeconds(5)).fenced();
+		long token = this.app.locks().execute(order, (lease) -> {
+			lease.ensureHeld();
+			return lease.fencingToken();
+		});
+		assertThat(token).isPositive();
+	}
+
+	@Test
 	void readersShareAndKeepTheWriterOut() {
 		Catalogue catalogue = this.app.bean(Catalogue.class);
 		this.rival.executeWithoutResult(LockRequest.of("catalogue").shared(), (lease) -> {

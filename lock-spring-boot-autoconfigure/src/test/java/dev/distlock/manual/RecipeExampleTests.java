@@ -10,7 +10,7 @@ import dev.distlock.DistributedLock;
 import dev.distlock.Lease;
 import dev.distlock.LockRequest;
 import dev.distlock.support.Instance;
-import dev.distlock.test.InMemoryLocks;
+import dev.distlock.support.RedisServer;
 import org.junit.jupiter.api.Test;
 import reactor.core.publisher.Mono;
 
@@ -87,22 +87,19 @@ class RecipeExampleTests extends ManualTestCase {
 
 	@Test
 	void reactiveEndpointAnswersAndIsAConflictWhileBusy() throws Exception {
-		try (InMemoryLocks locks = new InMemoryLocks()) {
-			ReactiveOrderController orders = new ReactiveOrderController(locks.reactiveTemplate(),
-					(orderId, fencingToken) -> Mono.just("paid " + orderId + " with " + fencingToken));
-			MockMvc web = MockMvcBuilders.standaloneSetup(locks.proxy(orders))
-				.setControllerAdvice(new LockProblems())
-				.build();
-			Callable<MockHttpServletResponse> pay = () -> web
-				.perform(asyncDispatch(web.perform(post("/orders/7/pay")).andReturn()))
-				.andReturn()
-				.getResponse();
-			assertThat(pay.call().getContentAsString()).matches("paid 7 with [1-9]\\d*");
-			locks.holdElsewhere("order:7");
-			assertThat(pay.call().getStatus()).isEqualTo(409);
-			locks.setUnavailable(true);
-			assertThat(pay.call().getStatus()).isEqualTo(503);
-		}
+		RedisServer mortal = this.rig.own(new RedisServer());
+		Instance shop = this.rig.start(mortal.settings(), Charges.class, ReactiveOrderController.class).warmedUp();
+		MockMvc web = MockMvcBuilders.standaloneSetup(shop.bean(ReactiveOrderController.class))
+			.setControllerAdvice(new LockProblems())
+			.build();
+		Callable<MockHttpServletResponse> pay = () -> web
+			.perform(asyncDispatch(web.perform(post("/orders/7/pay")).andReturn()))
+			.andReturn()
+			.getResponse();
+		assertThat(pay.call().getContentAsString()).matches("paid 7 with [1-9]\\d*");
+		assertThat(this.rig.start(mortal).locks().execute("order:7", (lease) -> pay.call()).getStatus()).isEqualTo(409);
+		mortal.kill();
+		assertThat(pay.call().getStatus()).isEqualTo(503);
 	}
 
 	@Test
@@ -140,6 +137,15 @@ class RecipeExampleTests extends ManualTestCase {
 				this.lookUps.incrementAndGet();
 				return 3;
 			};
+		}
+
+	}
+
+	static class Charges implements ReactiveOrderController.Gateway {
+
+		@Override
+		public Mono<String> charge(long orderId, long fencingToken) {
+			return Mono.just("paid " + orderId + " with " + fencingToken);
 		}
 
 	}

@@ -14,6 +14,7 @@ import static dev.distlock.support.Rig.PATIENCE;
 import static dev.distlock.support.Rig.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.fail;
 
@@ -70,6 +71,16 @@ class PlainTests {
 		LockRequest many = LockRequest.of(IntStream.range(0, 1000).mapToObj(Integer::toString).toList());
 		this.locks.template()
 			.executeWithoutResult(many.waitTime(PATIENCE), (lease) -> assertThat(this.locks.heldKeys()).hasSize(1000));
+	}
+
+	@Test
+	void readLockIsRefusedWhereRedlockWouldRefuseIt() {
+		try (InMemoryLocks redlock = new InMemoryLocks(
+				"distributed-lock.redlock.nodes=redis://a,redis://b,redis://c")) {
+			assertThatIllegalArgumentException()
+				.isThrownBy(() -> redlock.template().acquire(LockRequest.of("key").shared()))
+				.withMessageContaining("majorities");
+		}
 	}
 
 }

@@ -26,7 +26,9 @@ record BlockingStyle(BlockingLocks locks, boolean async,
 		return false;
 	}
 
+	/** NullAway cannot see that the work's type argument is nullable. */
 	@Override
+	@SuppressWarnings("NullAway")
 	public @Nullable Object run(LockPlan plan, LockedWork<@Nullable Object> work) throws Throwable {
 		return this.locks.executeOrRefuse(plan, new LockedWork<>() {
 

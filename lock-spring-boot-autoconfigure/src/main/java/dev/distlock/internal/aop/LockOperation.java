@@ -38,8 +38,8 @@ final class LockOperation {
 			.toList();
 	}
 
-	@SuppressWarnings("NullAway") // It cannot see that the work's type argument is
-									// nullable.
+	/** NullAway cannot see that the work's type argument is nullable. */
+	@SuppressWarnings("NullAway")
 	@Nullable Object run(Invocation call) throws Throwable {
 		Map<DeclaredLock, LockPlan> plans = new LinkedHashMap<>(2);
 		for (DeclaredLock lock : this.locks) {

@@ -1,5 +1,6 @@
 package dev.distlock.internal.autoconfigure;
 
+import dev.distlock.LeaderElection;
 import dev.distlock.LockAdmin;
 import dev.distlock.LockKeyResolver;
 import dev.distlock.LockTemplate;
@@ -76,16 +77,19 @@ public class DistributedLockAutoConfiguration {
 	}
 
 	@Bean
+	@BacksOff(LockTemplate.class)
 	LockTemplate distributedLockTemplate(LockPlanner planner, BlockingLocks blocking, FutureLocks futures) {
 		return new DefaultLockTemplate(planner, blocking, futures);
 	}
 
 	@Bean
+	@BacksOff(LeaderElection.class)
 	DefaultLeaderElection distributedLeaderElection(LockPlanner planner, Acquirer acquirer) {
 		return new DefaultLeaderElection(planner, acquirer);
 	}
 
 	@Bean
+	@BacksOff(LockAdmin.class)
 	LockAdmin distributedLockAdmin(LockEngine engine, LockExecutor executor) {
 		return new DefaultLockAdmin(engine, executor);
 	}
@@ -100,6 +104,7 @@ public class DistributedLockAutoConfiguration {
 		}
 
 		@Bean
+		@BacksOff(ReactiveLockTemplate.class)
 		ReactiveLockTemplate reactiveDistributedLockTemplate(LockPlanner planner, ReactorLocks locks) {
 			return new DefaultReactiveLockTemplate(planner, locks);
 		}

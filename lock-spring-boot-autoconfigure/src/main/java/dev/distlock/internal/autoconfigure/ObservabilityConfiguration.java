@@ -15,6 +15,8 @@ import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnExpression;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.autoconfigure.condition.SearchStrategy;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 
@@ -33,6 +35,8 @@ class ObservabilityConfiguration {
 	@Bean
 	@ConditionalOnClass(name = LocksHealth.BOOT_4)
 	@ConditionalOnExpression(HEALTH_ENABLED)
+	@ConditionalOnMissingBean(name = { "locksHealthContributor", "locksHealthIndicator" },
+			search = SearchStrategy.CURRENT)
 	LocksHealth locksHealthContributor(ObjectProvider<Inspector> store) {
 		return new LocksHealth(LocksHealth.BOOT_4, store);
 	}
@@ -40,6 +44,8 @@ class ObservabilityConfiguration {
 	@Bean
 	@ConditionalOnClass(name = LocksHealth.BOOT_3)
 	@ConditionalOnExpression(HEALTH_ENABLED)
+	@ConditionalOnMissingBean(name = { "locksHealthContributor", "locksHealthIndicator" },
+			search = SearchStrategy.CURRENT)
 	LocksHealth locksHealthIndicator(ObjectProvider<Inspector> store) {
 		return new LocksHealth(LocksHealth.BOOT_3, store);
 	}

@@ -71,7 +71,7 @@ public final class Option<T> {
 		ALL.add(this);
 	}
 
-	static List<Option<?>> all() {
+	public static List<Option<?>> all() {
 		return Collections.unmodifiableList(ALL);
 	}
 

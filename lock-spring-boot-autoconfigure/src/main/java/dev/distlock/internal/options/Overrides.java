@@ -34,9 +34,7 @@ public final class Overrides {
 
 	/** Fills the gaps from the source below. */
 	public Overrides over(Overrides below) {
-		if (this == NONE) {
-			return below;
-		}
+
 		@Nullable Object[] filled = new Object[this.values.length];
 		Arrays.setAll(filled, (i) -> (this.values[i] != null) ? this.values[i] : below.values[i]);
 		return new Overrides(filled);

@@ -16,15 +16,15 @@ import dev.distlock.internal.store.Token;
 import static org.assertj.core.api.Assertions.fail;
 
 /** Lets a test choose when and how each command is answered, to force a schedule. */
-final class ManualStore implements LockExecutor {
+public final class ManualStore implements LockExecutor {
 
-	final Queue<Call<Attempt>> acquires = new ArrayDeque<>();
+	public final Queue<Call<Attempt>> acquires = new ArrayDeque<>();
 
-	final Queue<Call<Boolean>> renewals = new ArrayDeque<>();
+	public final Queue<Call<Boolean>> renewals = new ArrayDeque<>();
 
-	final Queue<Call<Boolean>> releases = new ArrayDeque<>();
+	public final Queue<Call<Boolean>> releases = new ArrayDeque<>();
 
-	final Queue<Call<Long>> fences = new ArrayDeque<>();
+	public final Queue<Call<Long>> fences = new ArrayDeque<>();
 
 	Consumer<String> wakeUp;
 
@@ -84,14 +84,14 @@ final class ManualStore implements LockExecutor {
 		return call.reply();
 	}
 
-	record Call<T>(Token token, Duration time, CompletableFuture<T> reply) {
+	public record Call<T>(Token token, Duration time, CompletableFuture<T> reply) {
 
-		Token answer(T value) {
+		public Token answer(T value) {
 			this.reply.complete(value);
 			return this.token;
 		}
 
-		Token fail(StoreException.Kind kind) {
+		public Token fail(StoreException.Kind kind) {
 			this.reply.completeExceptionally(new StoreException(kind, "on purpose", null));
 			return this.token;
 		}

@@ -9,7 +9,7 @@ import java.util.concurrent.TimeUnit;
 import dev.distlock.internal.support.Timer;
 
 /** A clock that moves only when told to. For use from one thread. */
-final class ManualTimer implements Timer {
+public final class ManualTimer implements Timer {
 
 	/** Close to the wrap-around, which {@code System.nanoTime()} may be too. */
 	private static final long ORIGIN = Long.MAX_VALUE - TimeUnit.SECONDS.toNanos(20);
@@ -33,7 +33,7 @@ final class ManualTimer implements Timer {
 		return task.handle();
 	}
 
-	void advance(long millis) {
+	public void advance(long millis) {
 		long end = this.elapsed + TimeUnit.MILLISECONDS.toNanos(millis);
 		while (!this.tasks.isEmpty() && this.tasks.peek().at() <= end) {
 			Task task = this.tasks.remove();
@@ -46,11 +46,11 @@ final class ManualTimer implements Timer {
 	}
 
 	/** Moves the clock and runs nothing, as when the process is paused. */
-	void pause(long millis) {
+	public void pause(long millis) {
 		this.elapsed += TimeUnit.MILLISECONDS.toNanos(millis);
 	}
 
-	long pending() {
+	public long pending() {
 		return this.tasks.stream().filter((task) -> !task.handle().isCancelled()).count();
 	}
 

@@ -1,0 +1,153 @@
+package dev.distlock.spring;
+
+import java.lang.reflect.Proxy;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+
+import dev.distlock.DistributedLock;
+import dev.distlock.LeaderElection;
+import dev.distlock.LockAdmin;
+import dev.distlock.LockTemplate;
+import dev.distlock.ReactiveLockTemplate;
+import dev.distlock.test.AutoConfigureDistributedLock;
+import dev.distlock.test.InMemoryLocks;
+import org.assertj.core.api.ListAssert;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+import org.springframework.aop.framework.ProxyFactory;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Primary;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+/** An application's own bean replaces the library's, unless it builds on that one. */
+class OwnBeansTests {
+
+	private final ApplicationContextRunner runner = new ApplicationContextRunner()
+		.withUserConfiguration(Application.class)
+		.withBean(Job.class);
+
+	@ParameterizedTest
+	@ValueSource(classes = { LockTemplate.class, ReactiveLockTemplate.class, LeaderElection.class, LockAdmin.class })
+	<T> void ownBeanIsTheOnlyOneAndTheAnnotationStillLocks(Class<T> type) {
+		T own = unusable(type);
+		this.runner.withInitializer((context) -> context.getBeanFactory().registerSingleton("own", own))
+			.run((context) -> {
+				assertThat(context.getBeanNamesForType(type)).containsExactly("own");
+				assertThat(context.getBean(Job.class).heldDuringARun()).containsExactly("job");
+			});
+	}
+
+	@Test
+	void declaredBeanReplacesTheLibrarys() {
+		namesWith(Replacement.class).containsExactly("own");
+	}
+
+	@ParameterizedTest
+	@ValueSource(classes = { PrimaryWrapper.class, NamedWrapper.class, LazyWrapper.class })
+	void wrapperKeepsTheBeanThatItWraps(Class<?> configuration) {
+		with(configuration).run((context) -> {
+			Set<String> held = context.getBean("own", LockTemplate.class)
+				.execute("key", (lease) -> context.getBean(InMemoryLocks.class).heldKeys());
+			assertThat(held).containsExactly("key");
+		});
+	}
+
+	@Test
+	void beanThatIsNoDefaultCandidateReplacesNothing() {
+		namesWith(Aside.class).containsExactlyInAnyOrder("own", "distributedLockTemplate");
+	}
+
+	private ApplicationContextRunner with(Class<?> configuration) {
+		return new ApplicationContextRunner().withUserConfiguration(configuration, Application.class);
+	}
+
+	private ListAssert<String> namesWith(Class<?> configuration) {
+		List<String> names = new ArrayList<>();
+		with(configuration).run((context) -> names.addAll(List.of(context.getBeanNamesForType(LockTemplate.class))));
+		return assertThat(names);
+	}
+
+	private static <T> T unusable(Class<T> type) {
+		return type
+			.cast(Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] { type }, (proxy, method, arguments) -> {
+				assertThat(method.getDeclaringClass()).isEqualTo(Object.class);
+				return method.invoke(type, arguments);
+			}));
+	}
+
+	private static LockTemplate around(LockTemplate library) {
+		return (LockTemplate) new ProxyFactory(library).getProxy();
+	}
+
+	@AutoConfigureDistributedLock
+	static class Application {
+
+	}
+
+	static class Job {
+
+		@Autowired
+		private InMemoryLocks locks;
+
+		@DistributedLock(name = "job")
+		public Set<String> heldDuringARun() {
+			return this.locks.heldKeys();
+		}
+
+	}
+
+	static class Replacement {
+
+		@Bean
+		LockTemplate own() {
+			return unusable(LockTemplate.class);
+		}
+
+	}
+
+	static class Aside {
+
+		@Bean(defaultCandidate = false)
+		LockTemplate own() {
+			return unusable(LockTemplate.class);
+		}
+
+	}
+
+	static class PrimaryWrapper {
+
+		@Bean
+		@Primary
+		LockTemplate own(ApplicationContext context) {
+			return around(context.getBean("distributedLockTemplate", LockTemplate.class));
+		}
+
+	}
+
+	static class NamedWrapper {
+
+		@Bean
+		LockTemplate own(LockTemplate library) {
+			return around(library);
+		}
+
+	}
+
+	static class LazyWrapper {
+
+		@Bean
+		LockTemplate own(ObjectProvider<LockTemplate> library) {
+			return around(library.getObject());
+		}
+
+	}
+
+}
