@@ -1,5 +1,6 @@
 package dev.distlock.spring;
 
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
@@ -8,6 +9,8 @@ import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 
 import dev.distlock.Lease;
+import dev.distlock.LockLostException;
+import dev.distlock.LockRequest;
 import dev.distlock.LockTemplate;
 import dev.distlock.support.RedisServer;
 import dev.distlock.support.Rig;
@@ -18,6 +21,7 @@ import org.springframework.data.redis.core.RedisTemplate;
 
 import static dev.distlock.support.Rig.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 /** Which commands a caller sends itself, as its stack shows while Redis is frozen. */
 class CallerThreadTests {
@@ -49,6 +53,20 @@ class CallerThreadTests {
 		this.redis.thaw();
 		closed.join();
 		taken.join().close();
+	}
+
+	@Test
+	void lostLeaseIsClosedWithoutWaitingForRedis() throws Exception {
+		Lease lease = this.locks.acquire(LockRequest.of("key").maxHoldTime(Duration.ofSeconds(1)));
+		this.redis.freeze();
+		try {
+			eventually().until(() -> !lease.isHeld());
+			Future<Throwable> closing = this.rig.async(() -> catchThrowable(lease::close));
+			assertThat(closing).succeedsWithin(Rig.PATIENCE).isInstanceOf(LockLostException.class);
+		}
+		finally {
+			this.redis.thaw();
+		}
 	}
 
 	private <T> T throughTheTemplate(Callable<T> call) throws Exception {
