@@ -59,7 +59,7 @@ public abstract class LockContract implements SeveralKeysContract, AdminContract
 	/** Starts an instance on the store that all instances of this class share. */
 	protected abstract Instance newInstance(String... settings);
 
-	/** Returns the store's lock and queue keys, with their prefix. */
+	/** Returns the store's lock and queue keys, with the prefix if it has one. */
 	protected abstract Set<String> storedKeys();
 
 	/** Removes a lock behind its holder's back. */
@@ -307,7 +307,8 @@ public abstract class LockContract implements SeveralKeysContract, AdminContract
 	@Test
 	void reentryFetchesAFencingTokenOnceAndThenKeepsIt() {
 		this.here.executeWithoutResult(KEY, (outer) -> {
-			assertThatIllegalStateException().isThrownBy(outer::fencingToken).withMessageContaining("fenced");
+			assertThatIllegalStateException().isThrownBy(outer::fencingToken)
+				.withMessageContaining("fenced = true or LockRequest.fenced()");
 			long token = this.here.execute(KEY.fenced(), Lease::fencingToken);
 			assertThat(this.here.<Long, RuntimeException>execute(KEY.fenced(), Lease::fencingToken)).isEqualTo(token);
 		});

@@ -140,7 +140,7 @@ public final class DefaultLease implements Lease {
 		long token = this.holds.get(index).fencingToken();
 		if (token == 0) {
 			throw new IllegalStateException("Lock " + Printable.of(key)
-					+ " has no fencing token. Ask for one with fenced = true or LockRequest.get(Option.FENCED)");
+					+ " has no fencing token. Ask for one with fenced = true or LockRequest.fenced()");
 		}
 		return token;
 	}

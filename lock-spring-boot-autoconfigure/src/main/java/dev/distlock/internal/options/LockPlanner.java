@@ -25,7 +25,7 @@ public final class LockPlanner {
 
 	private static final Pattern PUNCTUATION = Pattern.compile("[^\\p{L}\\p{N}]");
 
-	/** A leader takes only its lease time from the defaults. */
+	/** Wins over every setting. A leader also ignores the default maximum hold time. */
 	private static final Overrides LEADER = Overrides.NONE.with(Option.WAIT_TIME, Durations.FOR_EVER)
 		.with(Option.MIN_HOLD_TIME, Duration.ZERO)
 		.with(Option.ALWAYS_EXCLUSIVE, true)
@@ -95,8 +95,8 @@ public final class LockPlanner {
 
 	public LockPlan leadership(String name) {
 		String key = LockRequest.of(name).getKeys().get(0).strip();
-		return new LockPlan(keys(null, List.of(key)), resolve(overNamed(LEADER, key)
-			.over(Overrides.NONE.with(Option.LEASE_TIME, this.defaults.get(Option.LEASE_TIME))), key));
+		return new LockPlan(keys(null, List.of(key)),
+				resolve(overNamed(LEADER, key).over(this.defaults.without(Option.MAX_HOLD_TIME)), key));
 	}
 
 	/**

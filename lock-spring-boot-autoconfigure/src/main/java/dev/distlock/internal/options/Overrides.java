@@ -19,9 +19,14 @@ public final class Overrides {
 
 	/** With null, it changes nothing. */
 	public <T> Overrides with(Option<T> option, @Nullable T value) {
-		if (value == null) {
-			return this;
-		}
+		return (value != null) ? replace(option, value) : this;
+	}
+
+	Overrides without(Option<?> option) {
+		return replace(option, null);
+	}
+
+	private Overrides replace(Option<?> option, @Nullable Object value) {
 		@Nullable Object[] changed = this.values.clone();
 		changed[option.position] = value;
 		return new Overrides(changed);

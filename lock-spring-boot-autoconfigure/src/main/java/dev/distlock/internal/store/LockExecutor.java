@@ -21,7 +21,8 @@ public interface LockExecutor extends Inspector, AutoCloseable {
 
 	/**
 	 * Removes every trace of the token, and hands the key to the next in the queue.
-	 * @param keep how much longer to keep others out, if the token held the key
+	 * @param keep how much longer to keep others out, if the token held the key. The hold
+	 * is then replaced by {@link Token#kept()}, which no late command can extend or free
 	 * @return whether the token held the key; a failure if that is not known
 	 */
 	CompletableFuture<Boolean> release(String key, Token token, Duration keep);

@@ -13,12 +13,16 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 import dev.distlock.DistributedLock;
+import dev.distlock.LockKeyResolver;
 import dev.distlock.LockMode;
 import dev.distlock.LockRequest;
 import dev.distlock.internal.options.CallOverrides;
+import dev.distlock.internal.options.LockOptions;
+import dev.distlock.internal.options.LockPlanner;
 import dev.distlock.internal.options.OnLost;
 import dev.distlock.internal.options.Option;
 import dev.distlock.internal.options.Overrides;
+import dev.distlock.internal.store.Capabilities;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -62,7 +66,8 @@ class OptionTests {
 				.stream()
 				.filter((it) -> it.toString().equals(name))
 				.findFirst()
-				.orElseThrow();
+				.orElseThrow(() -> new AssertionError(
+						name + " is no Option. Add one, or list it among the other members of " + source));
 			Object sample = SAMPLES.get(type);
 			Object expected = (type == String.class) ? SAMPLES.get(Duration.class)
 					: (type == LockMode.class) ? true : sample;
@@ -75,6 +80,16 @@ class OptionTests {
 		Source.REQUEST.options()
 			.forEach((name, type) -> assertThat(request(name, SAMPLES.get(type))).as(name)
 				.isNotEqualTo(LockRequest.of("key")));
+	}
+
+	@Test
+	void leaderHasEveryDefaultButTheMaximumHoldTime() {
+		Overrides defaults = settings("maxHoldTime", "1h").defaults();
+		LockOptions leader = new LockPlanner(defaults, Map.of(), LockKeyResolver.DEFAULT, Capabilities.all("Any"))
+			.leadership("leader")
+			.options();
+		assertThat(Option.all()).filteredOn((option) -> defaults.find(option) != null && leader.find(option) == null)
+			.containsExactly(Option.MAX_HOLD_TIME);
 	}
 
 	private static Stream<Method> requestOptions() {
