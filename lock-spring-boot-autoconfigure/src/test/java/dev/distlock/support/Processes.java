@@ -2,6 +2,7 @@ package dev.distlock.support;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.DatagramSocket;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.util.List;
@@ -14,7 +15,8 @@ public final class Processes {
 
 	private static final Set<Process> RUNNING = ConcurrentHashMap.newKeySet();
 
-	private static final Set<Integer> GIVEN_PORTS = ConcurrentHashMap.newKeySet();
+	/** Kept, because the garbage collector would close them. */
+	private static final Set<DatagramSocket> CLAIMS = ConcurrentHashMap.newKeySet();
 
 	static {
 		Runtime.getRuntime().addShutdownHook(new Thread(() -> RUNNING.forEach(Process::destroyForcibly)));
@@ -56,9 +58,22 @@ public final class Processes {
 	public static int freePort() {
 		while (true) {
 			int port = ThreadLocalRandom.current().nextInt(12_000, 22_000);
-			if (GIVEN_PORTS.add(port) && isFree(port) && isFree(port + 10_000)) {
+			if (claim(port) && isFree(port) && isFree(port + 10_000)) {
 				return port;
 			}
+		}
+	}
+
+	/**
+	 * Holds the UDP port of that number for as long as this JVM runs, so that no other
+	 * JVM of the tests picks the TCP port before its server listens, or while it is down.
+	 */
+	private static boolean claim(int port) {
+		try {
+			return CLAIMS.add(new DatagramSocket(port, InetAddress.getLoopbackAddress()));
+		}
+		catch (IOException taken) {
+			return false;
 		}
 	}
 
