@@ -37,6 +37,12 @@
 		<!-- A fixed date in every archive, so that the same sources give the same jars. -->
 		<project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
 		<excludedGroups>slow</excludedGroups>
+		<!-- Many tests wait for a lease to run out, so they share the cores well. -->
+		<forkCount>4</forkCount>
+		<!-- These JVMs are too short-lived to repay the optimising compiler or the verifier. -->
+		<argLine>-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=128m -XX:+UseSerialGC -Xms256m -Xmx1g -XX:MetaspaceSize=256m -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote</argLine>
+		<!-- The same order on every machine. -->
+		<surefire.runOrder>alphabetical</surefire.runOrder>
 		<!-- Futures here are chained for their effects; each chain ends in a handler. -->
 		<errorprone>-Xplugin:ErrorProne -XepExcludedPaths:.*/target/.* -Xep:FutureReturnValueIgnored:OFF -XepOpt:NullAway:OnlyNullMarked=true</errorprone>
 	</properties>
@@ -145,6 +151,10 @@
 			<id>faults</id>
 			<properties>
 				<excludedGroups>nothing</excludedGroups>
+				<!-- Failovers are timed, and races need the optimising compiler: one JVM, with its defaults. -->
+				<forkCount>1</forkCount>
+				<argLine/>
+				<surefire.runOrder>filesystem</surefire.runOrder>
 			</properties>
 		</profile>
 		<profile>

@@ -2,6 +2,7 @@ package dev.distlock.support;
 
 import java.io.BufferedReader;
 import java.io.PrintStream;
+import java.lang.management.ManagementFactory;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -18,6 +19,13 @@ public final class ChildJvm implements AutoCloseable {
 	/** Sets an answer apart from the child's logging. */
 	private static final String ANSWER = "answer> ";
 
+	/** A child verifies bytecode only if this JVM does, since that slows its start. */
+	private static final List<String> VERIFICATION = ManagementFactory.getRuntimeMXBean()
+		.getInputArguments()
+		.stream()
+		.filter((option) -> option.matches("-XX:.(UnlockDiagnosticVMOptions|BytecodeVerificationRemote)"))
+		.toList();
+
 	private final Process process;
 
 	private final PrintStream input;
@@ -32,6 +40,7 @@ public final class ChildJvm implements AutoCloseable {
 		List<String> command = new ArrayList<>(
 				List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString(), "-Xmx256m",
 						"-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"));
+		command.addAll(VERIFICATION);
 		command.addAll(options);
 		command.add(main.getName());
 		command.addAll(arguments);
