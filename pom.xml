@@ -40,7 +40,7 @@
 		<!-- Many tests wait for a lease to run out, so they share the cores well. -->
 		<forkCount>4</forkCount>
 		<!-- These JVMs are too short-lived to repay the optimising compiler or the verifier. -->
-		<argLine>-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=128m -XX:+UseSerialGC -Xms256m -Xmx1g -XX:MetaspaceSize=256m -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote</argLine>
+		<argLine>-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=128m -XX:+UseSerialGC -Xms256m -Xmx1g -XX:MetaspaceSize=256m -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -Ddistlock.test.keep-caches=true</argLine>
 		<!-- The same order on every machine. -->
 		<surefire.runOrder>alphabetical</surefire.runOrder>
 		<!-- Futures here are chained for their effects; each chain ends in a handler. -->

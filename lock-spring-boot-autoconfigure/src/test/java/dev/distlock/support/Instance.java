@@ -32,7 +32,8 @@ public final class Instance implements AutoCloseable {
 		SLF4JBridgeHandler.install();
 	}
 
-	private final AnnotationConfigApplicationContext context = new AnnotationConfigApplicationContext();
+	private final AnnotationConfigApplicationContext context = Boolean.getBoolean("distlock.test.keep-caches")
+			? new CacheKeepingContext() : new AnnotationConfigApplicationContext();
 
 	private final LockEngine engine;
 
