@@ -245,7 +245,7 @@
 							<!-- Tests may use what the starters bring, and the goal has no switch to leave them out. -->
 							<excludedClasses>
 								<pattern>dev\.distlock\..*Tests(\$.*)?</pattern>
-								<pattern>dev\.distlock\.(chaos|contract|faults|jvm|portable|spring|support)\..*</pattern>
+								<pattern>dev\.distlock\.(chaos|contract|faults|jvm|manual|portable|spring|support)\..*</pattern>
 							</excludedClasses>
 							<ignoredUsedUndeclaredDependencies>
 								<pattern>org.assertj</pattern>

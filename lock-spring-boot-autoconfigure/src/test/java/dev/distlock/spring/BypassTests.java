@@ -99,9 +99,9 @@ class BypassTests extends SpringTestCase {
 
 	@Test
 	void permitsOnANameWithAReaderAndAWriterAreWarnedOfAtStartUp(CapturedOutput log) {
-		start(List.of("distributed-lock.locks.export.permits=2"), RecipeTests.Kinds.class);
+		start(List.of("distributed-lock.locks.export.permits=2"), SharedLockTests.Kinds.class);
 		assertThat(log).doesNotContain("permits makes");
-		start(List.of("distributed-lock.locks.catalogue.permits=2"), RecipeTests.Kinds.class);
+		start(List.of("distributed-lock.locks.catalogue.permits=2"), SharedLockTests.Kinds.class);
 		assertThat(log).containsOnlyOnce("locks.catalogue.permits makes");
 	}
 

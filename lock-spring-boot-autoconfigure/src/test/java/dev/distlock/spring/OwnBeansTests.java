@@ -1,8 +1,6 @@
 package dev.distlock.spring;
 
 import java.lang.reflect.Proxy;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Set;
 
 import dev.distlock.DistributedLock;
@@ -12,18 +10,20 @@ import dev.distlock.LockTemplate;
 import dev.distlock.ReactiveLockTemplate;
 import dev.distlock.test.AutoConfigureDistributedLock;
 import dev.distlock.test.InMemoryLocks;
-import org.assertj.core.api.ListAssert;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 import org.springframework.aop.framework.ProxyFactory;
+import org.springframework.beans.factory.FactoryBean;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Fallback;
 import org.springframework.context.annotation.Primary;
+import org.springframework.stereotype.Component;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -47,11 +47,13 @@ class OwnBeansTests {
 
 	@Test
 	void declaredBeanReplacesTheLibrarys() {
-		namesWith(Replacement.class).containsExactly("own");
+		with(Replacement.class)
+			.run((context) -> assertThat(context.getBeanNamesForType(LockTemplate.class)).containsExactly("own"));
 	}
 
 	@ParameterizedTest
-	@ValueSource(classes = { PrimaryWrapper.class, NamedWrapper.class, LazyWrapper.class })
+	@ValueSource(classes = { PrimaryWrapper.class, NamedWrapper.class, LazyWrapper.class, WrapperOfAField.class,
+			WrapperOfAConstructorArgument.class, FactoryBeanWrapper.class })
 	void wrapperKeepsTheBeanThatItWraps(Class<?> configuration) {
 		with(configuration).run((context) -> {
 			Set<String> held = context.getBean("own", LockTemplate.class)
@@ -60,19 +62,15 @@ class OwnBeansTests {
 		});
 	}
 
-	@Test
-	void beanThatIsNoDefaultCandidateReplacesNothing() {
-		namesWith(Aside.class).containsExactlyInAnyOrder("own", "distributedLockTemplate");
+	@ParameterizedTest
+	@ValueSource(classes = { Aside.class, StandIn.class })
+	void secondChoiceReplacesNothing(Class<?> configuration) {
+		with(configuration).run((context) -> assertThat(context.getBean(LockTemplate.class))
+			.isSameAs(context.getBean("distributedLockTemplate")));
 	}
 
 	private ApplicationContextRunner with(Class<?> configuration) {
 		return new ApplicationContextRunner().withUserConfiguration(configuration, Application.class);
-	}
-
-	private ListAssert<String> namesWith(Class<?> configuration) {
-		List<String> names = new ArrayList<>();
-		with(configuration).run((context) -> names.addAll(List.of(context.getBeanNamesForType(LockTemplate.class))));
-		return assertThat(names);
 	}
 
 	private static <T> T unusable(Class<T> type) {
@@ -146,6 +144,61 @@ class OwnBeansTests {
 		@Bean
 		LockTemplate own(ObjectProvider<LockTemplate> library) {
 			return around(library.getObject());
+		}
+
+	}
+
+	static class StandIn {
+
+		@Bean
+		@Fallback
+		LockTemplate own() {
+			return unusable(LockTemplate.class);
+		}
+
+	}
+
+	static class WrapperOfAField {
+
+		@Autowired
+		private LockTemplate library;
+
+		@Bean
+		LockTemplate own() {
+			return around(this.library);
+		}
+
+	}
+
+	static class WrapperOfAConstructorArgument {
+
+		private final Object wrapper;
+
+		WrapperOfAConstructorArgument(LockTemplate library) {
+			this.wrapper = around(library);
+		}
+
+		@Bean
+		LockTemplate own() {
+			return (LockTemplate) this.wrapper;
+		}
+
+	}
+
+	@Component("own")
+	static class FactoryBeanWrapper implements FactoryBean<LockTemplate> {
+
+		@Autowired
+		private LockTemplate library;
+
+		@Override
+		public LockTemplate getObject() {
+			return around(this.library);
+		}
+
+		@Override
+		public Class<?> getObjectType() {
+			return LockTemplate.class;
 		}
 
 	}

@@ -5,11 +5,14 @@ import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
 import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
 import java.lang.reflect.Type;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
+
+import org.jspecify.annotations.Nullable;
 
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.support.RootBeanDefinition;
@@ -21,8 +24,10 @@ import org.springframework.core.type.AnnotatedTypeMetadata;
 import org.springframework.util.ReflectionUtils;
 
 /**
- * As {@code @ConditionalOnMissingBean}, but ours stays beside a bean that builds on it:
- * one that is primary, or that has ours injected. Such a wrapper would not start alone.
+ * As {@code @ConditionalOnMissingBean}, but ours stays beside a bean that expects it.
+ * That is one marked as primary, as a fallback or as no default candidate, or one that
+ * wraps ours. Spring injects ours by type only into that bean and into its configuration
+ * class, since anywhere else the type is ambiguous.
  */
 @Retention(RetentionPolicy.RUNTIME)
 @Target(ElementType.METHOD)
@@ -46,17 +51,31 @@ import org.springframework.util.ReflectionUtils;
 				return false;
 			}
 			RootBeanDefinition bean = (RootBeanDefinition) beans.getMergedBeanDefinition(name);
-			List<Type> injected = new ArrayList<>();
-			ReflectionUtils.doWithFields(Objects.requireNonNullElse(beans.getType(name, false), type),
-					(field) -> injected.add(field.getGenericType()));
-			Method factory = bean.getResolvedFactoryMethod();
-			if (factory != null) {
-				injected.addAll(List.of(factory.getGenericParameterTypes()));
-			}
-			return bean.isPrimary() || !bean.isDefaultCandidate() || !bean.isAutowireCandidate()
-					|| injected.stream()
+			return bean.isPrimary() || bean.isFallback() || !bean.isDefaultCandidate() || !bean.isAutowireCandidate()
+					|| injectedTypes(beans.getType(beans.isFactoryBean(name) ? "&" + name : name, false),
+							bean.getResolvedFactoryMethod())
+						.stream()
 						.map(ResolvableType::forType)
 						.anyMatch((it) -> it.resolve() == type || it.getGeneric().resolve() == type);
+		}
+
+		private static List<Type> injectedTypes(@Nullable Class<?> bean, @Nullable Method factory) {
+			List<Type> types = new ArrayList<>();
+			if (bean != null) {
+				addMembers(bean, types);
+			}
+			if (factory != null) {
+				addMembers(factory.getDeclaringClass(), types);
+				types.addAll(List.of(factory.getGenericParameterTypes()));
+			}
+			return types;
+		}
+
+		private static void addMembers(Class<?> owner, List<Type> types) {
+			ReflectionUtils.doWithFields(owner, (field) -> types.add(field.getGenericType()),
+					(field) -> !Modifier.isStatic(field.getModifiers()));
+			Stream.of(owner.getDeclaredConstructors())
+				.forEach((it) -> types.addAll(List.of(it.getGenericParameterTypes())));
 		}
 
 	}

@@ -72,6 +72,7 @@ public class Caller implements Watcher {
 		return due;
 	}
 
+	/** It may be told more than once. */
 	@Override
 	public void lost() {
 	}

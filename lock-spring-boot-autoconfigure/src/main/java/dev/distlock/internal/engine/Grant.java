@@ -118,9 +118,13 @@ final class Grant {
 			last = this.callers.isEmpty();
 			this.used |= used;
 		}
+		// If the grant lives on, a later loss is not this caller's.
+		this.watchdog.unwatch(caller);
 		if (!last || (loss == null && this.winner.pass(this))) {
-			this.watchdog.unwatch(caller);
 			return CompletableFuture.completedFuture(loss);
+		}
+		if (!this.watchdog.watch(caller)) {
+			caller.lost();
 		}
 		this.watchdog.stop();
 		CompletableFuture<Boolean> release = this.services.cleaner().release(this.sent, timeToKeep(), minimumLeft());

@@ -34,9 +34,9 @@ public record Mode(Kind kind, long capacity) {
 		return this.kind == Kind.PERMIT;
 	}
 
-	/** Whether a hold in this mode keeps out everybody that the other would. */
+	/** Whether this mode is at least as strict. Exclusive is stricter than one permit. */
 	public boolean covers(Mode other) {
-		return this.capacity <= other.capacity;
+		return isExclusive() || (!other.isExclusive() && this.capacity <= other.capacity);
 	}
 
 	enum Kind {

@@ -7,7 +7,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 
-import dev.distlock.LockException;
 import dev.distlock.LockKeyResolver;
 import dev.distlock.LockLostException;
 import dev.distlock.LockRequest;
@@ -16,11 +15,13 @@ import dev.distlock.internal.engine.EngineSettings;
 import dev.distlock.internal.engine.LockEngine;
 import dev.distlock.internal.engine.ManualStore;
 import dev.distlock.internal.engine.ManualTimer;
+import dev.distlock.internal.options.LockPlan;
 import dev.distlock.internal.options.LockPlanner;
 import dev.distlock.internal.options.OnLost;
 import dev.distlock.internal.options.Option;
 import dev.distlock.internal.options.Overrides;
 import dev.distlock.internal.store.Attempt;
+import dev.distlock.internal.store.Mode;
 import dev.distlock.internal.store.StoreException.Kind;
 import org.junit.jupiter.api.Test;
 
@@ -135,16 +136,30 @@ class AcquisitionTests {
 		});
 		DefaultLease first = winFirstKey(LockRequest.of("a:key")).getNow(null);
 		Acquisition second = start(LockRequest.of("key").name("a"));
+		second.thenRun(() -> this.engine.lose("a:key", "on purpose"));
 		first.close();
-		this.engine.lose("a:key", "on purpose");
 		assertThat(lost).containsExactly("a");
 		assertThat(first.whyNotHeld()).hasMessageContaining("has been released");
 		assertThat(second.getNow(null).whyNotHeld()).hasMessageContaining("on purpose");
 	}
 
+	@Test
+	void exclusiveIsStricterThanOnePermit() {
+		LockRequest exclusive = LockRequest.of("key");
+		LockRequest permit = exclusive.permits(1);
+		assertThat(List.of(List.of(exclusive, permit), List.of(permit, exclusive)))
+			.extracting((both) -> LockPlan.of(both.stream().map(this::plan).toList()).optionsOf("key").terms().mode())
+			.containsOnly(Mode.EXCLUSIVE);
+		Enclosing held = Enclosing.NONE.and(winFirstKey(permit).getNow(null));
+		assertFailed(this.acquirer.start(plan(exclusive), held), IllegalStateException.class, "cannot upgrade");
+	}
+
 	private Acquisition start(LockRequest request) {
-		LockPlanner planner = new LockPlanner(DEFAULTS, Map.of(), LockKeyResolver.DEFAULT, this.store.capabilities());
-		return this.acquirer.start(planner.plan(request), Enclosing.NONE);
+		return this.acquirer.start(plan(request), Enclosing.NONE);
+	}
+
+	private LockPlan plan(LockRequest request) {
+		return new LockPlanner(DEFAULTS, Map.of(), LockKeyResolver.DEFAULT, this.store.capabilities()).plan(request);
 	}
 
 	private Acquisition winFirstKey(LockRequest request) {
@@ -153,7 +168,7 @@ class AcquisitionTests {
 		return acquisition;
 	}
 
-	private static void assertFailed(Acquisition acquisition, Class<? extends LockException> type, String message) {
+	private static void assertFailed(Acquisition acquisition, Class<? extends Exception> type, String message) {
 		assertThatThrownBy(() -> acquisition.getNow(null)).cause().isInstanceOf(type).hasMessageContaining(message);
 	}
 

@@ -13,7 +13,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 /** Readers, a writer and a quota in one bean. */
-class RecipeTests extends SpringTestCase {
+class SharedLockTests extends SpringTestCase {
 
 	@Test
 	void quotaComesFromTheSettingsAndReadersShare() {
