@@ -24,6 +24,7 @@
 	<modules>
 		<module>lock-spring-boot-autoconfigure</module>
 		<module>lock-spring-boot-starter</module>
+		<module>lock-spring-boot-starter-jdbc</module>
 		<module>sample-app</module>
 	</modules>
 
@@ -32,7 +33,7 @@
 		<embedded-redis.version>1.4.4</embedded-redis.version>
 		<!-- Only the sample turns this off, so that "-am spring-boot:run" starts nothing else. -->
 		<spring-boot.run.skip>true</spring-boot.run.skip>
-		<!-- Only the library and the starter turn this off. Their installed POMs have no parent. -->
+		<!-- Only the library and the starters turn this off. Their installed POMs have no parent. -->
 		<maven.install.skip>true</maven.install.skip>
 		<!-- A fixed date in every archive, so that the same sources give the same jars. -->
 		<project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>

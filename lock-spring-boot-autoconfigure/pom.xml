@@ -108,6 +108,11 @@
 		</dependency>
 		<dependency>
 			<groupId>org.springframework</groupId>
+			<artifactId>spring-jdbc</artifactId>
+			<optional>true</optional>
+		</dependency>
+		<dependency>
+			<groupId>org.springframework</groupId>
 			<artifactId>spring-orm</artifactId>
 			<optional>true</optional>
 		</dependency>
@@ -133,13 +138,18 @@
 			<scope>test</scope>
 		</dependency>
 		<dependency>
-			<groupId>org.springframework</groupId>
-			<artifactId>spring-jdbc</artifactId>
+			<groupId>com.h2database</groupId>
+			<artifactId>h2</artifactId>
 			<scope>test</scope>
 		</dependency>
 		<dependency>
-			<groupId>com.h2database</groupId>
-			<artifactId>h2</artifactId>
+			<groupId>org.postgresql</groupId>
+			<artifactId>postgresql</artifactId>
+			<scope>test</scope>
+		</dependency>
+		<dependency>
+			<groupId>org.mariadb.jdbc</groupId>
+			<artifactId>mariadb-java-client</artifactId>
 			<scope>test</scope>
 		</dependency>
 		<dependency>
@@ -245,7 +255,7 @@
 							<!-- Tests may use what the starters bring, and the goal has no switch to leave them out. -->
 							<excludedClasses>
 								<pattern>dev\.distlock\..*Tests(\$.*)?</pattern>
-								<pattern>dev\.distlock\.(chaos|contract|faults|jvm|manual|portable|spring|support)\..*</pattern>
+								<pattern>dev\.distlock\.(chaos|contract|faults|guard|jvm|manual|portable|spring|support)\..*</pattern>
 							</excludedClasses>
 							<ignoredUsedUndeclaredDependencies>
 								<pattern>org.assertj</pattern>

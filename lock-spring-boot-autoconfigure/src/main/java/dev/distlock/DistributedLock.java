@@ -94,6 +94,16 @@ public @interface DistributedLock {
 	boolean fenced() default false;
 
 	/**
+	 * Whether the database checks, in each transaction that the method commits, that no
+	 * other holder has taken over. If one has, the transaction rolls back with
+	 * {@link LockLostException}. The lock must be exclusive, be taken outside any
+	 * transaction, and cover work on the calling thread. False leaves it to the setting
+	 * {@code guard-commit}.
+	 * @return true to guard the commits
+	 */
+	boolean guardCommit() default false;
+
+	/**
 	 * What to do if somebody else holds the lock and no {@link #fallback()} takes that.
 	 * @return the policy
 	 */

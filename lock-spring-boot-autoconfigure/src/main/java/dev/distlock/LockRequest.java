@@ -88,6 +88,16 @@ public final class LockRequest {
 		return with((copy) -> copy.fenced = true);
 	}
 
+	/**
+	 * Makes a transaction under the lock roll back if another holder has taken over. It
+	 * needs an exclusive lock that belongs to the thread: one from {@code execute} or
+	 * {@code asLock}.
+	 * @see DistributedLock#guardCommit()
+	 */
+	public LockRequest guardCommit() {
+		return with((copy) -> copy.guardCommit = true);
+	}
+
 	/** Makes it a read lock, which other shared holders may hold at the same time. */
 	public LockRequest shared() {
 		return with((copy) -> copy.shared = true);
@@ -134,6 +144,11 @@ public final class LockRequest {
 	/** Tells whether a fencing token is asked for. */
 	public boolean isFenced() {
 		return this.options.fenced;
+	}
+
+	/** Tells whether the commit guard is asked for. */
+	public boolean isGuardCommit() {
+		return this.options.guardCommit;
 	}
 
 	/** Tells whether it is a read lock or has permits. */
@@ -198,6 +213,8 @@ public final class LockRequest {
 
 		boolean fenced;
 
+		boolean guardCommit;
+
 		boolean shared;
 
 		@Nullable Integer permits;
@@ -219,6 +236,7 @@ public final class LockRequest {
 			values.put("minHoldTime", this.minHoldTime);
 			values.put("maxHoldTime", this.maxHoldTime);
 			values.put("fenced", this.fenced);
+			values.put("guardCommit", this.guardCommit ? true : null);
 			values.put("shared", this.shared);
 			values.put("permits", this.permits);
 			values.values().removeIf(Objects::isNull);

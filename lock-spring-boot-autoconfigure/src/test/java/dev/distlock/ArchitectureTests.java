@@ -24,7 +24,7 @@ class ArchitectureTests {
 
 	/** Each may use only those after it. */
 	private static final List<String> LAYERS = List.of("autoconfigure", "observability", "aop", "template", "leader",
-			"transaction", "lease", "options", "engine", "store", "support");
+			"transaction", "lease", "options", "engine", "store", "sql", "support");
 
 	@Test
 	void aCallFlowsOneWay() {

@@ -11,6 +11,7 @@ import dev.distlock.LockAdmin;
 import dev.distlock.LockTemplate;
 import dev.distlock.ReactiveLockTemplate;
 import dev.distlock.internal.engine.LockEngine;
+import dev.distlock.internal.lease.LeaseHook;
 import dev.distlock.internal.options.KeySet;
 import dev.distlock.internal.store.Mode;
 import dev.distlock.internal.store.Token;
@@ -21,6 +22,7 @@ import org.springframework.boot.autoconfigure.context.LifecycleAutoConfiguration
 import org.springframework.boot.autoconfigure.context.PropertyPlaceholderAutoConfiguration;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
+import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
 import org.springframework.core.env.PropertiesPropertySource;
 import org.springframework.util.Assert;
@@ -167,6 +169,13 @@ public final class InMemoryLocks implements AutoCloseable {
 	@AutoConfigureDistributedLock
 	@Import({ PropertyPlaceholderAutoConfiguration.class, LifecycleAutoConfiguration.class })
 	static class Standalone {
+
+		/** Takes the commit guard's place, as there is no database to guard. */
+		@Bean
+		static LeaseHook distributedLockGuardHook() {
+			return new LeaseHook() {
+			};
+		}
 
 	}
 

@@ -67,6 +67,9 @@ final class DeclaredLock {
 						lock.onBusy() == OnBusy.SKIP)
 				.labelled((this.name != null) ? this.name : ClassUtils.getShortName(owner) + "." + method.getName(),
 						skips);
+			if (style.isDeferred()) {
+				this.options.refuseGuard();
+			}
 		}
 		catch (IllegalArgumentException | ExpressionException ex) {
 			throw new Misconfiguration(this.where + ": " + ex.getMessage(), ex);

@@ -21,6 +21,7 @@ import dev.distlock.internal.template.DefaultLockTemplate;
 import dev.distlock.internal.template.DefaultReactiveLockTemplate;
 import dev.distlock.internal.template.FutureLocks;
 import dev.distlock.internal.template.ReactorLocks;
+import dev.distlock.internal.transaction.guard.GuardHook;
 
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
@@ -36,7 +37,7 @@ import org.springframework.core.env.Environment;
 @AutoConfiguration(afterName = { "org.springframework.boot.autoconfigure.data.redis.RedisAutoConfiguration",
 		"org.springframework.boot.data.redis.autoconfigure.DataRedisAutoConfiguration" })
 @EnableConfigurationProperties(DistributedLockProperties.class)
-@Import({ StoreConfiguration.class, LeaseConfiguration.class, AdviceConfiguration.class,
+@Import({ StoreConfiguration.class, LeaseConfiguration.class, GuardConfiguration.class, AdviceConfiguration.class,
 		ObservabilityConfiguration.class })
 public class DistributedLockAutoConfiguration {
 
@@ -55,8 +56,9 @@ public class DistributedLockAutoConfiguration {
 	}
 
 	@Bean
-	StoreLifecycle distributedLockStoreLifecycle(LockEngine engine) {
-		return new StoreLifecycle(engine);
+	StoreLifecycle distributedLockStoreLifecycle(LockEngine engine, LockPlanner planner,
+			ObjectProvider<GuardHook> guard) {
+		return new StoreLifecycle(engine, planner, guard);
 	}
 
 	@Bean

@@ -9,6 +9,7 @@ import dev.distlock.internal.aop.AdviceMode;
 import dev.distlock.internal.options.OnLost;
 import dev.distlock.internal.options.Option;
 import dev.distlock.internal.options.Overrides;
+import dev.distlock.internal.sql.Schema;
 import dev.distlock.internal.support.Durations;
 import org.jspecify.annotations.Nullable;
 
@@ -18,7 +19,8 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
 /**
  * The settings under {@code distributed-lock}.
  *
- * @param keyPrefix Text put before every key in Redis. May be empty.
+ * @param store Where locks are kept: in Redis, or in the tables of a database.
+ * @param keyPrefix Text put before every stored key. May be empty.
  * @param instanceName Name by which others see this instance as a holder. Defaults to the
  * application name, host and process id.
  * @param waitTime How long to wait for a busy lock. 0 tries once.
@@ -26,27 +28,30 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param maxHoldTime When renewal stops and a lock is lost. No limit by default.
  * @param warnAfter When to log a long hold, once, with its thread's stack. 0 turns this
  * off.
- * @param commandTimeout Time limit for one Redis call.
+ * @param commandTimeout Time limit for one call to the store.
  * @param onLost What a holder is told of a loss: an exception at release, only a log
  * line, or an interrupt as well.
  * @param localHandoff How long after winning a key this instance may pass it among its
- * own callers without asking Redis. 0 turns this off.
+ * own callers without asking the store. 0 turns this off.
  * @param holdUntilCommit Whether a lock taken inside a transaction is kept until that
  * completes.
  * @param refreshEntities Whether a newly taken lock refreshes the JPA entities that its
  * thread has loaded before.
+ * @param guardCommit Whether a transaction under a lock rolls back if another holder has
+ * taken over.
  * @param adviceMode How annotated methods are intercepted: by proxies, or by AspectJ
  * weaving.
  * @param locks Settings for the locks of one name, which win over the defaults.
  */
 @ConfigurationProperties(value = "distributed-lock", ignoreUnknownFields = false)
-record DistributedLockProperties(@DefaultValue("lock:") String keyPrefix, @Nullable String instanceName,
-		@DefaultValue("3s") Duration waitTime, @DefaultValue("30s") Duration leaseTime, @Nullable Duration maxHoldTime,
-		@DefaultValue("10m") Duration warnAfter, @DefaultValue("2s") Duration commandTimeout,
-		@DefaultValue("throw") OnLost onLost, @DefaultValue("10ms") Duration localHandoff,
-		@DefaultValue("true") boolean holdUntilCommit, @DefaultValue("true") boolean refreshEntities,
+record DistributedLockProperties(@DefaultValue("redis") Store store, @DefaultValue("lock:") String keyPrefix,
+		@Nullable String instanceName, @DefaultValue("3s") Duration waitTime, @DefaultValue("30s") Duration leaseTime,
+		@Nullable Duration maxHoldTime, @DefaultValue("10m") Duration warnAfter,
+		@DefaultValue("2s") Duration commandTimeout, @DefaultValue("throw") OnLost onLost,
+		@DefaultValue("10ms") Duration localHandoff, @DefaultValue("true") boolean holdUntilCommit,
+		@DefaultValue("true") boolean refreshEntities, @DefaultValue("false") boolean guardCommit,
 		@DefaultValue("proxy") AdviceMode adviceMode, @DefaultValue Map<String, Named> locks,
-		@DefaultValue Replicas replicas, @DefaultValue Redlock redlock) {
+		@DefaultValue Replicas replicas, @DefaultValue Redlock redlock, @DefaultValue Jdbc jdbc) {
 
 	DistributedLockProperties {
 		// A stray space would put this instance's locks apart from everybody else's.
@@ -71,7 +76,8 @@ record DistributedLockProperties(@DefaultValue("lock:") String keyPrefix, @Nulla
 			.with(Option.WARN_AFTER, this.warnAfter)
 			.with(Option.ON_LOST, this.onLost)
 			.with(Option.HOLD_UNTIL_COMMIT, this.holdUntilCommit)
-			.with(Option.REFRESH_ENTITIES, this.refreshEntities);
+			.with(Option.REFRESH_ENTITIES, this.refreshEntities)
+			.with(Option.GUARD_COMMIT, this.guardCommit);
 	}
 
 	Map<String, Overrides> named() {
@@ -83,7 +89,8 @@ record DistributedLockProperties(@DefaultValue("lock:") String keyPrefix, @Nulla
 	/** The settings for one name, each null where the default applies. */
 	record Named(@Nullable Duration waitTime, @Nullable Duration leaseTime, @Nullable Duration minHoldTime,
 			@Nullable Duration maxHoldTime, @Nullable Duration warnAfter, @Nullable Integer permits,
-			@Nullable OnLost onLost, @Nullable Boolean holdUntilCommit, @Nullable Boolean refreshEntities) {
+			@Nullable OnLost onLost, @Nullable Boolean holdUntilCommit, @Nullable Boolean refreshEntities,
+			@Nullable Boolean guardCommit) {
 
 		Overrides overrides() {
 			return Overrides.NONE.with(Option.WAIT_TIME, this.waitTime)
@@ -94,7 +101,8 @@ record DistributedLockProperties(@DefaultValue("lock:") String keyPrefix, @Nulla
 				.with(Option.PERMITS, this.permits)
 				.with(Option.ON_LOST, this.onLost)
 				.with(Option.HOLD_UNTIL_COMMIT, this.holdUntilCommit)
-				.with(Option.REFRESH_ENTITIES, this.refreshEntities);
+				.with(Option.REFRESH_ENTITIES, this.refreshEntities)
+				.with(Option.GUARD_COMMIT, this.guardCommit);
 		}
 
 	}
@@ -125,6 +133,21 @@ record DistributedLockProperties(@DefaultValue("lock:") String keyPrefix, @Nulla
 	 * which a majority must grant each lock.
 	 */
 	record Redlock(@DefaultValue List<String> nodes) {
+	}
+
+	/**
+	 * The tables of the SQL store and of the commit guard.
+	 *
+	 * @param initializeSchema When to create missing tables: in an embedded database,
+	 * always or never.
+	 */
+	record Jdbc(@DefaultValue("embedded") Schema.Initialization initializeSchema) {
+	}
+
+	enum Store {
+
+		REDIS, JDBC
+
 	}
 
 }

@@ -32,9 +32,7 @@ final class InstanceNames {
 
 	/** The application's name was not chosen for us, so it is made to fit. */
 	static String byDefault(Environment environment) {
-		String application = UNFIT.matcher(environment.getProperty("spring.application.name", "application"))
-			.replaceAll(" ")
-			.strip();
+		String application = ofApplication(environment);
 		// The JVM's own name is pid@host.
 		String process = "/" + ManagementFactory.getRuntimeMXBean().getName();
 		while ((application + process).getBytes(StandardCharsets.UTF_8).length > 4 * MAX_LENGTH
@@ -42,6 +40,14 @@ final class InstanceNames {
 			application = application.substring(0, application.offsetByCodePoints(application.length(), -1));
 		}
 		return application + process;
+	}
+
+	/** It is short enough for a column of the guard's table. */
+	static String ofApplication(Environment environment) {
+		String name = UNFIT.matcher(environment.getProperty("spring.application.name", "application"))
+			.replaceAll(" ")
+			.strip();
+		return name.substring(0, name.offsetByCodePoints(0, Math.min(250, name.codePointCount(0, name.length()))));
 	}
 
 }

@@ -20,7 +20,9 @@ class LockHints implements RuntimeHintsRegistrar {
 
 	@Override
 	public void registerHints(RuntimeHints hints, @Nullable ClassLoader loader) {
-		hints.resources().registerPattern("dev/distlock/internal/store/redis/*.lua");
+		hints.resources()
+			.registerPattern("dev/distlock/internal/store/redis/*.lua")
+			.registerPattern("dev/distlock/schema/*.sql");
 		Map.of("io.lettuce.core.cluster.RedisClusterClient", "initialUris", "io.lettuce.core.RedisClient", "redisURI",
 				"redis.clients.jedis.UnifiedJedis", "provider", "org.springframework.expression.spel.ast.SpelNodeImpl",
 				"children")

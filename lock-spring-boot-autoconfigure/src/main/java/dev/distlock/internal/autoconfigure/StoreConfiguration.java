@@ -1,87 +1,85 @@
 package dev.distlock.internal.autoconfigure;
 
-import java.util.Collection;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Map;
+import javax.sql.DataSource;
 
+import dev.distlock.LockDataSource;
 import dev.distlock.LockRedis;
 import dev.distlock.internal.aop.StartupCheck;
+import dev.distlock.internal.store.Capabilities;
 import dev.distlock.internal.store.LockExecutor;
-import dev.distlock.internal.store.redis.RedisLockExecutor;
-import dev.distlock.internal.store.redis.RedisUrl;
-import dev.distlock.internal.store.redis.transport.Limits;
+import dev.distlock.internal.store.jdbc.JdbcStore;
 import dev.distlock.internal.store.redlock.RedlockExecutor;
 import dev.distlock.internal.support.Misconfiguration;
-import org.jspecify.annotations.Nullable;
 
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.core.env.Environment;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.springframework.util.Assert;
 
 /** Chooses where locks are kept. */
 @Configuration(proxyBeanMethods = false)
 class StoreConfiguration {
 
+	/** For a test's in-memory store, which must refuse what the real one would. */
+	@Bean
+	Capabilities distributedLockStoreCapabilities(DistributedLockProperties properties) {
+		return switch (properties.store()) {
+			case REDIS ->
+				properties.redlock().nodes().isEmpty() ? Capabilities.all("Redis") : RedlockExecutor.CAPABILITIES;
+			case JDBC -> JdbcStore.CAPABILITIES;
+		};
+	}
+
 	@Bean
 	@ConditionalOnMissingBean
-	LockExecutor distributedLockExecutor(@LockRedis ObjectProvider<RedisConnectionFactory> dedicated,
-			ObjectProvider<RedisConnectionFactory> general, DistributedLockProperties properties, StartupCheck check) {
+	LockExecutor distributedLockExecutor(DistributedLockProperties properties, ObjectProvider<RedisStores> redis,
+			@LockDataSource ObjectProvider<DataSource> marked, ObjectProvider<DataSource> general, StartupCheck check,
+			Environment environment) {
 		try {
-			return executor(dedicated.getIfAvailable(), general, properties, check);
+			return switch (properties.store()) {
+				case REDIS -> redis.getIfAvailable(() -> {
+					throw new IllegalArgumentException(
+							"Locks are kept in Redis by default, but Spring Data Redis is absent. "
+									+ "Set distributed-lock.store=jdbc, or depend on lock-spring-boot-starter");
+				}).create(properties, check);
+				case JDBC -> jdbc(properties, marked, general, environment);
+			};
 		}
 		catch (IllegalArgumentException ex) {
 			throw new Misconfiguration(String.valueOf(ex.getMessage()), ex);
 		}
 	}
 
-	private static LockExecutor executor(@Nullable RedisConnectionFactory factory,
-			ObjectProvider<RedisConnectionFactory> general, DistributedLockProperties properties, StartupCheck check) {
-		Limits limits = new Limits(properties.commandTimeout(), properties.replicas().acks(),
-				properties.replicas().timeout());
-
-		List<String> nodes = properties.redlock().nodes();
-		if (nodes.isEmpty()) {
-			return new RedisLockExecutor((factory != null) ? factory : general.getIfAvailable(() -> {
-				throw new IllegalArgumentException("There is no RedisConnectionFactory for " + check.lockedMethodNames()
-						+ ". Let Spring Boot configure one from spring.data.redis.*, or in a test add @AutoConfigureDistributedLock");
-			}), properties.keyPrefix(), limits);
-		}
-		if (factory != null || limits.acks() > 0) {
-			throw new IllegalArgumentException("distributed-lock.redlock.nodes cannot be combined with "
-					+ ((factory != null) ? "a @LockRedis factory" : "distributed-lock.replicas.acks")
-					+ ". Remove one of them");
-		}
-		return new RedlockExecutor(redlockNodes(nodes).stream()
-			.<LockExecutor>map(
-					(node) -> RedisLockExecutor.on(node, properties.keyPrefix(), limits, general.getIfUnique()))
-			.toList(), limits.commandTimeout());
+	private static LockExecutor jdbc(DistributedLockProperties properties, ObjectProvider<DataSource> marked,
+			ObjectProvider<DataSource> general, Environment environment) {
+		Assert.isTrue(properties.redlock().nodes().isEmpty() && properties.replicas().acks() == 0,
+				"distributed-lock.store=jdbc cannot honour redlock.nodes or replicas.acks, which are for Redis. Remove them");
+		DataSource source = DataSources.choose("distributed-lock.store=jdbc", marked, LockDataSource.class, general);
+		Assert.isTrue(
+				marked.getIfUnique() != null || Binder.get(environment)
+					.bind("spring.datasource.hikari.maximum-pool-size", Integer.class)
+					.orElseGet(() -> 0) != 1,
+				"distributed-lock.store=jdbc keeps one connection, which leaves a pool of 1 with none. "
+						+ "Raise spring.datasource.hikari.maximum-pool-size, or mark a pool of its own with @LockDataSource");
+		return new JdbcStore(source, properties.jdbc().initializeSchema(), properties.keyPrefix(),
+				properties.commandTimeout());
 	}
 
-	/** Not checked during binding, whose failure report would show the passwords. */
-	private static Collection<RedisUrl> redlockNodes(List<String> urls) {
-		Map<String, RedisUrl> nodes = new LinkedHashMap<>();
-		for (String url : urls) {
-			try {
-				RedisUrl node = RedisUrl.parse(url);
-				if (nodes.putIfAbsent(node.address(), node) != null) {
-					throw new IllegalArgumentException(
-							node.address() + " is listed twice, and would vote twice. Remove one");
-				}
-			}
-			catch (IllegalArgumentException ex) {
-				throw new IllegalArgumentException(
-						"distributed-lock.redlock.nodes[" + nodes.size() + "]: " + ex.getMessage(), ex);
-			}
+	@Configuration(proxyBeanMethods = false)
+	@ConditionalOnClass(name = "org.springframework.data.redis.connection.RedisConnectionFactory")
+	static class RedisConfiguration {
+
+		@Bean
+		RedisStores distributedLockRedisStores(@LockRedis ObjectProvider<RedisConnectionFactory> dedicated,
+				ObjectProvider<RedisConnectionFactory> general) {
+			return new RedisStores(dedicated, general);
 		}
-		if (nodes.size() < 3) {
-			throw new IllegalArgumentException(
-					"distributed-lock.redlock.nodes needs at least three independent servers, but has " + nodes.size()
-							+ ". For one server, use spring.data.redis instead");
-		}
-		return nodes.values();
+
 	}
 
 }

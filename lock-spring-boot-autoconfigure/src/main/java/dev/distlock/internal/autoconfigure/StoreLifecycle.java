@@ -1,7 +1,10 @@
 package dev.distlock.internal.autoconfigure;
 
 import dev.distlock.internal.engine.LockEngine;
+import dev.distlock.internal.options.LockPlanner;
+import dev.distlock.internal.transaction.guard.GuardHook;
 
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.context.SmartLifecycle;
 
 /**
@@ -12,14 +15,22 @@ final class StoreLifecycle implements SmartLifecycle {
 
 	private final LockEngine engine;
 
+	private final LockPlanner planner;
+
+	private final ObjectProvider<GuardHook> guard;
+
 	private volatile boolean running;
 
-	StoreLifecycle(LockEngine engine) {
+	StoreLifecycle(LockEngine engine, LockPlanner planner, ObjectProvider<GuardHook> guard) {
 		this.engine = engine;
+		this.planner = planner;
+		this.guard = guard;
 	}
 
+	/** Tables are checked only now, when Flyway or Liquibase has run. */
 	@Override
 	public void start() {
+		this.guard.ifUnique((hook) -> hook.start(this.planner.hasGuardedLocks()));
 		this.engine.start();
 		this.running = true;
 	}
@@ -27,6 +38,7 @@ final class StoreLifecycle implements SmartLifecycle {
 	@Override
 	public void stop() {
 		this.running = false;
+		this.guard.ifUnique(GuardHook::stop);
 		this.engine.stop();
 	}
 

@@ -27,6 +27,8 @@ public final class Hold {
 
 	private final AtomicLong fencingToken = new AtomicLong();
 
+	private volatile @Nullable Runnable atEnd;
+
 	Hold(Services services, Grant grant, Caller caller) {
 		this.services = services;
 		this.grant = grant;
@@ -61,6 +63,16 @@ public final class Hold {
 
 	public void unwatch(Watcher watcher) {
 		this.grant.watchdog.unwatch(watcher);
+	}
+
+	/** Declares the key lost, on evidence from outside the store. */
+	public void lose(String reason) {
+		this.grant.watchdog.lose(reason);
+	}
+
+	/** Sets the one task that runs when the last entry ends. It must not block. */
+	public void atEnd(Runnable task) {
+		this.atEnd = task;
 	}
 
 	/** Returns 0 until one has been fetched. */
@@ -121,8 +133,14 @@ public final class Hold {
 	private CompletableFuture<@Nullable Loss> release(boolean used) {
 		// Read first: once this entry is gone, another thread may release the key.
 		Loss loss = loss();
-		return (this.entries.decrementAndGet() > 0) ? CompletableFuture.completedFuture(loss)
-				: this.grant.leave(this.caller, used);
+		if (this.entries.decrementAndGet() > 0) {
+			return CompletableFuture.completedFuture(loss);
+		}
+		Runnable task = this.atEnd;
+		if (task != null) {
+			task.run();
+		}
+		return this.grant.leave(this.caller, used);
 	}
 
 }

@@ -3,12 +3,11 @@ package dev.distlock.internal.lease;
 import java.util.List;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
-import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 
 import dev.distlock.internal.engine.LockEngine;
-import dev.distlock.internal.options.LockOptions;
 import dev.distlock.internal.options.LockPlan;
+import dev.distlock.internal.options.Option;
 import dev.distlock.internal.support.Waits;
 
 /** Gets a plan's lease, for every entry point. */
@@ -38,14 +37,14 @@ public final class Acquirer {
 
 	/** Does not block. The enclosing holds are looked up on this thread. */
 	public Acquisition start(LockPlan plan, Enclosing enclosing) {
-		Acquisition acquisition = newAcquisition(plan);
+		Acquisition acquisition = newAcquisition(plan, enclosing);
 		acquisition.start(enclosing);
 		return acquisition;
 	}
 
 	/** Blocks until it has the lease, or is interrupted. */
 	public DefaultLease acquire(LockPlan plan, Enclosing enclosing) {
-		Acquisition acquisition = newAcquisition(plan);
+		Acquisition acquisition = newAcquisition(plan, enclosing);
 		acquisition.startOnThisThread(enclosing);
 		try {
 			awaitAWhile(acquisition);
@@ -82,15 +81,21 @@ public final class Acquirer {
 		return this.engine.isDraining();
 	}
 
-	private Acquisition newAcquisition(LockPlan plan) {
+	private Acquisition newAcquisition(LockPlan plan, Enclosing enclosing) {
 		StackRoom.ensure();
+		if (!(enclosing instanceof ThreadScope)) {
+			plan.options().refuseGuard();
+		}
+		else if (plan.options().get(Option.GUARD_COMMIT)) {
+			this.hooks.forEach((hook) -> hook.admit(plan));
+		}
 		return new Acquisition(this.engine, plan, this.observers, this.callbacks);
 	}
 
 	private void awaitAWhile(Acquisition acquisition) throws InterruptedException {
 		Waits.await(acquisition, NOTICEABLE);
 		if (!acquisition.isDone()) {
-			tellHooks(acquisition, LeaseHook::waiting);
+			orAbandon(acquisition, () -> this.hooks.forEach((hook) -> hook.waiting(acquisition.options())));
 		}
 	}
 
@@ -108,17 +113,26 @@ public final class Acquirer {
 			}
 			throw (RuntimeException) failure;
 		}
-		if (!lease.onlyReenters()) {
-			tellHooks(acquisition, LeaseHook::acquired);
-		}
+		orAbandon(acquisition, () -> tellHooks(lease, acquisition));
 		return lease;
 	}
 
-	private void tellHooks(Acquisition acquisition, BiConsumer<LeaseHook, LockOptions> event) {
-		try {
+	/** The guard comes first: what a hook reads before its claim may still be changed. */
+	private void tellHooks(DefaultLease lease, Acquisition acquisition) {
+		boolean fresh = !lease.onlyReenters();
+		if (lease.options().get(Option.GUARD_COMMIT)) {
 			for (LeaseHook hook : this.hooks) {
-				event.accept(hook, acquisition.options());
+				fresh |= hook.guard(lease, acquisition.timeLeft(lease.options()));
 			}
+		}
+		if (fresh) {
+			this.hooks.forEach((hook) -> hook.acquired(lease.options()));
+		}
+	}
+
+	private static void orAbandon(Acquisition acquisition, Runnable step) {
+		try {
+			step.run();
 		}
 		catch (RuntimeException | Error ex) {
 			acquisition.abandon();

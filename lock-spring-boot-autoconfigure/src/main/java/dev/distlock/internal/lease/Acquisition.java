@@ -230,7 +230,7 @@ public final class Acquisition extends CompletableFuture<DefaultLease> {
 	/**
 	 * Every wait time counts from the start of the call. The plan's own is the longest.
 	 */
-	private Duration timeLeft(LockOptions options) {
+	Duration timeLeft(LockOptions options) {
 		return options.get(Option.WAIT_TIME).minusNanos(this.engine.timer().now() - this.since);
 	}
 

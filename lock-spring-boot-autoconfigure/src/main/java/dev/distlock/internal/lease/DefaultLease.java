@@ -58,6 +58,16 @@ public final class DefaultLease implements Lease {
 		return this.plan.options();
 	}
 
+	/** Returns the hold on each key, in their order; none once it is closed. */
+	public List<Hold> holds() {
+		return this.closed ? List.of() : this.holds;
+	}
+
+	/** Returns the hold on each key that asks for the commit guard, in their order. */
+	public List<Hold> holdsToGuard() {
+		return this.holds.stream().filter((hold) -> this.plan.optionsOf(hold.key()).get(Option.GUARD_COMMIT)).toList();
+	}
+
 	boolean onlyReenters() {
 		return this.caller == null;
 	}

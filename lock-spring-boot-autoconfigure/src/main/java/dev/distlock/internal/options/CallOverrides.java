@@ -24,7 +24,8 @@ public final class CallOverrides {
 			.with(Option.MAX_HOLD_TIME, request.getMaxHoldTime())
 			.withFlag(Option.SHARED, request.isShared())
 			.with(Option.PERMITS, request.getPermits())
-			.withFlag(Option.FENCED, request.isFenced());
+			.withFlag(Option.FENCED, request.isFenced())
+			.withFlag(Option.GUARD_COMMIT, request.isGuardCommit());
 	}
 
 	public static Overrides of(DistributedLock lock, StringValueResolver placeholders) {
@@ -35,7 +36,8 @@ public final class CallOverrides {
 			.with(Option.MAX_HOLD_TIME, time("maxHoldTime", lock.maxHoldTime(), placeholders))
 			.withFlag(Option.SHARED, lock.mode() == LockMode.SHARED)
 			.with(Option.PERMITS, (lock.permits() > 0) ? lock.permits() : null)
-			.withFlag(Option.FENCED, lock.fenced());
+			.withFlag(Option.FENCED, lock.fenced())
+			.withFlag(Option.GUARD_COMMIT, lock.guardCommit());
 	}
 
 	private static @Nullable Duration time(String attribute, String value, StringValueResolver placeholders) {

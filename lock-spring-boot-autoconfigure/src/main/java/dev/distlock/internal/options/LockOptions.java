@@ -12,6 +12,8 @@ import org.springframework.util.Assert;
 /** Everything about a lock but its keys, with the defaults filled in and checked. */
 public final class LockOptions {
 
+	static final String HOW_TO_UNGUARD = "Or remove guardCommit, or give the lock a name and set distributed-lock.locks.<name>.guard-commit=false";
+
 	private static final Duration SHORTEST_LEASE = Duration.ofMillis(100);
 
 	private final Overrides values;
@@ -89,6 +91,13 @@ public final class LockOptions {
 
 	public LockOptions labelled(String label, boolean skips) {
 		return new LockOptions(this.values, this.terms, label, skips);
+	}
+
+	/** For an entry point whose work is not that of the calling thread. */
+	public void refuseGuard() {
+		Assert.isTrue(!get(Option.GUARD_COMMIT),
+				"guard-commit checks the JDBC and JPA transactions of the thread that took the lock. It cannot see a reactive transaction, or those under a future or an acquired lease. Use a blocking method or LockTemplate.execute. "
+						+ HOW_TO_UNGUARD);
 	}
 
 	/** Keeps the longer wait and what protects more, and otherwise these. */

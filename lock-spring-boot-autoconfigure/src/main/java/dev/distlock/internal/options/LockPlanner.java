@@ -11,6 +11,7 @@ import java.util.regex.Pattern;
 import dev.distlock.LockKeyResolver;
 import dev.distlock.LockRequest;
 import dev.distlock.internal.store.Capabilities;
+import dev.distlock.internal.store.Mode;
 import dev.distlock.internal.support.Durations;
 import dev.distlock.internal.support.Misconfiguration;
 import dev.distlock.internal.support.Printable;
@@ -30,6 +31,7 @@ public final class LockPlanner {
 		.with(Option.MIN_HOLD_TIME, Duration.ZERO)
 		.with(Option.ALWAYS_EXCLUSIVE, true)
 		.with(Option.FENCED, true)
+		.with(Option.GUARD_COMMIT, false)
 		.with(Option.ON_LOST, OnLost.LOG)
 		.with(Option.HOLD_UNTIL_COMMIT, false)
 		.with(Option.REFRESH_ENTITIES, false)
@@ -51,6 +53,8 @@ public final class LockPlanner {
 	private final LockKeyResolver resolver;
 
 	private final Capabilities store;
+
+	private volatile boolean guarded;
 
 	public LockPlanner(Overrides defaults, Map<String, Overrides> named, LockKeyResolver resolver, Capabilities store) {
 		this.store = store;
@@ -84,17 +88,22 @@ public final class LockPlanner {
 	}
 
 	public LockPlan plan(LockRequest request) {
-		return plan(request, Overrides.NONE);
+		return plan(request.getName(), request.getKeys(), CallOverrides.of(request));
 	}
 
 	/** The further overrides win over the request. */
 	public LockPlan plan(LockRequest request, Overrides further) {
-		Overrides call = further.over(CallOverrides.of(request));
-		return new LockPlan(keys(request.getName(), request.getKeys()), options(request.getName(), call, false));
+		return plan(request.getName(), request.getKeys(), further.over(CallOverrides.of(request)));
+	}
+
+	private LockPlan plan(@Nullable String name, List<String> keys, Overrides call) {
+		return new LockPlan(keys(name, keys), options(name, call, false));
 	}
 
 	public LockPlan leadership(String name) {
 		String key = LockRequest.of(name).getKeys().get(0).strip();
+		Assert.isTrue(!overNamed(Overrides.NONE, key).get(Option.GUARD_COMMIT), () -> "Leadership " + Printable.of(key)
+				+ " belongs to no thread, so its commits cannot be guarded. Remove its guard-commit setting, and use the term's fencing token");
 		return new LockPlan(keys(null, List.of(key)),
 				resolve(overNamed(LEADER, key).over(this.defaults.without(Option.MAX_HOLD_TIME)), key));
 	}
@@ -126,10 +135,27 @@ public final class LockPlanner {
 
 	private LockOptions resolve(Overrides settings, @Nullable String name) {
 		LockOptions options = LockOptions.resolve(settings, (name != null) ? name : "unnamed");
-		if (!options.terms().mode().isExclusive()) {
+		Mode mode = options.terms().mode();
+		if (!mode.isExclusive()) {
 			this.store.require(Capabilities.Feature.SHARED_HOLDS);
 		}
+		if (mode.isPermit() && mode.capacity() > Capabilities.FEW_PERMITS) {
+			this.store.require(Capabilities.Feature.MANY_PERMITS);
+		}
+		if (options.get(Option.GUARD_COMMIT)) {
+			Assert.isTrue(mode.isExclusive(),
+					"guard-commit needs an exclusive lock: shared holders would roll back each other's commits. Make it exclusive. "
+							+ LockOptions.HOW_TO_UNGUARD);
+			this.guarded = true;
+		}
 		return options;
+	}
+
+	/**
+	 * Whether the settings, or any lock that has been planned, ask for the commit guard.
+	 */
+	public boolean hasGuardedLocks() {
+		return this.guarded;
 	}
 
 	public KeySet keys(@Nullable String name) {

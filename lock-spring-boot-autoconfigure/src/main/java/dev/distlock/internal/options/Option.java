@@ -38,6 +38,8 @@ public final class Option<T> {
 
 	public static final Option<Boolean> FENCED = new Option<>("fenced", false, Boolean::logicalOr);
 
+	public static final Option<Boolean> GUARD_COMMIT = new Option<>("guardCommit", false, Boolean::logicalOr);
+
 	public static final Option<OnLost> ON_LOST = new Option<>("onLost", null, OnLost::stricter);
 
 	public static final Option<Boolean> HOLD_UNTIL_COMMIT = new Option<>("holdUntilCommit", null, Boolean::logicalOr);

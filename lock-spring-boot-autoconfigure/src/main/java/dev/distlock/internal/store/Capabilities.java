@@ -10,6 +10,8 @@ import java.util.Map;
  */
 public record Capabilities(String name, Map<Feature, String> unsupported) {
 
+	public static final int FEW_PERMITS = 1000;
+
 	public static Capabilities all(String name) {
 		return new Capabilities(name, Map.of());
 	}
@@ -26,7 +28,10 @@ public record Capabilities(String name, Map<Feature, String> unsupported) {
 	public enum Feature {
 
 		/** Read locks and permits. */
-		SHARED_HOLDS
+		SHARED_HOLDS,
+
+		/** More than {@link Capabilities#FEW_PERMITS} permits. */
+		MANY_PERMITS
 
 	}
 

@@ -16,20 +16,15 @@ import dev.distlock.internal.lease.ThreadScope;
 import dev.distlock.internal.options.Option;
 import org.jspecify.annotations.Nullable;
 
-import org.springframework.beans.factory.config.BeanPostProcessor;
-import org.springframework.core.PriorityOrdered;
-import org.springframework.transaction.ConfigurableTransactionManager;
-import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.TransactionExecution;
 import org.springframework.transaction.TransactionExecutionListener;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /**
  * Ties a thread's scoped leases to its transactions: a lease is kept until they complete,
- * and a lost one stops a commit. As a post-processor it reaches every blocking
- * transaction manager, also a hand-declared one.
+ * and a lost one stops a commit.
  */
-public final class TransactionHook implements LeaseHook, BeanPostProcessor, PriorityOrdered {
+public final class TransactionHook extends ManagerListening implements LeaseHook {
 
 	private final ThreadScope scope;
 
@@ -45,23 +40,8 @@ public final class TransactionHook implements LeaseHook, BeanPostProcessor, Prio
 	}
 
 	@Override
-	public Object postProcessAfterInitialization(Object bean, String name) {
-		if (bean instanceof PlatformTransactionManager && bean instanceof ConfigurableTransactionManager manager) {
-			listenTo(manager);
-		}
-		return bean;
-	}
-
-	@Override
-	public int getOrder() {
-		return LOWEST_PRECEDENCE;
-	}
-
-	private void listenTo(ConfigurableTransactionManager manager) {
-		// A copy: the collection that it was given may be immutable, or shared.
-		List<TransactionExecutionListener> listeners = new ArrayList<>(manager.getTransactionExecutionListeners());
-		listeners.add(new Listener(manager));
-		manager.setTransactionExecutionListeners(listeners);
+	protected TransactionExecutionListener listenerFor(Object manager) {
+		return new Listener(manager);
 	}
 
 	/**

@@ -159,7 +159,7 @@ class OptionTests {
 		},
 
 		DEFAULT_SETTINGS("minHoldTime shared permits fenced",
-				"keyPrefix instanceName commandTimeout localHandoff adviceMode locks replicas redlock") {
+				"store keyPrefix instanceName commandTimeout localHandoff adviceMode locks replicas redlock jdbc") {
 			@Override
 			Map<String, Class<?>> members() {
 				return componentsOf(DistributedLockProperties.class);

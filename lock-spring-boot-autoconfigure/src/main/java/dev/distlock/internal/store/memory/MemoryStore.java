@@ -2,17 +2,20 @@ package dev.distlock.internal.store.memory;
 
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 
 import dev.distlock.internal.store.Attempt;
 import dev.distlock.internal.store.Capabilities;
 import dev.distlock.internal.store.LockExecutor;
+import dev.distlock.internal.store.Room;
 import dev.distlock.internal.store.Snapshot;
 import dev.distlock.internal.store.StoreException;
 import dev.distlock.internal.store.Token;
@@ -55,7 +58,7 @@ public final class MemoryStore implements LockExecutor {
 
 	@Override
 	public CompletableFuture<Boolean> renew(String key, Token token, Duration lease) {
-		return send(key, (room) -> room.holds(token) && room.enter(token, lease, false));
+		return send(key, (room) -> room.extend(token, lease));
 	}
 
 	@Override
@@ -135,10 +138,10 @@ public final class MemoryStore implements LockExecutor {
 	}
 
 	private synchronized <T> T with(String key, Function<Room, T> command) {
-		Room room = this.rooms.computeIfAbsent(key, (absent) -> new Room());
-		room.expire();
+		Room room = this.rooms.computeIfAbsent(key, (absent) -> new Room(Integer.MAX_VALUE, List.of()));
+		room.advanceTo(TimeUnit.NANOSECONDS.toMicros(System.nanoTime()));
 		T result = command.apply(room);
-		if (room.isEmpty()) {
+		if (room.entries().isEmpty()) {
 			this.rooms.remove(key);
 		}
 		return result;

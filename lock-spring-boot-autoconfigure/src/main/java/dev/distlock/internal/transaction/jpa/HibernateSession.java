@@ -39,8 +39,19 @@ final class HibernateSession {
 		return this.session.getJdbcCoordinator().getLogicalConnection().isPhysicallyConnected();
 	}
 
-	/** Tells why, for whatever the work may still get wrong. */
-	void refresh(Consumer<String> stale) {
+	/** Returns null if it keeps none, or is using it for a transaction. */
+	@Nullable Connection idleConnection() {
+		return (hasConnection() && !this.session.isTransactionInProgress())
+				? this.session.getJdbcCoordinator().getLogicalConnection().getPhysicalConnection() : null;
+	}
+
+	/**
+	 * Tells why, for whatever the work may still get wrong.
+	 * @param stale is told of what could not be refreshed
+	 * @param detached is told of what was deleted
+	 * @param newSnapshot whether the connection has committed since the lock was taken
+	 */
+	void refresh(Consumer<String> stale, Consumer<String> detached, boolean newSnapshot) {
 		List<CachedEntity> all = Stream.of(this.session.getPersistenceContextInternal().reentrantSafeEntityEntries())
 			.map((it) -> new CachedEntity(this.session, it.getKey(), it.getValue()))
 			.filter(CachedEntity::isLoaded)
@@ -62,11 +73,11 @@ final class HibernateSession {
 		}
 		if (!unchanged.isEmpty()) {
 			this.session.doWork((connection) -> {
-				if (!connection.getAutoCommit()
+				if (!newSnapshot && !connection.getAutoCommit()
 						&& connection.getTransactionIsolation() > Connection.TRANSACTION_READ_COMMITTED) {
 					stale.accept("it runs in a transaction whose isolation level keeps the snapshot of its first read");
 				}
-				forget(update(unchanged, connection, stale), all, stale);
+				forget(update(unchanged, connection, stale), all, stale, detached);
 			});
 		}
 	}
@@ -91,14 +102,15 @@ final class HibernateSession {
 	}
 
 	/** A flush would fail on a reference to an entity that the session does not know. */
-	private static void forget(List<CachedEntity> deleted, List<CachedEntity> all, Consumer<String> stale) {
+	private static void forget(List<CachedEntity> deleted, List<CachedEntity> all, Consumer<String> stale,
+			Consumer<String> detached) {
 		List<CachedEntity> others = all.stream().filter((entity) -> !deleted.contains(entity)).toList();
 		if (others.stream().anyMatch((other) -> deleted.stream().anyMatch(other::refersTo))) {
 			stale.accept("a deleted " + deleted.get(0).name() + " is still part of an entity that was not refreshed");
 		}
 		else {
 			for (CachedEntity entity : deleted) {
-				stale.accept(
+				detached.accept(
 						"a " + entity.name() + " had been deleted and is now detached, so a change to it is not saved");
 				entity.detach();
 			}

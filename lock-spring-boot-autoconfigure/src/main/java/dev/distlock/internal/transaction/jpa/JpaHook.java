@@ -3,6 +3,7 @@ package dev.distlock.internal.transaction.jpa;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.Function;
 
 import dev.distlock.internal.lease.LeaseHook;
 import dev.distlock.internal.options.LockOptions;
@@ -47,13 +48,19 @@ public final class JpaHook implements LeaseHook {
 		if (!lock.get(Option.REFRESH_ENTITIES)) {
 			return;
 		}
-		Consumer<String> stale = (reason) -> this.warnings.once("The work under lock " + Printable.of(lock.label())
+		Function<String, String> problem = (reason) -> "The work under lock " + Printable.of(lock.label())
 				+ " may see data from before the lock: " + reason
-				+ ". Take the lock before the first query, or set refresh-entities to false if it guards no entity");
+				+ ". Take the lock before the first query, or set refresh-entities to false if it guards no entity";
+		Consumer<String> warn = (reason) -> this.warnings.once(problem.apply(reason));
+		boolean guarded = lock.get(Option.GUARD_COMMIT);
+		// The guard would pass a commit that was made from stale data.
+		Consumer<String> stale = !guarded ? warn : (reason) -> {
+			throw new IllegalStateException(problem.apply(reason));
+		};
 		for (EntityManagerHolder holder : holders()) {
 			HibernateSession session = sessionOf(holder);
 			if (session != null) {
-				session.refresh(stale);
+				session.refresh(stale, warn, guarded);
 			}
 			else {
 				stale.accept("its thread has an EntityManager that cannot be refreshed, as only Hibernate's can");
@@ -71,7 +78,7 @@ public final class JpaHook implements LeaseHook {
 					.toList();
 	}
 
-	private static @Nullable HibernateSession sessionOf(EntityManagerHolder holder) {
+	static @Nullable HibernateSession sessionOf(EntityManagerHolder holder) {
 		try {
 			return HIBERNATE ? HibernateSession.of(holder.getEntityManager()) : null;
 		}

@@ -1,0 +1,23 @@
+package dev.distlock;
+
+import java.lang.annotation.Documented;
+import java.lang.annotation.ElementType;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import java.lang.annotation.Target;
+
+import org.springframework.beans.factory.annotation.Qualifier;
+
+/**
+ * Marks the {@code DataSource} bean on which {@code store: jdbc} keeps locks, when that
+ * is not the application's main one. Declare it with
+ * {@code @Bean(defaultCandidate = false)}, so that Spring Boot still configures the main
+ * one.
+ */
+@Documented
+@Retention(RetentionPolicy.RUNTIME)
+@Target({ ElementType.METHOD, ElementType.TYPE, ElementType.PARAMETER, ElementType.FIELD })
+@Qualifier
+public @interface LockDataSource {
+
+}

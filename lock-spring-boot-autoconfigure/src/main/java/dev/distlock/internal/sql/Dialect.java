@@ -1,0 +1,105 @@
+package dev.distlock.internal.sql;
+
+import java.sql.SQLException;
+import java.sql.SQLTimeoutException;
+import java.util.stream.Stream;
+
+import dev.distlock.internal.support.Misconfiguration;
+import dev.distlock.internal.support.Printable;
+
+/** The statements that differ between databases. Times are in microseconds since 1970. */
+public enum Dialect {
+
+	POSTGRESQL("CAST(EXTRACT(EPOCH FROM statement_timestamp()) * 1000000 AS BIGINT)",
+			"INSERT INTO %s ON CONFLICT DO NOTHING",
+			"""
+					INSERT INTO distlock_fence (id, last_token) VALUES (1, GREATEST({now}, ?))
+					ON CONFLICT (id) DO UPDATE SET last_token = GREATEST(distlock_fence.last_token + 1, EXCLUDED.last_token)
+					RETURNING last_token""",
+			"""
+					INSERT INTO distlock_guard (lock_key, mark, hold_id, application) VALUES (?, ?, ?, ?)
+					ON CONFLICT (lock_key) DO UPDATE
+					SET mark = EXCLUDED.mark, hold_id = EXCLUDED.hold_id, application = EXCLUDED.application"""),
+
+	MARIADB("TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6))", "INSERT IGNORE INTO %s", """
+			INSERT INTO distlock_fence (id, last_token) VALUES (1, GREATEST({now}, ?))
+			ON DUPLICATE KEY UPDATE last_token = GREATEST(last_token + 1, VALUES(last_token))
+			RETURNING last_token""",
+			"""
+					INSERT INTO distlock_guard (lock_key, mark, hold_id, application) VALUES (?, ?, ?, ?)
+					ON DUPLICATE KEY UPDATE mark = VALUES(mark), hold_id = VALUES(hold_id), application = VALUES(application)"""),
+
+	H2("DATEDIFF(MICROSECOND, TIMESTAMP WITH TIME ZONE '1970-01-01 00:00:00Z', CURRENT_TIMESTAMP(6))", "INSERT INTO %s",
+			"""
+					SELECT last_token FROM FINAL TABLE (
+					MERGE INTO distlock_fence USING (VALUES GREATEST({now}, CAST(? AS BIGINT))) AS asked (token) ON id = 1
+					WHEN MATCHED THEN UPDATE SET last_token = GREATEST(last_token + 1, token)
+					WHEN NOT MATCHED THEN INSERT (id, last_token) VALUES (1, token))""",
+			"MERGE INTO distlock_guard (lock_key, mark, hold_id, application) KEY (lock_key) VALUES (?, ?, ?, ?)");
+
+	private final String now;
+
+	private final String insert;
+
+	private final String fence;
+
+	private final String claim;
+
+	Dialect(String now, String insert, String fence, String claim) {
+		this.now = now;
+		this.insert = insert;
+		this.fence = fence;
+		this.claim = claim;
+	}
+
+	static Dialect of(String product) {
+		return Stream.of(values())
+			.filter((dialect) -> dialect.name().equalsIgnoreCase(product))
+			.findFirst()
+			.orElseThrow(() -> new Misconfiguration("The database calls itself " + Printable.of(product)
+					+ ". Use PostgreSQL, MariaDB or H2, each through its own driver", null));
+	}
+
+	/** Puts the database's clock in the place of <code>{now}</code>. */
+	String withClock(String sql) {
+		return sql.replace("{now}", this.now);
+	}
+
+	/** Returns an insert that leaves an existing row alone, if need be by failing. */
+	public String insertIfAbsent(String tableAndValues) {
+		return this.insert.replace("%s", tableAndValues);
+	}
+
+	/** Returns the query that issues a fencing token, given the least one. */
+	public String fence() {
+		return this.fence;
+	}
+
+	/**
+	 * Returns the statement that inserts or replaces a guard's row, given its columns.
+	 */
+	public String claim() {
+		return this.claim;
+	}
+
+	/** Whether the statement had no effect because another one changed its row. */
+	public boolean isConflict(SQLException failure) {
+		String state = String.valueOf(failure.getSQLState());
+		// The last is MariaDB's error under innodb_snapshot_isolation.
+		return state.startsWith("40") || isDuplicate(failure) || (this == MARIADB && failure.getErrorCode() == 1020);
+	}
+
+	public boolean isDuplicate(SQLException failure) {
+		return "23505".equals(failure.getSQLState());
+	}
+
+	/** Whether the statement gave up waiting, by its own time limit or the server's. */
+	boolean isTimeOut(SQLException failure) {
+		return switch (this) {
+			case POSTGRESQL -> "57014".equals(failure.getSQLState()) || "55P03".equals(failure.getSQLState());
+			case MARIADB -> failure.getErrorCode() == 1969 || failure.getErrorCode() == 1205;
+			case H2 -> failure instanceof SQLTimeoutException;
+		};
+	}
+
+}

@@ -1,0 +1,102 @@
+package dev.distlock.internal.sql;
+
+import java.nio.charset.StandardCharsets;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+
+import dev.distlock.internal.support.Misconfiguration;
+
+/** Runs statements on one connection. Every value is bound as a parameter. */
+public record Sql(Connection connection, Dialect dialect) {
+
+	/** Returns how many rows it changed. */
+	public int update(String sql, Object... values) throws SQLException {
+		try (PreparedStatement statement = prepare(sql, values)) {
+			return statement.executeUpdate();
+		}
+	}
+
+	/**
+	 * Returns false after a conflict, or after about a second's wait for a locked row.
+	 */
+	public boolean tryUpdate(String sql, Object... values) throws SQLException {
+		try (PreparedStatement statement = prepare(sql, values)) {
+			int usual = statement.getQueryTimeout();
+			statement.setQueryTimeout(1);
+			try {
+				statement.executeUpdate();
+				return true;
+			}
+			catch (SQLException ex) {
+				if (!this.dialect.isTimeOut(ex) && !this.dialect.isConflict(ex)) {
+					throw ex;
+				}
+				return false;
+			}
+			finally {
+				// H2 keeps it for the whole connection.
+				if (this.dialect == Dialect.H2) {
+					statement.setQueryTimeout(usual);
+				}
+			}
+		}
+	}
+
+	public <T> List<T> query(String sql, Reader<T> reader, Object... values) throws SQLException {
+		try (PreparedStatement statement = prepare(sql, values); ResultSet rows = statement.executeQuery()) {
+			List<T> read = new ArrayList<>(1);
+			while (rows.next()) {
+				read.add(reader.read(rows));
+			}
+			return read;
+		}
+	}
+
+	private PreparedStatement prepare(String sql, Object... values) throws SQLException {
+		PreparedStatement statement = this.connection.prepareStatement(this.dialect.withClock(sql));
+		for (int i = 0; i < values.length; i++) {
+			statement.setObject(i + 1, values[i]);
+		}
+		return statement;
+	}
+
+	/** Text is stored as bytes, so that no collation or character set applies. */
+	public static byte[] bytes(String text) {
+		return text.getBytes(StandardCharsets.UTF_8);
+	}
+
+	/** Reads a column that {@link #bytes} has written. */
+	public static String text(ResultSet row, String column) throws SQLException {
+		return new String(row.getBytes(column), StandardCharsets.UTF_8);
+	}
+
+	/** Returns the prefix, unless the longest key would not fit its column after it. */
+	public static String checkedPrefix(String prefix) {
+		if (bytes(prefix).length > 256) {
+			throw new Misconfiguration(
+					"distributed-lock.key-prefix has more than the 256 bytes that the tables allow. Shorten it", null);
+		}
+		return prefix;
+	}
+
+	/** Turns the current row into a value. */
+	@FunctionalInterface
+	public interface Reader<T> {
+
+		T read(ResultSet row) throws SQLException;
+
+	}
+
+	/** Something to do on a connection. */
+	@FunctionalInterface
+	public interface Task<T> {
+
+		T run(Sql sql) throws SQLException;
+
+	}
+
+}

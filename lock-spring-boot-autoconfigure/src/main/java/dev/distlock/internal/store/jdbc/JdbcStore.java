@@ -1,0 +1,131 @@
+package dev.distlock.internal.store.jdbc;
+
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+
+import javax.sql.DataSource;
+
+import dev.distlock.internal.sql.Schema;
+import dev.distlock.internal.sql.Sql;
+import dev.distlock.internal.store.Attempt;
+import dev.distlock.internal.store.Capabilities;
+import dev.distlock.internal.store.LockExecutor;
+import dev.distlock.internal.store.Room;
+import dev.distlock.internal.store.Snapshot;
+import dev.distlock.internal.store.Token;
+
+/**
+ * Keeps locks in a database. Nothing wakes a waiter, so each refusal says when to poll.
+ */
+public final class JdbcStore implements LockExecutor {
+
+	public static final Capabilities CAPABILITIES = new Capabilities("The database", Map.of(
+			Capabilities.Feature.MANY_PERMITS,
+			"store: jdbc keeps a key's holders in one row, and so allows at most 1,000 permits. Ask for fewer, or use Redis"));
+
+	private static final long SHORTEST_POLL = TimeUnit.MILLISECONDS.toMicros(1);
+
+	private static final long LONGEST_POLL = TimeUnit.MILLISECONDS.toMicros(250);
+
+	private final Dispatcher dispatcher;
+
+	private final String prefix;
+
+	public JdbcStore(DataSource source, Schema.Initialization initialization, String prefix, Duration timeout) {
+		this.prefix = Sql.checkedPrefix(prefix);
+		this.dispatcher = new Dispatcher(source, Schema.ofStore(initialization), timeout);
+	}
+
+	@Override
+	public Capabilities capabilities() {
+		return CAPABILITIES;
+	}
+
+	@Override
+	public CompletableFuture<Attempt> acquire(String key, Token token, Duration lease, Approach approach) {
+		return this.dispatcher.send((sql) -> {
+			LockRow row = row(sql, key);
+			LockRow.Version version = approach.firstTry() ? null : row.read();
+			if (version == null && row.insert(token, lease)) {
+				return Attempt.WON;
+			}
+			LockRow.Version taken = (version != null) ? version : row.read();
+			if (taken == null) {
+				throw LockRow.conflict();
+			}
+			return row.change(taken, (room) -> room.enter(token, lease, approach.queue()) ? Attempt.WON
+					: new Attempt.Refused(room.holderName(), pause(taken, room.placeOf(token)), approach.queue()));
+		});
+	}
+
+	/** Short while the key changes hands, and longer for those further back. */
+	private static Duration pause(LockRow.Version row, long place) {
+		long pause = Math.max(SHORTEST_POLL, (row.readAt() - row.takenAt()) / 8);
+		return Duration.of(Math.min(LONGEST_POLL, pause * (place + 1)), ChronoUnit.MICROS);
+	}
+
+	@Override
+	public CompletableFuture<Boolean> renew(String key, Token token, Duration lease) {
+		return this.dispatcher.sendFirst((sql) -> {
+			LockRow row = row(sql, key);
+			return row.extendIfAlone(token, lease) || row.change((room) -> room.extend(token, lease));
+		});
+	}
+
+	@Override
+	public CompletableFuture<Boolean> release(String key, Token token, Duration keep) {
+		return this.dispatcher.send((sql) -> {
+			LockRow row = row(sql, key);
+			return (keep.isZero() && row.deleteIfAlone(token)) || row.change((room) -> room.leave(token, keep));
+		});
+	}
+
+	/**
+	 * A token that holds the key after the number was issued held it before any
+	 * successor.
+	 */
+	@Override
+	public CompletableFuture<Long> fence(String key, Token token, long least) {
+		return this.dispatcher.send((sql) -> {
+			long number = sql.query(sql.dialect().fence(), (row) -> row.getLong(1), least).get(0);
+			return row(sql, key).change((room) -> room.holds(token) ? number : 0L);
+		});
+	}
+
+	@Override
+	public CompletableFuture<Snapshot> inspect(String key) {
+		return this.dispatcher.send((sql) -> row(sql, key).change(Room::snapshot));
+	}
+
+	/** The holder learns of it at its next renewal. */
+	@Override
+	public CompletableFuture<Boolean> evict(String key, Token token) {
+		return release(key, token, Duration.ZERO);
+	}
+
+	/** Tries a write, which a replica refuses. */
+	@Override
+	public CompletableFuture<Quorum> quorum() {
+		return this.dispatcher.send((sql) -> sql.update("DELETE FROM distlock_lock WHERE 1 = 0"))
+			.handle((none, failure) -> new Quorum((failure == null) ? 1 : 0, 1));
+	}
+
+	/** Crashed holders and minimum holds leave rows behind. */
+	@Override
+	public Runnable start(String instanceId, Listener listener) {
+		return this.dispatcher.reserve((sql) -> sql.update("DELETE FROM distlock_lock WHERE expires_at <= {now}"));
+	}
+
+	@Override
+	public void close() {
+		// Its threads end by themselves, and the DataSource is the application's.
+	}
+
+	private LockRow row(Sql sql, String key) {
+		return new LockRow(sql, this.prefix + key);
+	}
+
+}

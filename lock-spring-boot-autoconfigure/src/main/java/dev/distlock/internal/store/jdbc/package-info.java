@@ -1,0 +1,8 @@
+/**
+ * The SQL store. Each statement commits by itself, so a process that pauses never keeps a
+ * row locked.
+ */
+@NullMarked
+package dev.distlock.internal.store.jdbc;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,56 @@
+package dev.distlock.internal.transaction.guard;
+
+import java.sql.SQLException;
+import java.util.List;
+
+import dev.distlock.internal.sql.Sql;
+
+/**
+ * One hold's row in {@code distlock_guard}. The row is never changed while the hold
+ * lasts, or a check under REPEATABLE READ would fail.
+ *
+ * @param key with its prefix
+ * @param mark the hold's own, unlike the hold id, which callers in one JVM pass on
+ */
+record Claim(String key, String mark, String holdId) {
+
+	private static final String IF_OURS = " FROM distlock_guard WHERE lock_key = ? AND mark = ?";
+
+	/** Returns false if somebody's commit has kept the row locked. */
+	boolean tryWrite(Sql sql, String application) throws SQLException {
+		return sql.tryUpdate(sql.dialect().claim(), Sql.bytes(this.key), this.mark, Sql.bytes(this.holdId),
+				Sql.bytes(application));
+	}
+
+	/** Returns whether it still stands, and if so keeps it until the transaction ends. */
+	boolean lock(Sql sql) throws SQLException {
+		try {
+			return !sql.query("SELECT 1" + IF_OURS + " FOR UPDATE", (row) -> true, Sql.bytes(this.key), this.mark)
+				.isEmpty();
+		}
+		catch (SQLException ex) {
+			// The row has changed since the transaction's snapshot.
+			if (!sql.dialect().isConflict(ex)) {
+				throw ex;
+			}
+			return false;
+		}
+	}
+
+	/**
+	 * This is always safe, as a missing row fails a check. A locked row is left for
+	 * later.
+	 */
+	boolean delete(Sql sql) throws SQLException {
+		return sql.tryUpdate("DELETE" + IF_OURS, Sql.bytes(this.key), this.mark);
+	}
+
+	/** Returns a page of one application's claims, in the order of their keys. */
+	static List<Claim> after(String key, String application, int most, Sql sql) throws SQLException {
+		return sql.query(
+				"SELECT lock_key, mark, hold_id FROM distlock_guard WHERE lock_key > ? AND application = ? ORDER BY lock_key LIMIT ?",
+				(row) -> new Claim(Sql.text(row, "lock_key"), row.getString("mark"), Sql.text(row, "hold_id")),
+				Sql.bytes(key), Sql.bytes(application), most);
+	}
+
+}

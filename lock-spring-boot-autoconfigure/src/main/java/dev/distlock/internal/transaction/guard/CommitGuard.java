@@ -1,0 +1,214 @@
+package dev.distlock.internal.transaction.guard;
+
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
+
+import dev.distlock.LockBusyException;
+import dev.distlock.LockInterruptedException;
+import dev.distlock.LockLostException;
+import dev.distlock.LockUnavailableException;
+import dev.distlock.internal.engine.Hold;
+import dev.distlock.internal.lease.DefaultLease;
+import dev.distlock.internal.lease.ThreadScope;
+import dev.distlock.internal.options.LockPlan;
+import dev.distlock.internal.options.Option;
+import dev.distlock.internal.sql.Sql;
+import dev.distlock.internal.support.Printable;
+import dev.distlock.internal.support.Warnings;
+import org.jspecify.annotations.Nullable;
+
+import org.springframework.transaction.TransactionExecution;
+import org.springframework.transaction.TransactionStatus;
+import org.springframework.util.Assert;
+
+/** Claims the keys of a guarded lease, and checks the claims of a transaction. */
+final class CommitGuard {
+
+	private final Map<Hold, Guarded> guarded = new ConcurrentHashMap<>();
+
+	/**
+	 * The claims that each running transaction began under. None can be added while it
+	 * runs, and one that ends before it must still stop its commit.
+	 */
+	private final Map<TransactionExecution, List<Guarded>> running = new ConcurrentHashMap<>();
+
+	private final Warnings warnings = new Warnings();
+
+	private final GuardedDatabase database;
+
+	private final GuardSettings settings;
+
+	private final ThreadScope scope;
+
+	final Pruner pruner;
+
+	CommitGuard(GuardSettings settings, ThreadScope scope) {
+		this.database = new GuardedDatabase(settings);
+		this.settings = settings;
+		this.scope = scope;
+		this.pruner = new Pruner(this.database, settings);
+	}
+
+	/** Finds a wrong database or a missing table before the first lock does. */
+	void verify() {
+		try {
+			this.database.atOnce(Sql::dialect);
+		}
+		catch (SQLException ex) {
+			throw new IllegalStateException("guard-commit cannot reach its database: " + ex.getMessage(), ex);
+		}
+	}
+
+	void admit(LockPlan plan) {
+		List<String> unclaimed = plan.keys()
+			.stream()
+			.filter((key) -> plan.optionsOf(key).get(Option.GUARD_COMMIT) && !isClaimed(this.scope.find(key)))
+			.toList();
+		try {
+			Assert.state(unclaimed.isEmpty() || !this.database.isInTransaction(), () -> "Lock "
+					+ Printable.of(unclaimed)
+					+ " cannot be guarded inside a running transaction, which may have read before the lock. Take the lock outside the outermost @Transactional, or on that same method");
+		}
+		catch (SQLException ex) {
+			throw unavailable(unclaimed, ex);
+		}
+	}
+
+	private boolean isClaimed(@Nullable Hold hold) {
+		return hold != null && this.guarded.containsKey(hold);
+	}
+
+	/**
+	 * Returns false if every key has its claim already. A second one would hide a rival.
+	 */
+	boolean claim(DefaultLease lease, Duration timeLeft) {
+		List<Hold> holds = lease.holdsToGuard().stream().filter((hold) -> !isClaimed(hold)).toList();
+		if (holds.isEmpty()) {
+			return false;
+		}
+		long start = System.nanoTime();
+		try {
+			return this.database.atOnce((sql) -> {
+				for (Hold hold : holds) {
+					claim(hold, lease, sql, () -> timeLeft.minusNanos(System.nanoTime() - start));
+				}
+				lease.ensureHeld();
+				return true;
+			});
+		}
+		catch (SQLException ex) {
+			throw unavailable(lease.keys(), ex);
+		}
+	}
+
+	private void claim(Hold hold, DefaultLease lease, Sql sql, Supplier<Duration> timeLeft) throws SQLException {
+		Claim claim = new Claim(this.settings.prefix() + hold.key(), UUID.randomUUID().toString(), hold.token().text());
+		// A holder that knows that it is stale must not displace its successor.
+		lease.ensureHeld();
+		while (!claim.tryWrite(sql, this.settings.application())) {
+			lease.ensureHeld();
+			Duration left = timeLeft.get();
+			if (left.isNegative()) {
+				throw new LockBusyException(
+						"Lock " + Printable.of(hold.key()) + " is held by a commit that has not ended",
+						List.of(hold.key()), null, lease.options().get(Option.WAIT_TIME).minus(left));
+			}
+			if (Thread.currentThread().isInterrupted()) {
+				throw new LockInterruptedException("Interrupted while waiting for lock " + Printable.of(hold.key()),
+						lease.keys(), null);
+			}
+		}
+		Guarded entry = new Guarded(hold, claim, lease.options().label(), new AtomicBoolean());
+		this.guarded.put(hold, entry);
+		hold.atEnd(() -> end(entry));
+	}
+
+	private void end(Guarded entry) {
+		this.guarded.remove(entry.hold());
+		this.pruner.delete(entry.claim());
+		if (!entry.used().get()) {
+			this.warnings.once("Lock " + Printable.of(entry.label())
+					+ " is guarded, but ended with no transaction on the guarded DataSource. Writes outside a transaction are not checked. Add @Transactional, with a transaction manager that is a bean");
+		}
+	}
+
+	void begun(Object manager, TransactionExecution transaction) {
+		List<Guarded> claims = this.scope.bindings()
+			.stream()
+			.flatMap((binding) -> binding.lease().holds().stream())
+			.map(this.guarded::get)
+			.filter(Objects::nonNull)
+			.distinct()
+			.sorted(Comparator.comparing((entry) -> entry.hold().key()))
+			.toList();
+		if (claims.isEmpty()) {
+			return;
+		}
+		if (this.database.isManagedBy(manager)) {
+			claims.forEach((entry) -> entry.used().set(true));
+			this.running.put(transaction, claims);
+		}
+		else if (!transaction.isReadOnly()) {
+			this.warnings.once("Lock " + Printable.of(claims.get(0).label()) + " does not guard the transactions of a "
+					+ manager.getClass().getSimpleName()
+					+ " that is not on the guarded DataSource. To guard another one, mark it @GuardedDataSource");
+		}
+	}
+
+	void check(TransactionExecution transaction) {
+		List<Guarded> claims = this.running.get(transaction);
+		if (claims == null || transaction.isReadOnly() || transaction.isRollbackOnly()) {
+			return;
+		}
+		// The rows are locked last, so that a successor waits for nothing but the commit.
+		if (transaction instanceof TransactionStatus status) {
+			status.flush();
+		}
+		for (Guarded entry : claims) {
+			check(entry);
+		}
+	}
+
+	private void check(Guarded entry) {
+		Hold hold = entry.hold();
+		List<String> keys = List.of(hold.key());
+		if (!isClaimed(hold)) {
+			throw new LockLostException(
+					"Lock " + Printable.of(keys) + " was released before the commit that it guards. Commit first",
+					keys);
+		}
+		try {
+			if (!entry.claim().lock(this.database.inTransaction())) {
+				hold.lose("the commit guard found that another holder has taken over");
+				throw Objects.requireNonNull(hold.loss()).toException();
+			}
+		}
+		catch (SQLException ex) {
+			// Not "unavailable", which says that the work did not run.
+			throw new LockLostException("Lock " + Printable.of(keys) + " could not be confirmed for a commit: "
+					+ Printable.of(String.valueOf(ex.getMessage())), keys, ex);
+		}
+	}
+
+	void ended(TransactionExecution transaction) {
+		this.running.remove(transaction);
+	}
+
+	private static LockUnavailableException unavailable(List<String> keys, SQLException cause) {
+		return new LockUnavailableException("Lock " + Printable.of(keys)
+				+ " is unavailable. Its guard's database failed: " + Printable.of(String.valueOf(cause.getMessage())),
+				keys, cause);
+	}
+
+	private record Guarded(Hold hold, Claim claim, String label, AtomicBoolean used) {
+	}
+
+}

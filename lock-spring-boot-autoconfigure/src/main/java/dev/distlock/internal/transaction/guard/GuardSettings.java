@@ -1,0 +1,19 @@
+package dev.distlock.internal.transaction.guard;
+
+import java.util.Collection;
+
+import javax.sql.DataSource;
+
+import dev.distlock.internal.sql.Schema;
+import dev.distlock.internal.store.Inspector;
+
+/**
+ * What the guard works with.
+ *
+ * @param managers all of the application's blocking transaction managers
+ * @param prefix comes before every key
+ * @param application marks the rows that this application's instances may prune
+ */
+public record GuardSettings(DataSource source, Collection<?> managers, Orm orm, Inspector store,
+		Schema.Initialization initialization, String prefix, String application) {
+}

@@ -1,0 +1,106 @@
+package dev.distlock.internal.transaction.guard;
+
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Objects;
+
+import javax.sql.DataSource;
+
+import dev.distlock.internal.sql.Schema;
+import dev.distlock.internal.sql.Sql;
+import dev.distlock.internal.support.Misconfiguration;
+import org.jspecify.annotations.Nullable;
+
+import org.springframework.jdbc.datasource.ConnectionHolder;
+import org.springframework.jdbc.datasource.DataSourceTransactionManager;
+import org.springframework.jdbc.datasource.TransactionAwareDataSourceProxy;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+import org.springframework.transaction.support.TransactionSynchronizationUtils;
+import org.springframework.util.Assert;
+
+/** The one database whose commits are guarded, and this thread's connections to it. */
+final class GuardedDatabase {
+
+	private final DataSource source;
+
+	private final Schema schema;
+
+	private final Orm orm;
+
+	GuardedDatabase(GuardSettings settings) {
+		this.source = unwrap(settings.source());
+		this.schema = Schema.ofGuard(settings.initialization());
+		this.orm = settings.orm();
+		if (settings.managers().stream().noneMatch(this::isManagedBy)) {
+			throw new Misconfiguration(
+					"guard-commit would check nothing: no JDBC or JPA transaction manager bean uses its DataSource, and it cannot see a reactive or JTA transaction. Declare one, or mark another DataSource with @GuardedDataSource",
+					null);
+		}
+	}
+
+	/** As transaction managers do. */
+	private static DataSource unwrap(DataSource source) {
+		return (source instanceof TransactionAwareDataSourceProxy proxy)
+				? Objects.requireNonNull(proxy.getTargetDataSource()) : source;
+	}
+
+	boolean isManagedBy(Object manager) {
+		return is((manager instanceof DataSourceTransactionManager jdbc) ? jdbc.getDataSource()
+				: this.orm.dataSourceOf(manager));
+	}
+
+	private boolean is(@Nullable DataSource other) {
+		return other != null && TransactionSynchronizationUtils.unwrapResourceIfNecessary(unwrap(other))
+			.equals(TransactionSynchronizationUtils.unwrapResourceIfNecessary(this.source));
+	}
+
+	private @Nullable Connection bound() {
+		return (TransactionSynchronizationManager.getResource(this.source) instanceof ConnectionHolder holder
+				&& holder.getConnectionHandle() != null) ? holder.getConnection() : null;
+	}
+
+	/** The second part is for a manager that keeps no synchronization. */
+	boolean isInTransaction() throws SQLException {
+		if (TransactionSynchronizationManager.isActualTransactionActive()) {
+			return true;
+		}
+		Connection bound = bound();
+		return bound != null && !bound.getAutoCommit();
+	}
+
+	/** Returns the running transaction's connection. */
+	Sql inTransaction() throws SQLException {
+		Connection bound = bound();
+		Assert.state(bound != null, "guard-commit cannot reach this transaction's JDBC connection. "
+				+ "Give the JpaTransactionManager the JpaDialect of its provider");
+		return this.schema.on(bound);
+	}
+
+	/**
+	 * Runs statements that each commit at once. A thread that keeps a connection uses
+	 * that: if all threads waited for a second one, the pool would never have any.
+	 */
+	<T> T atOnce(Sql.Task<T> task) throws SQLException {
+		Connection bound = bound();
+		Connection kept = (bound != null) ? bound : this.orm.connectionKept(this::is);
+		if (kept != null) {
+			return atOnce(kept, task);
+		}
+		try (Connection borrowed = this.source.getConnection()) {
+			return atOnce(borrowed, task);
+		}
+	}
+
+	/** The switch also ends the snapshot of anything that the connection has read. */
+	private <T> T atOnce(Connection connection, Sql.Task<T> task) throws SQLException {
+		boolean usual = connection.getAutoCommit();
+		connection.setAutoCommit(true);
+		try {
+			return task.run(this.schema.on(connection));
+		}
+		finally {
+			connection.setAutoCommit(usual);
+		}
+	}
+
+}

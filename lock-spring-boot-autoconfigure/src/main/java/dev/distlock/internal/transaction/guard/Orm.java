@@ -1,0 +1,26 @@
+package dev.distlock.internal.transaction.guard;
+
+import java.sql.Connection;
+import java.util.function.Predicate;
+
+import javax.sql.DataSource;
+
+import org.jspecify.annotations.Nullable;
+
+/** What the guard needs to know of JPA, which the application may not have. */
+public interface Orm {
+
+	Orm NONE = new Orm() {
+	};
+
+	/** Returns null for a manager that is not this library's. */
+	default @Nullable DataSource dataSourceOf(Object manager) {
+		return null;
+	}
+
+	/** Returns a connection that open-in-view keeps for this thread, if there is one. */
+	default @Nullable Connection connectionKept(Predicate<DataSource> source) {
+		return null;
+	}
+
+}

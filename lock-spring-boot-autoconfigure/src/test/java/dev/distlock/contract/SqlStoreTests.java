@@ -1,0 +1,39 @@
+package dev.distlock.contract;
+
+import dev.distlock.internal.sql.Dialect;
+import dev.distlock.support.Slow;
+import org.junit.jupiter.api.Nested;
+
+/** The contract on the SQL store. */
+class SqlStoreTests {
+
+	@Nested
+	class H2 extends SqlLockContract {
+
+		H2() {
+			super(Dialect.H2);
+		}
+
+	}
+
+	@Slow
+	@Nested
+	class Postgres extends SqlLockContract {
+
+		Postgres() {
+			super(Dialect.POSTGRESQL);
+		}
+
+	}
+
+	@Slow
+	@Nested
+	class Maria extends SqlLockContract {
+
+		Maria() {
+			super(Dialect.MARIADB);
+		}
+
+	}
+
+}
