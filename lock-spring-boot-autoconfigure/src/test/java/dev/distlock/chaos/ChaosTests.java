@@ -5,7 +5,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -22,15 +21,13 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-import org.springframework.boot.convert.DurationStyle;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 /**
  * The chaos run. System properties: {@code chaos.mode} ({@code single}, {@code sentinel},
- * {@code sentinel-acks}, {@code cluster-acks} or {@code redlock}; all by default),
- * {@code chaos.duration} (such as {@code 10m}), {@code chaos.seed} and
- * {@code chaos.released} (see {@link Versions}).
+ * {@code sentinel-acks}, {@code cluster-acks}, {@code redlock}, {@code postgresql} or
+ * {@code mariadb}; all by default), {@code chaos.duration} (such as {@code 10m}),
+ * {@code chaos.seed} and {@code chaos.released} (see {@link Versions}).
  */
 @Slow
 @EnabledOnOs(value = OS.LINUX, disabledReason = "The histories need one clock for all JVMs")
@@ -39,7 +36,8 @@ class ChaosTests {
 	static Stream<Mode> modes() {
 		String mode = System.getProperty("chaos.mode");
 		return (mode != null) ? Stream.of(Mode.valueOf(mode.toUpperCase(Locale.ROOT).replace('-', '_')))
-				: Stream.of(Mode.values());
+				: Stream.of(Mode.values())
+					.filter((each) -> !each.isSql() || Versions.fromSystemProperty().released() == null);
 	}
 
 	// The duration is the user's to choose, and every wait within it has its own limit.
@@ -48,16 +46,15 @@ class ChaosTests {
 	@MethodSource("modes")
 	void eachModeKeepsItsPromisesThroughFaults(Mode mode, @TempDir(cleanup = CleanupMode.ON_SUCCESS) Path directory)
 			throws Exception {
-		Duration duration = DurationStyle.detectAndParse(System.getProperty("chaos.duration", "12s"));
-		long seed = Long
-			.parseLong(System.getProperty("chaos.seed", "" + ThreadLocalRandom.current().nextInt(1_000_000)));
+		Duration duration = Nemesis.duration();
+		long seed = Nemesis.seed();
 		String run = "Chaos " + mode + ", seed " + seed;
 		System.out.println(run + ": histories in " + directory);
 		try (Rig rig = new Rig()) {
 			int resourcePort = rig.own(new RedisServer()).port();
 			Mode.Deployment deployment = mode.deploy(rig);
-			Contenders contenders = rig.own(new Contenders(deployment.settings(), Versions.fromSystemProperty(),
-					resourcePort, directory, seed));
+			Contenders contenders = rig.own(new Contenders(Contender.class, deployment.settings(),
+					Versions.fromSystemProperty(), resourcePort, directory, seed));
 			contenders.checkVersions();
 			contenders.awaitService();
 

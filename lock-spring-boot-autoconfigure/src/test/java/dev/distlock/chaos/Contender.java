@@ -26,6 +26,7 @@ import dev.distlock.LockUnavailableException;
 import dev.distlock.chaos.Event.Kind;
 import dev.distlock.support.ChildJvm;
 import dev.distlock.support.Instance;
+import dev.distlock.support.SqlDatabase;
 
 /**
  * The application in a child JVM, whose threads increment the {@link Resource} under the
@@ -66,6 +67,9 @@ final class Contender {
 	/** Takes its name, seed, history file and the resource's port, and then settings. */
 	public static void main(String[] arguments) throws IOException {
 		Instance instance = new Instance(List.of(arguments).subList(4, arguments.length), (context) -> {
+			if (List.of(arguments).contains("distributed-lock.store=jdbc")) {
+				context.register(SqlDatabase.Beans.class);
+			}
 		});
 		// Unbuffered, so that a kill loses nothing.
 		PrintStream history = new PrintStream(new FileOutputStream(arguments[2], true), true, StandardCharsets.UTF_8);

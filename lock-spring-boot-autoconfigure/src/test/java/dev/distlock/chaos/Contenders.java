@@ -12,7 +12,7 @@ import dev.distlock.support.ChildJvm;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-/** The JVMs that run a {@link Contender}, by number. */
+/** The JVMs that run a {@link Contender} or a {@link Teller}, by number. */
 final class Contenders implements AutoCloseable {
 
 	static final int COUNT = 3;
@@ -23,6 +23,8 @@ final class Contenders implements AutoCloseable {
 
 	private final IntFunction<List<String>> settings;
 
+	private final Class<?> main;
+
 	private final Versions versions;
 
 	private final int resourcePort;
@@ -31,7 +33,9 @@ final class Contenders implements AutoCloseable {
 
 	private final Random seeds;
 
-	Contenders(IntFunction<List<String>> settings, Versions versions, int resourcePort, Path directory, long seed) {
+	Contenders(Class<?> main, IntFunction<List<String>> settings, Versions versions, int resourcePort, Path directory,
+			long seed) {
+		this.main = main;
 		this.versions = versions;
 		this.settings = settings;
 		this.resourcePort = resourcePort;
@@ -49,8 +53,7 @@ final class Contenders implements AutoCloseable {
 		List<String> arguments = new ArrayList<>(List.of(name, Long.toString(this.seeds.nextLong()), history.toString(),
 				Integer.toString(this.resourcePort)));
 		arguments.addAll(this.versions.loggedIn(number, this.settings.apply(number)));
-		this.children[number] = new ChildJvm(List.of("-cp", this.versions.classPath(number)), Contender.class,
-				arguments);
+		this.children[number] = new ChildJvm(List.of("-cp", this.versions.classPath(number)), this.main, arguments);
 	}
 
 	/** Fails unless each contender has loaded the library that it was meant to. */

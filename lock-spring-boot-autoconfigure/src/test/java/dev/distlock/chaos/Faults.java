@@ -13,6 +13,8 @@ import dev.distlock.support.Cluster;
 import dev.distlock.support.RedisServer;
 import dev.distlock.support.Relay;
 import dev.distlock.support.Sentinels;
+import dev.distlock.support.SqlServer;
+import redis.clients.jedis.Jedis;
 import redis.clients.jedis.args.ClientType;
 import redis.clients.jedis.params.ClientKillParams;
 
@@ -43,7 +45,31 @@ final class Faults {
 			.of(outage("freeze server", (target) -> List.of(server), RedisServer::freeze, RedisServer::thaw, 0.2, 1.3));
 	}
 
-	static List<Fault> ofSentinels(Sentinels sentinels) {
+	/** A short restart ends before the lease does, and so must keep the lock. */
+	static List<Fault> ofDatabase(SqlServer server) {
+		return List
+			.of(outage("restart database", (target) -> List.of(server), SqlServer::crash, SqlServer::start, 0, 0.6));
+	}
+
+	/** An application cannot start without its database. */
+	static Fault onceAllHaveStarted(Fault fault) {
+		return new Fault(fault.name(), (target) -> {
+			target.contenders().checkVersions();
+			fault.action().strike(target);
+		});
+	}
+
+	/**
+	 * The holder has read when Redis forgets it, and writes after its successor has read.
+	 */
+	static Fault flush(Sentinels sentinels) {
+		return new Fault("flush", (target) -> {
+			sentinels.master().call(Jedis::flushAll);
+			target.contenders().hold((target.holder() + 1) % Contenders.COUNT, target.key());
+		});
+	}
+
+	static List<Fault> ofFailovers(Sentinels sentinels) {
 		return List.of(new Fault("fail over", (target) -> failOver(sentinels)),
 				new Fault("planned failover", (target) -> {
 					RedisServer old = sentinels.failOver();
@@ -56,7 +82,11 @@ final class Faults {
 					old.thaw();
 					target.last(0.5, 1.3);
 					sentinels.demote(old);
-				}), new Fault("kill connections", (target) -> killConnections(target, sentinels.master())),
+				}));
+	}
+
+	static List<Fault> ofSentinels(Sentinels sentinels) {
+		return List.of(new Fault("kill connections", (target) -> killConnections(target, sentinels.master())),
 				// Too short for a failover.
 				outage("freeze master", (target) -> List.of(sentinels.master()), RedisServer::freeze, RedisServer::thaw,
 						0.2, 0.6),

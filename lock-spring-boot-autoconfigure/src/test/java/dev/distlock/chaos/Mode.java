@@ -4,21 +4,28 @@ import java.util.List;
 import java.util.function.IntFunction;
 import java.util.stream.Stream;
 
+import dev.distlock.internal.sql.Dialect;
 import dev.distlock.support.Cluster;
 import dev.distlock.support.RedisServer;
 import dev.distlock.support.RedlockNodes;
 import dev.distlock.support.Relay;
 import dev.distlock.support.Rig;
 import dev.distlock.support.Sentinels;
+import dev.distlock.support.SqlDatabase;
+import dev.distlock.support.SqlServer;
 
 /** A way to deploy the lock, with the faults that it must survive. */
 enum Mode {
 
-	SINGLE, SENTINEL, SENTINEL_ACKS, CLUSTER_ACKS, REDLOCK;
+	SINGLE, SENTINEL, SENTINEL_ACKS, CLUSTER_ACKS, REDLOCK, POSTGRESQL, MARIADB;
 
 	/** Without acknowledgement, a failover may lose a lock. */
 	boolean keepsLocks() {
 		return this != SENTINEL;
+	}
+
+	boolean isSql() {
+		return this == POSTGRESQL || this == MARIADB;
 	}
 
 	Deployment deploy(Rig rig) {
@@ -28,12 +35,13 @@ enum Mode {
 			case SENTINEL_ACKS -> sentinel(rig, 2);
 			case CLUSTER_ACKS -> cluster(rig);
 			case REDLOCK -> redlock(rig);
+			case POSTGRESQL, MARIADB -> sql(rig, Dialect.valueOf(name()));
 		};
 	}
 
 	private static Deployment single(Rig rig) {
 		RedisServer server = rig.own(new RedisServer(Versions.user(0)));
-		List<List<Relay>> links = links(rig, List.of(server));
+		List<List<Relay>> links = links(rig, List.of(server.port()));
 		return new Deployment((contender) -> links.get(contender).get(0).settings(),
 				all(Faults.ofLinks(links), Faults.ofServer(server)));
 	}
@@ -42,7 +50,7 @@ enum Mode {
 	private static Deployment sentinel(Rig rig, int acks) {
 		Sentinels sentinels = rig.own(new Sentinels(Versions.user(acks)));
 		return new Deployment((contender) -> Rig.with(sentinels.settings(), "distributed-lock.replicas.acks=" + acks),
-				all(List.of(), Faults.ofSentinels(sentinels)));
+				all(Faults.ofFailovers(sentinels), Faults.ofSentinels(sentinels)));
 	}
 
 	private static Deployment cluster(Rig rig) {
@@ -54,21 +62,34 @@ enum Mode {
 
 	private static Deployment redlock(Rig rig) {
 		RedlockNodes redlock = rig.own(new RedlockNodes(Versions.user(0)));
-		List<List<Relay>> links = links(rig, redlock.nodes());
+		List<List<Relay>> links = links(rig, redlock.nodes().stream().map(RedisServer::port).toList());
 		return new Deployment(
 				(contender) -> Rig.with(redlock.settings(),
 						RedlockNodes.setting(links.get(contender).stream().map(Relay::port))),
 				all(Faults.ofLinks(links), Faults.ofNodes(redlock.nodes(), links)));
 	}
 
-	private static List<List<Relay>> links(Rig rig, List<RedisServer> servers) {
-		return Stream.generate(() -> servers.stream().map((server) -> rig.own(new Relay(server.port()))).toList())
+	private static Deployment sql(Rig rig, Dialect dialect) {
+		SqlServer server = rig.own(new SqlServer(dialect));
+		String url = server.newDatabase().url();
+		List<List<Relay>> links = links(rig, List.of(server.port()));
+		return new Deployment(
+				(contender) -> new SqlDatabase(
+						url.replace(":" + server.port(), ":" + links.get(contender).get(0).port()))
+					.storeSettings(),
+				all(Faults.ofLinks(links), Faults.ofDatabase(server)).stream()
+					.map(Faults::onceAllHaveStarted)
+					.toList());
+	}
+
+	private static List<List<Relay>> links(Rig rig, List<Integer> ports) {
+		return Stream.generate(() -> ports.stream().map((port) -> rig.own(new Relay(port))).toList())
 			.limit(Contenders.COUNT)
 			.toList();
 	}
 
-	private static List<Fault> all(List<Fault> ofLinks, List<Fault> ofServers) {
-		return Stream.of(Faults.ofHolders(), ofLinks, ofServers).flatMap(List::stream).toList();
+	private static List<Fault> all(List<Fault> some, List<Fault> more) {
+		return Stream.of(Faults.ofHolders(), some, more).flatMap(List::stream).toList();
 	}
 
 	/** Each contender's settings, and what can go wrong. */

@@ -7,6 +7,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
+import java.util.concurrent.ThreadLocalRandom;
+
+import org.springframework.boot.convert.DurationStyle;
 
 /**
  * Deals faults from a shuffled deck, one at a time. A seed fixes their order, victims and
@@ -15,6 +18,14 @@ import java.util.TreeMap;
 final class Nemesis {
 
 	private Nemesis() {
+	}
+
+	static Duration duration() {
+		return DurationStyle.detectAndParse(System.getProperty("chaos.duration", "12s"));
+	}
+
+	static long seed() {
+		return Long.parseLong(System.getProperty("chaos.seed", "" + ThreadLocalRandom.current().nextInt(1_000_000)));
 	}
 
 	/** Goes on past the duration to finish the first deck. Counts faults by name. */
