@@ -5,6 +5,7 @@ export function callers({ name, rival }, key) {
 	const run = Math.random().toString(36).slice(2);
 	const at = (url, name, caller) => ({
 		name,
+		alone: !rival,
 		get: (step) => request('GET', `${url}demo/${step}`, { key, run, caller }),
 		post: (step, more) => request('POST', `${url}demo/${step}`, { key, run, caller, ...more }),
 		hasHeld: async () => (await request('GET', 'demo/timeline'))

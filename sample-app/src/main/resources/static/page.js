@@ -18,7 +18,7 @@ async function findInstances() {
 	const instances = await request('GET', 'demo/instances');
 	byId('instances').textContent = instances.rival
 		? `This is instance ${instances.name}. Its rival is ${instances.rival.name}, at ${instances.rival.url}. `
-			+ 'They share only Redis.'
+			+ 'They share only Redis and a database.'
 		: `This instance (${instances.name}) runs alone, so it plays both callers. `
 			+ 'For two instances, start the sample with no spring.data.redis setting.';
 	return instances;

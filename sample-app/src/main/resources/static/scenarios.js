@@ -32,10 +32,35 @@ async function fencing(first, second) {
 	};
 }
 
+async function forgottenKey(first, second, guarded) {
+	if (first.alone) {
+		throw new Error('This scenario needs two instances. Callers on one instance also queue in its memory, '
+			+ 'so a forgotten key does not let the second one in.');
+	}
+	await first.post('balance', { value: 40 });
+	const paused = first.post('deposit', { amount: 10, guarded, paused: true });
+	try {
+		await untilHeld(first, paused);
+		await first.post('forget');
+		await second.post('deposit', { amount: 20, guarded });
+	}
+	finally {
+		await first.post('resume');
+	}
+	const { rolledBack } = await paused;
+	const balance = await first.get('balance');
+	const good = balance === 70;
+	const story = rolledBack ? `${first.name}'s commit was rolled back, and it tried again.`
+		: `Nothing stopped ${first.name}'s commit.`;
+	return { good, text: `The balance is ${balance}. ${story} ${good ? 'Both additions count.' : 'An addition was lost.'}` };
+}
+
 /** By the id of their button. Each takes two callers and returns what happened. */
 export const scenarios = {
 	locked: (first, second) => race(first, second, true),
 	unlocked: (first, second) => race(first, second, false),
 	renewal,
 	fencing,
+	guarded: (first, second) => forgottenKey(first, second, true),
+	unguarded: (first, second) => forgottenKey(first, second, false),
 };

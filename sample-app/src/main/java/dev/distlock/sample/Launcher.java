@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 
 import dev.distlock.sample.demo.Instances;
 
@@ -15,11 +16,14 @@ import org.springframework.util.Assert;
 
 /**
  * Runs a Redis and two instances. Each instance has its own application context, so they
- * share locks only through Redis, as two processes would.
+ * share locks only through Redis, as two processes would. One in-memory H2 stands in for
+ * their database server.
  */
 final class Launcher implements AutoCloseable {
 
 	private final LocalRedis redis;
+
+	private final String database = "jdbc:h2:mem:" + UUID.randomUUID() + ";DB_CLOSE_DELAY=-1;DB_CLOSE_ON_EXIT=FALSE";
 
 	private final List<ConfigurableApplicationContext> instances = new ArrayList<>();
 
@@ -51,7 +55,7 @@ final class Launcher implements AutoCloseable {
 		MapPropertySource wiring = new MapPropertySource("launcher",
 				Map.of("server.address", LocalRedis.HOST, "server.port", port, "spring.data.redis.host",
 						LocalRedis.HOST, "spring.data.redis.port", this.redis.port(), "distributed-lock.instance-name",
-						name));
+						name, "spring.datasource.url", this.database));
 		this.instances.add(SampleApplication.instance()
 			.bannerMode(Banner.Mode.OFF)
 			.properties("logging.level.root=warn")

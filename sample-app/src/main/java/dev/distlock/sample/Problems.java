@@ -8,6 +8,7 @@ import dev.distlock.LockUnavailableException;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.dao.DataAccessException;
+import org.springframework.dao.EmptyResultDataAccessException;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.HttpStatusCode;
@@ -29,6 +30,11 @@ class Problems extends ResponseEntityExceptionHandler {
 	@ExceptionHandler
 	ProblemDetail busy(LockBusyException ex) {
 		return ProblemDetail.forStatusAndDetail(HttpStatus.CONFLICT, ex.getMessage());
+	}
+
+	@ExceptionHandler(EmptyResultDataAccessException.class)
+	ProblemDetail noAccount() {
+		return ProblemDetail.forStatusAndDetail(HttpStatus.NOT_FOUND, "There is no such account.");
 	}
 
 	@ExceptionHandler({ LockUnavailableException.class, DataAccessException.class })

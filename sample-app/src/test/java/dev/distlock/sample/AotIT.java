@@ -38,6 +38,10 @@ class AotIT {
 					.until(() -> json(send("GET", url + "/actuator/locks?key=job:report")).at("/holders/0").isObject());
 				assertProblem(send("POST", url + "/jobs/report?seconds=0").join(), 409);
 				json(send("POST", url + "/jobs/another?seconds=0"));
+				json(send("POST", url + "/demo/balance?key=k&run=r&caller=1&value=40"));
+				assertThat(json(send("POST", url + "/demo/deposit?key=k&run=r&caller=1&amount=10&guarded=true"))
+					.path("committed")
+					.asLong()).isEqualTo(50);
 				assertThat(json(send("GET", url + "/actuator/health")).at("/components/locks/status").asString())
 					.isEqualTo("UP");
 			}

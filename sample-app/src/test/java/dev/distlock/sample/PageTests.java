@@ -66,10 +66,20 @@ class PageTests {
 	}
 
 	@Test
-	void stalledHoldersLateWriteIsRefused() throws IOException {
+	void stalledHoldersLateWriteIsRefused() {
 		assertThat(browser.run("fencing")).contains("was refused", "holds \"fresh\"");
 		assertThat(events()).containsSubsequence("A holding", "B holding", "B done", "A refused")
 			.contains("A unlocked");
+	}
+
+	@Test
+	void forgottenKeyLosesAnUpdateOnlyWithoutTheGuard() throws IOException {
+		assertThat(browser.run("unguarded")).matches("The balance is 50\\..*lost.*");
+		assertThat(events()).endsWith("A unlocked", "B waiting", "B holding", "B done", "A done");
+		assertThat(browser.run("guarded")).startsWith("The balance is 70. A's commit was rolled back");
+		assertThat(events()).containsExactly("A waiting", "A holding", "A unlocked", "B waiting", "B holding", "B done",
+				"A refused", "A waiting", "A holding", "A done");
+		assertThat(browser.texts("#events").get(0)).contains("the commit guard found");
 		browser.screenshot(Path.of("target", "sample.png"));
 	}
 
@@ -79,6 +89,7 @@ class PageTests {
 		browser.typeKey(key);
 		assertThat(browser.run("locked")).startsWith("The number is 70.");
 		assertThat(browser.texts("#shown-key")).containsExactly(key);
+		assertThat(browser.run("guarded")).startsWith("The balance is 70. A's commit was rolled back");
 		assertThat(browser.texts("img")).isEmpty();
 	}
 
@@ -96,6 +107,7 @@ class PageTests {
 			assertThat(browser.texts("#instances").get(0)).contains("runs alone");
 			assertThat(browser.run("locked")).startsWith("The number is 70.");
 			assertThat(browser.texts("#lanes .who")).containsExactly("C, caller 1", "C, caller 2");
+			assertThat(browser.run("guarded")).startsWith("This scenario needs two instances.");
 		}
 	}
 

@@ -19,6 +19,7 @@ import tools.jackson.databind.JsonNode;
 import static dev.distlock.sample.Http.assertProblem;
 import static dev.distlock.sample.Http.json;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 /** Drives both instances over HTTP. They start once, so the last test stops Redis. */
 @TestMethodOrder(OrderAnnotation.class)
@@ -55,6 +56,25 @@ class SampleTests {
 	@Test
 	void unlockedAdditionsLoseAnUpdate() {
 		assertThat(addTenAndTwentyToForty("&locked=false")).isIn("50", "60");
+	}
+
+	@Test
+	void guardRollsBackAHolderWhoseKeyWasForgottenAndBothAdditionsCount() {
+		JsonNode first = depositTenWhileTheKeyIsForgotten("guarded", true);
+		assertThat(first.path("rolledBack").asString()).contains("the commit guard found");
+		assertThat(json(send(B, "GET", "/demo/balance?key=guarded&run=r&caller=2")).asLong()).isEqualTo(70);
+	}
+
+	@Test
+	void forgottenKeyLosesAnUpdateWithoutTheGuard() {
+		JsonNode first = depositTenWhileTheKeyIsForgotten("unguarded", false);
+		assertThat(first.path("rolledBack").isNull()).isTrue();
+		assertThat(json(send(B, "GET", "/demo/balance?key=unguarded&run=r&caller=2")).asLong()).isEqualTo(50);
+	}
+
+	@Test
+	void unknownAccountIsNotFound() {
+		assertProblem(send(A, "POST", "/demo/deposit?amount=1&guarded=true&key=none&run=r&caller=1").join(), 404);
 	}
 
 	@Test
@@ -133,6 +153,21 @@ class SampleTests {
 				send(B, "POST", "/counter/add?amount=20" + options))
 			.forEach((response) -> assertThat(response.join().statusCode()).isEqualTo(200));
 		return send(B, "GET", "/counter").join().body();
+	}
+
+	/** Meanwhile the other instance deposits 20. Returns the first one's answer. */
+	private static JsonNode depositTenWhileTheKeyIsForgotten(String name, boolean guarded) {
+		String call = "?key=%1$s&run=%1$s&guarded=%2$s".formatted(name, guarded);
+		json(send(A, "POST", "/demo/balance" + call + "&caller=1&value=40"));
+		var first = send(A, "POST", "/demo/deposit" + call + "&caller=1&amount=10&paused=true");
+		await().until(() -> json(send(A, "GET", "/demo/timeline")).valueStream()
+			.anyMatch((event) -> event.path("run").asString().equals(name)
+					&& event.path("state").asString().equals("HOLDING")));
+		assertThat(json(send(A, "POST", "/demo/forget" + call + "&caller=1")).asBoolean()).isTrue();
+		assertThat(json(send(B, "POST", "/demo/deposit" + call + "&caller=2&amount=20")).path("committed").asLong())
+			.isEqualTo(60);
+		assertThat(json(send(A, "POST", "/demo/resume" + call + "&caller=1")).asBoolean()).isTrue();
+		return json(first);
 	}
 
 	private static CompletableFuture<HttpResponse<String>> send(int instance, String method, String path) {

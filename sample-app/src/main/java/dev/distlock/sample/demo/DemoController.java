@@ -29,12 +29,19 @@ class DemoController {
 
 	private final Stall stall;
 
-	DemoController(Instances instances, Timeline timeline, Race race, LongJob job, Stall stall) {
+	private final Accounts accounts;
+
+	private final ForgottenKey forgotten;
+
+	DemoController(Instances instances, Timeline timeline, Race race, LongJob job, Stall stall, Accounts accounts,
+			ForgottenKey forgotten) {
 		this.instances = instances;
 		this.timeline = timeline;
 		this.race = race;
 		this.job = job;
 		this.stall = stall;
+		this.accounts = accounts;
+		this.forgotten = forgotten;
 	}
 
 	@GetMapping("/instances")
@@ -70,6 +77,34 @@ class DemoController {
 	@PostMapping("/write")
 	Stall.Write write(@Valid Call call, @RequestParam boolean late) throws InterruptedException {
 		return late ? this.stall.writeLate(call) : this.stall.writeOnTime(call);
+	}
+
+	@GetMapping("/balance")
+	long balance(@Valid Call call) {
+		return this.accounts.balance(call.key());
+	}
+
+	@PostMapping("/balance")
+	long open(@Valid Call call, @RequestParam int value) {
+		this.accounts.open(call.key(), value);
+		return value;
+	}
+
+	@PostMapping("/deposit")
+	ForgottenKey.Deposit deposit(@Valid Call call, @RequestParam int amount, @RequestParam boolean guarded,
+			@RequestParam(defaultValue = "false") boolean paused) {
+		return paused ? this.forgotten.depositWithPause(call, amount, guarded)
+				: this.forgotten.deposit(call, amount, guarded);
+	}
+
+	@PostMapping("/forget")
+	boolean forget(@Valid Call call) {
+		return this.forgotten.forget(call);
+	}
+
+	@PostMapping("/resume")
+	boolean resume(@Valid Call call) {
+		return this.forgotten.resume(call);
 	}
 
 }
