@@ -28,7 +28,7 @@ final class Browser implements AutoCloseable {
 			.setBinary(installed("chromium", "chromium-browser", "google-chrome"))
 			.addArguments("--headless", "--disable-gpu", "--disable-quic", "--no-first-run",
 					"--disable-background-networking", "--disable-component-update", "--disable-sync",
-					"--window-size=1100,1150");
+					"--window-size=1100,1400");
 		// Chromium refuses to start its sandbox as root.
 		if ("root".equals(System.getProperty("user.name"))) {
 			options.addArguments("--no-sandbox");
