@@ -26,6 +26,8 @@ public final class Benchmarks {
 		parts.put("instances", Growth::instances);
 		parts.put("safety", SafetyCost::run);
 		parts.put("outage", Outage::run);
+		parts.put("sql", SqlComparison::run);
+		parts.put("guard", GuardCost::run);
 		List<String> chosen = (arguments.length > 0) ? List.of(arguments) : List.copyOf(parts.keySet());
 		Assert.isTrue(parts.keySet().containsAll(chosen), "The parts are " + parts.keySet());
 		for (String name : chosen) {

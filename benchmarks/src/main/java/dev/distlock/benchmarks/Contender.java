@@ -35,9 +35,9 @@ import org.springframework.util.Assert;
  */
 record Contender(String name, Connector connector) {
 
-	private static final Duration LEASE = Duration.ofSeconds(30);
+	static final Duration LEASE = Duration.ofSeconds(30);
 
-	private static final Duration WAIT = Duration.ofMinutes(2);
+	static final Duration WAIT = Duration.ofMinutes(2);
 
 	static final Contender DISTLOCK = distlock("distlock", UnaryOperator.identity());
 
@@ -112,7 +112,7 @@ record Contender(String name, Connector connector) {
 		};
 	}
 
-	private static Locker locking(Function<String, Lock> locks) {
+	static Locker locking(Function<String, Lock> locks) {
 		return (key, work) -> {
 			Lock lock = locks.apply(key);
 			lock.lock();

@@ -15,31 +15,46 @@ import java.util.stream.LongStream;
 
 import dev.distlock.support.RedisServer;
 import dev.distlock.support.Rig;
+import dev.distlock.support.SqlServer;
 import org.HdrHistogram.Histogram;
+import org.jspecify.annotations.Nullable;
 
-/** Lets contenders take turns at one workload, on one Redis. */
+/** Lets contenders take turns at one workload, on one server. */
 final class Race {
 
 	private static final Duration WARM_UP = Duration.ofSeconds(4);
 
-	/** For each contender, over all its rounds; twice that where locks are few. */
+	/** For each contender, over all its rounds; twice that through the relay. */
 	private static final Duration MEASURED = Duration.ofSeconds(10);
 
 	private final Rig rig;
 
-	private final RedisServer redis;
+	private final int port;
+
+	/** Null on a database, which gets no relay, and whose costs are not counted. */
+	private final @Nullable RedisServer redis;
 
 	private final Workload workload;
 
 	Race(Rig rig, RedisServer redis, Workload workload) {
+		this(rig, redis.port(), redis, workload);
+	}
+
+	Race(Rig rig, SqlServer server, Workload workload) {
+		this(rig, server.port(), null, workload);
+	}
+
+	private Race(Rig rig, int port, @Nullable RedisServer redis, Workload workload) {
 		this.rig = rig;
+		this.port = port;
 		this.redis = redis;
 		this.workload = workload;
 	}
 
 	/** Returns each contender's median round by rate, with the overlaps of all rounds. */
 	Map<Contender, Result> run(List<Contender> contenders) throws Exception {
-		int port = this.workload.slow() ? this.rig.own(new DelayLine(this.redis.port())).port() : this.redis.port();
+		boolean relayed = this.workload.slow() && this.redis != null;
+		int port = relayed ? this.rig.own(new DelayLine(this.port)).port() : this.port;
 		Map<Contender, Entrant> entrants = new LinkedHashMap<>();
 		for (Contender contender : contenders) {
 			Entrant entrant = new Entrant("key" + entrants.size() + "-");
@@ -53,8 +68,7 @@ final class Race {
 		int rounds = this.workload.contended() ? 5 : 21;
 		for (int round = 0; round < rounds; round++) {
 			for (Entrant entrant : entrants.values()) {
-				entrant.rounds
-					.add(entrant.round(MEASURED.multipliedBy(this.workload.slow() ? 2 : 1).dividedBy(rounds)));
+				entrant.rounds.add(entrant.round(MEASURED.multipliedBy(relayed ? 2 : 1).dividedBy(rounds)));
 			}
 		}
 		Map<Contender, Result> medians = new LinkedHashMap<>();
@@ -64,6 +78,9 @@ final class Race {
 	}
 
 	private double redisCpuSeconds() {
+		if (this.redis == null) {
+			return 0;
+		}
 		return this.redis.call((it) -> it.info("cpu"))
 			.lines()
 			.filter((line) -> line.matches("used_cpu_(sys|user):.*"))
@@ -126,7 +143,8 @@ final class Race {
 		}
 
 		private long scripts() {
-			return Race.this.redis.calls("evalsha") + Race.this.redis.calls("eval");
+			RedisServer redis = Race.this.redis;
+			return (redis != null) ? redis.calls("evalsha") + redis.calls("eval") : 0;
 		}
 
 		/** Returns how many locks the caller finished before the end. */

@@ -5,7 +5,7 @@ package dev.distlock.benchmarks;
  *
  * @param callers in each instance
  * @param contended all use one key; otherwise each has its own
- * @param slow 1 ms of work and a 1 ms round trip, in place of none
+ * @param slow 1 ms of work and, to Redis, a 1 ms round trip, in place of none
  */
 record Workload(String name, int instances, int callers, boolean contended, boolean slow) {
 
