@@ -12,6 +12,7 @@
 		<boot.version>4.2.0</boot.version>
 		<distlock.version>0.1.0-SNAPSHOT</distlock.version>
 		<variant>plain</variant>
+		<starter>lock-spring-boot-starter</starter>
 		<maven.compiler.release>17</maven.compiler.release>
 		<maven.compiler.parameters>true</maven.compiler.parameters>
 		<project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
@@ -32,7 +33,7 @@
 	<dependencies>
 		<dependency>
 			<groupId>dev.distlock</groupId>
-			<artifactId>lock-spring-boot-starter</artifactId>
+			<artifactId>${starter}</artifactId>
 			<version>${distlock.version}</version>
 		</dependency>
 		<dependency>
@@ -144,6 +145,45 @@
 								</configuration>
 							</execution>
 						</executions>
+					</plugin>
+				</plugins>
+			</build>
+		</profile>
+		<profile>
+			<id>jdbc</id>
+			<activation>
+				<property>
+					<name>variant</name>
+					<value>jdbc</value>
+				</property>
+			</activation>
+			<properties>
+				<starter>lock-spring-boot-starter-jdbc</starter>
+			</properties>
+			<dependencies>
+				<dependency>
+					<groupId>org.springframework.boot</groupId>
+					<artifactId>spring-boot-starter-data-jpa</artifactId>
+				</dependency>
+				<dependency>
+					<groupId>org.springframework.boot</groupId>
+					<artifactId>spring-boot-starter-actuator</artifactId>
+				</dependency>
+				<dependency>
+					<groupId>com.h2database</groupId>
+					<artifactId>h2</artifactId>
+				</dependency>
+			</dependencies>
+			<build>
+				<plugins>
+					<plugin>
+						<artifactId>maven-compiler-plugin</artifactId>
+						<configuration>
+							<testIncludes>
+								<include>**/SqlTests.java</include>
+								<include>**/ClassPathTests.java</include>
+							</testIncludes>
+						</configuration>
 					</plugin>
 				</plugins>
 			</build>

@@ -13,7 +13,7 @@ public interface Lease extends AutoCloseable {
 
 	/**
 	 * Tells whether the lock is still held, with no I/O. It turns false on this process's
-	 * own clock before the key can expire in Redis, and never turns true again.
+	 * own clock before the key can expire in the store, and never turns true again.
 	 */
 	boolean isHeld();
 
@@ -45,8 +45,8 @@ public interface Lease extends AutoCloseable {
 
 	/**
 	 * Releases the lock, from any thread, and blocks for at most one command timeout. If
-	 * Redis cannot be reached, the release goes on in the background. A second call does
-	 * nothing.
+	 * the store cannot be reached, the release goes on in the background. A second call
+	 * does nothing.
 	 * @throws LockLostException if the lock had been lost, unless {@code on-lost} is
 	 * {@code log}
 	 */

@@ -12,8 +12,8 @@ import org.jspecify.annotations.Nullable;
 public interface LockAdmin {
 
 	/**
-	 * Asks Redis about one key, and blocks for about one command timeout at most.
-	 * @throws LockUnavailableException if Redis gives no usable answer
+	 * Asks the store about one key, and blocks for about one command timeout at most.
+	 * @throws LockUnavailableException if the store gives no usable answer
 	 */
 	State inspect(String key);
 
@@ -45,7 +45,7 @@ public interface LockAdmin {
 	}
 
 	/**
-	 * One hold in Redis.
+	 * One hold in the store.
 	 *
 	 * @param instance its {@code instance-name}; null for another library's lock
 	 * @param token null for another library's lock, whose value may be a secret

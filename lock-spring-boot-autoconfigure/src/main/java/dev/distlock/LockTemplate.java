@@ -20,10 +20,10 @@ import org.jspecify.annotations.Nullable;
  * timeout, with one of these:
  * <ul>
  * <li>{@link LockBusyException}: somebody else held the lock throughout;
- * <li>{@link LockUnavailableException}: Redis gave no usable answer;
+ * <li>{@link LockUnavailableException}: the store gave no usable answer;
  * <li>{@link LockLostException}: a key was lost before the work could start;
  * <li>{@link LockInterruptedException}: the thread was interrupted;
- * <li>{@link IllegalArgumentException}: a bad key or option, found before Redis is
+ * <li>{@link IllegalArgumentException}: a bad key or option, found before the store is
  * touched;
  * <li>{@link IllegalStateException}: re-entry that asks for a stricter mode or limit.
  * </ul>

@@ -5,8 +5,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Redis gave no usable answer, or the application is shutting down. Whether anybody holds
- * the lock is not known. The work did not run.
+ * The store gave no usable answer, or the application is shutting down. Whether anybody
+ * holds the lock is not known. The work did not run.
  */
 public final class LockUnavailableException extends LockException {
 

@@ -9,7 +9,7 @@ public enum OnBusy {
 	/**
 	 * Return the empty value without running: nothing, an empty {@code Optional} or an
 	 * empty publisher. It does not wait, unless the annotation or
-	 * {@code distributed-lock.locks.<name>} sets a wait time. An unavailable Redis is
+	 * {@code distributed-lock.locks.<name>} sets a wait time. An unavailable store is
 	 * never skipped.
 	 */
 	SKIP

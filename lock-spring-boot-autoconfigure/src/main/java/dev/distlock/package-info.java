@@ -1,5 +1,5 @@
 /**
- * Distributed locks on Redis. Annotate a method with
+ * Distributed locks on Redis or a database. Annotate a method with
  * {@link dev.distlock.DistributedLock}, or inject a {@link dev.distlock.LockTemplate}.
  */
 @NullMarked

@@ -4,13 +4,16 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
+import dev.distlock.internal.sql.Dialect;
 import dev.distlock.support.Cluster;
 import dev.distlock.support.Docs;
+import dev.distlock.support.Instance;
 import dev.distlock.support.RedisServer;
 import dev.distlock.support.RedlockNodes;
 import dev.distlock.support.Rig;
 import dev.distlock.support.Sentinels;
 import dev.distlock.support.Slow;
+import dev.distlock.support.SqlDatabase;
 import dev.distlock.support.Topology;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -24,6 +27,7 @@ import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.context.properties.bind.handler.NoUnboundElementsBindHandler;
 import org.springframework.boot.context.properties.source.MapConfigurationPropertySource;
 import org.springframework.boot.data.redis.autoconfigure.DataRedisProperties;
+import org.springframework.boot.jdbc.autoconfigure.DataSourceProperties;
 import org.springframework.boot.jpa.autoconfigure.JpaProperties;
 
 import static org.assertj.core.api.Assertions.assertThat;
@@ -39,7 +43,8 @@ class YamlTests {
 		Map<String, Class<?>> types = Map.of("distributed-lock",
 				Class.forName("dev.distlock.internal.autoconfigure.DistributedLockProperties"), "spring.data.redis",
 				DataRedisProperties.class, "spring.lifecycle", LifecycleProperties.class, "spring.jpa",
-				JpaProperties.class, "management.endpoints.web", WebEndpointProperties.class);
+				JpaProperties.class, "spring.datasource", DataSourceProperties.class, "management.endpoints.web",
+				WebEndpointProperties.class);
 		List<String> examples = Docs.pages().stream().flatMap((page) -> Docs.blocks(page, "yaml").stream()).toList();
 		assertThat(examples).isNotEmpty().allSatisfy((yaml) -> {
 			Map<String, String> settings = Docs.properties(yaml);
@@ -56,6 +61,19 @@ class YamlTests {
 		redis.call((it) -> it.aclSetUser("shop", "on", ">secret", "~*", "&*", "+@all"));
 		assertLocks(redis, Rig.with(Docs.settings("redis.md", "## Standalone"), "REDIS_PASSWORD=secret"), 1);
 		assertThat(redis.<String>call(Jedis::clientList)).contains("user=shop");
+	}
+
+	@Test
+	void guardedServiceOnTheSqlStore() throws Exception {
+		SqlDatabase database = SqlDatabase.create(Dialect.H2);
+		database.jdbc()
+			.execute("CREATE TABLE account (id INT PRIMARY KEY, balance INT); INSERT INTO account VALUES (1, 0)");
+		Instance shop = this.rig.start(
+				Rig.with(Docs.settings("sql-store.md", "# Locks in a database"),
+						"spring.datasource.url=" + database.url(), "distributed-lock.wait-time=40s"),
+				SqlDatabase.Beans.class, GuardedAccountService.class);
+		this.rig.inParallel(8, (number) -> shop.bean(GuardedAccountService.class).deposit(1, 5));
+		assertThat(database.jdbc().queryForObject("SELECT balance FROM account", Integer.class)).isEqualTo(40);
 	}
 
 	@Test
