@@ -7,6 +7,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 import dev.distlock.Lease;
 import dev.distlock.LockAdmin;
@@ -18,6 +19,8 @@ import dev.distlock.internal.sql.Sql;
 import dev.distlock.support.Instance;
 import dev.distlock.support.SqlDatabase;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.transaction.support.TransactionTemplate;
@@ -79,24 +82,26 @@ abstract class SqlLockContract extends LockContract implements SharedLockContrac
 		lease.close();
 	}
 
-	@Test
-	void fiftyCallersThatEachHoldAConnectionOfAPoolOfTwoAllGetThrough() throws Exception {
+	@ParameterizedTest
+	@ValueSource(strings = { "eager", "lazy" })
+	void fiftyCallersThatEachHoldAConnectionOfAPoolOfTwoAllGetThrough(String fetch) throws Exception {
 		Instance small = this.rig.own(newInstance("spring.datasource.hikari.maximum-pool-size=2",
+				"spring.datasource.connection-fetch=" + fetch,
 				"spring.datasource.hikari.connection-timeout=" + PATIENCE.toMillis()));
 		LockTemplate locks = small.locks();
 		AtomicInteger total = new AtomicInteger();
-		try (Lease bystander = locks.acquire(LockRequest.of("bystander").leaseTime(SHORT_LEASE))) {
-			this.rig.inParallel(50,
-					(number) -> small.bean(TransactionTemplate.class)
-						.executeWithoutResult(
-								(status) -> locks.executeWithoutResult(KEY.leaseTime(SHORT_LEASE).fenced(), (lease) -> {
-									int read = total.get();
-									// The first keeps the pool empty for three leases.
-									assertThat(this.there.tryAcquire(KEY,
-											(read == 0) ? SHORT_LEASE.multipliedBy(3) : Duration.ZERO))
-										.isEmpty();
-									total.set(read + 1);
-								})));
+		List<String> others = IntStream.range(0, 10).mapToObj((number) -> "other" + number).toList();
+		try (Lease bystander = locks.acquire(LockRequest.of(others).leaseTime(SHORT_LEASE))) {
+			this.rig.inParallel(50, (number) -> small.bean(TransactionTemplate.class).executeWithoutResult((status) -> {
+				small.bean(JdbcTemplate.class).execute("SELECT 1");
+				locks.executeWithoutResult(KEY.leaseTime(SHORT_LEASE).fenced(), (lease) -> {
+					int read = total.get();
+					// The first keeps the pool empty for three leases.
+					assertThat(this.there.tryAcquire(KEY, (read == 0) ? SHORT_LEASE.multipliedBy(3) : Duration.ZERO))
+						.isEmpty();
+					total.set(read + 1);
+				});
+			}));
 			assertThat(bystander.isHeld()).isTrue();
 		}
 		assertThat(total).hasValue(50);

@@ -169,11 +169,9 @@ abstract class GuardContract extends GuardTestCase {
 	@Test
 	void readOnlyTransactionIsNotChecked() {
 		Instance only = start();
-		TransactionTemplate reading = new TransactionTemplate(only.bean(PlatformTransactionManager.class));
-		reading.setReadOnly(true);
 		assertThat(only.locks()
 			.<Integer, RuntimeException>execute(ACCOUNT,
-					(lease) -> reading.execute((status) -> only.bean(Bank.class).balance())))
+					(lease) -> readOnly(only).execute((status) -> only.bean(Bank.class).balance())))
 			.isEqualTo(40);
 	}
 
@@ -190,20 +188,26 @@ abstract class GuardContract extends GuardTestCase {
 	}
 
 	@Test
-	void claimsEndWithTheirHoldsAndThoseOfACrashAreSweptButNoOthers() {
+	void claimsOfACrashAreSweptButNotLiveOnesOrThoseOfAnotherApplication() {
 		Instance holder = start();
-		for (String application : List.of("application", "other")) {
-			this.database.jdbc()
-				.update("INSERT INTO distlock_guard (lock_key, mark, hold_id, application) VALUES (?, ?, ?, ?)",
-						Sql.bytes("lock:crashed in " + application), UUID.randomUUID().toString(), Sql.bytes("gone"),
-						Sql.bytes(application));
-		}
+		leaveClaim("other");
 		holder.locks().executeWithoutResult(ACCOUNT, (lease) -> {
-			start();
-			eventually().until(() -> !claims().contains("lock:crashed in application"));
+			// The second sweep shows that the first is over.
+			for (int sweep = 0; sweep < 2; sweep++) {
+				leaveClaim("application");
+				start();
+				eventually().until(() -> !claims().contains("lock:crashed in application"));
+			}
+			assertThat(claims()).containsExactlyInAnyOrder("lock:account", "lock:crashed in other");
 			commit(holder, 50);
 		});
-		eventually().atMost(Duration.ofSeconds(5)).until(this::claims, List.of("lock:crashed in other")::equals);
+	}
+
+	private void leaveClaim(String application) {
+		this.database.jdbc()
+			.update("INSERT INTO distlock_guard (lock_key, mark, hold_id, application) VALUES (?, ?, ?, ?)",
+					Sql.bytes("lock:crashed in " + application), UUID.randomUUID().toString(), Sql.bytes("gone"),
+					Sql.bytes(application));
 	}
 
 	@ParameterizedTest

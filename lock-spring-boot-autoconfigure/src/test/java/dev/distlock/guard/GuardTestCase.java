@@ -17,6 +17,7 @@ import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.AutoClose;
 import redis.clients.jedis.Jedis;
 
+import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.support.TransactionTemplate;
 
 import static org.assertj.core.api.Assertions.assertThat;
@@ -82,6 +83,12 @@ abstract class GuardTestCase {
 	static void commit(Instance instance, int balance) {
 		instance.bean(TransactionTemplate.class)
 			.executeWithoutResult((status) -> instance.bean(Bank.class).write(balance));
+	}
+
+	static TransactionTemplate readOnly(Instance instance) {
+		TransactionTemplate reading = new TransactionTemplate(instance.bean(PlatformTransactionManager.class));
+		reading.setReadOnly(true);
+		return reading;
 	}
 
 	List<Integer> balances() {

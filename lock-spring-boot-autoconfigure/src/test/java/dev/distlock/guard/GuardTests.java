@@ -1,8 +1,16 @@
 package dev.distlock.guard;
 
 import dev.distlock.internal.sql.Dialect;
+import dev.distlock.support.Instance;
+import dev.distlock.support.Rig;
 import dev.distlock.support.Slow;
 import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Test;
+
+import org.springframework.transaction.support.TransactionTemplate;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatException;
 
 /** The guard on each database. */
 class GuardTests {
@@ -22,6 +30,24 @@ class GuardTests {
 
 		Postgres() {
 			super(Dialect.POSTGRESQL);
+		}
+
+		@Test
+		void serializationFailureOfItsOwnLeavesTheHolderFreeToTryAgain() {
+			Instance only = start("spring.datasource.hikari.transaction-isolation=TRANSACTION_SERIALIZABLE");
+			Bank bank = only.bean(Bank.class);
+			TransactionTemplate transactions = only.bean(TransactionTemplate.class);
+			only.locks().executeWithoutResult(ACCOUNT, (lease) -> {
+				assertThatException().isThrownBy(() -> transactions.executeWithoutResult((status) -> {
+					bank.write(bank.balance() + 10);
+					assertThat(this.rig.async(() -> transactions.execute((rival) -> {
+						bank.write(bank.balance() + 1);
+						return true;
+					}))).succeedsWithin(Rig.PATIENCE);
+				})).withStackTraceContaining("could not serialize");
+				bank.deposit(10, Thread::onSpinWait);
+			});
+			assertThat(balances()).containsExactly(40, 41, 51);
 		}
 
 	}

@@ -1,5 +1,6 @@
 package dev.distlock.guard;
 
+import java.util.List;
 import java.util.concurrent.Future;
 import java.util.concurrent.locks.Lock;
 import java.util.stream.IntStream;
@@ -11,6 +12,9 @@ import dev.distlock.LockUnavailableException;
 import dev.distlock.internal.sql.Dialect;
 import dev.distlock.support.Instance;
 import dev.distlock.support.RedlockNodes;
+import jakarta.persistence.EntityManager;
+import org.hibernate.FlushMode;
+import org.hibernate.Session;
 import org.junit.jupiter.api.Assertions;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -19,6 +23,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.transaction.TransactionStatus;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.transaction.support.TransactionTemplate;
@@ -167,9 +172,48 @@ class HoldTests extends GuardTestCase {
 	void writesOutsideATransactionAreWarnedOf(CapturedOutput log) {
 		Instance only = start();
 		only.bean(Bank.class).deposit(10, Thread::onSpinWait);
-		assertThat(log).doesNotContain("no transaction");
-		only.locks().executeWithoutResult(ACCOUNT, (lease) -> only.bean(Bank.class).write(60));
-		assertThat(log).contains("ended with no transaction");
+		assertThat(log).doesNotContain("no read-write");
+		only.locks()
+			.executeWithoutResult(ACCOUNT, (lease) -> only.bean(Bank.class)
+				.write(readOnly(only).execute((status) -> only.bean(Bank.class).balance() + 10)));
+		assertThat(log).contains("ended with no read-write transaction");
+	}
+
+	@Test
+	void transactionThatIsMarkedForRollbackTooLateToStopItsCommitIsChecked() {
+		Instance first = start();
+		Instance second = start();
+		assertRefused(() -> first.bean(Bank.class).deposit(10, () -> {
+			takeOver(second, "account");
+			TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
+
+				@Override
+				public void beforeCommit(boolean readOnly) {
+					first.bean(TransactionTemplate.class).executeWithoutResult(TransactionStatus::setRollbackOnly);
+				}
+
+			});
+		}));
+		assertThat(balances()).containsExactly(40);
+	}
+
+	@Test
+	void changesThatAManualFlushModeDiscardsAreNotWritten() {
+		Instance only = start(Bank.Jpa.class);
+		only.bean(Bank.class)
+			.deposit(10,
+					() -> only.bean(EntityManager.class).unwrap(Session.class).setHibernateFlushMode(FlushMode.MANUAL));
+		assertThat(balances()).containsExactly(40);
+	}
+
+	@Test
+	void claimsThatHaveEndedAreDeletedWithNoSweep() {
+		Instance only = start();
+		only.locks()
+			.executeWithoutResult(LockRequest.of(List.of("a", "b")).guardCommit(),
+					(lease) -> assertThat(claims()).hasSize(2));
+		only.close();
+		eventually().until(() -> claims().isEmpty());
 	}
 
 }

@@ -23,10 +23,13 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import reactor.core.publisher.Mono;
 
+import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
+import org.springframework.boot.jdbc.autoconfigure.DataSourceInitializationAutoConfiguration;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Import;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.embedded.EmbeddedDatabase;
 import org.springframework.jdbc.datasource.embedded.EmbeddedDatabaseBuilder;
@@ -86,6 +89,13 @@ class RefusalTests extends GuardTestCase {
 	}
 
 	@Test
+	void lockInAConstructorWaitsForTheScriptsThatCreateTheTables() {
+		Instance only = this.rig.start(settings(STORE, "distributed-lock.jdbc.initialize-schema=never",
+				"spring.sql.init.schema-locations=classpath:dev/distlock/schema/*-h2.sql"), Early.class);
+		assertThat(only.bean(Early.class).held).isTrue();
+	}
+
+	@Test
 	void tablesAreNotCreatedUnaskedInADatabaseThatLasts(@TempDir Path directory) {
 		assertStartFails(
 				List.of("spring.datasource.url=jdbc:h2:" + directory.resolve("bank"),
@@ -132,7 +142,7 @@ class RefusalTests extends GuardTestCase {
 	void requestsThatCannotBeGuardedAreRefusedAndTakeNothing() {
 		Instance only = start();
 		LockTemplate locks = only.locks();
-		long scripts = this.redis.calls("evalsha");
+
 		assertThatIllegalArgumentException().isThrownBy(() -> locks.execute(ACCOUNT.permits(2), Lease::isHeld))
 			.withMessageContaining("needs an exclusive lock");
 		assertThatIllegalArgumentException().isThrownBy(() -> locks.acquire(ACCOUNT))
@@ -141,7 +151,7 @@ class RefusalTests extends GuardTestCase {
 			.isThrownBy(() -> only.bean(TransactionTemplate.class)
 				.executeWithoutResult((status) -> only.bean(Bank.class).deposit(10, Assertions::fail)))
 			.withMessageContaining("inside a running transaction");
-		assertThat(this.redis.calls("evalsha")).isEqualTo(scripts);
+		assertThat(this.redis.keys("*")).isEmpty();
 	}
 
 	private void assertStartFails(List<String> settings, String reason, Class<?>... beans) {
@@ -219,6 +229,18 @@ class RefusalTests extends GuardTestCase {
 		@DistributedLock(name = "a")
 		public CompletableFuture<Void> run() {
 			return CompletableFuture.completedFuture(null);
+		}
+
+	}
+
+	@Import(SqlDatabase.Beans.class)
+	@ImportAutoConfiguration(DataSourceInitializationAutoConfiguration.class)
+	static class Early {
+
+		final boolean held;
+
+		Early(LockTemplate locks) {
+			this.held = locks.execute(ACCOUNT, Lease::isHeld);
 		}
 
 	}

@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
+import com.zaxxer.hikari.HikariDataSource;
 import dev.distlock.internal.sql.Dialect;
 import dev.distlock.support.Cluster;
 import dev.distlock.support.Docs;
@@ -74,6 +75,18 @@ class YamlTests {
 				SqlDatabase.Beans.class, GuardedAccountService.class);
 		this.rig.inParallel(8, (number) -> shop.bean(GuardedAccountService.class).deposit(1, 5));
 		assertThat(database.jdbc().queryForObject("SELECT balance FROM account", Integer.class)).isEqualTo(40);
+	}
+
+	@Test
+	void separatePool() {
+		SqlDatabase main = SqlDatabase.create(Dialect.H2);
+		SqlDatabase separate = SqlDatabase.create(Dialect.H2);
+		Instance shop = this.rig.start(main.storeSettings("lock-pool.jdbc-url=" + separate.url()),
+				SqlDatabase.Beans.class, LockPoolConfiguration.class);
+		shop.locks()
+			.executeWithoutResult("order:42",
+					(lease) -> assertThat(separate.keys("distlock_lock", "1 = 1")).containsExactly("lock:order:42"));
+		assertThat(shop.bean(HikariDataSource.class).getJdbcUrl()).isEqualTo(main.url());
 	}
 
 	@Test

@@ -4,22 +4,29 @@ import java.lang.annotation.Annotation;
 
 import javax.sql.DataSource;
 
+import dev.distlock.GuardedDataSource;
+import dev.distlock.LockDataSource;
 import dev.distlock.internal.support.Misconfiguration;
 
 import org.springframework.beans.factory.NoUniqueBeanDefinitionException;
 import org.springframework.beans.factory.ObjectProvider;
 
 /** Picks the {@code DataSource} of the SQL store, or of the commit guard. */
-final class DataSources {
+record DataSources(ObjectProvider<DataSource> locks, ObjectProvider<DataSource> guarded,
+		ObjectProvider<DataSource> general) {
 
-	private DataSources() {
+	DataSource ofStore() {
+		return choose("distributed-lock.store=jdbc", this.locks, LockDataSource.class);
+	}
+
+	DataSource ofGuard() {
+		return choose("guard-commit", this.guarded, GuardedDataSource.class);
 	}
 
 	/** Returns the marked one, or else the only or primary one. */
-	static DataSource choose(String user, ObjectProvider<DataSource> marked, Class<? extends Annotation> mark,
-			ObjectProvider<DataSource> general) {
+	private DataSource choose(String user, ObjectProvider<DataSource> marked, Class<? extends Annotation> mark) {
 		try {
-			return marked.getIfAvailable(() -> general.getIfAvailable(() -> {
+			return marked.getIfAvailable(() -> this.general.getIfAvailable(() -> {
 				throw new Misconfiguration(user
 						+ " needs a DataSource, and there is none. Add spring-boot-starter-jdbc and a driver, and set spring.datasource.url",
 						null);

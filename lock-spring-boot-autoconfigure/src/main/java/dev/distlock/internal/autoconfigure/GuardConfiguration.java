@@ -2,7 +2,6 @@ package dev.distlock.internal.autoconfigure;
 
 import javax.sql.DataSource;
 
-import dev.distlock.GuardedDataSource;
 import dev.distlock.internal.lease.ThreadScope;
 import dev.distlock.internal.sql.Sql;
 import dev.distlock.internal.store.Inspector;
@@ -11,7 +10,6 @@ import dev.distlock.internal.transaction.guard.GuardSettings;
 import dev.distlock.internal.transaction.guard.Orm;
 import dev.distlock.internal.transaction.jpa.JpaOrm;
 
-import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
@@ -30,14 +28,12 @@ class GuardConfiguration {
 	@Bean
 	@Role(BeanDefinition.ROLE_INFRASTRUCTURE)
 	@ConditionalOnMissingBean(name = "distributedLockGuardHook", search = SearchStrategy.CURRENT)
-	static GuardHook distributedLockGuardHook(ThreadScope scope, @GuardedDataSource ObjectProvider<DataSource> marked,
-			ApplicationContext context) {
-		return new GuardHook(scope, () -> settings(marked, context));
+	static GuardHook distributedLockGuardHook(ThreadScope scope, ApplicationContext context) {
+		return new GuardHook(scope, () -> settings(context));
 	}
 
-	private static GuardSettings settings(ObjectProvider<DataSource> marked, ApplicationContext context) {
-		DataSource source = DataSources.choose("guard-commit", marked, GuardedDataSource.class,
-				context.getBeanProvider(DataSource.class));
+	private static GuardSettings settings(ApplicationContext context) {
+		DataSource source = context.getBean(DataSources.class).ofGuard();
 		DistributedLockProperties properties = context.getBean(DistributedLockProperties.class);
 		return new GuardSettings(source, context.getBeansOfType(PlatformTransactionManager.class).values(),
 				context.getBeanProvider(Orm.class).getIfUnique(() -> Orm.NONE), context.getBean(Inspector.class),

@@ -2,6 +2,7 @@ package dev.distlock.internal.autoconfigure;
 
 import javax.sql.DataSource;
 
+import dev.distlock.GuardedDataSource;
 import dev.distlock.LockDataSource;
 import dev.distlock.LockRedis;
 import dev.distlock.internal.aop.StartupCheck;
@@ -15,8 +16,10 @@ import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.boot.sql.init.dependency.DependsOnDatabaseInitialization;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Lazy;
 import org.springframework.core.env.Environment;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.util.Assert;
@@ -35,11 +38,19 @@ class StoreConfiguration {
 		};
 	}
 
+	/** Whoever asks for this bean has Flyway, Liquibase or schema.sql run first. */
+	@Bean
+	@Lazy
+	@DependsOnDatabaseInitialization
+	DataSources distributedLockDataSources(@LockDataSource ObjectProvider<DataSource> locks,
+			@GuardedDataSource ObjectProvider<DataSource> guarded, ObjectProvider<DataSource> general) {
+		return new DataSources(locks, guarded, general);
+	}
+
 	@Bean
 	@ConditionalOnMissingBean
 	LockExecutor distributedLockExecutor(DistributedLockProperties properties, ObjectProvider<RedisStores> redis,
-			@LockDataSource ObjectProvider<DataSource> marked, ObjectProvider<DataSource> general, StartupCheck check,
-			Environment environment) {
+			ObjectProvider<DataSources> sources, StartupCheck check, Environment environment) {
 		try {
 			return switch (properties.store()) {
 				case REDIS -> redis.getIfAvailable(() -> {
@@ -47,7 +58,7 @@ class StoreConfiguration {
 							"Locks are kept in Redis by default, but Spring Data Redis is absent. "
 									+ "Set distributed-lock.store=jdbc, or depend on lock-spring-boot-starter");
 				}).create(properties, check);
-				case JDBC -> jdbc(properties, marked, general, environment);
+				case JDBC -> jdbc(properties, sources.getObject(), environment);
 			};
 		}
 		catch (IllegalArgumentException ex) {
@@ -55,13 +66,13 @@ class StoreConfiguration {
 		}
 	}
 
-	private static LockExecutor jdbc(DistributedLockProperties properties, ObjectProvider<DataSource> marked,
-			ObjectProvider<DataSource> general, Environment environment) {
+	private static LockExecutor jdbc(DistributedLockProperties properties, DataSources sources,
+			Environment environment) {
 		Assert.isTrue(properties.redlock().nodes().isEmpty() && properties.replicas().acks() == 0,
 				"distributed-lock.store=jdbc cannot honour redlock.nodes or replicas.acks, which are for Redis. Remove them");
-		DataSource source = DataSources.choose("distributed-lock.store=jdbc", marked, LockDataSource.class, general);
+		DataSource source = sources.ofStore();
 		Assert.isTrue(
-				marked.getIfUnique() != null || Binder.get(environment)
+				sources.locks().getIfUnique() != null || Binder.get(environment)
 					.bind("spring.datasource.hikari.maximum-pool-size", Integer.class)
 					.orElseGet(() -> 0) != 1,
 				"distributed-lock.store=jdbc keeps one connection, which leaves a pool of 1 with none. "

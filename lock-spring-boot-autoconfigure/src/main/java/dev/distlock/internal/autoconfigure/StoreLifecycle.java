@@ -27,7 +27,6 @@ final class StoreLifecycle implements SmartLifecycle {
 		this.guard = guard;
 	}
 
-	/** Tables are checked only now, when Flyway or Liquibase has run. */
 	@Override
 	public void start() {
 		this.guard.ifUnique((hook) -> hook.start(this.planner.hasGuardedLocks()));

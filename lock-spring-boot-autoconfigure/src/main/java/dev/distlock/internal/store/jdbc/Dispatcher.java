@@ -195,6 +195,8 @@ final class Dispatcher {
 	private Sql connect() throws SQLException {
 		Connection connection = this.source.getConnection();
 		try {
+			// Makes a lazy proxy fetch its connection now, before it has a command.
+			connection.getMetaData();
 			connection.setAutoCommit(true);
 			Sql sql = this.schema.on(connection);
 			connection.setNetworkTimeout(Runnable::run, (int) Math.min(Integer.MAX_VALUE, this.timeout.toMillis()));

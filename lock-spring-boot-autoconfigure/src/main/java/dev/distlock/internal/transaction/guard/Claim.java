@@ -24,17 +24,8 @@ record Claim(String key, String mark, String holdId) {
 
 	/** Returns whether it still stands, and if so keeps it until the transaction ends. */
 	boolean lock(Sql sql) throws SQLException {
-		try {
-			return !sql.query("SELECT 1" + IF_OURS + " FOR UPDATE", (row) -> true, Sql.bytes(this.key), this.mark)
-				.isEmpty();
-		}
-		catch (SQLException ex) {
-			// The row has changed since the transaction's snapshot.
-			if (!sql.dialect().isConflict(ex)) {
-				throw ex;
-			}
-			return false;
-		}
+		return !sql.query("SELECT 1" + IF_OURS + " FOR UPDATE", (row) -> true, Sql.bytes(this.key), this.mark)
+			.isEmpty();
 	}
 
 	/**

@@ -75,7 +75,7 @@ final class CommitGuard {
 		try {
 			Assert.state(unclaimed.isEmpty() || !this.database.isInTransaction(), () -> "Lock "
 					+ Printable.of(unclaimed)
-					+ " cannot be guarded inside a running transaction, which may have read before the lock. Take the lock outside the outermost @Transactional, or on that same method");
+					+ " cannot be guarded inside a running transaction, which may have read before the lock. Take the lock before the outermost transaction begins, even if this method has REQUIRES_NEW or NOT_SUPPORTED. Make a @TransactionalEventListener @Async");
 		}
 		catch (SQLException ex) {
 			throw unavailable(unclaimed, ex);
@@ -136,7 +136,7 @@ final class CommitGuard {
 		this.pruner.delete(entry.claim());
 		if (!entry.used().get()) {
 			this.warnings.once("Lock " + Printable.of(entry.label())
-					+ " is guarded, but ended with no transaction on the guarded DataSource. Writes outside a transaction are not checked. Add @Transactional, with a transaction manager that is a bean");
+					+ " is guarded, but ended with no read-write transaction on the guarded DataSource. Writes outside a transaction are not checked. Add @Transactional, with a transaction manager that is a bean");
 		}
 	}
 
@@ -149,14 +149,14 @@ final class CommitGuard {
 			.distinct()
 			.sorted(Comparator.comparing((entry) -> entry.hold().key()))
 			.toList();
-		if (claims.isEmpty()) {
+		if (claims.isEmpty() || transaction.isReadOnly()) {
 			return;
 		}
 		if (this.database.isManagedBy(manager)) {
 			claims.forEach((entry) -> entry.used().set(true));
 			this.running.put(transaction, claims);
 		}
-		else if (!transaction.isReadOnly()) {
+		else {
 			this.warnings.once("Lock " + Printable.of(claims.get(0).label()) + " does not guard the transactions of a "
 					+ manager.getClass().getSimpleName()
 					+ " that is not on the guarded DataSource. To guard another one, mark it @GuardedDataSource");
@@ -165,11 +165,11 @@ final class CommitGuard {
 
 	void check(TransactionExecution transaction) {
 		List<Guarded> claims = this.running.get(transaction);
-		if (claims == null || transaction.isReadOnly() || transaction.isRollbackOnly()) {
+		if (claims == null) {
 			return;
 		}
 		// The rows are locked last, so that a successor waits for nothing but the commit.
-		if (transaction instanceof TransactionStatus status) {
+		if (transaction instanceof TransactionStatus status && this.settings.orm().flushesAtCommit()) {
 			status.flush();
 		}
 		for (Guarded entry : claims) {
@@ -187,13 +187,14 @@ final class CommitGuard {
 		}
 		try {
 			if (!entry.claim().lock(this.database.inTransaction())) {
-				hold.lose("the commit guard found that another holder has taken over");
+				hold.lose("the commit guard found its claim gone, so another holder may have taken over");
 				throw Objects.requireNonNull(hold.loss()).toException();
 			}
 		}
 		catch (SQLException ex) {
-			// Not "unavailable", which says that the work did not run.
-			throw new LockLostException("Lock " + Printable.of(keys) + " could not be confirmed for a commit: "
+			// Under REPEATABLE READ, a successor's claim shows as a conflict. So may the
+			// transaction's own, which is why the hold is left to the next check.
+			throw new LockLostException("Lock " + Printable.of(keys) + " could not be confirmed by the commit guard: "
 					+ Printable.of(String.valueOf(ex.getMessage())), keys, ex);
 		}
 	}

@@ -18,6 +18,11 @@ public interface Orm {
 		return null;
 	}
 
+	/** False if this thread has asked for its changes not to be written by a commit. */
+	default boolean flushesAtCommit() {
+		return true;
+	}
+
 	/** Returns a connection that open-in-view keeps for this thread, if there is one. */
 	default @Nullable Connection connectionKept(Predicate<DataSource> source) {
 		return null;

@@ -26,6 +26,9 @@ final class Pruner {
 
 	private static final int PAGE = 1000;
 
+	/** Enough to keep up when a busy pool is slow to lend a connection. */
+	private static final int BATCH = 500;
+
 	private static final int MOST_ENDED = 10_000;
 
 	/** By key, since a row has one mark. What does not fit is found by a sweep. */
@@ -73,9 +76,14 @@ final class Pruner {
 		this.deleting.set(false);
 		List<Claim> claims = List.copyOf(this.ended.values());
 		claims.forEach((claim) -> this.ended.remove(claim.key(), claim));
-		for (Claim claim : claims) {
-			// A connection for each, so that the application never waits long for it.
-			this.database.atOnce(claim::delete);
+		for (int from = 0; from < claims.size(); from += BATCH) {
+			List<Claim> batch = claims.subList(from, Math.min(claims.size(), from + BATCH));
+			this.database.atOnce((sql) -> {
+				for (Claim claim : batch) {
+					claim.delete(sql);
+				}
+				return batch;
+			});
 		}
 		return claims.size();
 	}

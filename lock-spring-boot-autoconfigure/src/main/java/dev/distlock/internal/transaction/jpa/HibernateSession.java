@@ -8,6 +8,7 @@ import java.util.stream.Stream;
 
 import jakarta.persistence.EntityManager;
 import org.hibernate.CacheMode;
+import org.hibernate.FlushMode;
 import org.hibernate.Session;
 import org.hibernate.SessionFactory;
 import org.hibernate.engine.spi.SessionImplementor;
@@ -37,6 +38,10 @@ final class HibernateSession {
 
 	boolean hasConnection() {
 		return this.session.getJdbcCoordinator().getLogicalConnection().isPhysicallyConnected();
+	}
+
+	boolean flushesOnlyWhenTold() {
+		return this.session.getHibernateFlushMode() == FlushMode.MANUAL;
 	}
 
 	/** Returns null if it keeps none, or is using it for a transaction. */

@@ -42,4 +42,13 @@ public final class JpaOrm implements Orm {
 		return null;
 	}
 
+	@Override
+	public boolean flushesAtCommit() {
+		return TransactionSynchronizationManager.getResourceMap()
+			.values()
+			.stream()
+			.map((bound) -> (bound instanceof EntityManagerHolder holder) ? JpaHook.sessionOf(holder) : null)
+			.noneMatch((session) -> session != null && session.flushesOnlyWhenTold());
+	}
+
 }
