@@ -392,6 +392,8 @@
 							<parameter>
 								<excludes>
 									<exclude>dev.distlock.internal</exclude>
+									<!-- japicmp takes a new annotation attribute for an abstract method, though it has a default. -->
+									<exclude>dev.distlock.DistributedLock#guardCommit()</exclude>
 								</excludes>
 								<breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
 								<breakBuildOnSourceIncompatibleModifications>true</breakBuildOnSourceIncompatibleModifications>
