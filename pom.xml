@@ -31,6 +31,9 @@
 	<properties>
 		<java.version>17</java.version>
 		<embedded-redis.version>1.4.4</embedded-redis.version>
+		<lock4j.version>2.2.7</lock4j.version>
+		<redisson.version>4.8.0</redisson.version>
+		<shedlock.version>7.10.1</shedlock.version>
 		<!-- Only the sample turns this off, so that "-am spring-boot:run" starts nothing else. -->
 		<spring-boot.run.skip>true</spring-boot.run.skip>
 		<!-- Only the library and the starters turn this off. Their installed POMs have no parent. -->

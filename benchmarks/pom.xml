@@ -54,7 +54,7 @@
 		<dependency>
 			<groupId>org.redisson</groupId>
 			<artifactId>redisson</artifactId>
-			<version>4.8.0</version>
+			<version>${redisson.version}</version>
 		</dependency>
 		<dependency>
 			<groupId>org.springframework.integration</groupId>
@@ -67,12 +67,12 @@
 		<dependency>
 			<groupId>net.javacrumbs.shedlock</groupId>
 			<artifactId>shedlock-provider-jdbc-template</artifactId>
-			<version>7.10.1</version>
+			<version>${shedlock.version}</version>
 		</dependency>
 		<dependency>
 			<groupId>com.baomidou</groupId>
 			<artifactId>lock4j-redis-template-spring-boot-starter</artifactId>
-			<version>2.2.7</version>
+			<version>${lock4j.version}</version>
 		</dependency>
 		<dependency>
 			<groupId>org.hdrhistogram</groupId>

@@ -32,10 +32,10 @@ import java.lang.annotation.Target;
 public @interface DistributedLock {
 
 	/**
-	 * A SpEL expression over the arguments and {@code @beans}, such as {@code #order.id}.
-	 * Its result is plain text and is never evaluated. A collection or an array locks
-	 * each of its elements, up to 1,000. In place of an expression,
-	 * <code>${a.property}</code> gives that property's text.
+	 * A SpEL expression over the arguments, {@code #root} and {@code @beans}, such as
+	 * {@code #order.id} or {@code #root.methodName}. Its result is plain text and is
+	 * never evaluated. A collection or an array locks each of its elements, up to 1,000.
+	 * In place of an expression, <code>${a.property}</code> gives that property's text.
 	 * @return the expression
 	 */
 	String key() default "";
@@ -65,6 +65,13 @@ public @interface DistributedLock {
 	 * @return the time
 	 */
 	String minHoldTime() default "";
+
+	/**
+	 * Whether {@link #minHoldTime()} applies only if the method succeeds. If it throws,
+	 * or the transaction that keeps the lock rolls back, the lock is free at once.
+	 * @return true to keep others out only after a success
+	 */
+	boolean minHoldOnlyOnSuccess() default false;
 
 	/**
 	 * When renewal stops and the lock is lost, even if the method is still running.
@@ -108,6 +115,13 @@ public @interface DistributedLock {
 	 * @return the policy
 	 */
 	OnBusy onBusy() default OnBusy.THROW;
+
+	/**
+	 * What to do while the store cannot be reached. {@code THROW} leaves it to
+	 * {@code locks.<name>.on-unavailable}. A fenced or guarded lock cannot proceed.
+	 * @return the policy
+	 */
+	OnUnavailable onUnavailable() default OnUnavailable.THROW;
 
 	/**
 	 * A method of the same bean to run, with no lock, if this lock is not acquired. It

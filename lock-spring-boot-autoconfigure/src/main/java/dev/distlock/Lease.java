@@ -1,5 +1,6 @@
 package dev.distlock;
 
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
@@ -59,5 +60,23 @@ public interface Lease extends AutoCloseable {
 	 * @return completes on a library thread, or fails with what {@code close} would throw
 	 */
 	CompletableFuture<Void> closeAsync();
+
+	/**
+	 * Ends this lease, but keeps the lock taken for whoever brings the result to
+	 * {@link LockTemplate#resume(String)}, on any instance. Nothing renews it meanwhile.
+	 * It blocks for a round trip, and a later {@link #close()} does nothing.
+	 * @param time after which the lock is free, if nobody has resumed it; 100 ms or more
+	 * @return text that is safe in a URL. Treat it as a password: it works once, for
+	 * anybody
+	 * @throws IllegalStateException unless this is an open, exclusive lease on one key,
+	 * from {@code acquire} or {@code resume}, on a store that offers this; the lease
+	 * stays as it was
+	 * @throws LockLostException if the lock had been lost
+	 * @throws LockUnavailableException if the store gave no usable answer; the lock is
+	 * then released
+	 */
+	default String handOver(Duration time) {
+		throw new UnsupportedOperationException(getClass().getName() + " must override handOver");
+	}
 
 }

@@ -58,6 +58,15 @@ public final class LockRequest {
 		return new LockRequest(List.copyOf(distinct), new Options());
 	}
 
+	/**
+	 * Requests the lock of {@code @DistributedLock(name = ...)} with no key: the name is
+	 * the key, and selects the settings under {@code locks.<name>}.
+	 * @throws IllegalArgumentException if the name is null or blank
+	 */
+	public static LockRequest named(String name) {
+		return new LockRequest(List.of(), new Options()).name(name);
+	}
+
 	/** Sets the namespace: the lock's key becomes {@code name:key}. */
 	public LockRequest name(String name) {
 		return with((copy) -> copy.name = text("name", name).strip());
@@ -76,6 +85,14 @@ public final class LockRequest {
 	/** Sets how long others stay out after the acquisition, even if it is released. */
 	public LockRequest minHoldTime(Duration time) {
 		return with((copy) -> copy.minHoldTime = time("minHoldTime", time));
+	}
+
+	/**
+	 * Makes the minimum hold apply only if the work succeeds. Closing a lease from
+	 * {@code acquire}, or unlocking a {@code Lock}, counts as a success.
+	 */
+	public LockRequest minHoldOnlyOnSuccess() {
+		return with((copy) -> copy.minHoldOnlyOnSuccess = true);
 	}
 
 	/** Sets when renewal stops and the lock is lost, even if it is still in use. */
@@ -111,7 +128,32 @@ public final class LockRequest {
 		return with((copy) -> copy.permits = permits).shared();
 	}
 
-	/** Returns the keys, distinct and sorted, without the name. */
+	/** Sets what the holder is told of a loss. */
+	public LockRequest onLost(OnLost policy) {
+		return with((copy) -> copy.onLost = Objects.requireNonNull(policy, "policy"));
+	}
+
+	/** Sets whether a scoped lock is kept until the caller's transaction completes. */
+	public LockRequest holdUntilCommit(boolean hold) {
+		return with((copy) -> copy.holdUntilCommit = hold);
+	}
+
+	/**
+	 * Sets whether taking the lock refreshes the JPA entities that the thread has loaded.
+	 */
+	public LockRequest refreshEntities(boolean refresh) {
+		return with((copy) -> copy.refreshEntities = refresh);
+	}
+
+	/** Sets when a long hold is logged; zero for never. */
+	public LockRequest warnAfter(Duration time) {
+		return with((copy) -> copy.warnAfter = time("warnAfter", time));
+	}
+
+	/**
+	 * Returns the keys, distinct and sorted, without the name; none if the name is the
+	 * key.
+	 */
 	public List<String> getKeys() {
 		return this.keys;
 	}
@@ -159,6 +201,31 @@ public final class LockRequest {
 	/** Returns the number of permits, or null if it is not set. */
 	public @Nullable Integer getPermits() {
 		return this.options.permits;
+	}
+
+	/** Tells whether the minimum hold applies only after a success. */
+	public boolean isMinHoldOnlyOnSuccess() {
+		return this.options.minHoldOnlyOnSuccess;
+	}
+
+	/** Returns what the holder is told of a loss, or null if it is not set. */
+	public @Nullable OnLost getOnLost() {
+		return this.options.onLost;
+	}
+
+	/** Returns whether a transaction keeps the lock, or null if it is not set. */
+	public @Nullable Boolean getHoldUntilCommit() {
+		return this.options.holdUntilCommit;
+	}
+
+	/** Returns whether entities are refreshed, or null if it is not set. */
+	public @Nullable Boolean getRefreshEntities() {
+		return this.options.refreshEntities;
+	}
+
+	/** Returns when a long hold is logged, or null if it is not set. */
+	public @Nullable Duration getWarnAfter() {
+		return this.options.warnAfter;
 	}
 
 	@Override
@@ -219,6 +286,16 @@ public final class LockRequest {
 
 		@Nullable Integer permits;
 
+		boolean minHoldOnlyOnSuccess;
+
+		@Nullable OnLost onLost;
+
+		@Nullable Boolean holdUntilCommit;
+
+		@Nullable Boolean refreshEntities;
+
+		@Nullable Duration warnAfter;
+
 		Options copy() {
 			try {
 				return (Options) clone();
@@ -239,6 +316,11 @@ public final class LockRequest {
 			values.put("guardCommit", this.guardCommit ? true : null);
 			values.put("shared", this.shared);
 			values.put("permits", this.permits);
+			values.put("minHoldOnlyOnSuccess", this.minHoldOnlyOnSuccess ? true : null);
+			values.put("onLost", this.onLost);
+			values.put("holdUntilCommit", this.holdUntilCommit);
+			values.put("refreshEntities", this.refreshEntities);
+			values.put("warnAfter", this.warnAfter);
 			values.values().removeIf(Objects::isNull);
 			return values;
 		}

@@ -3,8 +3,10 @@ package dev.distlock;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReadWriteLock;
+import java.util.function.Function;
 
 import org.jspecify.annotations.Nullable;
 
@@ -12,9 +14,10 @@ import org.jspecify.annotations.Nullable;
  * Takes locks from code. Thread-safe. The same key is the same lock, here and in
  * {@link DistributedLock}.
  * <p>
- * The {@code execute} methods are <em>scoped</em>: the lock belongs to the calling thread
- * and re-enters on it, and inside a transaction it is kept until that completes. A lease
- * from an {@code acquire} method belongs to no thread and never re-enters.
+ * The blocking {@code execute} and {@code tryExecute} methods are <em>scoped</em>: the
+ * lock belongs to the calling thread and re-enters on it, and inside a transaction it is
+ * kept until that completes. A lease from an {@code acquire} method belongs to no thread
+ * and never re-enters.
  * <p>
  * A call that does not get its lock ends within its wait time plus about one command
  * timeout, with one of these:
@@ -58,6 +61,62 @@ public interface LockTemplate {
 	/** As {@link #execute(String, LockCallback)}, for work with no result. */
 	default <E extends Exception> void executeWithoutResult(String key, LockAction<E> work) throws E {
 		executeWithoutResult(LockRequest.of(key), work);
+	}
+
+	/**
+	 * As {@link #execute(LockRequest, LockCallback)}, but a busy lock skips the work. It
+	 * does not wait, unless the request or {@code locks.<name>} sets a wait time. Every
+	 * other failure is thrown, also a {@link LockBusyException} from the work itself.
+	 * @param <T> the work's result
+	 * @param <E> what the work throws
+	 * @param request the lock and its options
+	 * @param work what to run
+	 * @return what the work returned; empty if it was skipped, or returned null
+	 * @throws E from the work
+	 */
+	default <T, E extends Exception> Optional<T> tryExecute(LockRequest request,
+			LockCallback<? extends @Nullable T, E> work) throws E {
+		throw new UnsupportedOperationException(getClass().getName() + " must override tryExecute");
+	}
+
+	/** As {@link #tryExecute(LockRequest, LockCallback)}, with the default options. */
+	default <T, E extends Exception> Optional<T> tryExecute(String key, LockCallback<? extends @Nullable T, E> work)
+			throws E {
+		return tryExecute(LockRequest.of(key), work);
+	}
+
+	/**
+	 * As {@link #tryExecute(LockRequest, LockCallback)}. Returns whether the work ran.
+	 */
+	default <E extends Exception> boolean tryExecuteWithoutResult(LockRequest request, LockAction<E> work) throws E {
+		return tryExecute(request, (lease) -> {
+			work.run(lease);
+			return true;
+		}).isPresent();
+	}
+
+	/** As {@link #tryExecute(String, LockCallback)}. Returns whether the work ran. */
+	default <E extends Exception> boolean tryExecuteWithoutResult(String key, LockAction<E> work) throws E {
+		return tryExecuteWithoutResult(LockRequest.of(key), work);
+	}
+
+	/**
+	 * Waits without a thread, starts the work on a library thread, and holds the lock
+	 * until the work's stage completes. It does not re-enter the caller's locks.
+	 * Cancelling the result ends a wait, but not a hold.
+	 * @param <T> the work's result
+	 * @param request the lock and its options
+	 * @param work what to start
+	 * @return completes after the release, or fails as {@code execute} would
+	 */
+	default <T> CompletableFuture<T> executeAsync(LockRequest request,
+			Function<Lease, ? extends CompletionStage<T>> work) {
+		throw new UnsupportedOperationException(getClass().getName() + " must override executeAsync");
+	}
+
+	/** As {@link #executeAsync(LockRequest, Function)}, with the default options. */
+	default <T> CompletableFuture<T> executeAsync(String key, Function<Lease, ? extends CompletionStage<T>> work) {
+		return executeAsync(LockRequest.of(key), work);
 	}
 
 	/**
@@ -106,6 +165,20 @@ public interface LockTemplate {
 	}
 
 	/**
+	 * Takes over a lock that was {@linkplain Lease#handOver handed over}. The lease is as
+	 * from {@code acquire}, with the name and times of the first, and with a new fencing
+	 * token if that had one.
+	 * @param handedOver what {@code handOver} returned
+	 * @return the lease
+	 * @throws LockLostException if the text is late, has been used, or was changed
+	 * @throws IllegalArgumentException if it does not have the form of such a text
+	 * @throws LockUnavailableException if the store gave no usable answer; try again
+	 */
+	default Lease resume(String handedOver) {
+		throw new UnsupportedOperationException(getClass().getName() + " must override resume");
+	}
+
+	/**
 	 * Gives scoped work, such as an annotated method, its lease.
 	 * @return this thread's innermost scoped lease, if it has one
 	 */
@@ -117,7 +190,7 @@ public interface LockTemplate {
 	 * at once, even inside a transaction, and throws as {@link Lease#close()} does. There
 	 * are no conditions.
 	 * @param request the lock and its options
-	 * @return the view, which holds no state and can be shared
+	 * @return the view, which holds no state, and equals every other view of that lock
 	 */
 	Lock asLock(LockRequest request);
 
@@ -129,8 +202,9 @@ public interface LockTemplate {
 	/**
 	 * Returns a pair of views as from {@link #asLock(LockRequest)}: a shared one and,
 	 * whatever the request's permits, an exclusive one. The writer's thread may also take
-	 * the read lock, and the key then stays exclusive until both are unlocked. A reader
-	 * that asks for the write lock gets an {@link IllegalStateException}.
+	 * the read lock, and other readers enter once it unlocks the write lock. A reader
+	 * cannot take the write lock: {@code tryLock} returns false, and {@code lock} throws
+	 * an {@link IllegalStateException}.
 	 * @param request the lock and its options
 	 * @return the views
 	 */

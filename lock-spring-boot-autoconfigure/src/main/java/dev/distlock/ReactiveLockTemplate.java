@@ -36,6 +36,29 @@ public interface ReactiveLockTemplate {
 		return executeMany(LockRequest.of(key), work);
 	}
 
+	/**
+	 * As {@link #execute(LockRequest, Function)}, but a busy lock completes empty. It
+	 * does not wait, unless the request or {@code locks.<name>} sets a wait time.
+	 */
+	default <T> Mono<T> tryExecute(LockRequest request, Function<Lease, ? extends Mono<T>> work) {
+		return tryExecuteMany(request, work).singleOrEmpty();
+	}
+
+	/** As {@link #tryExecute(LockRequest, Function)}, with the default options. */
+	default <T> Mono<T> tryExecute(String key, Function<Lease, ? extends Mono<T>> work) {
+		return tryExecute(LockRequest.of(key), work);
+	}
+
+	/** As {@link #tryExecute(LockRequest, Function)}, for work with many results. */
+	default <T> Flux<T> tryExecuteMany(LockRequest request, Function<Lease, ? extends Publisher<T>> work) {
+		throw new UnsupportedOperationException(getClass().getName() + " must override tryExecuteMany");
+	}
+
+	/** As {@link #tryExecuteMany(LockRequest, Function)}, with the default options. */
+	default <T> Flux<T> tryExecuteMany(String key, Function<Lease, ? extends Publisher<T>> work) {
+		return tryExecuteMany(LockRequest.of(key), work);
+	}
+
 	/** Emits the subscriber's innermost lease, if it has one. */
 	default Mono<Lease> current() {
 		return Mono.deferContextual((context) -> Mono.justOrEmpty(context.<Lease>getOrEmpty(Lease.class)));

@@ -23,8 +23,8 @@ class ArchitectureTests {
 		.importPackages("dev.distlock");
 
 	/** Each may use only those after it. */
-	private static final List<String> LAYERS = List.of("autoconfigure", "observability", "aop", "template", "leader",
-			"transaction", "lease", "options", "engine", "store", "sql", "support");
+	private static final List<String> LAYERS = List.of("autoconfigure", "adapter", "observability", "aop", "template",
+			"leader", "transaction", "lease", "options", "engine", "store", "sql", "support");
 
 	@Test
 	void aCallFlowsOneWay() {
@@ -45,8 +45,8 @@ class ArchitectureTests {
 
 	@Test
 	void onlyTheWiringKnowsTheOptionalPartsAndEachStore() {
-		for (String part : List.of("autoconfigure..", "observability..", "aop..", "leader..", "transaction.jpa..",
-				"store.*..")) {
+		for (String part : List.of("autoconfigure..", "adapter..", "observability..", "aop..", "leader..",
+				"transaction.jpa..", "store.*..")) {
 			noClasses().that()
 				.resideOutsideOfPackages("..internal." + part, "..internal.autoconfigure..", "dev.distlock.test")
 				.should()
@@ -142,6 +142,17 @@ class ArchitectureTests {
 			.callMethodWhere(DescribedPredicate.describe("it can run other tasks, or needs the JDK's timer",
 					(call) -> call.getTargetOwner().isAssignableTo(CompletableFuture.class)
 							&& call.getName().matches("get|join|orTimeout|completeOnTimeout|delayedExecutor")))
+			.check(MAIN);
+	}
+
+	@Test
+	void onlyTheAdaptersNeedTheirLibraries() {
+		noClasses().that()
+			.resideOutsideOfPackage("..internal.adapter")
+			.should()
+			.dependOnClassesThat()
+			.resideInAnyPackage("net.javacrumbs..", "org.springframework.integration..", "org.springframework.web..",
+					"jakarta.servlet..")
 			.check(MAIN);
 	}
 

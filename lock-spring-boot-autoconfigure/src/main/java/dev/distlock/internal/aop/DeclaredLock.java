@@ -97,14 +97,14 @@ final class DeclaredLock {
 	}
 
 	/** Returns null if the condition says that this call needs no lock. */
-	@Nullable LockPlan plan(@Nullable Object[] arguments) {
+	@Nullable LockPlan plan(Root call) {
 		try {
-			Object needed = (this.condition != null) ? this.condition.evaluate(arguments) : (Object) true;
+			Object needed = (this.condition != null) ? this.condition.evaluate(call) : (Object) true;
 			if (Boolean.FALSE.equals(needed)) {
 				return null;
 			}
 			Assert.isTrue(needed instanceof Boolean, "the condition must be true or false");
-			KeySet keys = (this.key != null) ? this.key.evaluate(arguments, this.planner.keys(this.name))
+			KeySet keys = (this.key != null) ? this.key.evaluate(call, this.planner.keys(this.name))
 					: this.planner.keys(null).add(String.valueOf(this.name));
 			return new LockPlan(keys.toList(), this.options);
 		}

@@ -30,6 +30,7 @@ class ExpressionHints implements BeanRegistrationAotProcessor {
 		return methods.isEmpty() ? null : (generation, code) -> {
 			ReflectionHints hints = generation.getRuntimeHints().reflection();
 			hints.registerType(type, MemberCategory.INVOKE_DECLARED_METHODS);
+			hints.registerType(Root.class, MemberCategory.INVOKE_PUBLIC_METHODS);
 			methods.forEach((method) -> register(hints, method, bean.getBeanFactory()));
 		};
 	}

@@ -20,7 +20,7 @@ final class KeyExpression {
 
 	private static final int MAX_DEPTH = 100;
 
-	private final Function<@Nullable Object[], @Nullable Object> source;
+	private final Function<Root, @Nullable Object> source;
 
 	private final KeyValues values;
 
@@ -29,8 +29,8 @@ final class KeyExpression {
 		this.source = parse(text, parameters, beans, warn);
 	}
 
-	private Function<@Nullable Object[], @Nullable Object> parse(String text, Parameters parameters,
-			ConfigurableBeanFactory beans, Consumer<String> warn) {
+	private Function<Root, @Nullable Object> parse(String text, Parameters parameters, ConfigurableBeanFactory beans,
+			Consumer<String> warn) {
 		try {
 			LockExpression expression = new LockExpression(text, parameters, beans).checking(this.values);
 			if (text.contains("${") || text.matches("(?s).*'[^']*#\\{[^']*'.*")) {
@@ -43,7 +43,7 @@ final class KeyExpression {
 			Assert.isTrue(text.contains("${"),
 					() -> ex.getMessage() + ". The key is SpEL, such as #id. For literal text, use name instead");
 			String property = property(text, beans);
-			return (arguments) -> property;
+			return (call) -> property;
 		}
 	}
 
@@ -57,8 +57,8 @@ final class KeyExpression {
 		return resolved.strip();
 	}
 
-	KeySet evaluate(@Nullable Object[] arguments, KeySet keys) {
-		collect(this.source.apply(arguments), keys, 0);
+	KeySet evaluate(Root call, KeySet keys) {
+		collect(this.source.apply(call), keys, 0);
 		return keys;
 	}
 

@@ -54,10 +54,10 @@ final class LockExpression {
 		check(this.expression.getAST(), true);
 	}
 
-	@Nullable Object evaluate(@Nullable Object[] arguments) {
-		StandardEvaluationContext context = new StandardEvaluationContext();
+	@Nullable Object evaluate(Root call) {
+		StandardEvaluationContext context = new StandardEvaluationContext(call);
 		this.prototype.applyDelegatesTo(context);
-		this.variables.forEach((name, position) -> context.setVariable(name, arguments[position]));
+		this.variables.forEach((name, position) -> context.setVariable(name, call.args()[position]));
 		return this.expression.getValue(context);
 	}
 
@@ -84,6 +84,8 @@ final class LockExpression {
 		}
 		if (node instanceof VariableReference || node instanceof FunctionReference) {
 			String name = node.toStringAST();
+			Assert.isTrue(!name.equals("#root"), () -> "#root must be followed by one of " + Root.PROPERTIES
+					+ ". Write #root.methodName, for example");
 			Integer position = this.parameters.positionOf(name);
 			Assert.isTrue(position != null || (!top && name.equals("#this")),
 					() -> name + " is unknown; " + this.parameters.advice());
@@ -103,10 +105,15 @@ final class LockExpression {
 			if (node instanceof CompoundExpression && i > 0) {
 				checkChildren(child, inner);
 			}
-			else if (!mapKey) {
+			else if (!mapKey && !startsAtRoot(node)) {
 				check(child, inner);
 			}
 		}
+	}
+
+	private static boolean startsAtRoot(SpelNode node) {
+		return node instanceof CompoundExpression && node.getChild(0).toStringAST().equals("#root")
+				&& Root.PROPERTIES.contains(node.getChild(1).toStringAST());
 	}
 
 }

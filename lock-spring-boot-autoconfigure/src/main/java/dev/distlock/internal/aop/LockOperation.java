@@ -7,6 +7,7 @@ import java.util.Map;
 
 import dev.distlock.Lease;
 import dev.distlock.LockBusyException;
+import dev.distlock.internal.lease.Proceed;
 import dev.distlock.internal.options.LockPlan;
 import dev.distlock.internal.options.Overrides;
 import dev.distlock.internal.support.Misconfiguration;
@@ -19,11 +20,17 @@ import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 /** One method's annotations, parsed and checked. */
 final class LockOperation {
 
+	private final Method method;
+
+	private final Class<?> owner;
+
 	private final ReturnStyle style;
 
 	private final List<DeclaredLock> locks;
 
 	LockOperation(Method method, Class<?> owner, ConfigurableListableBeanFactory beans, AdviceMode mode) {
+		this.method = method;
+		this.owner = owner;
 		List<Declaration> declarations = Declaration.on(method);
 		try {
 			this.style = ReturnStyles.of(method, owner, beans);
@@ -42,8 +49,9 @@ final class LockOperation {
 	@SuppressWarnings("NullAway")
 	@Nullable Object run(Invocation call) throws Throwable {
 		Map<DeclaredLock, LockPlan> plans = new LinkedHashMap<>(2);
+		Root root = Root.of(this.method, this.owner, call);
 		for (DeclaredLock lock : this.locks) {
-			LockPlan plan = lock.plan(call.arguments());
+			LockPlan plan = lock.plan(root);
 			if (plan != null) {
 				plans.put(lock, plan);
 			}
@@ -54,15 +62,19 @@ final class LockOperation {
 		return this.style.run(LockPlan.of(List.copyOf(plans.values())), new LockedWork<>() {
 			@Override
 			public @Nullable Object run(Lease lease) throws Throwable {
-				return LockOperation.this.style.isDeferred() ? call.proceedLater() : call.proceed();
+				return proceed(call);
 			}
 
 			@Override
 			public @Nullable Object refused(Throwable failure) throws Throwable {
-				return instead(failure, plans, call);
+				return (failure instanceof Proceed) ? proceed(call) : instead(failure, plans, call);
 			}
 
 		});
+	}
+
+	private @Nullable Object proceed(Invocation call) throws Throwable {
+		return this.style.isDeferred() ? call.proceedLater() : call.proceed();
 	}
 
 	/** A busy key is answered by its own annotation, and any other failure by any. */

@@ -15,6 +15,7 @@ import dev.distlock.internal.lease.ThreadScope;
 import dev.distlock.internal.observability.DefaultLockAdmin;
 import dev.distlock.internal.options.LockPlanner;
 import dev.distlock.internal.store.LockExecutor;
+import dev.distlock.internal.store.Prefixes;
 import dev.distlock.internal.support.Timer;
 import dev.distlock.internal.template.BlockingLocks;
 import dev.distlock.internal.template.DefaultLockTemplate;
@@ -34,11 +35,14 @@ import org.springframework.context.annotation.Import;
 import org.springframework.core.env.Environment;
 
 /** Wires the engine and the entry points, and imports the rest. */
-@AutoConfiguration(afterName = { "org.springframework.boot.autoconfigure.data.redis.RedisAutoConfiguration",
-		"org.springframework.boot.data.redis.autoconfigure.DataRedisAutoConfiguration" })
+@AutoConfiguration(
+		afterName = { "org.springframework.boot.autoconfigure.data.redis.RedisAutoConfiguration",
+				"org.springframework.boot.data.redis.autoconfigure.DataRedisAutoConfiguration" },
+		beforeName = { "org.springframework.boot.autoconfigure.web.reactive.error.ErrorWebFluxAutoConfiguration",
+				"org.springframework.boot.webflux.autoconfigure.error.ErrorWebFluxAutoConfiguration" })
 @EnableConfigurationProperties(DistributedLockProperties.class)
 @Import({ StoreConfiguration.class, LeaseConfiguration.class, GuardConfiguration.class, AdviceConfiguration.class,
-		ObservabilityConfiguration.class })
+		ObservabilityConfiguration.class, AdapterConfiguration.class })
 public class DistributedLockAutoConfiguration {
 
 	@Bean
@@ -63,9 +67,9 @@ public class DistributedLockAutoConfiguration {
 
 	@Bean
 	LockPlanner distributedLockPlanner(DistributedLockProperties properties, ObjectProvider<LockKeyResolver> resolver,
-			LockExecutor store) {
+			LockExecutor store, Prefixes prefixes) {
 		return new LockPlanner(properties.defaults(), properties.named(),
-				resolver.getIfAvailable(() -> LockKeyResolver.DEFAULT), store.capabilities());
+				resolver.getIfAvailable(() -> LockKeyResolver.DEFAULT), store.capabilities(), prefixes);
 	}
 
 	@Bean

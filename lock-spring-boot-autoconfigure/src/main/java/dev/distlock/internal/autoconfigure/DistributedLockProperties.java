@@ -5,8 +5,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
+import dev.distlock.OnLost;
+import dev.distlock.OnUnavailable;
 import dev.distlock.internal.aop.AdviceMode;
-import dev.distlock.internal.options.OnLost;
 import dev.distlock.internal.options.Option;
 import dev.distlock.internal.options.Overrides;
 import dev.distlock.internal.sql.Schema;
@@ -19,7 +20,8 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
 /**
  * The settings under {@code distributed-lock}.
  *
- * @param store Where locks are kept: in Redis, or in the tables of a database.
+ * @param store Where locks are kept: in Redis, in the tables of a database, or in the
+ * memory of one instance.
  * @param keyPrefix Text put before every stored key. May be empty.
  * @param instanceName Name by which others see this instance as a holder. Defaults to the
  * application name, host and process id.
@@ -51,15 +53,11 @@ record DistributedLockProperties(@DefaultValue("redis") Store store, @DefaultVal
 		@DefaultValue("10ms") Duration localHandoff, @DefaultValue("true") boolean holdUntilCommit,
 		@DefaultValue("true") boolean refreshEntities, @DefaultValue("false") boolean guardCommit,
 		@DefaultValue("proxy") AdviceMode adviceMode, @DefaultValue Map<String, Named> locks,
-		@DefaultValue Replicas replicas, @DefaultValue Redlock redlock, @DefaultValue Jdbc jdbc) {
+		@DefaultValue Replicas replicas, @DefaultValue Redlock redlock, @DefaultValue Jdbc jdbc,
+		@DefaultValue Adapters adapters, @DefaultValue Web web) {
 
 	DistributedLockProperties {
-		// A stray space would put this instance's locks apart from everybody else's.
-		keyPrefix = keyPrefix.strip();
-		if (!keyPrefix.matches("[^{]*(\\{[^}]+}.*)?")) {
-			throw new IllegalArgumentException("key-prefix has an empty or unclosed '{', which would part a lock "
-					+ "from its queue in a Cluster. Remove it, or write a whole hash tag such as {locks}:");
-		}
+		keyPrefix = checkedPrefix(keyPrefix);
 		instanceName = InstanceNames.checked(instanceName);
 		Durations.checked("command-timeout", commandTimeout, Duration.ofMillis(10));
 		Durations.checked("local-handoff", localHandoff, Duration.ZERO);
@@ -67,6 +65,16 @@ record DistributedLockProperties(@DefaultValue("redis") Store store, @DefaultVal
 			throw new IllegalArgumentException(
 					"replicas.timeout must be shorter than command-timeout, which includes it");
 		}
+	}
+
+	private static String checkedPrefix(String typed) {
+		// A stray space would put this instance's locks apart from everybody else's.
+		String prefix = typed.strip();
+		if (!prefix.matches("[^{]*(\\{[^}]+}.*)?")) {
+			throw new IllegalArgumentException("key-prefix has an empty or unclosed '{', which would part a lock "
+					+ "from its queue in a Cluster. Remove it, or write a whole hash tag such as {locks}:");
+		}
+		return prefix;
 	}
 
 	Overrides defaults() {
@@ -90,7 +98,8 @@ record DistributedLockProperties(@DefaultValue("redis") Store store, @DefaultVal
 	record Named(@Nullable Duration waitTime, @Nullable Duration leaseTime, @Nullable Duration minHoldTime,
 			@Nullable Duration maxHoldTime, @Nullable Duration warnAfter, @Nullable Integer permits,
 			@Nullable OnLost onLost, @Nullable Boolean holdUntilCommit, @Nullable Boolean refreshEntities,
-			@Nullable Boolean guardCommit) {
+			@Nullable Boolean guardCommit, @Nullable Boolean minHoldOnlyOnSuccess,
+			@Nullable OnUnavailable onUnavailable) {
 
 		Overrides overrides() {
 			return Overrides.NONE.with(Option.WAIT_TIME, this.waitTime)
@@ -99,6 +108,8 @@ record DistributedLockProperties(@DefaultValue("redis") Store store, @DefaultVal
 				.with(Option.MAX_HOLD_TIME, this.maxHoldTime)
 				.with(Option.WARN_AFTER, this.warnAfter)
 				.with(Option.PERMITS, this.permits)
+				.with(Option.MIN_HOLD_ONLY_ON_SUCCESS, this.minHoldOnlyOnSuccess)
+				.with(Option.ON_UNAVAILABLE, this.onUnavailable)
 				.with(Option.ON_LOST, this.onLost)
 				.with(Option.HOLD_UNTIL_COMMIT, this.holdUntilCommit)
 				.with(Option.REFRESH_ENTITIES, this.refreshEntities)
@@ -144,9 +155,51 @@ record DistributedLockProperties(@DefaultValue("redis") Store store, @DefaultVal
 	record Jdbc(@DefaultValue("embedded") Schema.Initialization initializeSchema) {
 	}
 
+	record Adapters(@DefaultValue Shedlock shedlock, @DefaultValue LockRegistry lockRegistry) {
+
+		/**
+		 * The adapter for ShedLock.
+		 *
+		 * @param enabled Whether to provide a LockProvider bean for ShedLock.
+		 * @param keyPrefix Text put before each job's name, in place of the main prefix.
+		 */
+		record Shedlock(@DefaultValue("false") boolean enabled, @DefaultValue("job-lock:default:") String keyPrefix) {
+
+			Shedlock {
+				keyPrefix = checkedPrefix(keyPrefix);
+			}
+
+		}
+
+		/**
+		 * The adapter for Spring Integration.
+		 *
+		 * @param enabled Whether to provide a LockRegistry bean for Spring Integration.
+		 * @param keyPrefix Text put before the registry's keys. Defaults to the main
+		 * prefix.
+		 */
+		record LockRegistry(@DefaultValue("false") boolean enabled, @Nullable String keyPrefix) {
+
+			LockRegistry {
+				keyPrefix = (keyPrefix != null) ? checkedPrefix(keyPrefix) : null;
+			}
+
+		}
+
+	}
+
+	/**
+	 * Spring MVC and WebFlux.
+	 *
+	 * @param problemDetails Whether a request that no handler of the application answers
+	 * gets a 409 for a busy lock and a 503 for an unavailable one.
+	 */
+	record Web(@DefaultValue("true") boolean problemDetails) {
+	}
+
 	enum Store {
 
-		REDIS, JDBC
+		REDIS, JDBC, MEMORY
 
 	}
 

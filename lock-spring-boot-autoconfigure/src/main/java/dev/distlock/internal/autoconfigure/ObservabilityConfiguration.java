@@ -1,7 +1,10 @@
 package dev.distlock.internal.autoconfigure;
 
 import dev.distlock.LockAdmin;
+import dev.distlock.LockListener;
+import dev.distlock.internal.engine.LockEngine;
 import dev.distlock.internal.lease.Acquirer;
+import dev.distlock.internal.observability.ListenerFeed;
 import dev.distlock.internal.observability.LockMeters;
 import dev.distlock.internal.observability.LockTraces;
 import dev.distlock.internal.observability.LocksEndpoint;
@@ -30,6 +33,12 @@ class ObservabilityConfiguration {
 	@Bean
 	SmartInitializingSingleton distributedLockTraces(Acquirer acquirer, ObjectProvider<ObservationRegistry> registry) {
 		return () -> registry.ifUnique((found) -> acquirer.observe(new LockTraces(found)));
+	}
+
+	@Bean
+	SmartInitializingSingleton distributedLockListeners(Acquirer acquirer, LockEngine engine,
+			ObjectProvider<LockListener> listeners) {
+		return () -> listeners.forEach((listener) -> acquirer.observe(new ListenerFeed(listener, engine.alerts())));
 	}
 
 	@Bean

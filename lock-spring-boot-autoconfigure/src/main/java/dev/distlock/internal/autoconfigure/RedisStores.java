@@ -7,6 +7,7 @@ import java.util.Map;
 
 import dev.distlock.internal.aop.StartupCheck;
 import dev.distlock.internal.store.LockExecutor;
+import dev.distlock.internal.store.Prefixes;
 import dev.distlock.internal.store.redis.RedisLockExecutor;
 import dev.distlock.internal.store.redis.RedisUrl;
 import dev.distlock.internal.store.redis.transport.Limits;
@@ -21,7 +22,7 @@ import org.springframework.data.redis.connection.RedisConnectionFactory;
  */
 record RedisStores(ObjectProvider<RedisConnectionFactory> dedicated, ObjectProvider<RedisConnectionFactory> general) {
 
-	LockExecutor create(DistributedLockProperties properties, StartupCheck check) {
+	LockExecutor create(DistributedLockProperties properties, Prefixes prefixes, StartupCheck check) {
 		RedisConnectionFactory factory = this.dedicated.getIfAvailable();
 		Limits limits = new Limits(properties.commandTimeout(), properties.replicas().acks(),
 				properties.replicas().timeout());
@@ -31,7 +32,7 @@ record RedisStores(ObjectProvider<RedisConnectionFactory> dedicated, ObjectProvi
 			return new RedisLockExecutor((factory != null) ? factory : this.general.getIfAvailable(() -> {
 				throw new IllegalArgumentException("There is no RedisConnectionFactory for " + check.lockedMethodNames()
 						+ ". Let Spring Boot configure one from spring.data.redis.*, or in a test add @AutoConfigureDistributedLock");
-			}), properties.keyPrefix(), limits);
+			}), prefixes, limits);
 		}
 		if (factory != null || limits.acks() > 0) {
 			throw new IllegalArgumentException("distributed-lock.redlock.nodes cannot be combined with "
@@ -39,8 +40,7 @@ record RedisStores(ObjectProvider<RedisConnectionFactory> dedicated, ObjectProvi
 					+ ". Remove one of them");
 		}
 		return new RedlockExecutor(redlockNodes(nodes).stream()
-			.<LockExecutor>map(
-					(node) -> RedisLockExecutor.on(node, properties.keyPrefix(), limits, this.general.getIfUnique()))
+			.<LockExecutor>map((node) -> RedisLockExecutor.on(node, prefixes, limits, this.general.getIfUnique()))
 			.toList(), limits.commandTimeout());
 	}
 

@@ -1,5 +1,7 @@
 package dev.distlock.internal.autoconfigure;
 
+import java.util.stream.StreamSupport;
+
 import javax.sql.DataSource;
 
 import dev.distlock.GuardedDataSource;
@@ -8,14 +10,19 @@ import dev.distlock.LockRedis;
 import dev.distlock.internal.aop.StartupCheck;
 import dev.distlock.internal.store.Capabilities;
 import dev.distlock.internal.store.LockExecutor;
+import dev.distlock.internal.store.Prefixes;
 import dev.distlock.internal.store.jdbc.JdbcStore;
+import dev.distlock.internal.store.memory.LocalStore;
 import dev.distlock.internal.store.redlock.RedlockExecutor;
 import dev.distlock.internal.support.Misconfiguration;
 
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
+import org.springframework.boot.context.properties.source.UnboundElementsSourceFilter;
 import org.springframework.boot.sql.init.dependency.DependsOnDatabaseInitialization;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
@@ -28,11 +35,29 @@ import org.springframework.util.Assert;
 @Configuration(proxyBeanMethods = false)
 class StoreConfiguration {
 
-	/** For a test's in-memory store, which must refuse what the real one would. */
+	/**
+	 * Boot would only say that the setting is unknown. As Boot does, it passes over the
+	 * environment.
+	 */
+	@Bean
+	static BeanFactoryPostProcessor distributedLockHasNoSwitch(Environment environment) {
+		return (beans) -> new Binder(
+				StreamSupport.stream(ConfigurationPropertySources.get(environment).spliterator(), false)
+					.filter(new UnboundElementsSourceFilter()::apply)
+					.toList())
+			.bind("distributed-lock.enabled", String.class)
+			.ifBound((value) -> {
+				throw new Misconfiguration(
+						"There is no setting distributed-lock.enabled, since a locked method never runs without its lock. Remove it, and to run with no Redis set distributed-lock.store=memory",
+						null);
+			});
+	}
+
+	/** For an in-memory store, which must refuse what the real one would. */
 	@Bean
 	Capabilities distributedLockStoreCapabilities(DistributedLockProperties properties) {
 		return switch (properties.store()) {
-			case REDIS ->
+			case REDIS, MEMORY ->
 				properties.redlock().nodes().isEmpty() ? Capabilities.all("Redis") : RedlockExecutor.CAPABILITIES;
 			case JDBC -> JdbcStore.CAPABILITIES;
 		};
@@ -50,15 +75,17 @@ class StoreConfiguration {
 	@Bean
 	@ConditionalOnMissingBean
 	LockExecutor distributedLockExecutor(DistributedLockProperties properties, ObjectProvider<RedisStores> redis,
-			ObjectProvider<DataSources> sources, StartupCheck check, Environment environment) {
+			ObjectProvider<DataSources> sources, StartupCheck check, Prefixes prefixes, Capabilities real,
+			Environment environment) {
 		try {
 			return switch (properties.store()) {
 				case REDIS -> redis.getIfAvailable(() -> {
 					throw new IllegalArgumentException(
 							"Locks are kept in Redis by default, but Spring Data Redis is absent. "
 									+ "Set distributed-lock.store=jdbc, or depend on lock-spring-boot-starter");
-				}).create(properties, check);
-				case JDBC -> jdbc(properties, sources.getObject(), environment);
+				}).create(properties, prefixes, check);
+				case JDBC -> jdbc(properties, prefixes, sources.getObject(), environment);
+				case MEMORY -> new LocalStore(real.unsupported());
 			};
 		}
 		catch (IllegalArgumentException ex) {
@@ -66,7 +93,7 @@ class StoreConfiguration {
 		}
 	}
 
-	private static LockExecutor jdbc(DistributedLockProperties properties, DataSources sources,
+	private static LockExecutor jdbc(DistributedLockProperties properties, Prefixes prefixes, DataSources sources,
 			Environment environment) {
 		Assert.isTrue(properties.redlock().nodes().isEmpty() && properties.replicas().acks() == 0,
 				"distributed-lock.store=jdbc cannot honour redlock.nodes or replicas.acks, which are for Redis. Remove them");
@@ -77,8 +104,7 @@ class StoreConfiguration {
 					.orElseGet(() -> 0) != 1,
 				"distributed-lock.store=jdbc keeps one connection, which leaves a pool of 1 with none. "
 						+ "Raise spring.datasource.hikari.maximum-pool-size, or mark a pool of its own with @LockDataSource");
-		return new JdbcStore(source, properties.jdbc().initializeSchema(), properties.keyPrefix(),
-				properties.commandTimeout());
+		return new JdbcStore(source, properties.jdbc().initializeSchema(), prefixes, properties.commandTimeout());
 	}
 
 	@Configuration(proxyBeanMethods = false)

@@ -21,6 +21,8 @@ public class Caller implements Watcher {
 
 	private volatile @Nullable Thread worker;
 
+	private volatile boolean knowsOfAHolder;
+
 	/** This object's monitor guards the fields from here on. */
 	private long holdingSince;
 
@@ -51,6 +53,15 @@ public class Caller implements Watcher {
 
 	public void workOn(@Nullable Thread worker) {
 		this.worker = worker;
+	}
+
+	/** Whether the store failed this caller while the key was last known to be held. */
+	public boolean knowsOfAHolder() {
+		return this.knowsOfAHolder;
+	}
+
+	void learnOfAHolder() {
+		this.knowsOfAHolder = true;
 	}
 
 	synchronized void granted() {

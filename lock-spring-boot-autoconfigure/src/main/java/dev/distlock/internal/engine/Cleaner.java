@@ -40,6 +40,15 @@ final class Cleaner {
 	}
 
 	/**
+	 * For a token that has been replaced, which only a late command could write again.
+	 */
+	void abandonIfDoubtful(SentToken sent) {
+		if (sent.doubtful()) {
+			abandon(sent);
+		}
+	}
+
+	/**
 	 * Returns the outcome of the first try.
 	 * @param keep how long to keep others out
 	 * @param extended how long the key may last, if that is more than a lease

@@ -6,7 +6,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
+import dev.distlock.internal.store.Mode;
 import dev.distlock.internal.store.StoreException;
+import dev.distlock.internal.store.Token;
 import dev.distlock.internal.support.Printable;
 import org.jspecify.annotations.Nullable;
 
@@ -18,8 +20,6 @@ final class Grant {
 
 	private static final System.Logger LOG = System.getLogger(Grant.class.getName());
 
-	final SentToken sent;
-
 	final Terms terms;
 
 	final Watchdog watchdog;
@@ -30,6 +30,9 @@ final class Grant {
 
 	private volatile boolean minimumSecured;
 
+	/** The age, in nanoseconds, up to which others stay out. */
+	private volatile long minimum;
+
 	/** This object's monitor guards the fields from here on. */
 	private final List<Caller> callers = new ArrayList<>(1);
 
@@ -39,9 +42,14 @@ final class Grant {
 	Grant(Services services, Winner winner, SentToken sent, Terms terms, long sentAt) {
 		this.services = services;
 		this.winner = winner;
-		this.sent = sent;
+
 		this.terms = terms;
+		this.minimum = terms.minHold().toNanos();
 		this.watchdog = new Watchdog(services, sent, terms, sentAt, () -> winner.ended(this));
+	}
+
+	SentToken sent() {
+		return this.watchdog.sent();
 	}
 
 	synchronized void admit(Caller caller) {
@@ -61,7 +69,7 @@ final class Grant {
 
 	/** Yields 0, and declares the loss, if the store denies the key. */
 	CompletableFuture<Long> fence() {
-		return this.services.store().fence(this.sent.key(), this.sent.token(), 1).thenApply((number) -> {
+		return this.services.store().fence(sent().key(), sent().token(), 1).thenApply((number) -> {
 			if (number == 0) {
 				this.watchdog.denied();
 			}
@@ -84,11 +92,59 @@ final class Grant {
 	}
 
 	private long minimumLeft() {
-		return this.terms.minHold().toNanos() - this.watchdog.age();
+		return this.minimum - this.watchdog.age();
+	}
+
+	/** Replaces the minimum hold, for a lease that outlasts the new one. */
+	void keepFor(Duration time) {
+		this.minimum = this.watchdog.age() + time.toNanos();
+	}
+
+	/**
+	 * Lets other shared holders in, unless a minimum hold must keep them out. It blocks.
+	 */
+	void share(Mode mode) {
+		SentToken old = sent();
+		if (minimumLeft() <= 0 && this.watchdog.isValid()
+				&& this.watchdog.changeTo(new SentToken(old.key(), old.token().sharedAs(mode), old.lease(), false))) {
+			this.services.cleaner().abandonIfDoubtful(old);
+			this.winner.opened(this);
+		}
+	}
+
+	/**
+	 * Ends the grant, and leaves the marker in its place. It blocks.
+	 * @return the loss, if it was not held to the end
+	 * @throws StoreException after which the key is released
+	 */
+	@Nullable Loss handOver(Caller caller, Token marker, Duration time) {
+		Loss loss = this.watchdog.loss();
+		if (loss != null) {
+			leaveNow(caller, true);
+			return loss;
+		}
+		this.watchdog.stop();
+		Duration lasting = Duration.ofNanos(Math.max(time.toNanos(), minimumLeft()));
+		SentToken next = new SentToken(sent().key(), marker, sent().lease(), true);
+		try {
+			boolean held = Swap.run(this.services, sent().token(), next, lasting);
+			this.services.cleaner().abandonIfDoubtful(sent());
+			return held ? null : this.watchdog.deniedAtRelease();
+		}
+		catch (StoreException ex) {
+			this.services.cleaner().release(sent(), minimumLeft(), 0);
+			if (ex.mayHaveRun()) {
+				this.services.cleaner().release(next, minimumLeft(), lasting.toNanos());
+			}
+			throw ex;
+		}
+		finally {
+			this.winner.ended(this);
+		}
 	}
 
 	private CompletableFuture<Boolean> extend(Duration time) {
-		return this.services.store().renew(this.sent.key(), this.sent.token(), time).thenApply((held) -> {
+		return this.services.store().renew(sent().key(), sent().token(), time).thenApply((held) -> {
 			if (!held) {
 				this.watchdog.denied();
 			}
@@ -102,7 +158,7 @@ final class Grant {
 	 * @return the loss, if the key was lost while that caller had it
 	 */
 	CompletableFuture<@Nullable Loss> leave(Caller caller, boolean used) {
-		if (!used || !this.sent.token().mode().isGroup() || callers().size() == 1 || !this.watchdog.isValid()) {
+		if (!used || !sent().token().mode().isGroup() || callers().size() == 1 || !this.watchdog.isValid()) {
 			return leaveNow(caller, used);
 		}
 		// Only a group's last reader sends a release, so the others ask. The reader stays
@@ -127,7 +183,7 @@ final class Grant {
 			caller.lost();
 		}
 		this.watchdog.stop();
-		CompletableFuture<Boolean> release = this.services.cleaner().release(this.sent, timeToKeep(), minimumLeft());
+		CompletableFuture<Boolean> release = this.services.cleaner().release(sent(), timeToKeep(), minimumLeft());
 		return (loss != null) ? CompletableFuture.completedFuture(loss) : release.handle(this::released);
 	}
 
@@ -141,7 +197,7 @@ final class Grant {
 			this.services.alerts()
 				.warn("are being released in the background",
 						() -> LOG.log(Level.WARNING,
-								"Lock " + Printable.of(this.sent.key()) + " is being released in the background. "
+								"Lock " + Printable.of(sent().key()) + " is being released in the background. "
 										+ StoreException.from(failure).getMessage()));
 		}
 		// After the deadline, the key may just have expired with the work long done.
@@ -159,6 +215,9 @@ final class Grant {
 		 * Gives the grant to its next caller, or returns false and expects the release.
 		 */
 		boolean pass(Grant grant);
+
+		/** The grant no longer keeps out every other caller. */
+		void opened(Grant grant);
 
 		/** The grant is lost, or its release has ended. It may be told twice. */
 		void ended(Grant grant);

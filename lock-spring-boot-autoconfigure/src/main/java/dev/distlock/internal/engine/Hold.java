@@ -3,15 +3,18 @@ package dev.distlock.internal.engine;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 
 import dev.distlock.LockUnavailableException;
+import dev.distlock.internal.store.Capabilities;
 import dev.distlock.internal.store.Mode;
 import dev.distlock.internal.store.StoreException;
 import dev.distlock.internal.store.Token;
 import dev.distlock.internal.support.Printable;
+import dev.distlock.internal.support.Waits;
 import org.jspecify.annotations.Nullable;
 
 /** One caller's use of one key, counted so that the caller can re-enter it. */
@@ -36,15 +39,15 @@ public final class Hold {
 	}
 
 	public String key() {
-		return this.grant.sent.key();
+		return this.grant.sent().key();
 	}
 
 	public Token token() {
-		return this.grant.sent.token();
+		return this.grant.sent().token();
 	}
 
 	public Mode mode() {
-		return this.grant.terms.mode();
+		return token().mode();
 	}
 
 	public boolean isHeld() {
@@ -107,9 +110,14 @@ public final class Hold {
 	private CompletableFuture<?> prepare(Supplier<CompletableFuture<?>> command, Duration timeLeft, String otherwise) {
 		return new Preparation(this.services, this.grant.watchdog, this::isHeld, command).start(timeLeft)
 			.exceptionally((failure) -> {
-				throw new LockUnavailableException("Lock " + Printable.of(key()) + " " + otherwise + ". "
-						+ StoreException.from(failure).getMessage(), List.of(key()), failure);
+				throw unavailable(otherwise, failure);
 			});
+	}
+
+	private LockUnavailableException unavailable(String problem, Throwable failure) {
+		return new LockUnavailableException(
+				"Lock " + Printable.of(key()) + " " + problem + ". " + StoreException.from(failure).getMessage(),
+				List.of(key()), failure);
 	}
 
 	/** Adds an entry, unless the last one has been released. */
@@ -117,12 +125,51 @@ public final class Hold {
 		return this.entries.getAndUpdate((count) -> (count > 0) ? count + 1 : 0) > 0;
 	}
 
+	/** For a lease that is never renewed: makes it last that long from now. It blocks. */
+	public void extend(Duration lease) {
+		try {
+			Waits.join(this.grant.watchdog.extend(lease));
+		}
+		catch (CompletionException ex) {
+			throw unavailable("could not be extended", ex);
+		}
+	}
+
+	/** Has the release keep others out for that long from now. */
+	public void keepFor(Duration time) {
+		this.grant.keepFor(time);
+	}
+
 	/**
-	 * Ends one entry, and with the last one the hold.
-	 * @return the loss, or null if the key was held throughout; it never fails
+	 * Makes an exclusive hold shared, if these are the modes of all its entries and none
+	 * is exclusive. It blocks.
 	 */
-	public CompletableFuture<@Nullable Loss> release() {
-		return release(true);
+	public void shareAs(List<Mode> modes) {
+		if (!modes.isEmpty() && modes.size() == this.entries.get() && mode().isExclusive()
+				&& modes.stream().noneMatch(Mode::isExclusive)) {
+			this.grant.share(modes.stream().reduce((one, other) -> one.covers(other) ? one : other).orElseThrow());
+		}
+	}
+
+	public void checkHandOver() {
+		String reason = this.services.store().capabilities().unsupported().get(Capabilities.Feature.HAND_OVER);
+		if (reason != null) {
+			throw new IllegalStateException(reason);
+		}
+	}
+
+	/**
+	 * Ends a hold that has one entry, and leaves the marker for that time. It blocks.
+	 * @return the loss, or null if the key was held throughout
+	 */
+	public @Nullable Loss handOver(Token marker, Duration time) {
+		this.entries.set(0);
+		try {
+			return this.grant.handOver(this.caller, marker, time);
+		}
+		catch (StoreException ex) {
+			throw unavailable("could not be handed over, and is being released", ex);
+		}
 	}
 
 	/** Ends an entry under which no work ran, so that no minimum hold applies. */
@@ -130,7 +177,12 @@ public final class Hold {
 		release(false);
 	}
 
-	private CompletableFuture<@Nullable Loss> release(boolean used) {
+	/**
+	 * Ends one entry, and with the last one the hold.
+	 * @param used whether the minimum hold applies
+	 * @return the loss, or null if the key was held throughout; it never fails
+	 */
+	public CompletableFuture<@Nullable Loss> release(boolean used) {
 		// Read first: once this entry is gone, another thread may release the key.
 		Loss loss = loss();
 		if (this.entries.decrementAndGet() > 0) {

@@ -87,6 +87,9 @@ final class Line implements Grant.Winner {
 	/** Why the last commands decided nothing, if so. */
 	private @Nullable Setback setback;
 
+	/** The last news of the key is that somebody is using it. */
+	private boolean taken;
+
 	private boolean retired;
 
 	Line(Services services, Host host, String key) {
@@ -97,10 +100,14 @@ final class Line implements Grant.Winner {
 
 	/** Returns null if the line has just retired, and the caller needs a new one. */
 	@Nullable Waiter enter(Terms terms, Duration waitTime, Caller caller) {
-		Waiter waiter = new Waiter(this.key, terms, caller, now(), this::leave);
+		Waiter waiter = new Waiter(this.key, terms, caller, now(), TimeUnit.NANOSECONDS.convert(waitTime), this::leave);
+		long outage = this.services.outages().age(this.key);
 		boolean entered = update(() -> {
 			this.waiters = with(this.waiters, waiter);
-			if (waitTime.isZero()) {
+			if (this.exclusive == null && outage > waiter.waitTime) {
+				fail(List.of(waiter), this.services.outages().failure(outage));
+			}
+			else if (waitTime.isZero()) {
 				this.overdue = with(this.overdue, waiter);
 			}
 			else if (this.host.isDraining()) {
@@ -108,29 +115,28 @@ final class Line implements Grant.Winner {
 			}
 		});
 		if (entered && !waiter.isDone()) {
-			long wait = TimeUnit.NANOSECONDS.convert(waitTime);
-			waiter.alarm(this.services.timer().schedule(wait - (now() - waiter.since), () -> timeUp(waiter, wait)));
+			waiter
+				.alarm(this.services.timer().schedule(waiter.waitTime - (now() - waiter.since), () -> timeUp(waiter)));
 		}
 		return entered ? waiter : null;
 	}
 
-	private void timeUp(Waiter waiter, long wait) {
+	private void timeUp(Waiter waiter) {
 		update(() -> {
 			if (this.waiters.contains(waiter)) {
 				this.overdue = with(this.overdue, waiter);
-				long grace = this.services.settings().commandTimeout().toNanos() - (now() - waiter.since - wait);
+				long grace = this.services.settings().commandTimeout().toNanos()
+						- (now() - waiter.since - waiter.waitTime);
 				waiter.alarm(this.services.timer().schedule(grace, () -> giveUp(waiter)));
 			}
 		});
 	}
 
 	private void giveUp(Waiter waiter) {
-		Setback last;
-		synchronized (this) {
-			last = this.setback;
-		}
-		leave(waiter);
-		waiter.unavailable((last != null) ? last.reason() : this.services.noAnswer().getMessage(), null);
+		update(() -> {
+			String reason = (this.setback != null) ? this.setback.reason() : this.services.noAnswer().getMessage();
+			fail(List.of(waiter), reason, null);
+		});
 	}
 
 	private void leave(Waiter waiter) {
@@ -181,12 +187,19 @@ final class Line implements Grant.Winner {
 	}
 
 	@Override
-	public void ended(Grant grant) {
+	public void opened(Grant grant) {
 		update(() -> {
 			if (this.exclusive == grant) {
 				this.exclusive = null;
+				// A lost holder's work may go on.
+				this.taken = !this.releasing;
 			}
 		});
+	}
+
+	@Override
+	public void ended(Grant grant) {
+		opened(grant);
 		this.host.ended(grant);
 	}
 
@@ -255,14 +268,24 @@ final class Line implements Grant.Winner {
 					// Only now, when the new token has taken over its place in the queue.
 					this.services.cleaner().abandon(previous);
 				}
-				update((failure != null) ? () -> unanswered(question, StoreException.from(failure))
-						: () -> answered(question, attempt));
+				if (failure == null) {
+					this.services.outages().answered(this.key);
+					update(() -> answered(question, attempt));
+				}
+				else {
+					this.services.outages().suspect(this.key, question.sentAt());
+					long outage = this.services.outages().age(this.key);
+					update(() -> unanswered(question, StoreException.from(failure), outage));
+				}
 			}));
 	}
 
-	private void unanswered(Question question, StoreException failure) {
+	private void unanswered(Question question, StoreException failure, long outage) {
 		this.sending = false;
 		failed(question.sent(), failure, question.firstUse());
+		if (outage >= 0) {
+			fail(this.waiters.stream().filter((waiter) -> outage > waiter.waitTime).toList(), failure);
+		}
 		if (failure.mayHaveRun()) {
 			question.further().forEach((more) -> later(() -> this.services.cleaner().abandon(more.inDoubt())));
 		}
@@ -278,6 +301,7 @@ final class Line implements Grant.Winner {
 			later(this.services.retries()::answered);
 		}
 		this.setback = null;
+		this.taken = attempt instanceof Attempt.Refused;
 		if (attempt instanceof Attempt.Won won) {
 			won(question.sent(), question.terms(), question.sentAt());
 			for (SentToken more : question.further().subList(0, won.further())) {
@@ -403,7 +427,17 @@ final class Line implements Grant.Winner {
 	}
 
 	private void fail(Iterable<Waiter> which, StoreException failure) {
-		finish(which, (waiter) -> waiter.unavailable(failure.getMessage(), failure));
+		fail(which, failure.getMessage(), failure);
+	}
+
+	private void fail(Iterable<Waiter> which, @Nullable String reason, @Nullable Throwable cause) {
+		boolean held = this.taken || this.setback instanceof Setback.SplitVote;
+		finish(which, (waiter) -> {
+			if (held) {
+				waiter.caller.learnOfAHolder();
+			}
+			waiter.unavailable(reason, cause);
+		});
 	}
 
 	private void finish(Iterable<Waiter> which, Consumer<Waiter> outcome) {

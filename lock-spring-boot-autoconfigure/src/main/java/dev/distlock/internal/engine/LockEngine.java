@@ -12,6 +12,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Predicate;
 
+import dev.distlock.LockLostException;
 import dev.distlock.LockUnavailableException;
 import dev.distlock.internal.store.Capabilities;
 import dev.distlock.internal.store.LockExecutor;
@@ -73,6 +74,56 @@ public final class LockEngine implements AutoCloseable {
 				"Lock " + Printable.of(key) + " is unavailable. " + SHUT_DOWN, List.of(key)));
 	}
 
+	/**
+	 * Takes the place of a handed-over lease's marker. It blocks. The key's line, if
+	 * there is one, sees the new holder as it sees another instance's.
+	 */
+	public Hold resume(String key, Token marker, Terms terms, Caller caller) {
+		capabilities().require(Capabilities.Feature.HAND_OVER);
+		SentToken sent = new SentToken(key, this.host.newToken(terms.mode()), terms.lease(), false);
+		long sentAt = this.services.now();
+		try {
+			if (this.closed) {
+				throw new StoreException(StoreException.Kind.DENIED, SHUT_DOWN, null);
+			}
+			if (!Swap.run(this.services, marker, sent, terms.lease())) {
+				throw new LockLostException("Lock " + Printable.of(key)
+						+ " cannot be resumed: its time has run out, it has been resumed or freed already, or the text was changed. Acquire it again",
+						List.of(key));
+			}
+		}
+		catch (StoreException ex) {
+			if (ex.mayHaveRun()) {
+				this.services.cleaner().abandon(sent.inDoubt());
+			}
+			throw new LockUnavailableException("Lock " + Printable.of(key) + " is unavailable. " + ex.getMessage(),
+					List.of(key), ex);
+		}
+		Grant grant = new Grant(this.services, new Resumed(), sent, terms, sentAt);
+		grant.admit(caller);
+		this.grants.add(grant);
+		grant.watchdog.start();
+		if (this.closed) {
+			grant.watchdog.lose("the application shut down");
+		}
+		return new Hold(this.services, grant, caller);
+	}
+
+	/**
+	 * Finds out whether no key's server can be reached, and no holder here is in the way.
+	 * That takes a few seconds, unless the outage is known or a server answers.
+	 */
+	public CompletableFuture<Boolean> isCutOffFrom(List<String> keys, Mode mode) {
+		Outages outages = this.services.outages();
+		return CompletableFuture.allOf(
+				keys.stream().map((key) -> outages.suspect(key, this.services.now())).toArray(CompletableFuture[]::new))
+			.thenApply((decided) -> !isDraining() && keys.stream().allMatch((key) -> outages.age(key) >= 0)
+					&& this.grants.stream()
+						.map(Grant::sent)
+						.noneMatch((held) -> keys.contains(held.key())
+								&& !(mode.isReader() && held.token().mode().isReader())));
+	}
+
 	public Timer timer() {
 		return this.services.timer();
 	}
@@ -92,6 +143,7 @@ public final class LockEngine implements AutoCloseable {
 	/** Connects, and listens for wake-ups. Before this, waiters poll. */
 	public synchronized void start() {
 		this.drained = null;
+		this.services.outages().setStopped(false);
 		if (this.stopStore == null) {
 			// What is held already must stay within reach of its wake-ups.
 			if (isIdle()) {
@@ -122,6 +174,7 @@ public final class LockEngine implements AutoCloseable {
 	public CompletableFuture<?> drain() {
 		CompletableFuture<Boolean> idle = new CompletableFuture<>();
 		this.drained = idle;
+		this.services.outages().setStopped(true);
 		this.lines.values().forEach(Line::dismissAll);
 		reportIfDrained();
 		return idle;
@@ -159,12 +212,12 @@ public final class LockEngine implements AutoCloseable {
 
 	public void forEachHold(Visitor visitor) {
 		this.grants.forEach((grant) -> grant.callers()
-			.forEach((caller) -> visitor.visit(grant.sent.key(), grant.sent.token(), caller)));
+			.forEach((caller) -> visitor.visit(grant.sent().key(), grant.sent().token(), caller)));
 	}
 
 	/** Declares this instance's holds on the key lost. */
 	public void lose(String key, String reason) {
-		this.grants.stream().filter((it) -> it.sent.key().equals(key)).forEach((it) -> it.watchdog.lose(reason));
+		this.grants.stream().filter((it) -> it.sent().key().equals(key)).forEach((it) -> it.watchdog.lose(reason));
 	}
 
 	public boolean isDraining() {
@@ -233,7 +286,27 @@ public final class LockEngine implements AutoCloseable {
 
 		@Override
 		public void moved() {
+			LockEngine.this.services.outages().forget();
 			LockEngine.this.grants.forEach((grant) -> grant.watchdog.renew());
+		}
+
+	}
+
+	/** No line has won a resumed grant, so it is passed to nobody. */
+	private final class Resumed implements Grant.Winner {
+
+		@Override
+		public boolean pass(Grant grant) {
+			return false;
+		}
+
+		@Override
+		public void opened(Grant grant) {
+		}
+
+		@Override
+		public void ended(Grant grant) {
+			LockEngine.this.host.ended(grant);
 		}
 
 	}

@@ -7,11 +7,13 @@ import dev.distlock.internal.support.Timer;
 
 /** What the parts of one engine share. */
 record Services(LockExecutor store, Timer timer, EngineSettings settings, Alerts alerts, Retries retries,
-		Cleaner cleaner) {
+		Cleaner cleaner, Outages outages) {
 
 	static Services of(LockExecutor store, Timer timer, EngineSettings settings) {
 		Retries retries = new Retries(timer);
-		return new Services(store, timer, settings, new Alerts(timer), retries, new Cleaner(store, timer, retries));
+		Alerts alerts = new Alerts(timer);
+		return new Services(store, timer, settings, alerts, retries, new Cleaner(store, timer, retries),
+				new Outages(store, timer, alerts));
 	}
 
 	long now() {

@@ -23,6 +23,9 @@ final class Waiter extends CompletableFuture<Hold> {
 
 	final long since;
 
+	/** In nanoseconds. */
+	final long waitTime;
+
 	private final String key;
 
 	private final Consumer<Waiter> onCancel;
@@ -30,12 +33,13 @@ final class Waiter extends CompletableFuture<Hold> {
 	/** Its wait was ended early by a shutdown, so a refusal does not mean busy. */
 	private volatile boolean dismissed;
 
-	Waiter(String key, Terms terms, Caller caller, long since, Consumer<Waiter> onCancel) {
+	Waiter(String key, Terms terms, Caller caller, long since, long waitTime, Consumer<Waiter> onCancel) {
 		this.key = key;
 		this.caller = caller;
 		this.onCancel = onCancel;
 		this.terms = terms;
 		this.since = since;
+		this.waitTime = waitTime;
 	}
 
 	/** Keeps the task scheduled only for as long as this waiter waits. */

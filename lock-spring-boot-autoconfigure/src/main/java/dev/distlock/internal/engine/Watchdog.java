@@ -4,9 +4,11 @@ import java.lang.System.Logger.Level;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 
+import dev.distlock.internal.store.StoreException;
 import dev.distlock.internal.support.Printable;
 import org.jspecify.annotations.Nullable;
 
@@ -25,8 +27,6 @@ final class Watchdog {
 
 	private final Services services;
 
-	private final SentToken sent;
-
 	private final Terms terms;
 
 	private final long wonAt;
@@ -36,12 +36,17 @@ final class Watchdog {
 	/** Written under this object's monitor, which also guards the fields below. */
 	private volatile long deadline;
 
+	private volatile SentToken sent;
+
 	private volatile @Nullable Loss loss;
 
 	/** The deadline is the maximum hold time, so there is no more to renew. */
 	private boolean lastLease;
 
 	private boolean stopped;
+
+	/** The token is being replaced, so the store may rightly deny it. */
+	private boolean swapping;
 
 	private byte failedRenewals;
 
@@ -73,6 +78,47 @@ final class Watchdog {
 	synchronized void stop() {
 		this.stopped = true;
 		disarm();
+	}
+
+	SentToken sent() {
+		return this.sent;
+	}
+
+	/**
+	 * Goes on with another token, and the same deadline. It blocks.
+	 * @return false if it keeps the old one, or if the key is lost
+	 */
+	boolean changeTo(SentToken next) {
+		synchronized (this) {
+			this.swapping = true;
+		}
+		try {
+			if (Swap.run(this.services, this.sent.token(), next, Duration.ZERO)) {
+				this.sent = next;
+				return true;
+			}
+			denied();
+		}
+		catch (StoreException ex) {
+			if (ex.mayHaveRun()) {
+				// Whichever token is there expires. A release now would let a writer in.
+				lose("it got no answer as it became a read lock");
+			}
+		}
+		finally {
+			synchronized (this) {
+				this.swapping = false;
+				if (this.loss == null) {
+					awaitRenewal();
+				}
+			}
+		}
+		return false;
+	}
+
+	/** Makes a lease that is not renewed last that long from now, unless it is lost. */
+	CompletableFuture<?> extend(Duration lease) {
+		return ask(this.services.now(), lease.toNanos(), true);
 	}
 
 	/** Returns the nanoseconds since the key was won. */
@@ -129,19 +175,30 @@ final class Watchdog {
 		Duration maxHold = this.terms.maxHold();
 		long allowed = (maxHold != null) ? maxHold.toNanos() - (sentAt - this.wonAt) : Long.MAX_VALUE;
 		long lease = Math.max(0, Math.min(this.terms.lease().toNanos(), allowed));
-		this.services.store()
-			.renew(this.sent.key(), this.sent.token(), Duration.ofNanos(lease))
+		ask(sentAt, lease, lease >= allowed);
+	}
+
+	private CompletableFuture<?> ask(long sentAt, long lease, boolean last) {
+		SentToken asked = this.sent;
+		return this.services.store()
+			.renew(asked.key(), asked.token(), Duration.ofNanos(lease))
 			.whenComplete((held, failure) -> {
 				if (failure != null) {
 					renewalFailed(failure);
+					return;
 				}
-				else if (held) {
-					renewed(deadline(sentAt, lease), lease >= allowed);
+				this.services.outages().answered(asked.key());
+				if (held) {
+					renewed(deadline(sentAt, lease), last);
 				}
-				else {
+				else if (isCurrent(asked)) {
 					denied();
 				}
 			});
+	}
+
+	private synchronized boolean isCurrent(SentToken token) {
+		return !this.swapping && this.sent.equals(token);
 	}
 
 	private synchronized void renewed(long newDeadline, boolean last) {

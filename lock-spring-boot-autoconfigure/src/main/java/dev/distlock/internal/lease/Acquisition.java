@@ -1,5 +1,6 @@
 package dev.distlock.internal.lease;
 
+import java.lang.System.Logger.Level;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -12,6 +13,8 @@ import java.util.function.Predicate;
 
 import dev.distlock.LockInterruptedException;
 import dev.distlock.LockUnavailableException;
+import dev.distlock.OnUnavailable;
+import dev.distlock.internal.engine.Caller;
 import dev.distlock.internal.engine.Hold;
 import dev.distlock.internal.engine.LockEngine;
 import dev.distlock.internal.engine.Loss;
@@ -19,6 +22,7 @@ import dev.distlock.internal.options.LockOptions;
 import dev.distlock.internal.options.LockPlan;
 import dev.distlock.internal.options.Option;
 import dev.distlock.internal.store.CallerThread;
+import dev.distlock.internal.store.Token;
 import dev.distlock.internal.support.Printable;
 import dev.distlock.internal.support.Waits;
 import org.jspecify.annotations.Nullable;
@@ -29,6 +33,8 @@ import org.jspecify.annotations.Nullable;
  * outside.
  */
 public final class Acquisition extends CompletableFuture<DefaultLease> {
+
+	private static final System.Logger LOG = System.getLogger(Acquisition.class.getName());
 
 	private final LockEngine engine;
 
@@ -90,17 +96,19 @@ public final class Acquisition extends CompletableFuture<DefaultLease> {
 	 */
 	public void deliver(Callbacks.Lane lane, BooleanSupplier gone, Consumer<Throwable> refused,
 			Consumer<DefaultLease> granted) {
-		whenComplete((lease, failure) -> ((failure != null) ? lane.refusals() : lane.work()).execute(() -> {
-			if (gone.getAsBoolean()) {
-				abandon();
-			}
-			else if (failure != null) {
-				refused.accept(failure);
-			}
-			else {
-				granted.accept(lease);
-			}
-		}));
+		whenComplete(
+				(lease, failure) -> ((failure == null || failure instanceof Proceed) ? lane.work() : lane.refusals())
+					.execute(() -> {
+						if (gone.getAsBoolean()) {
+							abandon();
+						}
+						else if (failure != null) {
+							refused.accept(failure);
+						}
+						else {
+							granted.accept(lease);
+						}
+					}));
 	}
 
 	LockInterruptedException interrupted(@Nullable InterruptedException cause) {
@@ -131,8 +139,7 @@ public final class Acquisition extends CompletableFuture<DefaultLease> {
 				this.holds[i] = hold;
 				ensureHeld(hold);
 				if (!hold.mode().covers(this.plan.optionsOf(hold.key()).terms().mode())) {
-					throw new IllegalStateException("This caller holds lock " + Printable.of(hold.key())
-							+ " shared, and cannot upgrade to a stricter mode or limit: two that tried would deadlock. Take the stricter lock first");
+					throw new UpgradeException(hold.key());
 				}
 			}
 		}
@@ -159,23 +166,53 @@ public final class Acquisition extends CompletableFuture<DefaultLease> {
 			fence();
 			return;
 		}
+		String key = this.plan.keys().get(position);
+		LockOptions options = this.plan.optionsOf(key);
+		Token marker = options.find(Option.RESUMES);
 		if (this.caller == null) {
-			this.caller = new ObservedCaller(options(), this.observers, this.engine.timer());
-			this.caller.observe(this, this.plan);
+			this.caller = new ObservedCaller(this.plan, this.observers, this.engine.timer());
+			if (marker != null) {
+				this.holds[position] = this.engine.resume(key, marker, options.terms(), this.caller);
+			}
+			// Not before a marker has matched: the name in a forged text must reach no
+			// meter.
+			this.caller.observe(this);
+		}
+		if (marker != null) {
+			fence();
+			return;
 		}
 		if (position > 0 && timeLeft(options()).plus(this.engine.settings().commandTimeout()).isNegative()) {
 			throw new LockUnavailableException("Lock " + Printable.of(this.plan.keys()) + " is unavailable. "
 					+ this.engine.capabilities().name() + " granted only " + position
 					+ " of its keys in time. Allow a round trip for each in the wait time", this.plan.keys());
 		}
-		String key = this.plan.keys().get(position);
-		LockOptions options = this.plan.optionsOf(key);
 		Duration left = timeLeft(options);
-		then(this.engine.acquire(key, options.terms(), left.isNegative() ? Duration.ZERO : left, this.caller),
-				(hold) -> {
-					this.holds[position] = hold;
-					takeFrom(position + 1);
-				});
+		ObservedCaller asking = this.caller;
+		then(this.engine.acquire(key, options.terms(), left.isNegative() ? Duration.ZERO : left, asking), (hold) -> {
+			this.holds[position] = hold;
+			takeFrom(position + 1);
+		}, (failure) -> refused(failure, asking));
+	}
+
+	/** One failure does not tell an outage from a slow answer, so the probes decide. */
+	private void refused(Throwable failure, Caller asking) {
+		if (options().get(Option.ON_UNAVAILABLE) == OnUnavailable.THROW
+				|| !(failure instanceof LockUnavailableException) || !taken().isEmpty() || asking.knowsOfAHolder()) {
+			rollBack(failure);
+			return;
+		}
+		then(this.engine.isCutOffFrom(this.plan.keys(), options().terms().mode()), (cutOff) -> {
+			if (!cutOff) {
+				completeExceptionally(failure);
+			}
+			else if (completeExceptionally(new Proceed())) {
+				this.engine.alerts()
+					.warn("were left out, and their methods ran unprotected",
+							() -> LOG.log(Level.WARNING, "Running without lock " + Printable.of(this.plan.keys())
+									+ ", since on-unavailable is proceed. " + failure.getMessage()));
+			}
+		}, this::rollBack);
 	}
 
 	private void fence() {
@@ -184,7 +221,9 @@ public final class Acquisition extends CompletableFuture<DefaultLease> {
 
 	/** Last of all, and not at the grant, which may be for work that never starts. */
 	private void secureMinimum() {
-		prepare(Hold::expiresBeforeMinimum, Hold::secureMinimum, this::finish);
+		prepare((hold) -> hold.expiresBeforeMinimum()
+				&& !this.plan.optionsOf(hold.key()).get(Option.MIN_HOLD_ONLY_ON_SUCCESS), Hold::secureMinimum,
+				this::finish);
 	}
 
 	private void prepare(Predicate<Hold> needed, BiFunction<Hold, Duration, CompletableFuture<?>> command,
@@ -199,18 +238,18 @@ public final class Acquisition extends CompletableFuture<DefaultLease> {
 			next.run();
 		}
 		else {
-			then(CompletableFuture.allOf(sent.toArray(CompletableFuture[]::new)), (done) -> next.run());
+			then(CompletableFuture.allOf(sent.toArray(CompletableFuture[]::new)), (done) -> next.run(), this::rollBack);
 		}
 	}
 
-	private <T> void then(CompletableFuture<T> next, Consumer<T> onSuccess) {
+	private <T> void then(CompletableFuture<T> next, Consumer<T> onSuccess, Consumer<Throwable> onFailure) {
 		this.step = next;
 		if (isCancelled()) {
 			next.cancel(false);
 		}
 		next.whenComplete((result, failure) -> {
 			if (failure != null) {
-				rollBack(Waits.unwrap(failure));
+				onFailure.accept(Waits.unwrap(failure));
 			}
 			else {
 				orRollBack(() -> onSuccess.accept(result));
@@ -238,8 +277,12 @@ public final class Acquisition extends CompletableFuture<DefaultLease> {
 		List<Hold> taken = taken();
 		// An early key can be lost during the wait for a later one.
 		taken.forEach(Acquisition::ensureHeld);
-		if (!complete(new DefaultLease(this.plan, List.copyOf(taken), this.callbacks, this.caller))) {
-			taken.forEach(Hold::giveBack);
+		DefaultLease lease = new DefaultLease(this.plan, List.copyOf(taken), this.callbacks, this.caller);
+		if (this.caller != null && !isDone()) {
+			this.caller.ended(Outcome.ACQUIRED);
+		}
+		if (!complete(lease)) {
+			lease.giveBack();
 		}
 	}
 

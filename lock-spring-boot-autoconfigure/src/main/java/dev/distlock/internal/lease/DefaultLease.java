@@ -1,26 +1,32 @@
 package dev.distlock.internal.lease;
 
 import java.lang.System.Logger.Level;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
 
 import dev.distlock.Lease;
 import dev.distlock.LockLostException;
+import dev.distlock.OnLost;
 import dev.distlock.internal.engine.Hold;
 import dev.distlock.internal.engine.Loss;
 import dev.distlock.internal.engine.Watcher;
 import dev.distlock.internal.options.LockOptions;
 import dev.distlock.internal.options.LockPlan;
-import dev.distlock.internal.options.OnLost;
 import dev.distlock.internal.options.Option;
 import dev.distlock.internal.store.CallerThread;
+import dev.distlock.internal.store.Mode;
+import dev.distlock.internal.support.Durations;
 import dev.distlock.internal.support.Printable;
 import dev.distlock.internal.support.Waits;
 import org.jspecify.annotations.Nullable;
+
+import org.springframework.util.Assert;
 
 /** What a user is given: one entry into the hold on each of a plan's keys. */
 public final class DefaultLease implements Lease {
@@ -45,6 +51,11 @@ public final class DefaultLease implements Lease {
 	private volatile @Nullable Loss lossAtRelease;
 
 	private volatile boolean throwsLoss;
+
+	/** It has been given to work, which ends it. */
+	private volatile boolean scoped;
+
+	private volatile boolean failed;
 
 	DefaultLease(LockPlan plan, List<Hold> holds, Callbacks callbacks, @Nullable ObservedCaller caller) {
 		this.plan = plan;
@@ -198,6 +209,26 @@ public final class DefaultLease implements Lease {
 		return watching || !told.compareAndSet(false, true);
 	}
 
+	void markScoped() {
+		this.scoped = true;
+	}
+
+	/** Notes how the work ended. A failure can cancel the minimum hold. */
+	public DefaultLease endedBy(@Nullable Throwable failure) {
+		if (failure != null) {
+			markFailed();
+		}
+		return this;
+	}
+
+	public void markFailed() {
+		this.failed = true;
+	}
+
+	Mode modeAskedFor(String key) {
+		return this.plan.optionsOf(key).terms().mode();
+	}
+
 	/** Names the thread that must get on before this can be released, or none. */
 	public void workOn(@Nullable Thread thread) {
 		if (this.caller != null) {
@@ -235,28 +266,71 @@ public final class DefaultLease implements Lease {
 		}, this.callbacks.forCaller().results());
 	}
 
+	/**
+	 * Closes it, and makes each key shared that its thread goes on holding only so.
+	 * @param remaining gives the mode of each of the thread's other entries into a hold
+	 */
+	public void closeAndShare(Function<Hold, List<Mode>> remaining) {
+		close();
+		for (Hold hold : this.holds) {
+			List<Mode> modes = remaining.apply(hold);
+			hold.shareAs(modes);
+			Loss loss = modes.isEmpty() ? null : hold.loss();
+			if (loss != null && this.throwsLoss) {
+				throw loss.toException();
+			}
+		}
+	}
+
+	@Override
+	public String handOver(Duration time) {
+		Durations.checked("The time of a hand-over", Objects.requireNonNull(time, "time"), LockOptions.SHORTEST_LEASE);
+		Hold hold = this.holds.get(0);
+		Assert.state(!this.scoped && this.holds.size() == 1 && hold.mode().isExclusive(),
+				"Only an exclusive lease on one key, from acquire or resume, can be handed over");
+		hold.checkHandOver();
+		String text = HandOverText.of(this.plan);
+		Assert.state(markClosed() != null, "The lease has been closed or handed over already");
+		this.lossAtRelease = hold.handOver(HandOverText.markerOf(text), time);
+		if (this.lossAtRelease != null) {
+			throw whyNotHeld();
+		}
+		return text;
+	}
+
+	/** Returns its watchers, or null if it was closed already. */
+	private @Nullable List<Watcher> markClosed() {
+		List<Watcher> registered;
+		synchronized (this) {
+			if (this.closed) {
+				return null;
+			}
+			this.closed = true;
+			registered = this.watchers;
+		}
+		if (this.caller != null) {
+			this.caller.released();
+		}
+		return registered;
+	}
+
 	/** Releases a lease that its caller never saw. */
 	public void giveBack() {
+		markClosed();
 		this.holds.forEach(Hold::giveBack);
 	}
 
 	/** Yields the loss that the caller should be told of, if any. It never fails. */
 	public CompletableFuture<@Nullable LockLostException> release() {
-		List<Watcher> toRemove;
-		synchronized (this) {
-			if (this.closed) {
-				return CompletableFuture.completedFuture(null);
-			}
-			this.closed = true;
-			toRemove = this.watchers;
-		}
-		if (this.caller != null) {
-			this.caller.released();
+		List<Watcher> toRemove = markClosed();
+		if (toRemove == null) {
+			return CompletableFuture.completedFuture(null);
 		}
 		CompletableFuture<?>[] releases = new CompletableFuture<?>[this.holds.size()];
 		for (int i = 0; i < releases.length; i++) {
 			Hold hold = this.holds.get(i);
-			releases[i] = hold.release().thenAccept((loss) -> {
+			boolean waived = this.failed && this.plan.optionsOf(hold.key()).get(Option.MIN_HOLD_ONLY_ON_SUCCESS);
+			releases[i] = hold.release(!waived).thenAccept((loss) -> {
 				toRemove.forEach(hold::unwatch);
 				if (loss != null) {
 					this.lossAtRelease = loss;

@@ -1,6 +1,7 @@
 package dev.distlock.internal.lease;
 
 import java.lang.System.Logger.Level;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -9,7 +10,6 @@ import java.util.function.Consumer;
 import dev.distlock.LockBusyException;
 import dev.distlock.LockUnavailableException;
 import dev.distlock.internal.engine.Caller;
-import dev.distlock.internal.options.LockOptions;
 import dev.distlock.internal.options.LockPlan;
 import dev.distlock.internal.options.Option;
 import dev.distlock.internal.support.Timer;
@@ -25,39 +25,72 @@ final class ObservedCaller extends Caller {
 
 	private final List<LockObserver> observers;
 
-	/** Guarded by this object's monitor. The loss of several keys counts once. */
+	private final LockPlan plan;
+
+	/**
+	 * This object's monitor guards the fields from here on. Null once the wait has ended.
+	 */
+	private @Nullable List<Consumer<Outcome>> waits;
+
+	private boolean acquired;
+
+	/** The loss of several keys counts once. */
 	private boolean lossCounted;
 
-	ObservedCaller(LockOptions options, List<LockObserver> observers, Timer timer) {
-		super(options.label(), options.get(Option.WARN_AFTER), timer);
+	ObservedCaller(LockPlan plan, List<LockObserver> observers, Timer timer) {
+		super(plan.options().label(), plan.options().get(Option.WARN_AFTER), timer);
+		this.plan = plan;
 		this.observers = observers;
 	}
 
-	void observe(CompletableFuture<?> wait, LockPlan plan) {
-		tell((observer) -> {
-			Consumer<Outcome> ended = observer.waiting(label());
-			wait.whenComplete((lease, failure) -> guarded(() -> ended.accept(outcome(failure, plan))));
+	void observe(CompletableFuture<?> wait) {
+		List<Consumer<Outcome>> begun = new ArrayList<>(this.observers.size());
+		tell((observer) -> begun.add(observer.waiting(this.plan)));
+		synchronized (this) {
+			this.waits = begun;
+		}
+		wait.exceptionally((failure) -> {
+			ended(outcome(failure));
+			return null;
 		});
 	}
 
-	private static Outcome outcome(@Nullable Throwable failure, LockPlan plan) {
-		if (failure == null) {
-			return Outcome.ACQUIRED;
+	/** A win is told before its caller can see it, and so before its release. */
+	void ended(Outcome outcome) {
+		List<Consumer<Outcome>> toTell;
+		synchronized (this) {
+			toTell = this.waits;
+			this.waits = null;
+			this.acquired |= toTell != null && outcome == Outcome.ACQUIRED;
 		}
+		if (toTell != null) {
+			toTell.forEach((wait) -> guarded(() -> wait.accept(outcome)));
+		}
+	}
+
+	private Outcome outcome(Throwable failure) {
 		if (failure instanceof LockBusyException busy) {
-			return plan.optionsOf(busy.keys().get(0)).skips() ? Outcome.SKIPPED : Outcome.BUSY;
+			return this.plan.optionsOf(busy.keys().get(0)).skips() ? Outcome.SKIPPED : Outcome.BUSY;
+		}
+		if (failure instanceof Proceed) {
+			return Outcome.PROCEEDED;
 		}
 		// A key that was lost before the work started has been counted already.
 		return (failure instanceof LockUnavailableException) ? Outcome.UNAVAILABLE : Outcome.CANCELLED;
 	}
 
 	void released() {
-		tell((observer) -> observer.released(label(), age().toNanos()));
+		synchronized (this) {
+			if (!this.acquired) {
+				return;
+			}
+		}
+		tell((observer) -> observer.released(this.plan, age()));
 	}
 
 	@Override
 	public void renewalFailed() {
-		tell((observer) -> observer.renewalFailed(label()));
+		tell((observer) -> observer.renewalFailed(this.plan));
 	}
 
 	@Override
@@ -68,7 +101,7 @@ final class ObservedCaller extends Caller {
 			}
 			this.lossCounted = true;
 		}
-		tell((observer) -> observer.lost(label()));
+		tell((observer) -> observer.lost(this.plan, age()));
 	}
 
 	private void tell(Consumer<LockObserver> event) {

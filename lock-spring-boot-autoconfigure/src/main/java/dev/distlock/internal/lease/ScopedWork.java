@@ -24,7 +24,13 @@ public final class ScopedWork {
 		ThreadBinding binding = this.scope.bind(lease, null);
 		Ending ending = () -> end(binding);
 		try (ending) {
-			return work.run(lease);
+			try {
+				return work.run(lease);
+			}
+			catch (Throwable ex) {
+				lease.markFailed();
+				throw ex;
+			}
 		}
 	}
 

@@ -13,9 +13,10 @@ import java.util.function.Consumer;
 
 import dev.distlock.Lease;
 import dev.distlock.LockBusyException;
+import dev.distlock.OnLost;
 import dev.distlock.internal.engine.Hold;
-import dev.distlock.internal.options.OnLost;
 import dev.distlock.internal.options.Option;
+import dev.distlock.internal.store.Mode;
 import dev.distlock.internal.support.Printable;
 import org.jspecify.annotations.Nullable;
 
@@ -48,9 +49,7 @@ public final class ThreadScope implements Enclosing {
 
 	@Override
 	public @Nullable Hold find(String key) {
-		State current = this.states.get(Thread.currentThread());
-		for (ThreadBinding binding : (current != null) ? current.byKey().getOrDefault(key, List.of())
-				: List.<ThreadBinding>of()) {
+		for (ThreadBinding binding : bindingsOn(key)) {
 			Hold hold = binding.lease().holdOn(key);
 			if (hold != null) {
 				if (!hold.mode().isReader() && !binding.isOfThisTask()) {
@@ -64,10 +63,27 @@ public final class ThreadScope implements Enclosing {
 		return null;
 	}
 
+	/**
+	 * Returns the mode that each of this thread's entries into the hold has asked for.
+	 */
+	public List<Mode> modesOf(Hold hold) {
+		return bindingsOn(hold.key()).stream()
+			.map(ThreadBinding::lease)
+			.filter((lease) -> lease.holdOn(hold.key()) == hold)
+			.map((lease) -> lease.modeAskedFor(hold.key()))
+			.toList();
+	}
+
+	private List<ThreadBinding> bindingsOn(String key) {
+		State current = this.states.get(Thread.currentThread());
+		return (current != null) ? current.byKey().getOrDefault(key, List.of()) : List.of();
+	}
+
 	/** Gives the lease to this thread. The id is that of the {@code Lock}, if any. */
 	public ThreadBinding bind(DefaultLease lease, @Nullable Object lockId) {
 		ThreadBinding binding = new ThreadBinding(lease, lockId);
 		add(binding);
+		lease.markScoped();
 		lease.workOn(binding.thread);
 		if (interruptsOnLoss(binding) && !lease.watch(binding::interrupt)) {
 			binding.interrupt();

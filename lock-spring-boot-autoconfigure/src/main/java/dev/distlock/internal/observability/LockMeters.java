@@ -1,5 +1,6 @@
 package dev.distlock.internal.observability;
 
+import java.time.Duration;
 import java.util.EnumMap;
 import java.util.Map;
 import java.util.Objects;
@@ -12,6 +13,7 @@ import java.util.stream.Stream;
 import dev.distlock.LockAdmin;
 import dev.distlock.internal.lease.LockObserver;
 import dev.distlock.internal.lease.Outcome;
+import dev.distlock.internal.options.LockPlan;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -38,7 +40,7 @@ public final class LockMeters implements LockObserver {
 	}
 
 	@Override
-	public Consumer<Outcome> waiting(String lock) {
+	public Consumer<Outcome> waiting(LockPlan lock) {
 		Meters meters = of(lock);
 		long start = System.nanoTime();
 		meters.waiters.incrementAndGet();
@@ -51,21 +53,22 @@ public final class LockMeters implements LockObserver {
 	}
 
 	@Override
-	public void released(String lock, long heldNanos) {
-		of(lock).holds.record(heldNanos, TimeUnit.NANOSECONDS);
+	public void released(LockPlan lock, Duration held) {
+		of(lock).holds.record(held);
 	}
 
 	@Override
-	public void lost(String lock) {
+	public void lost(LockPlan lock, Duration held) {
 		of(lock).count(Outcome.LOST);
 	}
 
 	@Override
-	public void renewalFailed(String lock) {
+	public void renewalFailed(LockPlan lock) {
 		of(lock).failedRenewals.increment();
 	}
 
-	private Meters of(String label) {
+	private Meters of(LockPlan lock) {
+		String label = lock.options().label();
 		boolean room = this.byLabel.containsKey(label) || this.byLabel.size() < MAX_LABELS;
 		return this.byLabel.computeIfAbsent(room ? label : "other", Meters::new);
 	}

@@ -6,6 +6,7 @@ import java.util.function.Consumer;
 
 import dev.distlock.internal.lease.LockObserver;
 import dev.distlock.internal.lease.Outcome;
+import dev.distlock.internal.options.LockPlan;
 import dev.distlock.internal.support.Threads;
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationRegistry;
@@ -26,10 +27,10 @@ public final class LockTraces implements LockObserver {
 	 * The label is of high cardinality here, as only {@link LockMeters} caps its values.
 	 */
 	@Override
-	public Consumer<Outcome> waiting(String lock) {
+	public Consumer<Outcome> waiting(LockPlan lock) {
 		Thread caller = Thread.currentThread();
 		Observation wait = Observation.createNotStarted("distlock.acquire", this.registry)
-			.highCardinalityKeyValue("lock", lock)
+			.highCardinalityKeyValue("lock", lock.options().label())
 			.start();
 		return (outcome) -> {
 			wait.highCardinalityKeyValue("outcome", outcome.tag());

@@ -3,6 +3,8 @@ package dev.distlock.internal.observability;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Proxy;
 import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
 
 import dev.distlock.internal.store.Inspector;
 import dev.distlock.internal.support.Waits;
@@ -48,12 +50,13 @@ public final class LocksHealth implements FactoryBean<Object> {
 	}
 
 	private Object health(Class<?> type) throws ReflectiveOperationException {
-		Inspector.Quorum quorum = Waits.join(this.store.getObject().quorum());
+		Inspector inspector = this.store.getObject();
+		Inspector.Quorum quorum = Waits.join(inspector.quorum());
+		Map<String, Object> details = new TreeMap<>(
+				Map.of("nodes", quorum.nodes(), "answering", quorum.answering(), "quorum", quorum.needed()));
+		Optional.ofNullable(inspector.caveat()).ifPresent((caveat) -> details.put("warning", caveat));
 		Object builder = type.getMethod((quorum.answering() >= quorum.needed()) ? "up" : "down").invoke(null);
-		builder.getClass()
-			.getMethod("withDetails", Map.class)
-			.invoke(builder,
-					Map.of("nodes", quorum.nodes(), "answering", quorum.answering(), "quorum", quorum.needed()));
+		builder.getClass().getMethod("withDetails", Map.class).invoke(builder, details);
 		return builder.getClass().getMethod("build").invoke(builder);
 	}
 

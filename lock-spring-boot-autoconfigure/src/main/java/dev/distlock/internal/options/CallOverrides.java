@@ -5,6 +5,7 @@ import java.time.Duration;
 import dev.distlock.DistributedLock;
 import dev.distlock.LockMode;
 import dev.distlock.LockRequest;
+import dev.distlock.OnUnavailable;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.boot.convert.DurationStyle;
@@ -25,7 +26,12 @@ public final class CallOverrides {
 			.withFlag(Option.SHARED, request.isShared())
 			.with(Option.PERMITS, request.getPermits())
 			.withFlag(Option.FENCED, request.isFenced())
-			.withFlag(Option.GUARD_COMMIT, request.isGuardCommit());
+			.withFlag(Option.GUARD_COMMIT, request.isGuardCommit())
+			.withFlag(Option.MIN_HOLD_ONLY_ON_SUCCESS, request.isMinHoldOnlyOnSuccess())
+			.with(Option.ON_LOST, request.getOnLost())
+			.with(Option.HOLD_UNTIL_COMMIT, request.getHoldUntilCommit())
+			.with(Option.REFRESH_ENTITIES, request.getRefreshEntities())
+			.with(Option.WARN_AFTER, request.getWarnAfter());
 	}
 
 	public static Overrides of(DistributedLock lock, StringValueResolver placeholders) {
@@ -37,7 +43,10 @@ public final class CallOverrides {
 			.withFlag(Option.SHARED, lock.mode() == LockMode.SHARED)
 			.with(Option.PERMITS, (lock.permits() > 0) ? lock.permits() : null)
 			.withFlag(Option.FENCED, lock.fenced())
-			.withFlag(Option.GUARD_COMMIT, lock.guardCommit());
+			.withFlag(Option.GUARD_COMMIT, lock.guardCommit())
+			.withFlag(Option.MIN_HOLD_ONLY_ON_SUCCESS, lock.minHoldOnlyOnSuccess())
+			.with(Option.ON_UNAVAILABLE,
+					(lock.onUnavailable() == OnUnavailable.PROCEED) ? OnUnavailable.PROCEED : null);
 	}
 
 	private static @Nullable Duration time(String attribute, String value, StringValueResolver placeholders) {

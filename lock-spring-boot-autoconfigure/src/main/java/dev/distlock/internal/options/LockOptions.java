@@ -14,7 +14,7 @@ public final class LockOptions {
 
 	static final String HOW_TO_UNGUARD = "Or remove guardCommit, or give the lock a name and set distributed-lock.locks.<name>.guard-commit=false";
 
-	private static final Duration SHORTEST_LEASE = Duration.ofMillis(100);
+	public static final Duration SHORTEST_LEASE = Duration.ofMillis(100);
 
 	private final Overrides values;
 

@@ -1,6 +1,7 @@
 package dev.distlock.internal.options;
 
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -10,8 +11,11 @@ import java.util.regex.Pattern;
 
 import dev.distlock.LockKeyResolver;
 import dev.distlock.LockRequest;
+import dev.distlock.OnLost;
+import dev.distlock.OnUnavailable;
 import dev.distlock.internal.store.Capabilities;
 import dev.distlock.internal.store.Mode;
+import dev.distlock.internal.store.Prefixes;
 import dev.distlock.internal.support.Durations;
 import dev.distlock.internal.support.Misconfiguration;
 import dev.distlock.internal.support.Printable;
@@ -33,6 +37,7 @@ public final class LockPlanner {
 		.with(Option.FENCED, true)
 		.with(Option.GUARD_COMMIT, false)
 		.with(Option.ON_LOST, OnLost.LOG)
+		.with(Option.ON_UNAVAILABLE, OnUnavailable.THROW)
 		.with(Option.HOLD_UNTIL_COMMIT, false)
 		.with(Option.REFRESH_ENTITIES, false)
 		.with(Option.WARN_AFTER, Duration.ZERO);
@@ -54,10 +59,14 @@ public final class LockPlanner {
 
 	private final Capabilities store;
 
+	private final Prefixes prefixes;
+
 	private volatile boolean guarded;
 
-	public LockPlanner(Overrides defaults, Map<String, Overrides> named, LockKeyResolver resolver, Capabilities store) {
+	public LockPlanner(Overrides defaults, Map<String, Overrides> named, LockKeyResolver resolver, Capabilities store,
+			Prefixes prefixes) {
 		this.store = store;
+		this.prefixes = prefixes;
 		this.defaults = defaults;
 		this.resolver = resolver;
 		check("distributed-lock", defaults);
@@ -88,16 +97,48 @@ public final class LockPlanner {
 	}
 
 	public LockPlan plan(LockRequest request) {
-		return plan(request.getName(), request.getKeys(), CallOverrides.of(request));
+		return plan(request, CallOverrides.of(request), false);
 	}
 
 	/** The further overrides win over the request. */
 	public LockPlan plan(LockRequest request, Overrides further) {
-		return plan(request.getName(), request.getKeys(), further.over(CallOverrides.of(request)));
+		return plan(request, further.over(CallOverrides.of(request)), false);
 	}
 
-	private LockPlan plan(@Nullable String name, List<String> keys, Overrides call) {
-		return new LockPlan(keys(name, keys), options(name, call, false));
+	/** For a call that skips its work if the lock is busy. */
+	public LockPlan planToSkip(LockRequest request) {
+		return plan(request, CallOverrides.of(request), true);
+	}
+
+	private LockPlan plan(LockRequest request, Overrides call, boolean skips) {
+		String name = request.getName();
+		return new LockPlan(
+				request.getKeys().isEmpty() ? List.of(key(null, String.valueOf(name))) : keys(name, request.getKeys()),
+				withLease(name, call, skips));
+	}
+
+	/** For a key that is final already, and so does not pass the resolver. */
+	public LockPlan planExact(String key, String name, Overrides call, boolean skips) {
+		return new LockPlan(List.of(KeySet.checked(key)),
+				withLease(name, call.with(Option.GUARD_COMMIT, false), skips));
+	}
+
+	/** Only an annotated method can do without a lease. */
+	private LockOptions withLease(@Nullable String name, Overrides call, boolean skips) {
+		LockOptions options = options(name, call.with(Option.ON_UNAVAILABLE, OnUnavailable.THROW), skips);
+		return skips ? options.labelled(options.label(), true) : options;
+	}
+
+	/**
+	 * Returns what is equal for requests of the same keys, without asking a user's
+	 * resolver.
+	 */
+	public Object identityOf(LockRequest request) {
+		boolean nameIsKey = request.getKeys().isEmpty();
+		String name = nameIsKey ? null : request.getName();
+		List<String> keys = nameIsKey ? List.of(String.valueOf(request.getName())) : request.getKeys();
+		return (this.resolver == LockKeyResolver.DEFAULT)
+				? keys.stream().map((key) -> this.resolver.resolve(name, key)).toList() : Arrays.asList(name, keys);
 	}
 
 	public LockPlan leadership(String name) {
@@ -142,6 +183,10 @@ public final class LockPlanner {
 		if (mode.isPermit() && mode.capacity() > Capabilities.FEW_PERMITS) {
 			this.store.require(Capabilities.Feature.MANY_PERMITS);
 		}
+		Assert.isTrue(
+				options.get(Option.ON_UNAVAILABLE) == OnUnavailable.THROW
+						|| !(options.get(Option.FENCED) || options.get(Option.GUARD_COMMIT)),
+				"on-unavailable is proceed, but a method that runs with no lock has no fencing token and no commit guard. Remove proceed, or turn off fenced and guard-commit for this lock");
 		if (options.get(Option.GUARD_COMMIT)) {
 			Assert.isTrue(mode.isExclusive(),
 					"guard-commit needs an exclusive lock: shared holders would roll back each other's commits. Make it exclusive. "
@@ -176,6 +221,8 @@ public final class LockPlanner {
 		if (!StringUtils.hasText(key)) {
 			throw new IllegalArgumentException("The LockKeyResolver gave no text for key " + Printable.of(text));
 		}
+		Assert.isTrue(!this.prefixes.isAdapted(key),
+				() -> "Lock key " + Printable.of(key) + " is reserved for an adapter's lock. Give the lock a name");
 		return KeySet.checked(key);
 	}
 

@@ -6,6 +6,9 @@ import java.util.Collections;
 import java.util.List;
 import java.util.function.BinaryOperator;
 
+import dev.distlock.OnLost;
+import dev.distlock.OnUnavailable;
+import dev.distlock.internal.store.Token;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,6 +28,9 @@ public final class Option<T> {
 
 	public static final Option<Duration> MIN_HOLD_TIME = new Option<>("minHoldTime", Duration.ZERO);
 
+	public static final Option<Boolean> MIN_HOLD_ONLY_ON_SUCCESS = new Option<>("minHoldOnlyOnSuccess", false,
+			Boolean::logicalAnd);
+
 	/** Stays unset for no limit. */
 	public static final Option<Duration> MAX_HOLD_TIME = new Option<>("maxHoldTime", null);
 
@@ -40,7 +46,11 @@ public final class Option<T> {
 
 	public static final Option<Boolean> GUARD_COMMIT = new Option<>("guardCommit", false, Boolean::logicalOr);
 
-	public static final Option<OnLost> ON_LOST = new Option<>("onLost", null, OnLost::stricter);
+	public static final Option<OnLost> ON_LOST = new Option<>("onLost", null,
+			(one, other) -> (one == OnLost.LOG || other == OnLost.INTERRUPT) ? other : one);
+
+	public static final Option<OnUnavailable> ON_UNAVAILABLE = new Option<>("onUnavailable", OnUnavailable.THROW,
+			(one, other) -> (one == other) ? one : OnUnavailable.THROW);
 
 	public static final Option<Boolean> HOLD_UNTIL_COMMIT = new Option<>("holdUntilCommit", null, Boolean::logicalOr);
 
@@ -51,6 +61,9 @@ public final class Option<T> {
 
 	/** The name of the new transaction that the work itself begins, if it does. */
 	public static final Option<String> OWN_TRANSACTION = new Option<>("ownTransaction", null);
+
+	/** The marker of a handed-over lease, whose place this one takes. */
+	public static final Option<Token> RESUMES = new Option<>("resumes", null);
 
 	final int position = ALL.size();
 

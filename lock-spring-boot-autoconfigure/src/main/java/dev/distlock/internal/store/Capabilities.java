@@ -31,7 +31,10 @@ public record Capabilities(String name, Map<Feature, String> unsupported) {
 		SHARED_HOLDS,
 
 		/** More than {@link Capabilities#FEW_PERMITS} permits. */
-		MANY_PERMITS
+		MANY_PERMITS,
+
+		/** Handing a lease over, and resuming it. */
+		HAND_OVER
 
 	}
 

@@ -2,6 +2,8 @@ package dev.distlock.internal.store;
 
 import java.util.concurrent.CompletableFuture;
 
+import org.jspecify.annotations.Nullable;
+
 /** What an operator needs from a store. Futures behave as in {@link LockExecutor}. */
 public interface Inspector {
 
@@ -12,6 +14,13 @@ public interface Inspector {
 
 	/** Counts the servers that would run lock commands now. It never fails. */
 	CompletableFuture<Quorum> quorum();
+
+	/**
+	 * Returns what an operator should know even while the store is healthy, if anything.
+	 */
+	default @Nullable String caveat() {
+		return null;
+	}
 
 	/** Locks work while more than half of the nodes answer. */
 	record Quorum(int answering, int nodes) {

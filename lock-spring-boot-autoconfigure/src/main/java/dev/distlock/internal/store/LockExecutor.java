@@ -28,6 +28,24 @@ public interface LockExecutor extends Inspector, AutoCloseable {
 	CompletableFuture<Boolean> release(String key, Token token, Duration keep);
 
 	/**
+	 * Puts one token in the place of an exclusive one, with no moment at which the key is
+	 * free. If the new one is shared, it lets in those in the queue who fit.
+	 * @param lease zero to keep the expiry
+	 * @return whether the new token holds the key, also by an earlier run of this command
+	 */
+	CompletableFuture<Boolean> swap(String key, Token from, Token to, Duration lease);
+
+	/** Returns what is equal for the keys that one server decides. */
+	default Object serverOf(String key) {
+		return this;
+	}
+
+	/**
+	 * Tells whether the key's server answers at all, even with an error. It never fails.
+	 */
+	CompletableFuture<Boolean> reaches(String key);
+
+	/**
 	 * Issues a number above every one issued for the key before.
 	 * @param least the lowest number to issue
 	 * @return the number, or 0 if the token does not hold the key

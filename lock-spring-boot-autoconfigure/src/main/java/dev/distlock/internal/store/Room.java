@@ -78,6 +78,15 @@ public final class Room {
 				(same, old) -> new Entry(token, true, Math.max(old.expiry(), after(lease)))) != null;
 	}
 
+	/** As {@code LockExecutor.swap}. */
+	public boolean swap(Token from, Token to, Duration lease) {
+		Entry old = this.holders.remove(from);
+		if (old != null) {
+			this.holders.put(to, new Entry(to, true, lease.isZero() ? old.expiry() : after(lease)));
+		}
+		return extend(to, lease);
+	}
+
 	/** Returns how many instances are ahead of the token's, or would be. */
 	public long placeOf(Token token) {
 		return this.queue.keySet().stream().takeWhile((id) -> !id.equals(token.instanceId())).count();

@@ -16,14 +16,17 @@ public record Token(String text, String instanceName, String instanceId, Mode mo
 	private static final Pattern FORM = Pattern.compile("(.+):([0-9a-f]{32}):\\w+:(x|\\d{1,10})");
 
 	public static Token of(String instanceName, String instanceId, long sequence, Mode mode) {
-		String suffix = switch (mode.kind()) {
+		return new Token(instanceName + ':' + instanceId + ':' + sequence + ':' + suffixOf(mode), instanceName,
+				instanceId, mode);
+	}
+
+	private static String suffixOf(Mode mode) {
+		return switch (mode.kind()) {
 			case EXCLUSIVE -> "x";
 			case READER -> "0";
 			case READER_GROUP -> "00";
 			case PERMIT -> Long.toString(mode.capacity());
 		};
-		return new Token(instanceName + ':' + instanceId + ':' + sequence + ':' + suffix, instanceName, instanceId,
-				mode);
 	}
 
 	/**
@@ -41,6 +44,12 @@ public record Token(String text, String instanceName, String instanceId, Mode mo
 			default -> Mode.permits((int) Math.min(Long.parseLong(parts.group(3)), Integer.MAX_VALUE));
 		};
 		return new Token(stored, parts.group(1), parts.group(2), mode);
+	}
+
+	/** Returns the token that takes this one's place when its hold becomes shared. */
+	public Token sharedAs(Mode shared) {
+		return new Token(this.text.substring(0, this.text.lastIndexOf(':') + 1) + suffixOf(shared), this.instanceName,
+				this.instanceId, shared);
 	}
 
 	/** Returns the marker that stands for this token during a minimum hold. */

@@ -3,10 +3,12 @@ package dev.distlock.internal.template;
 import java.util.Optional;
 
 import dev.distlock.Lease;
+import dev.distlock.LockBusyException;
 import dev.distlock.LockException;
 import dev.distlock.internal.lease.Acquirer;
 import dev.distlock.internal.lease.DefaultLease;
 import dev.distlock.internal.lease.Enclosing;
+import dev.distlock.internal.lease.Proceed;
 import dev.distlock.internal.lease.ScopedWork;
 import dev.distlock.internal.lease.ThreadBinding;
 import dev.distlock.internal.lease.ThreadScope;
@@ -34,6 +36,18 @@ public final class BlockingLocks {
 		return this.scoped.run(this.acquirer.acquire(plan, this.scope), work);
 	}
 
+	/** As {@link #execute}, but empty if this lock is busy. */
+	<T, E extends Exception> Optional<T> executeUnlessBusy(LockPlan plan, Work<Optional<T>, E> work) throws E {
+		DefaultLease lease;
+		try {
+			lease = this.acquirer.acquire(plan, this.scope);
+		}
+		catch (LockBusyException ex) {
+			return Optional.empty();
+		}
+		return this.scoped.run(lease, work);
+	}
+
 	/**
 	 * As {@link #execute}, but the work has its own answer to a lock that it does not
 	 * get.
@@ -43,14 +57,14 @@ public final class BlockingLocks {
 		try {
 			lease = this.acquirer.acquire(plan, this.scope);
 		}
-		catch (LockException ex) {
+		catch (LockException | Proceed ex) {
 			return work.refused(ex);
 		}
 		return this.scoped.run(lease, work);
 	}
 
 	/** Returns a lease that belongs to no thread. */
-	Lease acquire(LockPlan plan) {
+	public DefaultLease acquire(LockPlan plan) {
 		return this.acquirer.acquire(plan, Enclosing.NONE);
 	}
 
@@ -73,7 +87,7 @@ public final class BlockingLocks {
 		Optional<ThreadBinding> locked = this.scope.lockedBy(lockId);
 		locked.ifPresent((binding) -> {
 			this.scope.unbind(binding);
-			binding.lease().close();
+			binding.lease().closeAndShare(this.scope::modesOf);
 		});
 		return locked.isPresent();
 	}

@@ -3,14 +3,18 @@ package dev.distlock.internal.template;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReadWriteLock;
+import java.util.function.Function;
 
 import dev.distlock.Lease;
 import dev.distlock.LockCallback;
 import dev.distlock.LockRequest;
 import dev.distlock.LockTemplate;
+import dev.distlock.internal.lease.HandOverText;
 import dev.distlock.internal.options.LockPlanner;
+import dev.distlock.internal.options.Option;
 import dev.distlock.internal.options.Overrides;
 import org.jspecify.annotations.Nullable;
 
@@ -37,6 +41,26 @@ public final class DefaultLockTemplate implements LockTemplate {
 	}
 
 	@Override
+	public <T, E extends Exception> Optional<T> tryExecute(LockRequest request,
+			LockCallback<? extends @Nullable T, E> work) throws E {
+		Objects.requireNonNull(work, "work");
+		return this.blocking.executeUnlessBusy(this.planner.planToSkip(request),
+				(lease) -> Optional.ofNullable(work.call(lease)));
+	}
+
+	@Override
+	public <T> CompletableFuture<T> executeAsync(LockRequest request,
+			Function<Lease, ? extends CompletionStage<T>> work) {
+		Objects.requireNonNull(work, "work");
+		return this.futures.execute(this.planner.plan(request), work::apply);
+	}
+
+	@Override
+	public Lease resume(String handedOver) {
+		return this.blocking.acquire(HandOverText.parse(handedOver, this.planner));
+	}
+
+	@Override
 	public Lease acquire(LockRequest request) {
 		return this.blocking.acquire(this.planner.plan(request));
 	}
@@ -53,13 +77,19 @@ public final class DefaultLockTemplate implements LockTemplate {
 
 	@Override
 	public Lock asLock(LockRequest request) {
-		return new LockView(this.planner, this.blocking, request, Overrides.NONE);
+		return view(request, Overrides.NONE);
 	}
 
 	@Override
 	public ReadWriteLock asReadWriteLock(LockRequest request) {
-		return new LockView.Pair(new LockView(this.planner, this.blocking, request, LockView.READER),
-				new LockView(this.planner, this.blocking, request, LockView.WRITER));
+		return new LockView.Pair(view(request, Overrides.NONE.with(Option.SHARED, true)),
+				view(request, Overrides.NONE.with(Option.ALWAYS_EXCLUSIVE, true)));
+	}
+
+	private Lock view(LockRequest request, Overrides mode) {
+		boolean shared = !mode.get(Option.ALWAYS_EXCLUSIVE) && (mode.get(Option.SHARED) || request.isShared());
+		return new LockView(this.blocking, new LockView.Id(this.planner.identityOf(request), shared),
+				(waitTime) -> this.planner.plan(request, mode.with(Option.WAIT_TIME, waitTime)));
 	}
 
 }

@@ -53,7 +53,8 @@ public final class FutureLocks {
 				(refusal) -> stageOf(() -> work.refused(refusal))
 					.whenComplete((value, failure) -> finish(result, value, failure, null)),
 				(lease) -> stageOf(() -> this.scoped.begin(lease, work))
-					.whenComplete((value, failure) -> lease.release()
+					.whenComplete((value, failure) -> lease.endedBy(failure)
+						.release()
 						.thenAcceptAsync((loss) -> finish(result, value, failure, loss), lane.results())));
 		return result;
 	}

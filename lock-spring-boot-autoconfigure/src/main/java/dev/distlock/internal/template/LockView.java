@@ -1,53 +1,39 @@
 package dev.distlock.internal.template;
 
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReadWriteLock;
+import java.util.function.Function;
 
 import dev.distlock.LockBusyException;
 import dev.distlock.LockInterruptedException;
-import dev.distlock.LockRequest;
+import dev.distlock.internal.lease.UpgradeException;
 import dev.distlock.internal.options.LockPlan;
-import dev.distlock.internal.options.LockPlanner;
-import dev.distlock.internal.options.Option;
-import dev.distlock.internal.options.Overrides;
 import dev.distlock.internal.support.Durations;
 import dev.distlock.internal.support.Printable;
+import org.jspecify.annotations.Nullable;
 
 /** A lock as a {@link Lock}. Its state is in the thread's scope, not in this object. */
-final class LockView implements Lock {
-
-	static final Overrides READER = Overrides.NONE.with(Option.SHARED, true);
-
-	static final Overrides WRITER = Overrides.NONE.with(Option.ALWAYS_EXCLUSIVE, true);
-
-	private final LockPlanner planner;
+public final class LockView implements Lock {
 
 	private final BlockingLocks locks;
 
-	private final LockRequest request;
+	private final Id id;
 
-	/** Wins over the request. */
-	private final Overrides mode;
+	private final Function<Duration, LockPlan> plans;
 
-	/** Equal for all views of the same lock, whatever their times. */
-	private final Object id;
-
-	LockView(LockPlanner planner, BlockingLocks locks, LockRequest request, Overrides mode) {
-		this.mode = mode;
-		this.planner = planner;
+	/** The last argument gives the plan for a wait time. */
+	public LockView(BlockingLocks locks, Id id, Function<Duration, LockPlan> plans) {
 		this.locks = locks;
-		this.request = request;
-		this.id = Arrays.asList(request.getName(), request.getKeys(),
-				!mode.get(Option.ALWAYS_EXCLUSIVE) && (mode.get(Option.SHARED) || request.isShared()));
+		this.id = id;
+		this.plans = plans;
 	}
 
 	@Override
 	public void lock() {
-		this.locks.lock(planFor(Durations.FOR_EVER), this.id);
+		this.locks.lock(this.plans.apply(Durations.FOR_EVER), this.id);
 	}
 
 	@Override
@@ -58,10 +44,10 @@ final class LockView implements Lock {
 	@Override
 	public boolean tryLock() {
 		try {
-			this.locks.lock(planFor(Duration.ZERO), this.id);
+			this.locks.lock(this.plans.apply(Duration.ZERO), this.id);
 			return true;
 		}
-		catch (LockBusyException ex) {
+		catch (LockBusyException | UpgradeException ex) {
 			return false;
 		}
 	}
@@ -72,7 +58,7 @@ final class LockView implements Lock {
 			lockWithin(Duration.ofNanos(Math.max(0, unit.toNanos(time))));
 			return true;
 		}
-		catch (LockBusyException ex) {
+		catch (LockBusyException | UpgradeException ex) {
 			return false;
 		}
 	}
@@ -82,7 +68,7 @@ final class LockView implements Lock {
 			throw new InterruptedException();
 		}
 		try {
-			this.locks.lockInterruptibly(planFor(time), this.id);
+			this.locks.lockInterruptibly(this.plans.apply(time), this.id);
 		}
 		catch (LockInterruptedException ex) {
 			Thread.interrupted();
@@ -90,21 +76,31 @@ final class LockView implements Lock {
 		}
 	}
 
-	private LockPlan planFor(Duration waitTime) {
-		return this.planner.plan(this.request, this.mode.with(Option.WAIT_TIME, waitTime));
-	}
-
 	@Override
 	public void unlock() {
 		if (!this.locks.unlock(this.id)) {
 			throw new IllegalMonitorStateException(
-					"This thread has not locked " + Printable.of(this.request.getKeys()));
+					"This thread has not locked " + Printable.of(this.id.keys().toString()));
 		}
 	}
 
 	@Override
 	public Condition newCondition() {
 		throw new UnsupportedOperationException("A distributed lock has no conditions");
+	}
+
+	@Override
+	public boolean equals(@Nullable Object other) {
+		return other instanceof LockView that && this.locks == that.locks && this.id.equals(that.id);
+	}
+
+	@Override
+	public int hashCode() {
+		return this.id.hashCode();
+	}
+
+	/** Equal for all views of the same lock, whatever their times. */
+	public record Id(Object keys, boolean shared) {
 	}
 
 	record Pair(Lock readLock, Lock writeLock) implements ReadWriteLock {

@@ -7,6 +7,7 @@ import java.util.function.Function;
 
 import dev.distlock.Lease;
 import dev.distlock.LockLostException;
+import dev.distlock.OnLost;
 import dev.distlock.internal.lease.Acquirer;
 import dev.distlock.internal.lease.Acquisition;
 import dev.distlock.internal.lease.Callbacks;
@@ -14,7 +15,6 @@ import dev.distlock.internal.lease.DefaultLease;
 import dev.distlock.internal.lease.Enclosing;
 import dev.distlock.internal.lease.ScopedWork;
 import dev.distlock.internal.options.LockPlan;
-import dev.distlock.internal.options.OnLost;
 import dev.distlock.internal.options.Option;
 import org.reactivestreams.Publisher;
 import reactor.core.publisher.Flux;
@@ -80,7 +80,8 @@ public final class ReactorLocks {
 		// committed.
 		Mono<T> outcome = Mono.defer(() -> (lost.isDone() ? release.then(Mono.just(lease.whyNotHeld())) : release))
 			.flatMap(Mono::error);
-		return new FatalErrors<>(() -> this.scoped.begin(lease, work), end).takeUntilOther(Mono.fromFuture(lost, true))
+		return new FatalErrors<>(() -> this.scoped.begin(lease, work), end).doOnError(lease::endedBy)
+			.takeUntilOther(Mono.fromFuture(lost, true))
 			.onErrorResume((failure) -> release.doOnNext((loss) -> DefaultLease.suppress(loss, failure))
 				.then(Mono.error(failure)))
 			.concatWith(outcome);

@@ -106,6 +106,9 @@ final class RunningTransaction implements TransactionSynchronization {
 		List<CompletableFuture<?>> releases = new ArrayList<>();
 		for (ThreadBinding binding : this.kept) {
 			this.scope.unbind(binding);
+			if (status == STATUS_ROLLED_BACK) {
+				binding.lease().markFailed();
+			}
 			releases.add((this.kept.size() == 1) ? binding.lease().releaseOnThisThread() : binding.lease().release());
 		}
 		releases.forEach(Waits::join);

@@ -16,13 +16,15 @@ import dev.distlock.DistributedLock;
 import dev.distlock.LockKeyResolver;
 import dev.distlock.LockMode;
 import dev.distlock.LockRequest;
+import dev.distlock.OnLost;
+import dev.distlock.OnUnavailable;
 import dev.distlock.internal.options.CallOverrides;
 import dev.distlock.internal.options.LockOptions;
 import dev.distlock.internal.options.LockPlanner;
-import dev.distlock.internal.options.OnLost;
 import dev.distlock.internal.options.Option;
 import dev.distlock.internal.options.Overrides;
 import dev.distlock.internal.store.Capabilities;
+import dev.distlock.internal.store.Prefixes;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -42,12 +44,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 class OptionTests {
 
 	/** The library sets these itself. */
-	private static final Set<String> INTERNAL = Set.of("alwaysExclusive", "ownTransaction");
+	private static final Set<String> INTERNAL = Set.of("alwaysExclusive", "ownTransaction", "resumes");
 
 	/** For each type of value, one that is no default. */
 	private static final Map<Class<?>, Object> SAMPLES = Map.of(Duration.class, Duration.ofSeconds(7), String.class,
 			"7s", int.class, 7, Integer.class, 7, boolean.class, true, Boolean.class, true, LockMode.class,
-			LockMode.SHARED, OnLost.class, OnLost.INTERRUPT);
+			LockMode.SHARED, OnLost.class, OnLost.INTERRUPT, OnUnavailable.class, OnUnavailable.PROCEED);
 
 	@ParameterizedTest
 	@EnumSource
@@ -85,7 +87,8 @@ class OptionTests {
 	@Test
 	void leaderHasEveryDefaultButTheMaximumHoldTime() {
 		Overrides defaults = settings("maxHoldTime", "1h").defaults();
-		LockOptions leader = new LockPlanner(defaults, Map.of(), LockKeyResolver.DEFAULT, Capabilities.all("Any"))
+		LockOptions leader = new LockPlanner(defaults, Map.of(), LockKeyResolver.DEFAULT, Capabilities.all("Any"),
+				Prefixes.of(""))
 			.leadership("leader")
 			.options();
 		assertThat(Option.all()).filteredOn((option) -> defaults.find(option) != null && leader.find(option) == null)
@@ -133,7 +136,7 @@ class OptionTests {
 			}
 		},
 
-		REQUEST("onLost holdUntilCommit refreshEntities warnAfter", "name") {
+		REQUEST("onUnavailable", "name") {
 			@Override
 			Map<String, Class<?>> members() {
 				return requestOptions().collect(Collectors.toMap(Method::getName,
@@ -158,8 +161,8 @@ class OptionTests {
 			}
 		},
 
-		DEFAULT_SETTINGS("minHoldTime shared permits fenced",
-				"store keyPrefix instanceName commandTimeout localHandoff adviceMode locks replicas redlock jdbc") {
+		DEFAULT_SETTINGS("minHoldTime minHoldOnlyOnSuccess shared permits fenced onUnavailable",
+				"store keyPrefix instanceName commandTimeout localHandoff adviceMode locks replicas redlock jdbc adapters web") {
 			@Override
 			Map<String, Class<?>> members() {
 				return componentsOf(DistributedLockProperties.class);

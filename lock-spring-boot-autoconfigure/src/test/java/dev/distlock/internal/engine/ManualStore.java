@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Consumer;
 
 import dev.distlock.internal.store.Attempt;
@@ -25,6 +26,10 @@ public final class ManualStore implements LockExecutor {
 	public final Queue<Call<Boolean>> releases = new ArrayDeque<>();
 
 	public final Queue<Call<Long>> fences = new ArrayDeque<>();
+
+	final Queue<Call<Boolean>> swaps = new ConcurrentLinkedQueue<>();
+
+	final Queue<CompletableFuture<Boolean>> probes = new ArrayDeque<>();
 
 	Consumer<String> wakeUp;
 
@@ -51,6 +56,18 @@ public final class ManualStore implements LockExecutor {
 	@Override
 	public CompletableFuture<Long> fence(String key, Token token, long least) {
 		return record(this.fences, token, Duration.ZERO);
+	}
+
+	@Override
+	public CompletableFuture<Boolean> swap(String key, Token from, Token to, Duration lease) {
+		return record(this.swaps, to, lease);
+	}
+
+	@Override
+	public CompletableFuture<Boolean> reaches(String key) {
+		CompletableFuture<Boolean> probe = new CompletableFuture<>();
+		this.probes.add(probe);
+		return probe;
 	}
 
 	@Override

@@ -72,7 +72,7 @@ class ScheduleTests {
 		assertThat(told).hasValue(1);
 		this.store.renewals.remove().answer(true);
 		assertThat(hold.isHeld()).isFalse();
-		assertThat(hold.release()).isCompletedWithValueMatching(Objects::nonNull);
+		assertThat(hold.release(true)).isCompletedWithValueMatching(Objects::nonNull);
 		assertThat(told).hasValue(1);
 	}
 
@@ -208,7 +208,7 @@ class ScheduleTests {
 
 	@Test
 	void failedReleaseIsNoLossStopsRenewalAndIsRepeatedUntilAnswered() {
-		CompletableFuture<Loss> loss = hold(TERMS).release();
+		CompletableFuture<Loss> loss = hold(TERMS).release(true);
 		this.store.releases.remove().fail(Kind.UNKNOWN);
 		assertThat(loss).isCompletedWithValue(null);
 		this.timer.advance(50);
@@ -221,7 +221,7 @@ class ScheduleTests {
 		Hold first = hold(TERMS);
 		CompletableFuture<Hold> second = ask(TERMS, 3000);
 		this.timer.advance(9);
-		first.release();
+		first.release(true);
 		assertThat(this.store.releases).isEmpty();
 		assertThat(second).isCompleted();
 		this.timer.pause(29_690);
@@ -234,9 +234,9 @@ class ScheduleTests {
 		CompletableFuture<Hold> second = ask(TERMS, 3000);
 		CompletableFuture<Hold> third = ask(TERMS, 3000);
 		this.timer.advance(6);
-		first.release();
+		first.release(true);
 		this.timer.advance(6);
-		second.getNow(null).release();
+		second.getNow(null).release(true);
 		assertThat(third).isNotDone();
 		assertThat(this.store.releases).hasSize(1);
 	}
@@ -246,7 +246,7 @@ class ScheduleTests {
 		Terms timed = new Terms(TERMS.lease(), Duration.ZERO, Duration.ofMinutes(1), Mode.EXCLUSIVE);
 		Hold first = hold(timed);
 		CompletableFuture<Hold> second = ask(timed, 3000);
-		first.release();
+		first.release(true);
 		assertThat(second).isNotDone();
 	}
 
@@ -264,7 +264,7 @@ class ScheduleTests {
 		CompletableFuture<Hold> waiter = ask(TERMS, 3000);
 		CompletableFuture<?> drained = this.engine.drain();
 		this.store.acquires.remove().answer(Attempt.WON);
-		waiter.getNow(null).release();
+		waiter.getNow(null).release(true);
 		assertThat(drained).isNotDone();
 		this.store.releases.remove().answer(true);
 		assertThat(drained).isCompleted();
@@ -305,7 +305,7 @@ class ScheduleTests {
 
 	@Test
 	void waitersThatUseUpTheBudgetDoNotStarveARelease() {
-		hold(TERMS).release();
+		hold(TERMS).release(true);
 		IntStream.range(0, 1000).forEach((i) -> this.engine.acquire("key" + i, TERMS, Duration.ofMinutes(1), caller()));
 		List.copyOf(this.store.acquires).forEach((call) -> call.fail(Kind.NOT_RUN));
 		this.timer.advance(200);

@@ -11,17 +11,18 @@ import dev.distlock.LockKeyResolver;
 import dev.distlock.LockLostException;
 import dev.distlock.LockRequest;
 import dev.distlock.LockUnavailableException;
+import dev.distlock.OnLost;
 import dev.distlock.internal.engine.EngineSettings;
 import dev.distlock.internal.engine.LockEngine;
 import dev.distlock.internal.engine.ManualStore;
 import dev.distlock.internal.engine.ManualTimer;
 import dev.distlock.internal.options.LockPlan;
 import dev.distlock.internal.options.LockPlanner;
-import dev.distlock.internal.options.OnLost;
 import dev.distlock.internal.options.Option;
 import dev.distlock.internal.options.Overrides;
 import dev.distlock.internal.store.Attempt;
 import dev.distlock.internal.store.Mode;
+import dev.distlock.internal.store.Prefixes;
 import dev.distlock.internal.store.StoreException.Kind;
 import org.junit.jupiter.api.Test;
 
@@ -123,13 +124,13 @@ class AcquisitionTests {
 		this.acquirer.observe(new LockObserver() {
 
 			@Override
-			public Consumer<Outcome> waiting(String lock) {
+			public Consumer<Outcome> waiting(LockPlan lock) {
 				return (outcome) -> {
 				};
 			}
 
 			@Override
-			public void lost(String lock) {
+			public void lost(LockPlan lock, Duration held) {
 				lost.add(lock);
 			}
 
@@ -159,7 +160,8 @@ class AcquisitionTests {
 	}
 
 	private LockPlan plan(LockRequest request) {
-		return new LockPlanner(DEFAULTS, Map.of(), LockKeyResolver.DEFAULT, this.store.capabilities()).plan(request);
+		return new LockPlanner(DEFAULTS, Map.of(), LockKeyResolver.DEFAULT, this.store.capabilities(), Prefixes.of(""))
+			.plan(request);
 	}
 
 	private Acquisition winFirstKey(LockRequest request) {

@@ -1,5 +1,6 @@
 package dev.distlock.internal.store.jdbc;
 
+import java.sql.SQLException;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.Map;
@@ -13,8 +14,10 @@ import dev.distlock.internal.sql.Sql;
 import dev.distlock.internal.store.Attempt;
 import dev.distlock.internal.store.Capabilities;
 import dev.distlock.internal.store.LockExecutor;
+import dev.distlock.internal.store.Prefixes;
 import dev.distlock.internal.store.Room;
 import dev.distlock.internal.store.Snapshot;
+import dev.distlock.internal.store.StoreException;
 import dev.distlock.internal.store.Token;
 
 /**
@@ -32,10 +35,11 @@ public final class JdbcStore implements LockExecutor {
 
 	private final Dispatcher dispatcher;
 
-	private final String prefix;
+	private final Prefixes prefixes;
 
-	public JdbcStore(DataSource source, Schema.Initialization initialization, String prefix, Duration timeout) {
-		this.prefix = Sql.checkedPrefix(prefix);
+	public JdbcStore(DataSource source, Schema.Initialization initialization, Prefixes prefixes, Duration timeout) {
+		prefixes.all().values().forEach(Sql::checkedPrefix);
+		this.prefixes = prefixes;
 		this.dispatcher = new Dispatcher(source, Schema.ofStore(initialization), timeout);
 	}
 
@@ -83,6 +87,20 @@ public final class JdbcStore implements LockExecutor {
 		});
 	}
 
+	@Override
+	public CompletableFuture<Boolean> swap(String key, Token from, Token to, Duration lease) {
+		return this.dispatcher.sendFirst((sql) -> row(sql, key).change((room) -> room.swap(from, to, lease)));
+	}
+
+	/** A refused login, in SQL states 28, or a missing right or table is an answer. */
+	@Override
+	public CompletableFuture<Boolean> reaches(String key) {
+		return this.dispatcher.sendFirst((sql) -> sql.query("SELECT 1", (row) -> true))
+			.handle((rows, failure) -> failure == null
+					|| (StoreException.from(failure).getCause() instanceof SQLException refusal
+							&& String.valueOf(refusal.getSQLState()).matches("(28|42).*")));
+	}
+
 	/**
 	 * A token that holds the key after the number was issued held it before any
 	 * successor.
@@ -125,7 +143,7 @@ public final class JdbcStore implements LockExecutor {
 	}
 
 	private LockRow row(Sql sql, String key) {
-		return new LockRow(sql, this.prefix + key);
+		return new LockRow(sql, this.prefixes.prefixOf(key) + this.prefixes.restOf(key));
 	}
 
 }

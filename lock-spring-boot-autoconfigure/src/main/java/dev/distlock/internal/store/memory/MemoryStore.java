@@ -23,7 +23,7 @@ import dev.distlock.internal.support.Threads;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps locks in memory, and answers on another thread, as Redis does. */
-public final class MemoryStore implements LockExecutor {
+public class MemoryStore implements LockExecutor {
 
 	private static final Duration POLL = Duration.ofMillis(20);
 
@@ -71,6 +71,16 @@ public final class MemoryStore implements LockExecutor {
 	}
 
 	@Override
+	public CompletableFuture<Boolean> swap(String key, Token from, Token to, Duration lease) {
+		return send(key, (room) -> room.swap(from, to, lease));
+	}
+
+	@Override
+	public CompletableFuture<Boolean> reaches(String key) {
+		return CompletableFuture.completedFuture(!this.unavailable);
+	}
+
+	@Override
 	public CompletableFuture<Long> fence(String key, Token token, long least) {
 		return send(key, (room) -> {
 			this.fencingToken = Math.max(this.fencingToken + 1, least);
@@ -104,8 +114,13 @@ public final class MemoryStore implements LockExecutor {
 		// Its thread ends by itself.
 	}
 
+	/** The end of an outage takes effect at once, and not at the engine's next probe. */
 	public void setUnavailable(boolean unavailable) {
+		boolean back = this.unavailable && !unavailable;
 		this.unavailable = unavailable;
+		if (back) {
+			this.listeners.forEach(Listener::moved);
+		}
 	}
 
 	/**

@@ -1,5 +1,5 @@
 /**
- * A store in this JVM's memory, for tests.
+ * A store in this JVM's memory, for tests and for a single instance.
  */
 @NullMarked
 package dev.distlock.internal.store.memory;

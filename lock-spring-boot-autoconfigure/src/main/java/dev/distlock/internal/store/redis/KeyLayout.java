@@ -1,5 +1,9 @@
 package dev.distlock.internal.store.redis;
 
+import java.util.Map;
+import java.util.function.Consumer;
+
+import dev.distlock.internal.store.Prefixes;
 import dev.distlock.internal.store.redis.transport.ClusterDriver;
 
 import org.springframework.data.redis.connection.ClusterSlotHashUtil;
@@ -13,22 +17,31 @@ final class KeyLayout {
 	/** For each slot, the smallest positive number whose base-36 form hashes to it. */
 	private static final int[] TAGS = tags();
 
-	private final String prefix;
+	private final Prefixes prefixes;
 
-	KeyLayout(String prefix) {
-		this.prefix = prefix;
+	private final Map<String, String> prefixByMark;
+
+	KeyLayout(Prefixes prefixes) {
+		this.prefixes = prefixes;
+		this.prefixByMark = prefixes.all();
 	}
 
 	String lock(String key) {
-		return this.prefix + (key.startsWith("~") ? "~" : "") + key;
+		String rest = this.prefixes.restOf(key);
+		return this.prefixes.prefixOf(key) + (rest.startsWith("~") ? "~" : "") + rest;
 	}
 
-	String keyOf(String lock) {
-		return lock.substring(this.prefix.length() + (lock.startsWith("~", this.prefix.length()) ? 1 : 0));
+	/** There are several if one prefix begins with another. */
+	void forEachKeyOf(String lock, Consumer<String> action) {
+		this.prefixByMark.forEach((mark, prefix) -> {
+			if (lock.startsWith(prefix)) {
+				action.accept(mark + lock.substring(prefix.length() + (lock.startsWith("~", prefix.length()) ? 1 : 0)));
+			}
+		});
 	}
 
 	String queue(String key) {
-		return companion("~q", key) + key;
+		return companion("~q", key) + this.prefixes.restOf(key);
 	}
 
 	String counter(String key) {
@@ -40,11 +53,12 @@ final class KeyLayout {
 	}
 
 	String channelPrefix() {
-		return this.prefix + "~wake:";
+		return this.prefixes.main() + "~wake:";
 	}
 
 	private String companion(String kind, String key) {
-		return this.prefix + kind + '{' + Integer.toString(TAGS[ClusterDriver.slot(lock(key))], 36) + '}';
+		return this.prefixes.prefixOf(key) + kind + '{' + Integer.toString(TAGS[ClusterDriver.slot(lock(key))], 36)
+				+ '}';
 	}
 
 	private static int[] tags() {

@@ -14,6 +14,7 @@ import dev.distlock.internal.store.Attempt;
 import dev.distlock.internal.store.CallerThread;
 import dev.distlock.internal.store.Capabilities;
 import dev.distlock.internal.store.LockExecutor;
+import dev.distlock.internal.store.Prefixes;
 import dev.distlock.internal.store.Snapshot;
 import dev.distlock.internal.store.StoreException;
 import dev.distlock.internal.store.Token;
@@ -51,13 +52,13 @@ public final class RedisLockExecutor implements LockExecutor {
 
 	private volatile @Nullable WakeChannel channel;
 
-	public RedisLockExecutor(RedisConnectionFactory factory, String keyPrefix, Limits limits) {
-		this(new Connections(factory, false, limits), keyPrefix, limits, true);
+	public RedisLockExecutor(RedisConnectionFactory factory, Prefixes prefixes, Limits limits) {
+		this(new Connections(factory, false, limits), prefixes, limits, true);
 	}
 
-	private RedisLockExecutor(Connections connections, String keyPrefix, Limits limits, boolean mayBlock) {
+	private RedisLockExecutor(Connections connections, Prefixes prefixes, Limits limits, boolean mayBlock) {
 		this.connections = connections;
-		this.layout = new KeyLayout(keyPrefix);
+		this.layout = new KeyLayout(prefixes);
 		this.acknowledged = limits.acks() > 0;
 		this.mayBlock = mayBlock;
 	}
@@ -66,9 +67,9 @@ public final class RedisLockExecutor implements LockExecutor {
 	 * Returns a Redlock node, with a factory of its own that is made like the
 	 * application's.
 	 */
-	public static RedisLockExecutor on(RedisUrl node, String keyPrefix, Limits limits,
+	public static RedisLockExecutor on(RedisUrl node, Prefixes prefixes, Limits limits,
 			@Nullable RedisConnectionFactory like) {
-		return new RedisLockExecutor(Connections.to(node, limits, like), keyPrefix, limits, false);
+		return new RedisLockExecutor(Connections.to(node, limits, like), prefixes, limits, false);
 	}
 
 	@Override
@@ -129,15 +130,14 @@ public final class RedisLockExecutor implements LockExecutor {
 	private CompletableFuture<Attempt> join(String key, Token token, Duration lease, Approach approach) {
 		// Read before sending: a subscription that starts later can miss the wake-up.
 		WakeChannel channel = this.channel;
-		long poll = (channel != null && channel.isReliable()) ? HEARTBEAT_MILLIS
-				: ThreadLocalRandom.current().nextLong(10, 50);
+		boolean woken = channel != null && channel.isReliable();
 		List<String> arguments = new ArrayList<>(
 				List.of(this.layout.channelPrefix(), token.text(), millis(lease), approach.queue() ? "wait" : "once"));
 		approach.further().forEach((further) -> arguments.add(further.text()));
 		return withQueue(Script.JOIN, key, arguments, false).thenApply((reply) -> {
 			String[] parts = reply.split(" ", 3);
 			if (parts[0].equals("busy")) {
-				return refusal(parts, poll, approach.queue());
+				return refusal(parts, woken, approach.queue());
 			}
 			if (parts[0].equals("claimed") && !approach.firstTry() && channel != null) {
 				channel.expectWakeUp();
@@ -146,10 +146,12 @@ public final class RedisLockExecutor implements LockExecutor {
 		});
 	}
 
-	private static Attempt refusal(String[] parts, long poll, boolean queued) {
+	/** Another library's release sends no wake-up, and its waiters poll often too. */
+	private static Attempt refusal(String[] parts, boolean woken, boolean queued) {
 		long ttl = Long.parseLong(parts[1]);
-		Duration retryIn = Duration.ofMillis((ttl < 0) ? poll : Math.min(poll, ttl + 1));
 		Token holder = Token.parse(parts[2]);
+		long poll = (woken && holder != null) ? HEARTBEAT_MILLIS : ThreadLocalRandom.current().nextLong(10, 50);
+		Duration retryIn = Duration.ofMillis((ttl < 0) ? poll : Math.min(poll, ttl + 1));
 		return new Attempt.Refused((holder != null) ? holder.instanceName() : null, retryIn, queued,
 				parts[2].hashCode());
 	}
@@ -167,6 +169,32 @@ public final class RedisLockExecutor implements LockExecutor {
 	}
 
 	@Override
+	public CompletableFuture<Boolean> swap(String key, Token from, Token to, Duration lease) {
+		this.connections.inUse();
+		String lock = this.layout.lock(key);
+		return (to.mode().isExclusive() ? run(Script.SWAP, List.of(lock), from.text(), to.text(), millis(lease))
+				: run(Script.SHARE, List.of(lock, this.layout.queue(key), this.layout.probe(key)),
+						this.layout.channelPrefix(), from.text(), to.text()))
+			.thenApply(YES::equals);
+	}
+
+	@Override
+	public Object serverOf(String key) {
+		return Objects.requireNonNullElse(this.connections.current().masterOf(this.layout.lock(key)), this);
+	}
+
+	/**
+	 * In a Cluster, another node may answer in the place of a dead master, with an error.
+	 */
+	@Override
+	public CompletableFuture<Boolean> reaches(String key) {
+		return probe(key).handle(
+				(done, failure) -> failure == null || StoreException.from(failure).kind() == StoreException.Kind.DENIED
+						|| (!Failures.replyIn(failure).isEmpty()
+								&& !this.connections.current().isSilent(this.layout.lock(key))));
+	}
+
+	@Override
 	public CompletableFuture<Long> fence(String key, Token token, long least) {
 		String counter = this.layout.counter(key);
 		return unlessMigrating(
@@ -179,7 +207,7 @@ public final class RedisLockExecutor implements LockExecutor {
 	@Override
 	public Runnable start(String instanceId, Listener listener) {
 		WakeChannel channel = new WakeChannel(this.layout.channelPrefix() + instanceId,
-				(lock) -> listener.wake(this.layout.keyOf(lock)));
+				(lock) -> this.layout.forEachKeyOf(lock, listener::wake));
 		channel.start(this.connections.start(() -> {
 			channel.subscribeAgain();
 			listener.moved();

@@ -14,7 +14,10 @@ import org.springframework.data.redis.core.script.RedisScript;
 enum Script {
 
 	PROBE("probe"), RENEW("token", "holders", "renew"), FENCE("token", "holders", "fence"),
-	COUNT("token", "holders", "count"), JOIN("token", "holders", "capacity", "queue", "join"),
+	COUNT("token", "holders", "count"), SWAP("token", "holders", "swap"),
+	SHARE("token", "holders", "capacity", "queue", "share"),
+
+	JOIN("token", "holders", "capacity", "queue", "join"),
 	RELEASE("uncontended", "token", "holders", "capacity", "queue", "release"),
 	INSPECT("token", "holders", "capacity", "queue", "inspect"),
 	EVICT("token", "holders", "capacity", "queue", "evict", "release");
@@ -59,8 +62,8 @@ enum Script {
 	 * Whether the script, with this reply, has written something that a holder relies on.
 	 */
 	boolean grants(String reply) {
-		return (this == JOIN || this == RENEW || this == FENCE || this == COUNT) && !reply.equals("no")
-				&& !reply.startsWith("busy");
+		return (this == JOIN || this == RENEW || this == FENCE || this == COUNT || this == SWAP || this == SHARE)
+				&& !reply.equals("no") && !reply.startsWith("busy");
 	}
 
 	/** Spring's own implementation takes a lock on every read of the digest. */

@@ -43,6 +43,10 @@ final class Node {
 		});
 	}
 
+	CompletableFuture<Boolean> reaches(String key) {
+		return this.store.reaches(key);
+	}
+
 	Runnable start() {
 		return this.store.connect();
 	}

@@ -28,7 +28,9 @@ public final class RedlockExecutor implements LockExecutor {
 
 	public static final Capabilities CAPABILITIES = new Capabilities("Redis", Map.of(Capabilities.Feature.SHARED_HOLDS,
 			"Redlock has no read locks or permits: different majorities could admit more holders than allowed, "
-					+ "and with no queue readers would starve writers. Use an exclusive lock, or replicas.acks"));
+					+ "and with no queue readers would starve writers. Use an exclusive lock, or replicas.acks",
+			Capabilities.Feature.HAND_OVER,
+			"Redlock cannot hand a lease over: two callers who resumed it at once could split the servers, and free it. Use one Redis, with replicas.acks if you need it"));
 
 	private static final Duration LEAST_SPREAD = Duration.ofMillis(20);
 
@@ -122,6 +124,19 @@ public final class RedlockExecutor implements LockExecutor {
 				this.nodes.stream().map((node) -> node.release(key, token, keep)).toList());
 		return TimeLimits.unlessDone(released, this.commandTimeout.toNanos(),
 				() -> released.completeExceptionally(StoreException.noAnswerFrom(CAPABILITIES)));
+	}
+
+	/** Only hand-overs and shared holds need it. */
+	@Override
+	public CompletableFuture<Boolean> swap(String key, Token from, Token to, Duration lease) {
+		return CompletableFuture
+			.failedFuture(new StoreException(StoreException.Kind.DENIED, "Redlock cannot swap a token", null));
+	}
+
+	@Override
+	public CompletableFuture<Boolean> reaches(String key) {
+		return Votes.count(this.nodes.stream().map((node) -> node.reaches(key)).toList(), Boolean::booleanValue)
+			.thenApply(Votes::carried);
 	}
 
 	/** The number is written back to a majority, which every later majority overlaps. */

@@ -52,7 +52,7 @@ public final class ClusterDriver implements Driver {
 	/** Until the map is up to date, any other node knows who replaced a dead master. */
 	@Override
 	public Node nodeFor(String key) {
-		Address mapped = this.client.masterOf(slot(key));
+		Address mapped = masterOf(key);
 		Member master = (mapped != null) ? member(mapped, false) : null;
 		if (master != null && !master.failing) {
 			return master;
@@ -61,6 +61,17 @@ public final class ClusterDriver implements Driver {
 		List<Member> all = new ArrayList<>(this.client.nodes().stream().map((node) -> member(node, false)).toList());
 		Collections.shuffle(all);
 		return all.stream().min(Comparator.comparing((node) -> node.failing)).orElseThrow();
+	}
+
+	@Override
+	public @Nullable Address masterOf(String key) {
+		return this.client.masterOf(slot(key));
+	}
+
+	@Override
+	public boolean isSilent(String key) {
+		Address mapped = masterOf(key);
+		return mapped != null && member(mapped, false).failing;
 	}
 
 	@Override

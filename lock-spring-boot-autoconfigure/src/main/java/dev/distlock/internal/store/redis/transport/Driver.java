@@ -12,6 +12,16 @@ public interface Driver {
 
 	Node nodeFor(String key);
 
+	/** Returns the address of the key's master, if there are several. */
+	default @Nullable Object masterOf(String key) {
+		return null;
+	}
+
+	/** Whether that master gave its last command no answer. */
+	default boolean isSilent(String key) {
+		return false;
+	}
+
 	/** Learns from a failure, and says where a command that did not run may yet. */
 	default @Nullable Node after(Throwable failure, Node tried, String key) {
 		return null;

@@ -35,6 +35,20 @@ public final class Transport {
 		return new Exchange(this.limits, key, command, grants).start(this.driver.get(), mayBlock);
 	}
 
+	/** Returns null if there is one master, or if none is known for the key. */
+	public @Nullable Object masterOf(String key) {
+		Driver open = this.driver.ifOpen();
+		return (open != null) ? open.masterOf(key) : null;
+	}
+
+	/**
+	 * Whether the key's master gave its last command no answer, so that others are asked.
+	 */
+	public boolean isSilent(String key) {
+		Driver open = this.driver.ifOpen();
+		return open != null && open.isSilent(key);
+	}
+
 	/** Blocks until the subscription breaks or is ended. */
 	public void listen(Driver.Subscription subscription) {
 		Waits.join(this.driver.get()).nodeFor(subscription.channel()).listen(subscription);

@@ -1,0 +1,50 @@
+package dev.distlock.internal.adapter;
+
+import java.util.List;
+import java.util.concurrent.locks.Lock;
+
+import dev.distlock.internal.options.LockPlanner;
+import dev.distlock.internal.options.Option;
+import dev.distlock.internal.options.Overrides;
+import dev.distlock.internal.store.Prefixes;
+import dev.distlock.internal.template.BlockingLocks;
+import dev.distlock.internal.template.LockView;
+
+import org.springframework.integration.support.locks.LockRegistry;
+import org.springframework.util.Assert;
+
+/**
+ * Spring Integration's registry. The type is raw, since only version 7 gave it a
+ * parameter.
+ */
+@SuppressWarnings("rawtypes")
+public final class IntegrationRegistry implements LockRegistry {
+
+	public static final String MARK = "~lock-registry:";
+
+	/** For meters and settings. The keys are often ids, of which there is no end. */
+	private static final String NAME = "lock-registry";
+
+	private static final Overrides EXCLUSIVE = Overrides.NONE.with(Option.ALWAYS_EXCLUSIVE, true);
+
+	private final LockPlanner planner;
+
+	private final BlockingLocks locks;
+
+	private final Prefixes prefixes;
+
+	public IntegrationRegistry(LockPlanner planner, BlockingLocks locks, Prefixes prefixes) {
+		this.planner = planner;
+		this.locks = locks;
+		this.prefixes = prefixes;
+	}
+
+	@Override
+	public Lock obtain(Object lockKey) {
+		Assert.isInstanceOf(String.class, lockKey, "The key of a lock from the registry must be a String");
+		String key = this.prefixes.keyOf(MARK, (String) lockKey);
+		return new LockView(this.locks, new LockView.Id(List.of(key), false),
+				(waitTime) -> this.planner.planExact(key, NAME, EXCLUSIVE.with(Option.WAIT_TIME, waitTime), false));
+	}
+
+}

@@ -1,0 +1,41 @@
+package dev.distlock.internal.adapter;
+
+import dev.distlock.internal.support.Alerts;
+import reactor.core.publisher.Mono;
+
+import org.springframework.core.Ordered;
+import org.springframework.http.MediaType;
+import org.springframework.http.server.reactive.ServerHttpResponse;
+import org.springframework.web.server.ServerWebExchange;
+import org.springframework.web.server.WebExceptionHandler;
+
+/**
+ * Answers for WebFlux, after the application's handlers and just before Spring Boot's.
+ */
+public final class ReactiveProblems implements WebExceptionHandler, Ordered {
+
+	private final Alerts alerts;
+
+	public ReactiveProblems(Alerts alerts) {
+		this.alerts = alerts;
+	}
+
+	@Override
+	public Mono<Void> handle(ServerWebExchange exchange, Throwable failure) {
+		ServerHttpResponse response = exchange.getResponse();
+		Problem problem = response.isCommitted() ? null : Problem.of(failure, this.alerts);
+		if (problem == null) {
+			return Mono.error(failure);
+		}
+		response.setStatusCode(problem.status);
+		response.getHeaders().setContentType(MediaType.APPLICATION_PROBLEM_JSON);
+		return response.writeWith(Mono.just(response.bufferFactory().wrap(problem.body())));
+	}
+
+	/** The same as Boot's, which takes every failure. This one is registered first. */
+	@Override
+	public int getOrder() {
+		return -1;
+	}
+
+}

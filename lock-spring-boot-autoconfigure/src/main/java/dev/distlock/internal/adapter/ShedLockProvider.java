@@ -1,0 +1,133 @@
+package dev.distlock.internal.adapter;
+
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.function.Supplier;
+
+import dev.distlock.LockBusyException;
+import dev.distlock.OnLost;
+import dev.distlock.internal.engine.Hold;
+import dev.distlock.internal.lease.DefaultLease;
+import dev.distlock.internal.options.LockPlanner;
+import dev.distlock.internal.options.Option;
+import dev.distlock.internal.options.Overrides;
+import dev.distlock.internal.store.Prefixes;
+import dev.distlock.internal.support.Durations;
+import dev.distlock.internal.support.Timer;
+import dev.distlock.internal.support.Waits;
+import dev.distlock.internal.template.BlockingLocks;
+import net.javacrumbs.shedlock.core.AbstractSimpleLock;
+import net.javacrumbs.shedlock.core.ClockProvider;
+import net.javacrumbs.shedlock.core.ExtensibleLockProvider;
+import net.javacrumbs.shedlock.core.LockConfiguration;
+import net.javacrumbs.shedlock.core.SimpleLock;
+
+import org.springframework.util.function.SingletonSupplier;
+
+/**
+ * ShedLock's provider. As with its own, a lock lasts for {@code lockAtMostFor} with no
+ * renewal: a job cannot hear of a loss, so a short outage must not cause one.
+ */
+public final class ShedLockProvider implements ExtensibleLockProvider {
+
+	public static final String MARK = "~shedlock:";
+
+	/**
+	 * A lease must outlast the round trip that wins it. A shorter lock is released on
+	 * time.
+	 */
+	private static final Duration SHORTEST_LEASE = Duration.ofSeconds(1);
+
+	private static final Overrides JOB = Overrides.NONE.with(Option.WAIT_TIME, Duration.ZERO)
+		.with(Option.MIN_HOLD_TIME, Duration.ZERO)
+		.with(Option.ALWAYS_EXCLUSIVE, true)
+		.with(Option.ON_LOST, OnLost.LOG);
+
+	private final LockPlanner planner;
+
+	private final BlockingLocks locks;
+
+	private final Prefixes prefixes;
+
+	private final Timer timer;
+
+	public ShedLockProvider(LockPlanner planner, BlockingLocks locks, Prefixes prefixes, Timer timer) {
+		this.planner = planner;
+		this.locks = locks;
+		this.prefixes = prefixes;
+		this.timer = timer;
+	}
+
+	@Override
+	public Optional<SimpleLock> lock(LockConfiguration job) {
+		Overrides call = JOB.with(Option.LEASE_TIME, leaseOf(job)).with(Option.MAX_HOLD_TIME, leaseOf(job));
+		try {
+			DefaultLease lease = this.locks
+				.acquire(this.planner.planExact(this.prefixes.keyOf(MARK, job.getName()), job.getName(), call, true));
+			return Optional.of(new Held(job, lease, lease.holds().get(0)));
+		}
+		catch (LockBusyException ex) {
+			return Optional.empty();
+		}
+	}
+
+	private static Duration leaseOf(LockConfiguration job) {
+		Duration time = Durations.checked("lockAtMostFor", job.getLockAtMostFor(), Duration.ZERO);
+		return (time.compareTo(SHORTEST_LEASE) < 0) ? SHORTEST_LEASE : time;
+	}
+
+	/**
+	 * A lock from when it was taken or extended, until it is unlocked or extended again.
+	 */
+	private final class Held extends AbstractSimpleLock {
+
+		private final DefaultLease lease;
+
+		private final Hold hold;
+
+		private final long deadline;
+
+		private final Future<?> expiry;
+
+		/** The first call releases, and a later one can wait for that. */
+		private final Supplier<CompletableFuture<?>> release;
+
+		Held(LockConfiguration job, DefaultLease lease, Hold hold) {
+			super(job);
+			this.lease = lease;
+			this.hold = hold;
+			this.release = SingletonSupplier.of(lease::release);
+			hold.keepFor(Duration.between(ClockProvider.now(), job.getLockAtLeastUntil()));
+			this.deadline = ShedLockProvider.this.timer.now() + job.getLockAtMostFor().toNanos();
+			this.expiry = ShedLockProvider.this.timer.schedule(job.getLockAtMostFor().toNanos(), this.release::get);
+		}
+
+		@Override
+		protected void doUnlock() {
+			this.expiry.cancel(false);
+			Waits.join(this.release.get());
+		}
+
+		@Override
+		protected Optional<SimpleLock> doExtend(LockConfiguration longer) {
+			if (isHeld()) {
+				this.hold.extend(leaseOf(longer));
+			}
+			this.expiry.cancel(false);
+			// The expiry may have begun to run, but not before the deadline.
+			if (isHeld()) {
+				return Optional.of(new Held(longer, this.lease, this.hold));
+			}
+			doUnlock();
+			return Optional.empty();
+		}
+
+		private boolean isHeld() {
+			return this.deadline - ShedLockProvider.this.timer.now() > 0 && this.lease.isHeld();
+		}
+
+	}
+
+}

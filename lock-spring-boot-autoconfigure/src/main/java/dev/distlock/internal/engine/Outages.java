@@ -1,0 +1,165 @@
+package dev.distlock.internal.engine;
+
+import java.lang.System.Logger.Level;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+
+import dev.distlock.internal.store.LockExecutor;
+import dev.distlock.internal.store.StoreException;
+import dev.distlock.internal.support.Alerts;
+import dev.distlock.internal.support.Timer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Knows which of the store's servers cannot be reached, and since when. A failed command
+ * only starts the probing. It is an outage once the probes have failed without a break
+ * for two seconds, and any answer from that server ends it.
+ */
+final class Outages {
+
+	private static final System.Logger LOG = System.getLogger(Outages.class.getName());
+
+	private static final long INTERVAL = TimeUnit.MILLISECONDS.toNanos(250);
+
+	private static final long LEAST_TIME = TimeUnit.SECONDS.toNanos(2);
+
+	/** A pause of this JVM lets the time pass with no probe sent. */
+	private static final int LEAST_PROBES = 3;
+
+	private final Map<Object, Silence> byServer = new ConcurrentHashMap<>();
+
+	private final LockExecutor store;
+
+	private final Timer timer;
+
+	private final Alerts alerts;
+
+	private volatile boolean stopped;
+
+	Outages(LockExecutor store, Timer timer, Alerts alerts) {
+		this.store = store;
+		this.timer = timer;
+		this.alerts = alerts;
+	}
+
+	/**
+	 * Probes the key's server until it answers.
+	 * @param since when the command that failed was sent
+	 * @return true once it is an outage, or false if it was none; never cancel it
+	 */
+	CompletableFuture<Boolean> suspect(String key, long since) {
+		Silence fresh = new Silence(this.store.serverOf(key), key, since);
+		Silence known = this.byServer.putIfAbsent(fresh.server, fresh);
+		if (known != null) {
+			return known.verdict;
+		}
+		fresh.probe();
+		return fresh.verdict;
+	}
+
+	void answered(String key) {
+		Silence silence = find(key);
+		if (silence != null) {
+			silence.end();
+		}
+	}
+
+	/**
+	 * Returns the nanoseconds for which the key's server has been out, or -1 if it is
+	 * not.
+	 */
+	long age(String key) {
+		Silence silence = find(key);
+		return (silence != null && silence.isOutage()) ? this.timer.now() - silence.since : -1;
+	}
+
+	StoreException failure(long age) {
+		return new StoreException(StoreException.Kind.NOT_RUN,
+				this.store.capabilities().name() + " could not be reached for " + TimeUnit.NANOSECONDS.toMillis(age)
+						+ " ms, which is longer than the wait time",
+				null);
+	}
+
+	private @Nullable Silence find(String key) {
+		return this.byServer.isEmpty() ? null : this.byServer.get(this.store.serverOf(key));
+	}
+
+	/** An application that is stopping must send no probes, and no method may proceed. */
+	void setStopped(boolean stopped) {
+		this.stopped = stopped;
+		forget();
+	}
+
+	void forget() {
+		this.byServer.values().forEach(Silence::end);
+	}
+
+	private final class Silence {
+
+		final CompletableFuture<Boolean> verdict = new CompletableFuture<>();
+
+		final Object server;
+
+		final long since;
+
+		private final String key;
+
+		private final long firstProbe = Outages.this.timer.now();
+
+		private final AtomicInteger failed = new AtomicInteger();
+
+		Silence(Object server, String key, long since) {
+			this.server = server;
+			this.key = key;
+			this.since = since;
+		}
+
+		/**
+		 * It does not wait for the last probe, which may hang long after the server is
+		 * back.
+		 */
+		void probe() {
+			// The key's slot may have moved to another server, which says nothing of this
+			// one.
+			if (Outages.this.stopped || !this.server.equals(Outages.this.store.serverOf(this.key))) {
+				end();
+			}
+			if (Outages.this.byServer.get(this.server) == this) {
+				Outages.this.timer.schedule(INTERVAL, this::probe);
+				Outages.this.store.reaches(this.key).thenAccept(this::count);
+			}
+		}
+
+		private void count(boolean reached) {
+			if (reached) {
+				end();
+			}
+			else if (this.failed.incrementAndGet() >= LEAST_PROBES
+					&& Outages.this.timer.now() - this.firstProbe >= LEAST_TIME && this.verdict.complete(true)) {
+				log(Level.WARNING,
+						"cannot be reached. Callers fail at once when that has lasted longer than their wait time");
+			}
+		}
+
+		boolean isOutage() {
+			return this.verdict.getNow(false);
+		}
+
+		void end() {
+			if (Outages.this.byServer.remove(this.server, this) && !this.verdict.complete(false)
+					&& !Outages.this.stopped) {
+				log(Level.INFO, "is asked for locks again");
+			}
+		}
+
+		private void log(Level level, String news) {
+			Outages.this.alerts.warn("met an outage",
+					() -> LOG.log(level, Outages.this.store.capabilities().name() + " " + news));
+		}
+
+	}
+
+}

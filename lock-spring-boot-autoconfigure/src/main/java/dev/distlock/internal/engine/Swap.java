@@ -1,0 +1,46 @@
+package dev.distlock.internal.engine;
+
+import java.time.Duration;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+
+import dev.distlock.internal.store.StoreException;
+import dev.distlock.internal.store.Token;
+import dev.distlock.internal.support.Waits;
+
+/** Puts one token in the place of another, for a caller that blocks. */
+final class Swap {
+
+	private static final long PAUSE = TimeUnit.MILLISECONDS.toNanos(50);
+
+	private Swap() {
+	}
+
+	/**
+	 * Repeats a command whose outcome is unknown, for one command timeout.
+	 * @param lease zero to keep the expiry
+	 * @return false if neither token holds the key
+	 * @throws StoreException which says whether any of the commands may have run
+	 */
+	static boolean run(Services services, Token from, SentToken to, Duration lease) {
+		long start = services.now();
+		StoreException doubt = null;
+		do {
+			try {
+				return Waits.join(services.store().swap(to.key(), from, to.token(), lease));
+			}
+			catch (CompletionException ex) {
+				StoreException failure = StoreException.from(ex);
+				if (doubt == null && !failure.mayHaveRun()) {
+					throw failure;
+				}
+				doubt = (doubt != null) ? doubt : failure;
+				LockSupport.parkNanos(PAUSE);
+			}
+		}
+		while (services.now() - start < services.settings().commandTimeout().toNanos());
+		throw doubt;
+	}
+
+}

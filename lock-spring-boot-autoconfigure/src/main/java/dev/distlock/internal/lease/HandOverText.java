@@ -1,0 +1,100 @@
+package dev.distlock.internal.lease;
+
+import java.nio.charset.StandardCharsets;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.security.SecureRandom;
+import java.time.Duration;
+import java.util.Base64;
+import java.util.HexFormat;
+import java.util.Objects;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+import dev.distlock.internal.engine.Terms;
+import dev.distlock.internal.options.LockOptions;
+import dev.distlock.internal.options.LockPlan;
+import dev.distlock.internal.options.LockPlanner;
+import dev.distlock.internal.options.Option;
+import dev.distlock.internal.options.Overrides;
+import dev.distlock.internal.store.Token;
+import org.jspecify.annotations.Nullable;
+
+import org.springframework.util.Assert;
+
+/**
+ * The text that resumes a handed-over lease: a secret, the lease's options, its name and
+ * its key. The store has only a hash of the whole, so a text that was changed matches
+ * nothing.
+ */
+public final class HandOverText {
+
+	private static final Pattern FORM = Pattern
+		.compile("1\\.[\\w-]{22}\\.(\\d{1,12})\\.(\\d{1,12})\\.(\\d{0,12})\\.([fn])\\.([\\w-]+)\\.([\\w-]+)");
+
+	private static final SecureRandom RANDOM = new SecureRandom();
+
+	private HandOverText() {
+	}
+
+	static String of(LockPlan plan) {
+		byte[] secret = new byte[16];
+		RANDOM.nextBytes(secret);
+		LockOptions options = plan.options();
+		Terms terms = options.terms();
+		Duration maxHold = terms.maxHold();
+		return String.join(".", "1", encode(secret), Long.toString(terms.lease().toMillis()),
+				Long.toString(terms.minHold().toMillis()), (maxHold != null) ? Long.toString(maxHold.toMillis()) : "",
+				options.get(Option.FENCED) ? "f" : "n", encode(options.label().getBytes(StandardCharsets.UTF_8)),
+				encode(plan.keys().get(0).getBytes(StandardCharsets.UTF_8)));
+	}
+
+	/**
+	 * Returns the plan that resumes the lease. No message repeats the text, which is a
+	 * secret.
+	 */
+	public static LockPlan parse(@Nullable String handedOver, LockPlanner planner) {
+		String text = Objects.requireNonNullElse(handedOver, "").strip();
+		Matcher parts = FORM.matcher(text);
+		try {
+			Assert.isTrue(parts.matches(), "It has another form");
+			Overrides call = Overrides.NONE.with(Option.RESUMES, markerOf(text))
+				.with(Option.ALWAYS_EXCLUSIVE, true)
+				.with(Option.LEASE_TIME, millis(parts.group(1)))
+				.with(Option.MIN_HOLD_TIME, millis(parts.group(2)))
+				.with(Option.MAX_HOLD_TIME, millis(parts.group(3)))
+				.with(Option.FENCED, parts.group(4).equals("f"));
+			return planner.planExact(decode(parts.group(6)), decode(parts.group(5)), call, false);
+		}
+		catch (IllegalArgumentException ex) {
+			throw new IllegalArgumentException(
+					"That text is not from Lease.handOver. Pass its result on whole and unchanged", ex);
+		}
+	}
+
+	/** It has a token's form, so that every release shows it and can free it. */
+	static Token markerOf(String text) {
+		try {
+			String hash = HexFormat.of()
+				.formatHex(MessageDigest.getInstance("SHA-256").digest(text.getBytes(StandardCharsets.UTF_8)));
+			return Objects
+				.requireNonNull(Token.parse("handed-over:" + hash.substring(0, 32) + ":" + hash.substring(32) + ":x"));
+		}
+		catch (NoSuchAlgorithmException ex) {
+			throw new IllegalStateException(ex);
+		}
+	}
+
+	private static @Nullable Duration millis(String digits) {
+		return digits.isEmpty() ? null : Duration.ofMillis(Long.parseLong(digits));
+	}
+
+	private static String encode(byte[] bytes) {
+		return Base64.getUrlEncoder().withoutPadding().encodeToString(bytes);
+	}
+
+	private static String decode(String text) {
+		return new String(Base64.getUrlDecoder().decode(text), StandardCharsets.UTF_8);
+	}
+
+}

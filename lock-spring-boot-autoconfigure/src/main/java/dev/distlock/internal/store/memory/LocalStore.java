@@ -1,0 +1,35 @@
+package dev.distlock.internal.store.memory;
+
+import java.lang.System.Logger.Level;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+
+import dev.distlock.internal.store.Capabilities;
+import dev.distlock.internal.store.Token;
+
+/** The in-memory store as a running application has it, by {@code store: memory}. */
+public final class LocalStore extends MemoryStore {
+
+	private static final System.Logger LOG = System.getLogger(LocalStore.class.getName());
+
+	private static final String CAVEAT = "distributed-lock.store=memory excludes nobody outside this JVM, nor another application context in it. Use it only where one instance runs";
+
+	public LocalStore(Map<Capabilities.Feature, String> unsupported) {
+		super(unsupported);
+		LOG.log(Level.WARNING, CAVEAT);
+	}
+
+	/** A database that outlives this process remembers the tokens of earlier runs. */
+	@Override
+	public CompletableFuture<Long> fence(String key, Token token, long least) {
+		return super.fence(key, token, Math.max(least, ChronoUnit.MICROS.between(Instant.EPOCH, Instant.now())));
+	}
+
+	@Override
+	public String caveat() {
+		return CAVEAT;
+	}
+
+}

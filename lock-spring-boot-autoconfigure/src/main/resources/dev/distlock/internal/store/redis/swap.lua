@@ -1,0 +1,15 @@
+-- Puts one exclusive token in the place of another.
+-- Keys: lock. Arguments: the old token, the new token, its lease in ms.
+-- Replies: "yes" if the new token holds the lock, or "no".
+local old, new, lease = ARGV[1], ARGV[2], tonumber(ARGV[3])
+
+if holds(old) then
+  -- A full Redis accepts this write, and then lets the script go on.
+  extend(old, 0)
+  put(new, lease)
+elseif holds(new) then
+  extend(new, lease)
+else
+  return 'no'
+end
+return 'yes'
