@@ -168,7 +168,7 @@ public interface LockTemplate {
 	 * Takes over a lock that was {@linkplain Lease#handOver handed over}. The lease is as
 	 * from {@code acquire}, with the name and times of the first, and with a new fencing
 	 * token if that had one.
-	 * @param handedOver what {@code handOver} returned
+	 * @param handedOver the text from {@link Lease#handOver}
 	 * @return the lease
 	 * @throws LockLostException if the text is late, has been used, or was changed
 	 * @throws IllegalArgumentException if it does not have the form of such a text

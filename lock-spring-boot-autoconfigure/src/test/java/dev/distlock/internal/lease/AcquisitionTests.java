@@ -131,7 +131,7 @@ class AcquisitionTests {
 
 			@Override
 			public void lost(LockPlan lock, Duration held) {
-				lost.add(lock);
+				lost.add(lock.options().label());
 			}
 
 		});
