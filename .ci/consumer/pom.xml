@@ -124,6 +124,14 @@
 					<groupId>com.h2database</groupId>
 					<artifactId>h2</artifactId>
 				</dependency>
+				<dependency>
+					<groupId>org.springframework.boot</groupId>
+					<artifactId>spring-boot-starter-webflux</artifactId>
+				</dependency>
+				<dependency>
+					<groupId>org.springframework.integration</groupId>
+					<artifactId>spring-integration-core</artifactId>
+				</dependency>
 			</dependencies>
 			<build>
 				<plugins>

@@ -33,7 +33,7 @@ public interface LockListener {
 		/** A call has asked for a lock, which may be free. */
 		WAITING,
 
-		/** It got the lock. {@link #RELEASED} follows, also after a loss. */
+		/** It got the lock. {@link #RELEASED} always follows. */
 		ACQUIRED,
 
 		/** Somebody else held the lock for the whole wait time. */
@@ -54,7 +54,10 @@ public interface LockListener {
 		/** The hold has ended here. */
 		RELEASED,
 
-		/** The lock was lost while it was in use. */
+		/**
+		 * The lock was lost while it was in use. If the release finds that out, this
+		 * comes last.
+		 */
 		LOST
 
 	}

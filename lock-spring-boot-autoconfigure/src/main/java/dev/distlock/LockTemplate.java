@@ -172,7 +172,8 @@ public interface LockTemplate {
 	 * @return the lease
 	 * @throws LockLostException if the text is late, has been used, or was changed
 	 * @throws IllegalArgumentException if it does not have the form of such a text
-	 * @throws LockUnavailableException if the store gave no usable answer; try again
+	 * @throws LockUnavailableException if the store gave no usable answer. Try again
+	 * within one lease time
 	 */
 	default Lease resume(String handedOver) {
 		throw new UnsupportedOperationException(getClass().getName() + " must override resume");

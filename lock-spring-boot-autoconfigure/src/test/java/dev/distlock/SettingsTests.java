@@ -29,6 +29,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 import org.springframework.beans.factory.annotation.Value;
 import org.springframework.boot.env.YamlPropertySourceLoader;
+import org.springframework.boot.test.context.FilteredClassLoader;
 import org.springframework.context.annotation.Bean;
 import org.springframework.core.env.EnumerablePropertySource;
 import org.springframework.core.env.MapPropertySource;
@@ -87,6 +88,15 @@ class SettingsTests {
 		return Stream.of(Arguments.of("spring.application.name", "my\nshop\t2\u2028", "my shop 2/"),
 				Arguments.of("spring.application.name", "店".repeat(300), "店店"),
 				Arguments.of("distributed-lock.instance-name", family, family));
+	}
+
+	@Test
+	void adapterWhoseLibraryIsAbsentStopsTheStart() {
+		assertThatException()
+			.isThrownBy(() -> new Instance(
+					Rig.with(this.redis.settings(), "distributed-lock.adapters.shedlock.enabled=true"),
+					(context) -> context.setClassLoader(new FilteredClassLoader("net.javacrumbs"))))
+			.withStackTraceContaining("Add shedlock-spring");
 	}
 
 	@Test

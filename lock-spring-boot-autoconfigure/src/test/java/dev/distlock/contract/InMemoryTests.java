@@ -13,7 +13,7 @@ class InMemoryTests extends LockContract implements SharedLockContract {
 	private final MemoryStore store = new MemoryStore(Map.of());
 
 	@Override
-	protected Instance newInstance(String... settings) {
+	public Instance newInstance(String... settings) {
 		return new Instance(List.of(settings), (context) -> context.registerBean(MemoryStore.class, () -> this.store));
 	}
 

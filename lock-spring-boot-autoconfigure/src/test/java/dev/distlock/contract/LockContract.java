@@ -57,7 +57,7 @@ public abstract class LockContract implements SeveralKeysContract, AdminContract
 	LockTemplate there;
 
 	/** Starts an instance on the store that all instances of this class share. */
-	protected abstract Instance newInstance(String... settings);
+	public abstract Instance newInstance(String... settings);
 
 	/** Returns the store's lock and queue keys, with the prefix if it has one. */
 	protected abstract Set<String> storedKeys();

@@ -37,7 +37,7 @@ abstract class RedisLockContract extends LockContract {
 	}
 
 	@Override
-	protected Instance newInstance(String... settings) {
+	public Instance newInstance(String... settings) {
 		return new Instance(Rig.with(Rig.with(topology().settings(), this.settings), settings), (context) -> {
 		});
 	}

@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
@@ -14,7 +15,6 @@ import dev.distlock.Lease;
 import dev.distlock.LockLostException;
 import dev.distlock.LockRequest;
 import dev.distlock.LockTemplate;
-import dev.distlock.support.Instance;
 import dev.distlock.support.Rig;
 import org.junit.jupiter.api.Test;
 
@@ -23,16 +23,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
-/** Readers, writers and permits, which work everywhere but under Redlock. */
-public interface SharedLockContract {
+/** Readers, writers, permits and hand-overs, which work everywhere but under Redlock. */
+public interface SharedLockContract extends HandOverContract {
 
 	LockRequest READ = LockContract.KEY.shared();
 
 	LockRequest TWO = LockContract.KEY.permits(2);
-
-	Instance first();
-
-	Instance second();
 
 	private LockTemplate here() {
 		return first().locks();
@@ -150,6 +146,24 @@ public interface SharedLockContract {
 					.forEach((stricter) -> assertThatIllegalStateException()
 						.isThrownBy(() -> here().execute(stricter, Lease::keys))
 						.withMessageContaining("upgrade")));
+	}
+
+	@Test
+	default void writerThatKeepsItsReadLockLetsReadersInAndNoWriter() throws Exception {
+		ReadWriteLock mine = here().asReadWriteLock("key");
+		mine.writeLock().lock();
+		mine.readLock().lock();
+		CompletableFuture<Lease> reader = there().acquireAsync(READ);
+		mine.writeLock().lock();
+		mine.writeLock().unlock();
+		assertThat(there().tryAcquire(READ, Duration.ZERO)).isEmpty();
+		mine.writeLock().unlock();
+		reader.get().close();
+		here().acquire(READ).close();
+		assertThat(there().tryAcquire("key", Duration.ZERO)).isEmpty();
+		assertThat(mine.writeLock().tryLock() || mine.writeLock().tryLock(1, TimeUnit.HOURS)).isFalse();
+		assertThatIllegalStateException().isThrownBy(mine.writeLock()::lock);
+		mine.readLock().unlock();
 	}
 
 	@Test

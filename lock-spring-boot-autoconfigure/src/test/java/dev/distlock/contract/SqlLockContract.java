@@ -41,7 +41,7 @@ abstract class SqlLockContract extends LockContract implements SharedLockContrac
 	}
 
 	@Override
-	protected Instance newInstance(String... settings) {
+	public Instance newInstance(String... settings) {
 		return new Instance(this.database.get().storeSettings(settings),
 				(context) -> context.register(SqlDatabase.Beans.class));
 	}

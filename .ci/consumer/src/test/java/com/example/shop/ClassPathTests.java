@@ -27,6 +27,11 @@ class ClassPathTests {
 	@Test
 	void optionalLibrariesAreNotBroughtIn() {
 		assertThat(versions("io/projectreactor/tools")).isEmpty();
+		assertThat(versions("net/javacrumbs/shedlock")).isEmpty();
+		if ("plain".equals(System.getProperty("consumer.variant"))) {
+			assertThat(versions("org/springframework/integration")).isEmpty();
+			assertThat(System.getProperty("java.class.path")).doesNotContain("spring-web", "jakarta.servlet");
+		}
 		assertThat(versions("jedis".equals(System.getProperty("consumer.variant")) ? "io/lettuce" : "redis/clients"))
 			.isEmpty();
 	}

@@ -101,13 +101,17 @@ public final class ShedLockProvider implements ExtensibleLockProvider {
 			this.release = SingletonSupplier.of(lease::release);
 			hold.keepFor(Duration.between(ClockProvider.now(), job.getLockAtLeastUntil()));
 			this.deadline = ShedLockProvider.this.timer.now() + job.getLockAtMostFor().toNanos();
-			this.expiry = ShedLockProvider.this.timer.schedule(job.getLockAtMostFor().toNanos(), this.release::get);
+			this.expiry = ShedLockProvider.this.timer.schedule(job.getLockAtMostFor().toNanos(), this::release);
 		}
 
 		@Override
 		protected void doUnlock() {
 			this.expiry.cancel(false);
-			Waits.join(this.release.get());
+			Waits.join(release());
+		}
+
+		private CompletableFuture<?> release() {
+			return this.release.get();
 		}
 
 		@Override

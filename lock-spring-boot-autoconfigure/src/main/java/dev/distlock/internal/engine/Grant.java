@@ -124,6 +124,9 @@ final class Grant {
 			return loss;
 		}
 		this.watchdog.stop();
+		synchronized (this) {
+			this.callers.remove(caller);
+		}
 		Duration lasting = Duration.ofNanos(Math.max(time.toNanos(), minimumLeft()));
 		SentToken next = new SentToken(sent().key(), marker, sent().lease(), true);
 		try {

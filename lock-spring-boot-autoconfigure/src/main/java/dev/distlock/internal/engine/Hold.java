@@ -125,13 +125,17 @@ public final class Hold {
 		return this.entries.getAndUpdate((count) -> (count > 0) ? count + 1 : 0) > 0;
 	}
 
-	/** For a lease that is never renewed: makes it last that long from now. It blocks. */
+	/**
+	 * For a lease that is never renewed: makes it last that long from now. It blocks, and
+	 * retries for a minute, since its caller may not come again before the lease ends.
+	 */
 	public void extend(Duration lease) {
 		try {
-			Waits.join(this.grant.watchdog.extend(lease));
+			Waits
+				.join(prepare(() -> this.grant.watchdog.extend(lease), Duration.ofMinutes(1), "could not be extended"));
 		}
 		catch (CompletionException ex) {
-			throw unavailable("could not be extended", ex);
+			throw (LockUnavailableException) Waits.unwrap(ex);
 		}
 	}
 

@@ -87,7 +87,7 @@ final class Line implements Grant.Winner {
 	/** Why the last commands decided nothing, if so. */
 	private @Nullable Setback setback;
 
-	/** The last news of the key is that somebody is using it. */
+	/** The last answer was a refusal. */
 	private boolean taken;
 
 	private boolean retired;
@@ -191,8 +191,7 @@ final class Line implements Grant.Winner {
 		update(() -> {
 			if (this.exclusive == grant) {
 				this.exclusive = null;
-				// A lost holder's work may go on.
-				this.taken = !this.releasing;
+
 			}
 		});
 	}

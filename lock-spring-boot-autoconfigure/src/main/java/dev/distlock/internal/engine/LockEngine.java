@@ -1,11 +1,13 @@
 package dev.distlock.internal.engine;
 
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.UUID;
+import java.util.WeakHashMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
@@ -41,6 +43,9 @@ public final class LockEngine implements AutoCloseable {
 	private final Map<String, Line> lines = new ConcurrentHashMap<>();
 
 	private final Set<Grant> grants = ConcurrentHashMap.newKeySet();
+
+	/** Lost grants, whose callers may still be at work. Guarded by its own monitor. */
+	private final Set<Grant> lost = Collections.newSetFromMap(new WeakHashMap<>());
 
 	/** Set while draining. */
 	private volatile @Nullable CompletableFuture<Boolean> drained;
@@ -94,7 +99,7 @@ public final class LockEngine implements AutoCloseable {
 		}
 		catch (StoreException ex) {
 			if (ex.mayHaveRun()) {
-				this.services.cleaner().abandon(sent.inDoubt());
+				this.services.cleaner().restore(sent, marker, this.services.now());
 			}
 			throw new LockUnavailableException("Lock " + Printable.of(key) + " is unavailable. " + ex.getMessage(),
 					List.of(key), ex);
@@ -258,6 +263,11 @@ public final class LockEngine implements AutoCloseable {
 
 		@Override
 		public void ended(Grant grant) {
+			if (!grant.watchdog.isValid()) {
+				synchronized (LockEngine.this.lost) {
+					LockEngine.this.lost.add(grant);
+				}
+			}
 			LockEngine.this.grants.remove(grant);
 			reportIfDrained();
 		}

@@ -203,15 +203,13 @@ public final class Acquisition extends CompletableFuture<DefaultLease> {
 			return;
 		}
 		then(this.engine.isCutOffFrom(this.plan.keys(), options().terms().mode()), (cutOff) -> {
-			if (!cutOff) {
-				completeExceptionally(failure);
-			}
-			else if (completeExceptionally(new Proceed())) {
+			if (cutOff && !isDone()) {
 				this.engine.alerts()
 					.warn("were left out, and their methods ran unprotected",
 							() -> LOG.log(Level.WARNING, "Running without lock " + Printable.of(this.plan.keys())
 									+ ", since on-unavailable is proceed. " + failure.getMessage()));
 			}
+			rollBack(cutOff ? new Proceed() : failure);
 		}, this::rollBack);
 	}
 
@@ -288,6 +286,9 @@ public final class Acquisition extends CompletableFuture<DefaultLease> {
 
 	private void rollBack(Throwable failure) {
 		taken().forEach(Hold::giveBack);
+		if (this.caller != null) {
+			this.caller.failed(failure);
+		}
 		completeExceptionally(failure);
 	}
 

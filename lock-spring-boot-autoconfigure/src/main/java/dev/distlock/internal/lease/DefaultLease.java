@@ -225,6 +225,10 @@ public final class DefaultLease implements Lease {
 		this.failed = true;
 	}
 
+	public boolean hasFailed() {
+		return this.failed;
+	}
+
 	Mode modeAskedFor(String key) {
 		return this.plan.optionsOf(key).terms().mode();
 	}

@@ -50,12 +50,19 @@ final class ObservedCaller extends Caller {
 			this.waits = begun;
 		}
 		wait.exceptionally((failure) -> {
-			ended(outcome(failure));
+			failed(failure);
 			return null;
 		});
 	}
 
-	/** A win is told before its caller can see it, and so before its release. */
+	void failed(Throwable failure) {
+		ended(outcome(failure));
+	}
+
+	/**
+	 * Only the first outcome counts. Told before the caller sees it, it precedes that
+	 * caller's next.
+	 */
 	void ended(Outcome outcome) {
 		List<Consumer<Outcome>> toTell;
 		synchronized (this) {

@@ -1,6 +1,7 @@
 package dev.distlock.internal.transaction;
 
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -103,6 +104,8 @@ final class RunningTransaction implements TransactionSynchronization {
 			return;
 		}
 		this.onEnd.accept(this);
+		// A key's last release decides on its minimum hold, which any success has earned.
+		this.kept.sort(Comparator.comparing((binding) -> !binding.lease().hasFailed()));
 		List<CompletableFuture<?>> releases = new ArrayList<>();
 		for (ThreadBinding binding : this.kept) {
 			this.scope.unbind(binding);

@@ -16,6 +16,7 @@ import dev.distlock.internal.store.Token;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
+import static dev.distlock.support.Rig.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -49,6 +50,51 @@ class ScheduleTests {
 		assertThat(waiter.join().isHeld()).isTrue();
 		this.timer.pause(10);
 		assertThat(waiter.join().isHeld()).isFalse();
+	}
+
+	@Test
+	void outageNeedsTwoSecondsOfFailedProbesAndEndsWithOneAnswer() {
+		CompletableFuture<Boolean> cutOff = this.engine.isCutOffFrom(List.of("key"), Mode.EXCLUSIVE);
+		failProbes(8);
+		assertThat(cutOff).isNotDone();
+		failProbes(1);
+		assertThat(cutOff).isCompletedWithValue(true);
+		assertThat(ask(TERMS, 2000)).isCompletedExceptionally();
+		assertThat(this.store.acquires).isEmpty();
+		this.store.probes.remove().complete(true);
+		assertThat(ask(TERMS, 0)).isNotDone();
+		this.timer.advance(1000);
+		assertThat(this.store.probes).isEmpty();
+	}
+
+	@Test
+	void pauseOfThisProcessIsNoOutage() {
+		CompletableFuture<Boolean> cutOff = this.engine.isCutOffFrom(List.of("key"), Mode.EXCLUSIVE);
+		this.timer.pause(10_000);
+		failProbes(1);
+		this.store.probes.remove().complete(true);
+		assertThat(cutOff).isCompletedWithValue(false);
+	}
+
+	private void failProbes(int count) {
+		for (int i = 0; i < count; i++) {
+			this.store.probes.remove().complete(false);
+			this.timer.advance(250);
+		}
+	}
+
+	@Test
+	void renewalThatADowngradeOvertakesIsNoLoss() {
+		Hold hold = hold(TERMS);
+		this.timer.advance(11_000);
+		CompletableFuture<?> shared = CompletableFuture.runAsync(() -> hold.shareAs(List.of(Mode.READER)));
+		eventually().until(() -> !this.store.swaps.isEmpty());
+		this.store.renewals.remove().answer(false);
+		Token reader = this.store.swaps.remove().answer(true);
+		shared.join();
+		this.timer.advance(1);
+		assertThat(this.store.renewals.remove().answer(true)).isEqualTo(reader);
+		assertThat(hold.isHeld()).isTrue();
 	}
 
 	@Test
@@ -198,6 +244,7 @@ class ScheduleTests {
 	void doubtfulCommandIsCleanedUpForALease() {
 		ask(TERMS, 0);
 		Token token = this.store.acquires.remove().fail(Kind.UNKNOWN);
+		this.store.probes.remove().complete(true);
 		for (int second = 0; second < 30; second++) {
 			assertThat(this.store.releases.remove().answer(false)).isEqualTo(token);
 			this.timer.advance(1000);

@@ -67,6 +67,8 @@ final class Dispatcher {
 	/** Why there is no connection, if that is known. */
 	private volatile @Nullable Exception trouble;
 
+	private volatile boolean cannotConnect;
+
 	Dispatcher(DataSource source, Schema schema, Duration timeout) {
 		this.source = source;
 		this.schema = schema;
@@ -192,8 +194,29 @@ final class Dispatcher {
 		}
 	}
 
+	/**
+	 * Whether the last request for a connection failed because the server is out of
+	 * reach.
+	 */
+	boolean cannotConnect() {
+		return this.cannotConnect;
+	}
+
+	private Connection borrow() throws SQLException {
+		try {
+			Connection connection = this.source.getConnection();
+			this.cannotConnect = false;
+			return connection;
+		}
+		catch (SQLException ex) {
+			// State 08004 is a refusal, as for too many connections.
+			this.cannotConnect = String.valueOf(ex.getSQLState()).matches("08(?!004).*");
+			throw ex;
+		}
+	}
+
 	private Sql connect() throws SQLException {
-		Connection connection = this.source.getConnection();
+		Connection connection = borrow();
 		try {
 			// Makes a lazy proxy fetch its connection now, before it has a command.
 			connection.getMetaData();

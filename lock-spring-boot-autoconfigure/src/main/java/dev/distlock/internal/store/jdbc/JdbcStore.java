@@ -1,6 +1,5 @@
 package dev.distlock.internal.store.jdbc;
 
-import java.sql.SQLException;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.Map;
@@ -17,7 +16,6 @@ import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.internal.store.Prefixes;
 import dev.distlock.internal.store.Room;
 import dev.distlock.internal.store.Snapshot;
-import dev.distlock.internal.store.StoreException;
 import dev.distlock.internal.store.Token;
 
 /**
@@ -92,13 +90,13 @@ public final class JdbcStore implements LockExecutor {
 		return this.dispatcher.sendFirst((sql) -> row(sql, key).change((room) -> room.swap(from, to, lease)));
 	}
 
-	/** A refused login, in SQL states 28, or a missing right or table is an answer. */
+	/**
+	 * A pool that is merely used up makes commands fail too, so only the pool can tell.
+	 */
 	@Override
 	public CompletableFuture<Boolean> reaches(String key) {
 		return this.dispatcher.sendFirst((sql) -> sql.query("SELECT 1", (row) -> true))
-			.handle((rows, failure) -> failure == null
-					|| (StoreException.from(failure).getCause() instanceof SQLException refusal
-							&& String.valueOf(refusal.getSQLState()).matches("(28|42).*")));
+			.handle((rows, failure) -> failure == null || !this.dispatcher.cannotConnect());
 	}
 
 	/**

@@ -170,7 +170,6 @@ public final class RedisLockExecutor implements LockExecutor {
 
 	@Override
 	public CompletableFuture<Boolean> swap(String key, Token from, Token to, Duration lease) {
-		this.connections.inUse();
 		String lock = this.layout.lock(key);
 		return (to.mode().isExclusive() ? run(Script.SWAP, List.of(lock), from.text(), to.text(), millis(lease))
 				: run(Script.SHARE, List.of(lock, this.layout.queue(key), this.layout.probe(key)),

@@ -1,0 +1,175 @@
+package dev.distlock.faults;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Future;
+import java.util.concurrent.locks.ReadWriteLock;
+
+import dev.distlock.Lease;
+import dev.distlock.LockLostException;
+import dev.distlock.LockRequest;
+import dev.distlock.LockTemplate;
+import dev.distlock.LockUnavailableException;
+import dev.distlock.support.Cluster;
+import dev.distlock.support.RedisServer;
+import dev.distlock.support.RedlockNodes;
+import dev.distlock.support.Relay;
+import dev.distlock.support.Slow;
+import net.javacrumbs.shedlock.core.LockConfiguration;
+import net.javacrumbs.shedlock.core.LockProvider;
+import net.javacrumbs.shedlock.core.SimpleLock;
+import org.assertj.core.api.ThrowableAssertAlternative;
+import org.junit.jupiter.api.Test;
+
+import static dev.distlock.support.Rig.PATIENCE;
+import static dev.distlock.support.Rig.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+/** Hand-overs and downgrades replace a token, and must survive what any command must. */
+class SwapTests extends FaultTestCase {
+
+	private static final Duration AN_HOUR = Duration.ofHours(1);
+
+	private final RedisServer redis = this.rig.own(new RedisServer());
+
+	private final Relay relay = this.rig.own(new Relay(this.redis.port()));
+
+	private final LockTemplate locks = connect(this.relay.settings());
+
+	@Test
+	void lostRepliesLoseNoLock() {
+		this.locks.resume(this.locks.acquire(KEY).handOver(AN_HOUR)).close();
+		Lease lease = this.locks.acquire(KEY);
+		this.relay.dropReplyTo("handed-over");
+		String text = lease.handOver(AN_HOUR);
+		assertThat(this.relay.hasDropped()).isTrue();
+		this.relay.dropReplyTo("handed-over");
+		this.locks.resume(text).close();
+		assertThat(this.relay.hasDropped()).isTrue();
+		assertThat(this.redis.keys("lock:key")).isEmpty();
+	}
+
+	@Test
+	void handOverWithNoAnswerLeavesNoMarker() {
+		LockTemplate hasty = connect(this.relay.settings(), "distributed-lock.command-timeout=500ms");
+		hasty.resume(hasty.acquire(KEY).handOver(AN_HOUR)).close();
+		Lease lease = hasty.acquire(LONG_KEY);
+		this.relay.swallow("yes");
+		assertThatExceptionOfType(LockUnavailableException.class).isThrownBy(() -> lease.handOver(AN_HOUR));
+		this.relay.swallow(null);
+		eventually().until(() -> this.redis.keys("lock:key").isEmpty());
+	}
+
+	@Test
+	void resumeWithNoAnswerFreesNothingAndCanBeRepeated() {
+		LockTemplate hasty = connect(this.relay.settings(), "distributed-lock.command-timeout=500ms");
+		String text = hasty.acquire(KEY).handOver(AN_HOUR);
+		this.relay.swallow("yes");
+		assertThatExceptionOfType(LockUnavailableException.class).isThrownBy(() -> hasty.resume(text));
+		this.relay.swallow(null);
+		eventually().until(() -> this.redis.<String>call((it) -> it.get("lock:key")).startsWith("handed-over:"));
+		hasty.resume(text).close();
+	}
+
+	@Test
+	void shedLockExtensionSurvivesALostReply() {
+		SimpleLock lock = start(this.relay.settings(), "distributed-lock.adapters.shedlock.enabled=true").warmedUp()
+			.bean(LockProvider.class)
+			.lock(new LockConfiguration(Instant.now(), "job", Duration.ofMinutes(1), Duration.ZERO))
+			.orElseThrow();
+		this.relay.dropReplyTo("job-lock:default:job");
+		lock.extend(AN_HOUR, Duration.ZERO).orElseThrow().unlock();
+		assertThat(this.relay.hasDropped()).isTrue();
+	}
+
+	@Test
+	void lostLeaseCannotBeHandedOver() {
+		Lease lease = this.locks.acquire(KEY);
+		this.redis.call((it) -> it.set("lock:key", "theirs"));
+		assertThatExceptionOfType(LockLostException.class).isThrownBy(() -> lease.handOver(AN_HOUR));
+		assertThat(this.redis.<String>call((it) -> it.get("lock:key"))).isEqualTo("theirs");
+	}
+
+	@Test
+	void ofManyWhoResumeAtOnceOneDoes() throws Exception {
+		String text = this.locks.acquire(KEY).handOver(AN_HOUR);
+		List<Lease> resumed = new CopyOnWriteArrayList<>();
+		this.rig.inParallel(8, (number) -> catchThrowable(() -> resumed.add(this.locks.resume(text))));
+		assertThat(resumed).singleElement().satisfies(Lease::close);
+	}
+
+	@Test
+	void onlyAnOpenExclusiveAcquiredLeaseOnOneKeyIsHandedOver() {
+		for (LockRequest request : List.of(KEY.shared(), LockRequest.of(List.of("a", "b")))) {
+			try (Lease lease = this.locks.acquire(request)) {
+				assertStays(lease);
+			}
+		}
+		this.locks.executeWithoutResult(KEY, SwapTests::assertStays);
+		Lease lease = this.locks.acquire(KEY);
+		assertThatIllegalArgumentException().isThrownBy(() -> lease.handOver(Duration.ZERO));
+		lease.close();
+		assertThatIllegalStateException().isThrownBy(() -> lease.handOver(AN_HOUR)).withMessageContaining("closed");
+	}
+
+	@Test
+	void redlockSaysWhyItHandsNothingOver() {
+		try (Lease lease = connect(this.rig.own(new RedlockNodes()).settings()).acquire(KEY)) {
+			assertStays(lease).withMessageContaining("Redlock");
+		}
+	}
+
+	private static ThrowableAssertAlternative<IllegalStateException> assertStays(Lease lease) {
+		var refusal = assertThatIllegalStateException().isThrownBy(() -> lease.handOver(AN_HOUR));
+		lease.ensureHeld();
+		return refusal;
+	}
+
+	@Test
+	void downgradedLockIsRenewed() {
+		ReadWriteLock lock = downgraded(this.locks, KEY.leaseTime(Duration.ofMillis(900)));
+		assertHolds(this.locks.current().orElseThrow(), Duration.ofMillis(1500));
+		assertThat(this.redis.<String>call((it) -> it.type("lock:key"))).isEqualTo("zset");
+		lock.readLock().unlock();
+	}
+
+	@Test
+	void minimumHoldKeepsADowngradedLockExclusive() {
+		ReadWriteLock lock = downgraded(this.locks, KEY.minHoldTime(AN_HOUR));
+		assertThat(this.locks.tryAcquire(KEY.shared(), Duration.ZERO)).isEmpty();
+		lock.readLock().unlock();
+	}
+
+	@Test
+	@Slow
+	void lockStaysExclusiveWhileItsSlotMigrates() {
+		Cluster cluster = this.rig.own(new Cluster(false));
+		LockTemplate clustered = connect(cluster.settings());
+		LockTemplate rival = connect(cluster.settings());
+		ReadWriteLock lock = clustered.asReadWriteLock(KEY);
+		lock.writeLock().lock();
+		lock.readLock().lock();
+		Future<Boolean> waiter = queue(rival, cluster);
+		Cluster.Migration migration = cluster.migrate("lock:key");
+		lock.writeLock().unlock();
+		assertThat(migration.source().<String>call((it) -> it.type("lock:key"))).isEqualTo("string");
+		migration.finish();
+		lock.readLock().unlock();
+		assertThat(waiter).succeedsWithin(PATIENCE);
+	}
+
+	private static ReadWriteLock downgraded(LockTemplate locks, LockRequest request) {
+		ReadWriteLock lock = locks.asReadWriteLock(request);
+		lock.writeLock().lock();
+		lock.readLock().lock();
+		lock.writeLock().unlock();
+		return lock;
+	}
+
+}
