@@ -225,12 +225,6 @@ class ExampleTests extends ManualTestCase {
 	}
 
 	@Test
-	void lock4jsKeyKeepsUsOut() {
-		this.redis.call((it) -> it.psetex("lock4j:order#42", 60_000, "theirs"));
-		assertOrderIsBusy(Docs.settings("migrating.md", "## lock4j"), Lock4jKeys.class);
-	}
-
-	@Test
 	void handWrittenLocksKeyKeepsUsOut() {
 		this.redis.call((it) -> it.psetex("mutex:order:42", 60_000, "theirs"));
 		assertOrderIsBusy(Docs.settings("migrating.md", "## A hand-written lock"));

@@ -1,0 +1,7 @@
+package dev.distlock.migration;
+
+public interface Reports {
+
+	void write();
+
+}

@@ -1,0 +1,123 @@
+package dev.distlock.migration;
+
+import java.util.List;
+import java.util.concurrent.Future;
+import java.util.concurrent.locks.Lock;
+
+import dev.distlock.support.Instance;
+import org.junit.jupiter.api.Test;
+
+import org.springframework.context.annotation.Bean;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.springframework.integration.redis.util.RedisLockRegistry;
+import org.springframework.integration.support.locks.LockRegistry;
+import org.springframework.integration.support.locks.RenewableLockRegistry;
+
+import static dev.distlock.support.Rig.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+
+class SpringIntegrationTests extends MigrationTestCase {
+
+	private static final String KEY = "shop:report";
+
+	private final Instance old = start(List.of(), TheirRegistry.class, ReportWriter.class);
+
+	private final Instance fresh = start(page("Spring Integration"), ReportWriter.class);
+
+	private static Runnable writerOf(Instance app) {
+		return app.bean(ReportWriter.class)::writeUnlessBusy;
+	}
+
+	@Test
+	void oldAndNewInstancesTakeTurns() throws Exception {
+		assertLocks(writerOf(this.old), KEY);
+		assertLocks(writerOf(this.fresh), KEY);
+		this.turns.assertTaken(writerOf(this.old), writerOf(this.fresh));
+	}
+
+	@Test
+	void spinningWaiterFollowsOurRelease() throws Exception {
+		Lock ours = this.fresh.bean(LockRegistry.class).obtain("report");
+		ours.lock();
+		long before = this.redis.calls("evalsha");
+		Future<Boolean> theirs = this.rig.async(() -> lockAndUnlock(this.old.bean(LockRegistry.class)));
+		eventually().until(() -> this.redis.calls("evalsha") > before + 1);
+		assertThat(theirs).isNotDone();
+		ours.unlock();
+		assertThat(theirs.get()).isTrue();
+	}
+
+	private static boolean lockAndUnlock(LockRegistry<?> registry) {
+		Lock lock = registry.obtain("report");
+		lock.lock();
+		lock.unlock();
+		return true;
+	}
+
+	@Test
+	void ourReleasePublishesNothingForASubscribedWaiter() throws Exception {
+		RedisLockRegistry subscribing = new RedisLockRegistry(this.old.bean(RedisConnectionFactory.class), "shop");
+		subscribing.setRedisLockType(RedisLockRegistry.RedisLockType.PUB_SUB_LOCK);
+		long before = this.redis.calls("publish");
+		lockAndUnlock(this.fresh.bean(LockRegistry.class));
+		assertThat(this.redis.calls("publish")).isEqualTo(before);
+		lockAndUnlock(subscribing);
+		assertThat(this.redis.calls("publish")).isEqualTo(before + 1);
+		subscribing.destroy();
+	}
+
+	@Test
+	void lockIsRenewedWithNoRenewableRegistry() {
+		Instance app = start(page("Spring Integration", "distributed-lock.lease-time=2s"), ReportWriter.class);
+		assertThat(app.bean(LockRegistry.class)).isNotInstanceOf(RenewableLockRegistry.class);
+		this.turns.during(writerOf(app), () -> {
+			long[] last = { Long.MAX_VALUE };
+			eventually().alias("the time to live goes up").until(() -> {
+				long previous = last[0];
+				last[0] = this.redis.<Long>call((it) -> it.pttl(KEY));
+				return last[0] > previous;
+			});
+		});
+	}
+
+	@Test
+	void keyMustBeAString() {
+		assertThatIllegalArgumentException().isThrownBy(() -> this.fresh.bean(LockRegistry.class).obtain(42L))
+			.withMessageContaining("String");
+	}
+
+	@Test
+	void applicationsOwnRegistryWinsWhileItExists() {
+		Instance app = start(page("Spring Integration"), TheirRegistry.class, ReportWriter.class);
+		assertThat(app.bean(LockRegistry.class)).isInstanceOf(RedisLockRegistry.class);
+		this.turns.during(writerOf(app), () -> assertThat(app.holding()).isZero());
+	}
+
+	@Test
+	void applicationsOwnRegistryMayWrapOurs() {
+		Instance app = start(page("Spring Integration"), Wrapper.class, ReportWriter.class);
+		assertLocks(writerOf(app), "shop:wrapped-report");
+	}
+
+	static class TheirRegistry {
+
+		@Bean
+		RedisLockRegistry lockRegistry(RedisConnectionFactory redis) {
+			RedisLockRegistry registry = new RedisLockRegistry(redis, "shop");
+			registry.setRedisLockType(RedisLockRegistry.RedisLockType.SPIN_LOCK);
+			return registry;
+		}
+
+	}
+
+	static class Wrapper {
+
+		@Bean
+		LockRegistry<Lock> lockRegistry(LockRegistry<?> ours) {
+			return (key) -> ours.obtain("wrapped-" + key);
+		}
+
+	}
+
+}
