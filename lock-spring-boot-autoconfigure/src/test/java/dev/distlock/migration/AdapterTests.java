@@ -41,15 +41,16 @@ class AdapterTests extends MigrationTestCase {
 			assertAdminSeesAndFreesEach(this.app);
 			assertThat(this.redis.keys("*")).containsExactly("lock:report");
 		});
-		assertThat(List.of("report", "lock-registry")).allSatisfy((tag) -> assertThat(
-				this.app.bean(MeterRegistry.class).counter("distlock.outcomes", "lock", tag, "outcome", "acquired").count())
-			.isOne());
+		assertThat(List.of("report", "lock-registry")).allSatisfy((tag) -> assertThat(this.app.bean(MeterRegistry.class)
+			.counter("distlock.outcomes", "lock", tag, "outcome", "acquired")
+			.count()).isOne());
 	}
 
 	@Test
 	void adaptersWorkOnTheSqlStore() {
 		SqlDatabase database = SqlDatabase.create(Dialect.H2);
-		Instance sql = this.rig.start(database.storeSettings(this.both.toArray(String[]::new)), SqlDatabase.Beans.class);
+		Instance sql = this.rig.start(database.storeSettings(this.both.toArray(String[]::new)),
+				SqlDatabase.Beans.class);
 		whileHoldingOneOfEach(sql, () -> {
 			assertThat(database.keys("distlock_lock", "1 = 1")).containsExactlyInAnyOrder("job-lock:default:report",
 					"shop:report", "lock:report");
@@ -62,9 +63,9 @@ class AdapterTests extends MigrationTestCase {
 	void registryWithNoPrefixOfItsOwnSharesOrdinaryKeys() throws Exception {
 		Instance plain = start(List.of("distributed-lock.adapters.lock-registry.enabled=true"), ReportWriter.class);
 		Runnable registry = plain.bean(ReportWriter.class)::writeUnlessBusy;
-		this.turns.during(registry, () -> assertThat(plain.bean(LockAdmin.class).heldHere())
-			.map(LockAdmin.LocalHold::key)
-			.containsExactly("report"));
+		this.turns.during(registry,
+				() -> assertThat(plain.bean(LockAdmin.class).heldHere()).map(LockAdmin.LocalHold::key)
+					.containsExactly("report"));
 		this.turns.assertTaken(registry,
 				() -> this.app.locks().executeWithoutResult("report", (lease) -> this.turns.write()));
 	}

@@ -111,7 +111,8 @@ class Lock4jTests extends MigrationTestCase {
 	record Shape(String key, Consumer<Shapes> call) {
 	}
 
-	@ImportAutoConfiguration({ AopAutoConfiguration.class, DataRedisAutoConfiguration.class, LockAutoConfiguration.class, RedisTemplateLockAutoConfiguration.class })
+	@ImportAutoConfiguration({ AopAutoConfiguration.class, DataRedisAutoConfiguration.class,
+			LockAutoConfiguration.class, RedisTemplateLockAutoConfiguration.class })
 	static class Library {
 
 	}
@@ -167,7 +168,8 @@ class Lock4jTests extends MigrationTestCase {
 		}
 
 		@Lock4j(name = "batch", keys = "#ids")
-		@DistributedLock(key = "'lock4j:batch#' + T(org.springframework.util.StringUtils).collectionToCommaDelimitedString(#ids)")
+		@DistributedLock(
+				key = "'lock4j:batch#' + T(org.springframework.util.StringUtils).collectionToCommaDelimitedString(#ids)")
 		public void list(List<Long> ids) {
 			work();
 		}

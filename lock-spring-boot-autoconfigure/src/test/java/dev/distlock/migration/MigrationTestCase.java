@@ -28,7 +28,9 @@ abstract class MigrationTestCase {
 
 	final Turns turns = new Turns(this.rig);
 
-	/** Returns the YAML of that section of the page. No caller waits, unless it asks to. */
+	/**
+	 * Returns the YAML of that section of the page. No caller waits, unless it asks to.
+	 */
 	static List<String> page(String heading, String... more) {
 		return Rig.with(Rig.with(Docs.settings("migrating.md", "## " + heading), "distributed-lock.wait-time=0"), more);
 	}

@@ -80,9 +80,9 @@ class RedissonTests extends MigrationTestCase {
 
 	@Test
 	void redissonFailsOnAKeyThatWeHold() {
-		this.turns.during(this::payWithOurs, () -> assertThatException()
-			.isThrownBy(() -> this.redisson.getLock("lock:order:42").tryLock())
-			.withStackTraceContaining("WRONGTYPE"));
+		this.turns.during(this::payWithOurs,
+				() -> assertThatException().isThrownBy(() -> this.redisson.getLock("lock:order:42").tryLock())
+					.withStackTraceContaining("WRONGTYPE"));
 	}
 
 }

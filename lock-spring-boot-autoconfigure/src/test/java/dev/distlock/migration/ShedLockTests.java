@@ -89,7 +89,9 @@ class ShedLockTests extends MigrationTestCase {
 
 	@Test
 	void overrunIsLoggedAndCountedAsLostAndItsUnlockSparesTheSuccessor(CapturedOutput log) {
-		SimpleLock late = this.fresh.bean(LockProvider.class).lock(job("slow-job", Duration.ofSeconds(1))).orElseThrow();
+		SimpleLock late = this.fresh.bean(LockProvider.class)
+			.lock(job("slow-job", Duration.ofSeconds(1)))
+			.orElseThrow();
 		SimpleLock successor = eventually()
 			.until(() -> this.old.bean(LockProvider.class).lock(job("slow-job", Duration.ofMinutes(1))),
 					Optional::isPresent)
