@@ -26,7 +26,7 @@ abstract class MigrationTestCase {
 
 	final RedisServer redis = this.rig.own(new RedisServer());
 
-	final Turns turns = new Turns(this.rig);
+	final Turns turns = new Turns(this.rig, this.redis);
 
 	/**
 	 * Returns the YAML of that section of the page. No caller waits, unless it asks to.

@@ -60,7 +60,7 @@ class RedissonTests extends MigrationTestCase {
 		assertThat(this.turns.entersBeside(this::payWithBoth, this::payWithRedisson)).isFalse();
 		AtomicReference<Future<Boolean>> waiter = new AtomicReference<>();
 		this.turns.during(this::payWithRedisson, () -> {
-			waiter.set(this.rig.async(() -> this.turns.attempt(this::payWithBoth, Thread::yield)));
+			waiter.set(this.rig.async(() -> this.turns.attempt(this::payWithBoth)));
 			eventually().until(() -> !this.redis.call((it) -> it.pubsubChannels("redisson*")).isEmpty());
 			assertThat(waiter.get()).isNotDone();
 		});

@@ -8,7 +8,9 @@ import java.util.concurrent.atomic.AtomicInteger;
 import com.baomidou.lock.exception.LockFailureException;
 import dev.distlock.LockBusyException;
 import dev.distlock.manual.Payments;
+import dev.distlock.support.RedisServer;
 import dev.distlock.support.Rig;
+import redis.clients.jedis.Jedis;
 
 import static dev.distlock.support.Rig.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -19,11 +21,14 @@ final class Turns implements Payments, Reports {
 
 	private static final int ENOUGH = 10;
 
-	private final ThreadLocal<Runnable> work = new ThreadLocal<>();
+	private static final ThreadLocal<Runnable> WORK = new ThreadLocal<>();
 
 	private final Rig rig;
 
-	Turns(Rig rig) {
+	private final RedisServer redis;
+
+	Turns(Rig rig, RedisServer redis) {
+		this.redis = redis;
 		this.rig = rig;
 	}
 
@@ -39,7 +44,7 @@ final class Turns implements Payments, Reports {
 
 	@Override
 	public void write() {
-		this.work.get().run();
+		WORK.get().run();
 	}
 
 	/** Each side is a call that tries for its lock, and does this work if it gets it. */
@@ -60,7 +65,7 @@ final class Turns implements Payments, Reports {
 				attempt(sides.get(side), () -> {
 					overlaps.addAndGet(inside.getAndIncrement());
 					turns.get(side).incrementAndGet();
-					Thread.yield();
+					this.redis.call(Jedis::ping);
 					inside.decrementAndGet();
 				});
 			}
@@ -73,7 +78,7 @@ final class Turns implements Payments, Reports {
 	boolean entersBeside(Runnable holder, Runnable rival) {
 		AtomicBoolean entered = new AtomicBoolean();
 		during(holder, () -> {
-			Future<Boolean> tried = this.rig.async(() -> attempt(rival, Thread::yield));
+			Future<Boolean> tried = this.rig.async(() -> attempt(rival));
 			eventually().until(tried::isDone);
 			assertThatNoException().isThrownBy(() -> entered.set(tried.get()));
 		});
@@ -86,9 +91,14 @@ final class Turns implements Payments, Reports {
 	}
 
 	/** Returns whether that side got its lock. */
-	boolean attempt(Runnable side, Runnable body) {
+	boolean attempt(Runnable side) {
+		return attempt(side, () -> {
+		});
+	}
+
+	private boolean attempt(Runnable side, Runnable body) {
 		AtomicBoolean ran = new AtomicBoolean();
-		this.work.set(() -> {
+		WORK.set(() -> {
 			ran.set(true);
 			body.run();
 		});
@@ -100,7 +110,7 @@ final class Turns implements Payments, Reports {
 			return false;
 		}
 		finally {
-			this.work.remove();
+			WORK.remove();
 		}
 	}
 
