@@ -2,6 +2,7 @@ package dev.distlock.migration;
 
 import java.util.List;
 import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.Lock;
 
 import dev.distlock.support.Instance;
@@ -38,21 +39,25 @@ class SpringIntegrationTests extends MigrationTestCase {
 
 	@Test
 	void spinningWaiterFollowsOurRelease() throws Exception {
-		Lock ours = this.fresh.bean(LockRegistry.class).obtain("report");
-		ours.lock();
-		long before = this.redis.calls("evalsha");
-		Future<Boolean> theirs = this.rig.async(() -> lockAndUnlock(this.old.bean(LockRegistry.class)));
-		eventually().until(() -> this.redis.calls("evalsha") > before + 1);
-		assertThat(theirs).isNotDone();
-		ours.unlock();
-		assertThat(theirs.get()).isTrue();
+		AtomicReference<Future<Boolean>> theirs = new AtomicReference<>();
+		this.turns.during(writerOf(this.fresh), () -> {
+			long before = this.redis.calls("evalsha");
+			theirs.set(this.rig.async(() -> lockAndUnlock(this.old.bean(LockRegistry.class))));
+			eventually().until(() -> this.redis.calls("evalsha") > before + 1);
+			assertThat(theirs.get()).isNotDone();
+		});
+		assertThat(theirs.get().get()).isTrue();
 	}
 
-	private static boolean lockAndUnlock(LockRegistry<?> registry) {
+	private boolean lockAndUnlock(LockRegistry<?> registry) {
 		Lock lock = registry.obtain("report");
 		lock.lock();
-		lock.unlock();
-		return true;
+		try {
+			return this.redis.call((it) -> it.exists(KEY));
+		}
+		finally {
+			lock.unlock();
+		}
 	}
 
 	@Test
