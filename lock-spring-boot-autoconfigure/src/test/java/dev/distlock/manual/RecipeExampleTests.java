@@ -8,6 +8,7 @@ import java.util.stream.Stream;
 
 import dev.distlock.DistributedLock;
 import dev.distlock.Lease;
+import dev.distlock.LockLostException;
 import dev.distlock.LockRequest;
 import dev.distlock.support.Instance;
 import dev.distlock.support.RedisServer;
@@ -26,6 +27,8 @@ import org.springframework.test.web.servlet.setup.MockMvcBuilders;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatException;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.springframework.test.web.servlet.request.MockMvcRequestBuilders.asyncDispatch;
 import static org.springframework.test.web.servlet.request.MockMvcRequestBuilders.post;
 
@@ -33,7 +36,8 @@ import static org.springframework.test.web.servlet.request.MockMvcRequestBuilder
 class RecipeExampleTests extends ManualTestCase {
 
 	private final Instance app = start(List.of("distributed-lock.wait-time=30s"), Shop.class, Prices.class,
-			TransferService.class, PaymentWebhook.class, NightlyReport.class, PriceCache.class, Cached.class)
+			TransferService.class, PaymentWebhook.class, NightlyReport.class, PriceCache.class, Cached.class,
+			EditSessions.class, CommentService.class)
 		.warmedUp();
 
 	private final JdbcTemplate jdbc = this.app.bean(JdbcTemplate.class);
@@ -60,6 +64,31 @@ class RecipeExampleTests extends ManualTestCase {
 		this.app.bean(NightlyReport.class).run();
 		this.app.bean(NightlyReport.class).run();
 		assertThat(this.jdbc.queryForList("SELECT total FROM report", Integer.class)).containsExactly(30);
+	}
+
+	@Test
+	void articleStaysLockedUntilAnotherInstanceSavesIt() {
+		this.jdbc.execute("CREATE TABLE article (id VARCHAR, body VARCHAR); INSERT INTO article VALUES ('7', 'old')");
+		EditSessions here = this.app.bean(EditSessions.class);
+		EditSessions elsewhere = new EditSessions(this.rival, this.jdbc);
+		assertThatIllegalArgumentException().isThrownBy(() -> elsewhere.save("7", "wrong", here.begin("8")));
+		String handedOver = here.begin("7");
+		assertThat(this.redis.<String>call((it) -> it.get("lock:article:7")))
+			.matches("handed-over(:[0-9a-f]{32}){2}:x");
+		elsewhere.save("7", "new", handedOver);
+		assertThat(isLocked("article:7")).isFalse();
+		assertThatExceptionOfType(LockLostException.class).isThrownBy(() -> here.save("7", "again", handedOver));
+		assertThat(this.jdbc.queryForObject("SELECT body FROM article", String.class)).isEqualTo("new");
+	}
+
+	@Test
+	void onlyASuccessfulSubmitKeepsTheNextOut() {
+		this.jdbc.execute("CREATE TABLE comment (user_id INT, text VARCHAR)");
+		CommentService comments = this.app.bean(CommentService.class);
+		assertThatIllegalArgumentException().isThrownBy(() -> comments.post(7, " "));
+		comments.post(7, "Hello");
+		assertBusy(() -> comments.post(7, "Hello"));
+		assertThat(this.jdbc.queryForList("SELECT text FROM comment", String.class)).containsExactly("Hello");
 	}
 
 	@Test
