@@ -149,6 +149,7 @@ public interface SharedLockContract extends HandOverContract {
 	}
 
 	@Test
+	@SuppressWarnings("LockNotBeforeTry")
 	default void writerThatKeepsItsReadLockLetsReadersInAndNoWriter() throws Exception {
 		ReadWriteLock mine = here().asReadWriteLock("key");
 		mine.writeLock().lock();

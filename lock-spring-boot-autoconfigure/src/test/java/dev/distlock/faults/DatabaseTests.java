@@ -6,7 +6,9 @@ import java.util.List;
 import dev.distlock.Lease;
 import dev.distlock.LockRequest;
 import dev.distlock.LockUnavailableException;
+import dev.distlock.internal.engine.LockEngine;
 import dev.distlock.internal.sql.Dialect;
+import dev.distlock.internal.store.Mode;
 import dev.distlock.support.Instance;
 import dev.distlock.support.Rig;
 import dev.distlock.support.Slow;
@@ -35,7 +37,8 @@ class DatabaseTests {
 	void lockOutlivesACrashDuringWhichHealthIsDownAndOthersAreUnavailable(Dialect dialect) {
 		SqlServer server = this.rig.own(new SqlServer(dialect));
 		List<String> settings = server.newDatabase()
-			.storeSettings("distributed-lock.lease-time=10m", "distributed-lock.wait-time=0");
+			.storeSettings("distributed-lock.lease-time=10m", "distributed-lock.wait-time=0",
+					"spring.datasource.hikari.connection-timeout=1000");
 		Instance first = this.rig.start(settings, SqlDatabase.Beans.class);
 		Instance second = this.rig.start(settings, SqlDatabase.Beans.class);
 		Lease lease = first.locks().acquire("key");
@@ -44,10 +47,11 @@ class DatabaseTests {
 		server.crash();
 		assertThatExceptionOfType(LockUnavailableException.class).isThrownBy(() -> second.locks().acquire("other"));
 		assertThat(health(second)).isEqualTo(Status.DOWN);
+		eventually().until(() -> second.bean(LockEngine.class).isCutOffFrom(List.of("other"), Mode.EXCLUSIVE).join());
 
 		server.start();
 		eventually().until(() -> health(first).equals(Status.UP) && health(second).equals(Status.UP));
-		assertThat(second.locks().tryAcquire("key", Duration.ofSeconds(1))).isEmpty();
+		assertThat(second.warmedUp().locks().tryAcquire("key", Duration.ofSeconds(1))).isEmpty();
 		lease.close();
 		second.locks().acquire(LockRequest.of("key").waitTime(Rig.PATIENCE)).close();
 	}

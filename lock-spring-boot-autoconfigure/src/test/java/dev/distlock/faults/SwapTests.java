@@ -32,6 +32,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 /** Hand-overs and downgrades replace a token, and must survive what any command must. */
+@SuppressWarnings("LockNotBeforeTry")
 class SwapTests extends FaultTestCase {
 
 	private static final Duration AN_HOUR = Duration.ofHours(1);

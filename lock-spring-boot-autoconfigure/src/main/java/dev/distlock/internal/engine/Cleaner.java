@@ -5,6 +5,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 
 import dev.distlock.internal.store.LockExecutor;
+import dev.distlock.internal.store.Token;
 import dev.distlock.internal.support.Timer;
 
 /**
@@ -55,6 +56,18 @@ final class Cleaner {
 	 */
 	CompletableFuture<Boolean> release(SentToken sent, long keep, long extended) {
 		return send(new Release(sent, this.timer.now(), keep, (keep > 0) ? 0 : extended), FIRST_PAUSE);
+	}
+
+	/**
+	 * Gives a hand-over's marker back the place that a token may have taken, or may yet.
+	 */
+	void restore(SentToken sent, Token marker, long since) {
+		this.store.swap(sent.key(), sent.token(), marker, Duration.ZERO).whenComplete((held, failure) -> {
+			if (this.timer.now() - since < sent.lease().toNanos()) {
+				this.retries.schedule((failure != null) ? Retries.Purpose.RELEASE : Retries.Purpose.PRECAUTION,
+						LONGEST_PAUSE, () -> restore(sent, marker, since));
+			}
+		});
 	}
 
 	private CompletableFuture<Boolean> send(Release release, long pause) {

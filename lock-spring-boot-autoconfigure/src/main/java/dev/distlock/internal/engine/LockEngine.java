@@ -1,6 +1,7 @@
 package dev.distlock.internal.engine;
 
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -123,10 +124,17 @@ public final class LockEngine implements AutoCloseable {
 		return CompletableFuture.allOf(
 				keys.stream().map((key) -> outages.suspect(key, this.services.now())).toArray(CompletableFuture[]::new))
 			.thenApply((decided) -> !isDraining() && keys.stream().allMatch((key) -> outages.age(key) >= 0)
-					&& this.grants.stream()
-						.map(Grant::sent)
-						.noneMatch((held) -> keys.contains(held.key())
-								&& !(mode.isReader() && held.token().mode().isReader())));
+					&& !isInUseHere(keys, mode));
+	}
+
+	private boolean isInUseHere(List<String> keys, Mode mode) {
+		List<Grant> all = new ArrayList<>(this.grants);
+		synchronized (this.lost) {
+			all.addAll(this.lost);
+		}
+		return all.stream()
+			.anyMatch((grant) -> keys.contains(grant.sent().key()) && !grant.callers().isEmpty()
+					&& !(mode.isReader() && grant.sent().token().mode().isReader()));
 	}
 
 	public Timer timer() {

@@ -41,7 +41,7 @@ public interface LockExecutor extends Inspector, AutoCloseable {
 	}
 
 	/**
-	 * Tells whether the key's server answers at all, even with an error. It never fails.
+	 * Yields false only if the key's server gives no answer at all. It never fails.
 	 */
 	CompletableFuture<Boolean> reaches(String key);
 

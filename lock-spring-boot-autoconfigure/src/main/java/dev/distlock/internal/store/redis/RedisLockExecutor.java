@@ -21,6 +21,7 @@ import dev.distlock.internal.store.Token;
 import dev.distlock.internal.store.redis.transport.Command;
 import dev.distlock.internal.store.redis.transport.Failures;
 import dev.distlock.internal.store.redis.transport.Limits;
+import dev.distlock.internal.store.redis.transport.Transport;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.data.redis.connection.RedisConnectionFactory;
@@ -187,10 +188,11 @@ public final class RedisLockExecutor implements LockExecutor {
 	 */
 	@Override
 	public CompletableFuture<Boolean> reaches(String key) {
-		return probe(key).handle(
-				(done, failure) -> failure == null || StoreException.from(failure).kind() == StoreException.Kind.DENIED
-						|| (!Failures.replyIn(failure).isEmpty()
-								&& !this.connections.current().isSilent(this.layout.lock(key))));
+		Transport transport = this.connections.current();
+		String lock = this.layout.lock(key);
+		return probe(key).handle((done, failure) -> failure == null
+				|| StoreException.from(failure).kind() == StoreException.Kind.DENIED || transport.mayBeStarved(lock)
+				|| (!Failures.replyIn(failure).isEmpty() && !transport.isSilent(lock)));
 	}
 
 	@Override

@@ -75,6 +75,12 @@ public final class ClusterDriver implements Driver {
 	}
 
 	@Override
+	public boolean mayBeStarved(String key) {
+		Address mapped = masterOf(key);
+		return mapped != null && member(mapped, false).node.mayBeStarved();
+	}
+
+	@Override
 	public @Nullable Node after(Throwable failure, Node tried, String key) {
 		String reply = Failures.replyIn(failure);
 		Matcher redirection = REDIRECTION.matcher(reply);

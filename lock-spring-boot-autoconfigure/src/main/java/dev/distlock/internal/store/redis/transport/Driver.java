@@ -22,6 +22,11 @@ public interface Driver {
 		return false;
 	}
 
+	/** Whether a time-out for this key says nothing about its server. */
+	default boolean mayBeStarved(String key) {
+		return nodeFor(key).mayBeStarved();
+	}
+
 	/** Learns from a failure, and says where a command that did not run may yet. */
 	default @Nullable Node after(Throwable failure, Node tried, String key) {
 		return null;
@@ -46,6 +51,14 @@ public interface Driver {
 		/** Returns a connection that is ready to send on the calling thread, if any. */
 		default @Nullable Wire blocking() {
 			return null;
+		}
+
+		/**
+		 * Whether its commands may just be waiting for a pool that the application has
+		 * used up.
+		 */
+		default boolean mayBeStarved() {
+			return false;
 		}
 
 		/** A command that began at that {@code System.nanoTime()} has timed out. */

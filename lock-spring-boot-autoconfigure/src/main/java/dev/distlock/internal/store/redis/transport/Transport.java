@@ -49,6 +49,11 @@ public final class Transport {
 		return open != null && open.isSilent(key);
 	}
 
+	public boolean mayBeStarved(String key) {
+		Driver open = this.driver.ifOpen();
+		return open != null && open.mayBeStarved(key);
+	}
+
 	/** Blocks until the subscription breaks or is ended. */
 	public void listen(Driver.Subscription subscription) {
 		Waits.join(this.driver.get()).nodeFor(subscription.channel()).listen(subscription);

@@ -2,6 +2,7 @@ package dev.distlock.internal.store.redis.transport.jedis;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.NoSuchElementException;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -20,6 +21,8 @@ import redis.clients.jedis.JedisPubSub;
 import redis.clients.jedis.Protocol;
 import redis.clients.jedis.util.SafeEncoder;
 
+import org.springframework.core.NestedExceptionUtils;
+
 /** Sends over connections that are borrowed from a pool, one for each command. */
 final class JedisNode extends BlockingNode {
 
@@ -31,6 +34,9 @@ final class JedisNode extends BlockingNode {
 
 	private final boolean asking;
 
+	/** The last connection broke, or could not be opened. */
+	private volatile boolean broken;
+
 	JedisNode(Supplier<Loan> pool, Duration timeout, boolean asking) {
 		this.pool = pool;
 		this.timeoutMillis = (int) Math.min(timeout.toMillis(), Integer.MAX_VALUE);
@@ -39,7 +45,7 @@ final class JedisNode extends BlockingNode {
 
 	@Override
 	protected <T> T borrow(Function<Wire, T> work) {
-		try (Loan loan = this.pool.get()) {
+		try (Loan loan = takeLoan()) {
 			Connection connection = loan.connection();
 			int theirs = connection.getSoTimeout();
 			connection.setSoTimeout(this.timeoutMillis);
@@ -47,11 +53,27 @@ final class JedisNode extends BlockingNode {
 				return work.apply(new Borrowed(connection, this.asking));
 			}
 			finally {
+				this.broken = connection.isBroken();
 				if (!connection.isBroken()) {
 					connection.setSoTimeout(theirs);
 				}
 			}
 		}
+	}
+
+	private Loan takeLoan() {
+		try {
+			return this.pool.get();
+		}
+		catch (RuntimeException ex) {
+			this.broken = !(NestedExceptionUtils.getMostSpecificCause(ex) instanceof NoSuchElementException);
+			throw ex;
+		}
+	}
+
+	@Override
+	public boolean mayBeStarved() {
+		return !this.broken;
 	}
 
 	/**
