@@ -29,7 +29,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
-import static org.assertj.core.api.Assertions.catchThrowable;
 
 /** Hand-overs and downgrades replace a token, and must survive what any command must. */
 @SuppressWarnings("LockNotBeforeTry")
@@ -101,7 +100,14 @@ class SwapTests extends FaultTestCase {
 	void ofManyWhoResumeAtOnceOneDoes() throws Exception {
 		String text = this.locks.acquire(KEY).handOver(AN_HOUR);
 		List<Lease> resumed = new CopyOnWriteArrayList<>();
-		this.rig.inParallel(8, (number) -> catchThrowable(() -> resumed.add(this.locks.resume(text))));
+		this.rig.inParallel(8, (number) -> {
+			try {
+				resumed.add(this.locks.resume(text));
+			}
+			catch (LockLostException ex) {
+				assertThat(ex).hasMessageContaining("cannot be resumed");
+			}
+		});
 		assertThat(resumed).singleElement().satisfies(Lease::close);
 	}
 
