@@ -56,7 +56,11 @@ final class Outages {
 		if (known != null) {
 			return known.verdict;
 		}
-		fresh.probe();
+		// Not at once, or a server that refuses every command would get a probe for each.
+		this.timer.schedule(INTERVAL, fresh::probe);
+		if (this.stopped) {
+			fresh.end();
+		}
 		return fresh.verdict;
 	}
 
@@ -107,7 +111,7 @@ final class Outages {
 
 		private final String key;
 
-		private final long firstProbe = Outages.this.timer.now();
+		private final long suspectedAt = Outages.this.timer.now();
 
 		private final AtomicInteger failed = new AtomicInteger();
 
@@ -124,7 +128,7 @@ final class Outages {
 		void probe() {
 			// The key's slot may have moved to another server, which says nothing of this
 			// one.
-			if (Outages.this.stopped || !this.server.equals(Outages.this.store.serverOf(this.key))) {
+			if (!this.server.equals(Outages.this.store.serverOf(this.key))) {
 				end();
 			}
 			if (Outages.this.byServer.get(this.server) == this) {
@@ -138,7 +142,7 @@ final class Outages {
 				end();
 			}
 			else if (this.failed.incrementAndGet() >= LEAST_PROBES
-					&& Outages.this.timer.now() - this.firstProbe >= LEAST_TIME && this.verdict.complete(true)) {
+					&& Outages.this.timer.now() - this.suspectedAt >= LEAST_TIME && this.verdict.complete(true)) {
 				log(Level.WARNING,
 						"cannot be reached. Callers fail at once when that has lasted longer than their wait time");
 			}

@@ -55,12 +55,13 @@ class ScheduleTests {
 	@Test
 	void outageNeedsTwoSecondsOfFailedProbesAndEndsWithOneAnswer() {
 		CompletableFuture<Boolean> cutOff = this.engine.isCutOffFrom(List.of("key"), Mode.EXCLUSIVE);
-		failProbes(8);
+		failProbes(7);
 		assertThat(cutOff).isNotDone();
 		failProbes(1);
 		assertThat(cutOff).isCompletedWithValue(true);
-		assertThat(ask(TERMS, 2000)).isCompletedExceptionally();
+		assertThat(ask(TERMS, 1900)).isCompletedExceptionally();
 		assertThat(this.store.acquires).isEmpty();
+		this.timer.advance(250);
 		this.store.probes.remove().complete(true);
 		assertThat(ask(TERMS, 0)).isNotDone();
 		this.timer.advance(1000);
@@ -72,14 +73,15 @@ class ScheduleTests {
 		CompletableFuture<Boolean> cutOff = this.engine.isCutOffFrom(List.of("key"), Mode.EXCLUSIVE);
 		this.timer.pause(10_000);
 		failProbes(1);
+		this.timer.advance(250);
 		this.store.probes.remove().complete(true);
 		assertThat(cutOff).isCompletedWithValue(false);
 	}
 
 	private void failProbes(int count) {
 		for (int i = 0; i < count; i++) {
-			this.store.probes.remove().complete(false);
 			this.timer.advance(250);
+			this.store.probes.remove().complete(false);
 		}
 	}
 
@@ -244,7 +246,6 @@ class ScheduleTests {
 	void doubtfulCommandIsCleanedUpForALease() {
 		ask(TERMS, 0);
 		Token token = this.store.acquires.remove().fail(Kind.UNKNOWN);
-		this.store.probes.remove().complete(true);
 		for (int second = 0; second < 30; second++) {
 			assertThat(this.store.releases.remove().answer(false)).isEqualTo(token);
 			this.timer.advance(1000);
