@@ -251,6 +251,8 @@ class ScheduleTests {
 			this.timer.advance(1000);
 		}
 		this.store.releases.remove().answer(false);
+		this.store.probes.remove().complete(true);
+		this.timer.advance(250);
 		assertThat(this.timer.pending()).isZero();
 	}
 
