@@ -14,7 +14,6 @@ import dev.distlock.LockInterruptedException;
 import dev.distlock.LockUnavailableException;
 import org.jspecify.annotations.Nullable;
 
-import org.springframework.core.KotlinDetector;
 import org.springframework.core.ResolvableType;
 import org.springframework.util.Assert;
 import org.springframework.util.ReflectionUtils;
@@ -34,7 +33,7 @@ final class Fallbacks {
 
 	Fallbacks(String name, Method locked, Class<?> type) {
 		this.locked = locked;
-		this.position = locked.getParameterCount() - (KotlinDetector.isSuspendingFunction(locked) ? 1 : 0);
+		this.position = Parameters.countOf(locked);
 		if (name.isEmpty()) {
 			return;
 		}

@@ -1,6 +1,7 @@
 package dev.distlock.internal.aop;
 
 import java.lang.reflect.Method;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -24,6 +25,8 @@ final class LockOperation {
 
 	private final Class<?> owner;
 
+	private final int argumentCount;
+
 	private final ReturnStyle style;
 
 	private final List<DeclaredLock> locks;
@@ -31,6 +34,7 @@ final class LockOperation {
 	LockOperation(Method method, Class<?> owner, ConfigurableListableBeanFactory beans, AdviceMode mode) {
 		this.method = method;
 		this.owner = owner;
+		this.argumentCount = Parameters.countOf(method);
 		List<Declaration> declarations = Declaration.on(method);
 		try {
 			this.style = ReturnStyles.of(method, owner, beans);
@@ -49,7 +53,8 @@ final class LockOperation {
 	@SuppressWarnings("NullAway")
 	@Nullable Object run(Invocation call) throws Throwable {
 		Map<DeclaredLock, LockPlan> plans = new LinkedHashMap<>(2);
-		Root root = Root.of(this.method, this.owner, call);
+		Root root = new Root(this.method, call.target(), this.owner,
+				Arrays.copyOf(call.arguments(), this.argumentCount));
 		for (DeclaredLock lock : this.locks) {
 			LockPlan plan = lock.plan(root);
 			if (plan != null) {

@@ -25,7 +25,7 @@ final class Parameters {
 	/** The names of the method that runs fill the gaps of the one that is annotated. */
 	Parameters(Method annotated, Method running) {
 		this.loader = running.getDeclaringClass().getClassLoader();
-		int count = running.getParameterCount() - (KotlinDetector.isSuspendingFunction(running) ? 1 : 0);
+		int count = countOf(running);
 		for (Method method : List.of(annotated, running)) {
 			@Nullable String[] names = NAMES.getParameterNames(method);
 			for (int i = 0; names != null && i < Math.min(names.length, count); i++) {
@@ -48,6 +48,11 @@ final class Parameters {
 		return this.nameless
 				? "the class has no parameter names. Compile it with -parameters, or write #p0 for the first"
 				: "the known variables are " + this.positions.keySet() + ". Use one of them";
+	}
+
+	/** A suspend function's continuation is not the caller's argument. */
+	static int countOf(Method method) {
+		return method.getParameterCount() - (KotlinDetector.isSuspendingFunction(method) ? 1 : 0);
 	}
 
 }

@@ -169,18 +169,13 @@ public final class Acquisition extends CompletableFuture<DefaultLease> {
 		String key = this.plan.keys().get(position);
 		LockOptions options = this.plan.optionsOf(key);
 		Token marker = options.find(Option.RESUMES);
+		if (marker != null) {
+			resume(key, marker);
+			return;
+		}
 		if (this.caller == null) {
 			this.caller = new ObservedCaller(this.plan, this.observers, this.engine.timer());
-			if (marker != null) {
-				this.holds[position] = this.engine.resume(key, marker, options.terms(), this.caller);
-			}
-			// Not before a marker has matched: the name in a forged text must reach no
-			// meter.
 			this.caller.observe(this);
-		}
-		if (marker != null) {
-			fence();
-			return;
 		}
 		if (position > 0 && timeLeft(options()).plus(this.engine.settings().commandTimeout()).isNegative()) {
 			throw new LockUnavailableException("Lock " + Printable.of(this.plan.keys()) + " is unavailable. "
@@ -211,6 +206,16 @@ public final class Acquisition extends CompletableFuture<DefaultLease> {
 			}
 			rollBack(cutOff ? new Proceed() : failure);
 		}, this::rollBack);
+	}
+
+	/**
+	 * It is observed only once the marker has matched: a forged name must reach no meter.
+	 */
+	private void resume(String key, Token marker) {
+		this.caller = new ObservedCaller(this.plan, this.observers, this.engine.timer());
+		this.holds[0] = this.engine.resume(key, marker, options().terms(), this.caller);
+		this.caller.observe(this);
+		fence();
 	}
 
 	private void fence() {

@@ -213,14 +213,7 @@ public final class DefaultLease implements Lease {
 		this.scoped = true;
 	}
 
-	/** Notes how the work ended. A failure can cancel the minimum hold. */
-	public DefaultLease endedBy(@Nullable Throwable failure) {
-		if (failure != null) {
-			markFailed();
-		}
-		return this;
-	}
-
+	/** Notes that the work has failed, which can cancel the minimum hold. */
 	public void markFailed() {
 		this.failed = true;
 	}

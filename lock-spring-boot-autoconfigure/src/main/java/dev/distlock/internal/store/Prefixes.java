@@ -14,10 +14,6 @@ import dev.distlock.internal.support.Printable;
  */
 public record Prefixes(String main, Map<String, String> byMark) {
 
-	public static Prefixes of(String main) {
-		return new Prefixes(main, Map.of());
-	}
-
 	public boolean isAdapted(String key) {
 		return !markOf(key).isEmpty();
 	}

@@ -52,10 +52,12 @@ public final class FutureLocks {
 		start(plan, lane, result,
 				(refusal) -> stageOf(() -> work.refused(refusal))
 					.whenComplete((value, failure) -> finish(result, value, failure, null)),
-				(lease) -> stageOf(() -> this.scoped.begin(lease, work))
-					.whenComplete((value, failure) -> lease.endedBy(failure)
-						.release()
-						.thenAcceptAsync((loss) -> finish(result, value, failure, loss), lane.results())));
+				(lease) -> stageOf(() -> this.scoped.begin(lease, work)).whenComplete((value, failure) -> {
+					if (failure != null) {
+						lease.markFailed();
+					}
+					lease.release().thenAcceptAsync((loss) -> finish(result, value, failure, loss), lane.results());
+				}));
 		return result;
 	}
 

@@ -80,7 +80,7 @@ public final class ReactorLocks {
 		// committed.
 		Mono<T> outcome = Mono.defer(() -> (lost.isDone() ? release.then(Mono.just(lease.whyNotHeld())) : release))
 			.flatMap(Mono::error);
-		return new FatalErrors<>(() -> this.scoped.begin(lease, work), end).doOnError(lease::endedBy)
+		return new FatalErrors<>(() -> this.scoped.begin(lease, work), end).doOnError((failure) -> lease.markFailed())
 			.takeUntilOther(Mono.fromFuture(lost, true))
 			.onErrorResume((failure) -> release.doOnNext((loss) -> DefaultLease.suppress(loss, failure))
 				.then(Mono.error(failure)))

@@ -88,7 +88,7 @@ class OptionTests {
 	void leaderHasEveryDefaultButTheMaximumHoldTime() {
 		Overrides defaults = settings("maxHoldTime", "1h").defaults();
 		LockOptions leader = new LockPlanner(defaults, Map.of(), LockKeyResolver.DEFAULT, Capabilities.all("Any"),
-				Prefixes.of(""))
+				new Prefixes("", Map.of()))
 			.leadership("leader")
 			.options();
 		assertThat(Option.all()).filteredOn((option) -> defaults.find(option) != null && leader.find(option) == null)

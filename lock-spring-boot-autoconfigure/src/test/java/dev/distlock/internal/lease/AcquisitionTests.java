@@ -160,7 +160,8 @@ class AcquisitionTests {
 	}
 
 	private LockPlan plan(LockRequest request) {
-		return new LockPlanner(DEFAULTS, Map.of(), LockKeyResolver.DEFAULT, this.store.capabilities(), Prefixes.of(""))
+		return new LockPlanner(DEFAULTS, Map.of(), LockKeyResolver.DEFAULT, this.store.capabilities(),
+				new Prefixes("", Map.of()))
 			.plan(request);
 	}
 
