@@ -21,6 +21,25 @@ public interface LockAdmin {
 	List<LocalHold> heldHere();
 
 	/**
+	 * Reads every instance's report, and blocks for about one command timeout at most.
+	 * @throws LockUnavailableException if the store gives no usable answer
+	 */
+	default FleetView fleet() {
+		return fleet(null, null);
+	}
+
+	/**
+	 * As {@link #fleet()}, for some of the locks. A deadlock is shown whole if one of its
+	 * waits matches.
+	 * @param name the lock's name or method; null for any
+	 * @param keyPrefix the text with which its key begins, and not a pattern; null for
+	 * any
+	 */
+	default FleetView fleet(@Nullable String name, @Nullable String keyPrefix) {
+		throw new UnsupportedOperationException(getClass().getName() + " has no fleet view");
+	}
+
+	/**
 	 * Ends one hold, of any instance, and hands the key to the next waiter. The holder's
 	 * work is not stopped, and overlaps with its successor until it heeds the loss. An
 	 * exclusive holder on one Redis is woken to check its lease; any other learns of it

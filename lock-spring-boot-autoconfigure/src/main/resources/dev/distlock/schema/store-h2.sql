@@ -9,3 +9,12 @@ CREATE TABLE IF NOT EXISTS distlock_fence (
     id         INT NOT NULL PRIMARY KEY,
     last_token BIGINT NOT NULL
 );
+
+CREATE TABLE IF NOT EXISTS distlock_report (
+    topic      VARBINARY(288) NOT NULL,
+    author     VARBINARY(64) NOT NULL,
+    report     VARBINARY NOT NULL,
+    written_at BIGINT NOT NULL,
+    expires_at BIGINT NOT NULL,
+    PRIMARY KEY (topic, author)
+);

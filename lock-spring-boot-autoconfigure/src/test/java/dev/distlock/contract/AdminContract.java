@@ -1,17 +1,24 @@
 package dev.distlock.contract;
 
 import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 
+import dev.distlock.FleetView;
 import dev.distlock.Lease;
 import dev.distlock.LockAdmin;
 import dev.distlock.LockLostException;
 import dev.distlock.LockRequest;
+import dev.distlock.internal.store.Board;
+import dev.distlock.internal.store.Inspector;
 import dev.distlock.support.Instance;
 import org.assertj.core.groups.Tuple;
 import org.junit.jupiter.api.Test;
+import org.slf4j.MDC;
 
 import static dev.distlock.support.Rig.PATIENCE;
+import static dev.distlock.support.Rig.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
@@ -43,6 +50,45 @@ public interface AdminContract {
 			assertThatExceptionOfType(LockLostException.class).isThrownBy(stuck::close);
 			assertThat(first().locks().tryAcquire(successor.keys().get(0), Duration.ZERO)).isEmpty();
 		}
+	}
+
+	@Test
+	default void fleetViewNamesAnotherInstancesHolderItsTraceAndItsWaiter() {
+		String typed = "a b\n'%s' <i>\f锁+%";
+		LockRequest stuck = LockRequest.of(typed).name("stuck").waitTime(PATIENCE);
+		MDC.put("traceId", "4bf92f35");
+		Lease holder = first().locks().acquire(stuck);
+		MDC.clear();
+		CompletableFuture<Lease> waiter = first().locks().acquireAsync(stuck);
+		FleetView view = eventually().pollInterval(Duration.ofMillis(100))
+			.until(() -> second().bean(LockAdmin.class).fleet("stuck", null), (it) -> !it.waits().isEmpty());
+		holder.close();
+		waiter.join().close();
+		String thread = Thread.currentThread().getName();
+		assertThat(view.holds()).extracting("key", "lock", "instance", "thread", "traceId")
+			.containsExactly(Tuple.tuple("stuck:" + typed, "stuck", "first", thread, "4bf92f35"));
+		assertThat(view.holds().get(0).age()).isBetween(Duration.ofSeconds(1), PATIENCE);
+		assertThat(view.waits()).extracting("key", "instance", "traceId")
+			.containsExactly(Tuple.tuple("stuck:" + typed, "first", null));
+		assertThat(view.truncated()).isFalse();
+	}
+
+	@Test
+	default void boardKeepsEachAuthorsLastReportUntilItExpiresOrIsTakenDown() {
+		Board board = first().bean(Inspector.class).board();
+		Callable<List<String>> texts = () -> second().bean(Inspector.class)
+			.board()
+			.read(Board.Topic.BLOCKED)
+			.join()
+			.stream()
+			.map(Board.Posting::text)
+			.toList();
+		board.post(Board.Topic.BLOCKED, "a", "old\n", PATIENCE.multipliedBy(2)).join();
+		board.post(Board.Topic.BLOCKED, "a", "new\n", PATIENCE.multipliedBy(2)).join();
+		board.post(Board.Topic.BLOCKED, "b", "brief\n", Duration.ofMillis(50)).join();
+		eventually().until(texts, List.of("new\n")::equals);
+		board.post(Board.Topic.BLOCKED, "a", "", Duration.ZERO).join();
+		eventually().until(texts, List::isEmpty);
 	}
 
 }

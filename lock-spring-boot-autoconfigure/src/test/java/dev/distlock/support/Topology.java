@@ -42,7 +42,14 @@ public interface Topology extends AutoCloseable {
 		return onMasters(command).get(0);
 	}
 
+	/** Leaves out the fleet view's reports, which come and go by the clock. */
 	default Set<String> keys(String pattern) {
+		Set<String> keys = keysWithReports(pattern);
+		keys.removeIf((key) -> key.contains("~r{"));
+		return keys;
+	}
+
+	default Set<String> keysWithReports(String pattern) {
 		Set<String> keys = new TreeSet<>();
 		onMasters((redis) -> keys.addAll(redis.keys(pattern)));
 		return keys;

@@ -13,6 +13,7 @@ import dev.distlock.internal.lease.Callbacks;
 import dev.distlock.internal.lease.ScopedWork;
 import dev.distlock.internal.lease.ThreadScope;
 import dev.distlock.internal.observability.DefaultLockAdmin;
+import dev.distlock.internal.observability.fleet.Reporter;
 import dev.distlock.internal.options.LockPlanner;
 import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.internal.store.Prefixes;
@@ -61,8 +62,8 @@ public class DistributedLockAutoConfiguration {
 
 	@Bean
 	StoreLifecycle distributedLockStoreLifecycle(LockEngine engine, LockPlanner planner,
-			ObjectProvider<GuardHook> guard) {
-		return new StoreLifecycle(engine, planner, guard);
+			ObjectProvider<GuardHook> guard, Reporter reporter) {
+		return new StoreLifecycle(engine, planner, guard, reporter);
 	}
 
 	@Bean
@@ -96,8 +97,8 @@ public class DistributedLockAutoConfiguration {
 
 	@Bean
 	@BacksOff(LockAdmin.class)
-	LockAdmin distributedLockAdmin(LockEngine engine, LockExecutor executor) {
-		return new DefaultLockAdmin(engine, executor);
+	LockAdmin distributedLockAdmin(LockEngine engine, LockExecutor executor, Reporter reporter) {
+		return new DefaultLockAdmin(engine, executor, reporter);
 	}
 
 	@Configuration(proxyBeanMethods = false)

@@ -41,6 +41,8 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * thread has loaded before.
  * @param guardCommit Whether a transaction under a lock rolls back if another holder has
  * taken over.
+ * @param fleetReports Whether this instance writes its long holds and waits to the store,
+ * for the fleet view and for finding deadlocks across instances.
  * @param adviceMode How annotated methods are intercepted: by proxies, or by AspectJ
  * weaving.
  * @param locks Settings for the locks of one name, which win over the defaults.
@@ -52,9 +54,9 @@ record DistributedLockProperties(@DefaultValue("redis") Store store, @DefaultVal
 		@DefaultValue("2s") Duration commandTimeout, @DefaultValue("throw") OnLost onLost,
 		@DefaultValue("10ms") Duration localHandoff, @DefaultValue("true") boolean holdUntilCommit,
 		@DefaultValue("true") boolean refreshEntities, @DefaultValue("false") boolean guardCommit,
-		@DefaultValue("proxy") AdviceMode adviceMode, @DefaultValue Map<String, Named> locks,
-		@DefaultValue Replicas replicas, @DefaultValue Redlock redlock, @DefaultValue Jdbc jdbc,
-		@DefaultValue Adapters adapters, @DefaultValue Web web) {
+		@DefaultValue("true") boolean fleetReports, @DefaultValue("proxy") AdviceMode adviceMode,
+		@DefaultValue Map<String, Named> locks, @DefaultValue Replicas replicas, @DefaultValue Redlock redlock,
+		@DefaultValue Jdbc jdbc, @DefaultValue Adapters adapters, @DefaultValue Web web) {
 
 	DistributedLockProperties {
 		keyPrefix = checkedPrefix(keyPrefix);

@@ -30,7 +30,7 @@ class LeaseConfiguration {
 	@Bean
 	Acquirer distributedLockAcquirer(LockEngine engine, ThreadScope scope, Callbacks callbacks, List<LeaseHook> hooks) {
 		Sweeps.start(engine, scope);
-		return new Acquirer(engine, callbacks, hooks);
+		return new Acquirer(engine, scope, callbacks, hooks);
 	}
 
 	@Bean

@@ -9,7 +9,9 @@ import dev.distlock.internal.observability.LockMeters;
 import dev.distlock.internal.observability.LockTraces;
 import dev.distlock.internal.observability.LocksEndpoint;
 import dev.distlock.internal.observability.LocksHealth;
+import dev.distlock.internal.observability.fleet.Reporter;
 import dev.distlock.internal.store.Inspector;
+import dev.distlock.internal.store.Prefixes;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.observation.ObservationRegistry;
 
@@ -28,6 +30,11 @@ import org.springframework.context.annotation.Configuration;
 class ObservabilityConfiguration {
 
 	private static final String HEALTH_ENABLED = "${management.health.locks.enabled:${management.health.defaults.enabled:true}}";
+
+	@Bean
+	Reporter distributedLockReporter(LockEngine engine, Inspector store, DistributedLockProperties properties) {
+		return new Reporter(engine, properties.fleetReports() ? store.board() : null);
+	}
 
 	/** Registries are looked up late, since their own configuration may take locks. */
 	@Bean
@@ -64,9 +71,9 @@ class ObservabilityConfiguration {
 	static class MetersConfiguration {
 
 		@Bean
-		SmartInitializingSingleton distributedLockMeters(Acquirer acquirer, LockAdmin admin,
+		SmartInitializingSingleton distributedLockMeters(Acquirer acquirer, LockEngine engine,
 				ObjectProvider<MeterRegistry> registry) {
-			return () -> registry.ifUnique((found) -> acquirer.observe(new LockMeters(found, admin)));
+			return () -> registry.ifUnique((found) -> acquirer.observe(new LockMeters(found, engine)));
 		}
 
 	}
@@ -78,8 +85,8 @@ class ObservabilityConfiguration {
 
 		@Bean
 		@ConditionalOnAvailableEndpoint
-		LocksEndpoint locksEndpoint(LockAdmin admin) {
-			return new LocksEndpoint(admin);
+		LocksEndpoint locksEndpoint(LockAdmin admin, Prefixes prefixes) {
+			return new LocksEndpoint(admin, prefixes);
 		}
 
 	}

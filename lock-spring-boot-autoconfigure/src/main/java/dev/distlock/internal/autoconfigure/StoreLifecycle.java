@@ -1,6 +1,7 @@
 package dev.distlock.internal.autoconfigure;
 
 import dev.distlock.internal.engine.LockEngine;
+import dev.distlock.internal.observability.fleet.Reporter;
 import dev.distlock.internal.options.LockPlanner;
 import dev.distlock.internal.transaction.guard.GuardHook;
 
@@ -19,24 +20,29 @@ final class StoreLifecycle implements SmartLifecycle {
 
 	private final ObjectProvider<GuardHook> guard;
 
+	private final Reporter reporter;
+
 	private volatile boolean running;
 
-	StoreLifecycle(LockEngine engine, LockPlanner planner, ObjectProvider<GuardHook> guard) {
+	StoreLifecycle(LockEngine engine, LockPlanner planner, ObjectProvider<GuardHook> guard, Reporter reporter) {
 		this.engine = engine;
 		this.planner = planner;
 		this.guard = guard;
+		this.reporter = reporter;
 	}
 
 	@Override
 	public void start() {
 		this.guard.ifUnique((hook) -> hook.start(this.planner.hasGuardedLocks()));
 		this.engine.start();
+		this.reporter.start();
 		this.running = true;
 	}
 
 	@Override
 	public void stop() {
 		this.running = false;
+		this.reporter.stop();
 		this.guard.ifUnique(GuardHook::stop);
 		this.engine.stop();
 	}

@@ -15,6 +15,10 @@ public class Caller implements Watcher {
 
 	private final String label;
 
+	private final boolean leader;
+
+	private final @Nullable String traceId;
+
 	private final Duration warnAfter;
 
 	private final Timer timer;
@@ -30,8 +34,10 @@ public class Caller implements Watcher {
 
 	private boolean warned;
 
-	public Caller(String label, Duration warnAfter, Timer timer) {
+	public Caller(String label, boolean leader, @Nullable String traceId, Duration warnAfter, Timer timer) {
 		this.label = label;
+		this.leader = leader;
+		this.traceId = traceId;
 		this.warnAfter = warnAfter;
 		this.timer = timer;
 	}
@@ -39,6 +45,24 @@ public class Caller implements Watcher {
 	/** Returns the lock's name or method. */
 	public String label() {
 		return this.label;
+	}
+
+	/** Whether it stands for leader, and so waits and holds for long by design. */
+	public boolean isLeader() {
+		return this.leader;
+	}
+
+	@Override
+	public @Nullable String traceId() {
+		return this.traceId;
+	}
+
+	/**
+	 * Returns the name of the thread that asked, or the id of a virtual one with none.
+	 */
+	public String threadName() {
+		String name = this.thread.getName();
+		return name.isEmpty() ? "#" + this.thread.getId() : name;
 	}
 
 	/** Returns the thread that asked. */

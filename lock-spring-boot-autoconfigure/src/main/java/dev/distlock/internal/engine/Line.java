@@ -90,6 +90,9 @@ final class Line implements Grant.Winner {
 	/** The last answer was a refusal. */
 	private boolean taken;
 
+	/** Somebody has found the key taken, so the waits here make it a hot key. */
+	private boolean contested;
+
 	private boolean retired;
 
 	Line(Services services, Host host, String key) {
@@ -103,6 +106,7 @@ final class Line implements Grant.Winner {
 		Waiter waiter = new Waiter(this.key, terms, caller, now(), TimeUnit.NANOSECONDS.convert(waitTime), this::leave);
 		long outage = this.services.outages().age(this.key);
 		boolean entered = update(() -> {
+			this.contested |= this.exclusive != null;
 			this.waiters = with(this.waiters, waiter);
 			if (this.exclusive == null && outage > waiter.waitTime) {
 				fail(List.of(waiter), this.services.outages().failure(outage));
@@ -204,6 +208,15 @@ final class Line implements Grant.Winner {
 
 	synchronized int size() {
 		return this.waiters.size();
+	}
+
+	synchronized List<Wait> waits() {
+		if (this.waiters.isEmpty()) {
+			return List.of();
+		}
+		boolean refused = this.exclusive != null || (this.taken && this.setback == null);
+		long now = now();
+		return this.waiters.stream().map((waiter) -> waiter.asOf(now, refused)).toList();
 	}
 
 	private State state() {
@@ -361,10 +374,12 @@ final class Line implements Grant.Winner {
 			grantToHead(grant);
 		}
 		while (sent.token().mode().isGroup() && !this.waiters.isEmpty() && head().terms.equals(terms));
+		this.contested |= this.exclusive != null && !this.waiters.isEmpty();
 	}
 
 	private void refused(Question question, Attempt.Refused refusal) {
 		long sentAt = question.sentAt();
+		this.contested = true;
 		if (!refusal.queued()) {
 			if (question.sent().doubtful()) {
 				abandonToken();
@@ -472,6 +487,10 @@ final class Line implements Grant.Winner {
 	}
 
 	private void remove(Waiter waiter) {
+		if (this.contested && !waiter.caller.isLeader() && this.waiters.contains(waiter)) {
+			long now = now();
+			this.services.hotKeys().add(this.key, waiter.caller.label(), now - waiter.since, now);
+		}
 		this.waiters = without(this.waiters, waiter);
 		this.overdue = without(this.overdue, waiter);
 	}

@@ -13,6 +13,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 
 import dev.distlock.LockLostException;
@@ -221,6 +222,15 @@ public final class LockEngine implements AutoCloseable {
 
 	public int waiting() {
 		return this.lines.values().stream().mapToInt(Line::size).sum();
+	}
+
+	public void forEachWait(Consumer<Wait> visitor) {
+		this.lines.values().forEach((line) -> line.waits().forEach(visitor));
+	}
+
+	/** Returns a copy of the tallies of the waits that have ended. */
+	public HotKeys hotKeys() {
+		return this.services.hotKeys().copy(this.services.now());
 	}
 
 	public void forEachHold(Visitor visitor) {

@@ -47,6 +47,11 @@ final class Waiter extends CompletableFuture<Hold> {
 		handle((hold, failure) -> task.cancel(false));
 	}
 
+	Wait asOf(long now, boolean refused) {
+		return new Wait(Long.toHexString(this.since) + "-" + Integer.toHexString(hashCode()), this.key,
+				this.terms.mode(), this.caller, Duration.ofNanos(now - this.since), refused);
+	}
+
 	void dismiss() {
 		this.dismissed = true;
 	}

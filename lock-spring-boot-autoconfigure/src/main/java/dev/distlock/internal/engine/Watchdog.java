@@ -253,7 +253,9 @@ final class Watchdog {
 			this.watchers.clear();
 		}
 		toTell.forEach(Watcher::lost);
-		this.services.alerts().warn("were lost: " + reason, () -> LOG.log(Level.WARNING, declared.message()));
+		this.services.alerts()
+			.warn("were lost: " + reason, () -> LOG.log(Level.WARNING,
+					declared.message() + Printable.traces(toTell.stream().map(Watcher::traceId))));
 		this.afterLoss.run();
 	}
 

@@ -18,6 +18,8 @@ public final class Acquirer {
 
 	private final LockEngine engine;
 
+	private final ThreadScope scope;
+
 	private final Callbacks callbacks;
 
 	private final List<LeaseHook> hooks;
@@ -25,8 +27,9 @@ public final class Acquirer {
 	/** Replaced, never changed, so that a wait and its hold have the same observers. */
 	private volatile List<LockObserver> observers = List.of();
 
-	public Acquirer(LockEngine engine, Callbacks callbacks, List<LeaseHook> hooks) {
+	public Acquirer(LockEngine engine, ThreadScope scope, Callbacks callbacks, List<LeaseHook> hooks) {
 		this.engine = engine;
+		this.scope = scope;
 		this.callbacks = callbacks;
 		this.hooks = hooks;
 	}
@@ -95,6 +98,7 @@ public final class Acquirer {
 	private void awaitAWhile(Acquisition acquisition) throws InterruptedException {
 		Waits.await(acquisition, NOTICEABLE);
 		if (!acquisition.isDone()) {
+			acquisition.waitInside(this.scope.holds());
 			orAbandon(acquisition, () -> this.hooks.forEach((hook) -> hook.waiting(acquisition.options())));
 		}
 	}
@@ -107,7 +111,7 @@ public final class Acquirer {
 		catch (CompletionException ex) {
 			// A failure is made on a library thread, whose stack tells the caller
 			// nothing.
-			Throwable failure = Waits.unwrap(ex).fillInStackTrace();
+			Throwable failure = Acquisition.naming(this.scope, Waits.unwrap(ex)).fillInStackTrace();
 			if (failure instanceof Error error) {
 				throw error;
 			}

@@ -11,6 +11,7 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 
+import dev.distlock.LockBusyException;
 import dev.distlock.LockInterruptedException;
 import dev.distlock.LockUnavailableException;
 import dev.distlock.OnUnavailable;
@@ -87,6 +88,25 @@ public final class Acquisition extends CompletableFuture<DefaultLease> {
 		});
 	}
 
+	/** Says which holds the caller keeps while it waits, and so may deadlock with. */
+	void waitInside(List<Hold> enclosing) {
+		if (this.caller != null) {
+			this.caller.waitInside(enclosing);
+		}
+	}
+
+	/** Adds the caller's holds to a busy lock's message, since they may be the cause. */
+	static Throwable naming(Enclosing enclosing, Throwable failure) {
+		if (failure instanceof LockBusyException busy) {
+			List<String> held = enclosing.holds().stream().map(Hold::key).distinct().toList();
+			if (!held.isEmpty()) {
+				return new LockBusyException(busy.getMessage() + " while holding " + Printable.of(held), busy.keys(),
+						busy.holder().orElse(null), busy.waited());
+			}
+		}
+		return failure;
+	}
+
 	LockOptions options() {
 		return this.plan.options();
 	}
@@ -94,8 +114,9 @@ public final class Acquisition extends CompletableFuture<DefaultLease> {
 	/**
 	 * Hands the outcome to an asynchronous caller, unless it has gone by then.
 	 */
-	public void deliver(Callbacks.Lane lane, BooleanSupplier gone, Consumer<Throwable> refused,
+	public void deliver(Enclosing enclosing, Callbacks.Lane lane, BooleanSupplier gone, Consumer<Throwable> refused,
 			Consumer<DefaultLease> granted) {
+		waitInside(enclosing.holds());
 		whenComplete(
 				(lease, failure) -> ((failure == null || failure instanceof Proceed) ? lane.work() : lane.refusals())
 					.execute(() -> {
@@ -103,7 +124,7 @@ public final class Acquisition extends CompletableFuture<DefaultLease> {
 							abandon();
 						}
 						else if (failure != null) {
-							refused.accept(failure);
+							refused.accept(naming(enclosing, failure));
 						}
 						else {
 							granted.accept(lease);
@@ -174,8 +195,8 @@ public final class Acquisition extends CompletableFuture<DefaultLease> {
 			return;
 		}
 		if (this.caller == null) {
-			this.caller = new ObservedCaller(this.plan, this.observers, this.engine.timer());
-			this.caller.observe(this);
+			this.caller = new ObservedCaller(this.plan, this.holds, this.engine.timer());
+			this.caller.observe(this, this.observers);
 		}
 		if (position > 0 && timeLeft(options()).plus(this.engine.settings().commandTimeout()).isNegative()) {
 			throw new LockUnavailableException("Lock " + Printable.of(this.plan.keys()) + " is unavailable. "
@@ -212,9 +233,9 @@ public final class Acquisition extends CompletableFuture<DefaultLease> {
 	 * It is observed only once the marker has matched: a forged name must reach no meter.
 	 */
 	private void resume(String key, Token marker) {
-		this.caller = new ObservedCaller(this.plan, this.observers, this.engine.timer());
+		this.caller = new ObservedCaller(this.plan, this.holds, this.engine.timer());
 		this.holds[0] = this.engine.resume(key, marker, options().terms(), this.caller);
-		this.caller.observe(this);
+		this.caller.observe(this, this.observers);
 		fence();
 	}
 

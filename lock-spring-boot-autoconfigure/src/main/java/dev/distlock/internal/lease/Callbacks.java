@@ -54,7 +54,9 @@ public final class Callbacks {
 	 */
 	public Lane forCaller() {
 		Integer own = this.current.get();
-		return (own != null) ? this.lanes.get(1 + own % 2) : this.outermost.get();
+		Lane lane = (own != null) ? this.lanes.get(1 + own % 2) : this.outermost.get();
+		Trace trace = Trace.current();
+		return new Lane(trace.around(lane.work()), trace.around(lane.results()), trace.around(lane.refusals()));
 	}
 
 	private Lane lane(int position) {

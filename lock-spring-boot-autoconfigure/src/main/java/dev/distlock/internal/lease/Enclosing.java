@@ -1,21 +1,42 @@
 package dev.distlock.internal.lease;
 
+import java.util.List;
+import java.util.stream.Stream;
+
 import dev.distlock.internal.engine.Hold;
 import org.jspecify.annotations.Nullable;
 
 /** The holds that a caller has already, and may re-enter. */
-@FunctionalInterface
 public interface Enclosing {
 
-	Enclosing NONE = (key) -> null;
+	Enclosing NONE = new Enclosing() {
+	};
 
-	@Nullable Hold find(String key);
+	default @Nullable Hold find(String key) {
+		return null;
+	}
+
+	/** Returns all of them, innermost first. */
+	default List<Hold> holds() {
+		return List.of();
+	}
 
 	/** Returns these, and before them those of an inner lease. */
 	default Enclosing and(DefaultLease inner) {
-		return (key) -> {
-			Hold hold = inner.holdOn(key);
-			return (hold != null) ? hold : find(key);
+		Enclosing outer = this;
+		return new Enclosing() {
+
+			@Override
+			public @Nullable Hold find(String key) {
+				Hold hold = inner.holdOn(key);
+				return (hold != null) ? hold : outer.find(key);
+			}
+
+			@Override
+			public List<Hold> holds() {
+				return Stream.concat(inner.holds().stream(), outer.holds().stream()).toList();
+			}
+
 		};
 	}
 

@@ -1,53 +1,54 @@
 package dev.distlock.internal.lease;
 
-import java.lang.System.Logger.Level;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 import dev.distlock.LockBusyException;
 import dev.distlock.LockUnavailableException;
 import dev.distlock.internal.engine.Caller;
+import dev.distlock.internal.engine.Hold;
 import dev.distlock.internal.options.LockPlan;
 import dev.distlock.internal.options.Option;
 import dev.distlock.internal.support.Timer;
 import org.jspecify.annotations.Nullable;
 
 /** A caller that reports its wait and its hold to the observers. */
-final class ObservedCaller extends Caller {
-
-	private static final System.Logger LOG = System.getLogger(ObservedCaller.class.getName());
-
-	/** A broken meter fails on every call, and is worth one warning. */
-	private static final AtomicBoolean REPORTED = new AtomicBoolean();
-
-	private final List<LockObserver> observers;
+public final class ObservedCaller extends Caller {
 
 	private final LockPlan plan;
 
-	/**
-	 * This object's monitor guards the fields from here on. Null once the wait has ended.
-	 */
-	private @Nullable List<Consumer<Outcome>> waits;
+	/** The acquisition's own array, which it fills as it goes. */
+	private final @Nullable Hold[] taken;
+
+	/** The caller's other holds, from when they are known until its wait ends. */
+	private volatile List<Hold> enclosing = List.of();
+
+	private volatile List<LockObserver.Call> calls = List.of();
+
+	/** This object's monitor guards the fields from here on. */
+	private boolean waiting;
 
 	private boolean acquired;
 
 	/** The loss of several keys counts once. */
 	private boolean lossCounted;
 
-	ObservedCaller(LockPlan plan, List<LockObserver> observers, Timer timer) {
-		super(plan.options().label(), plan.options().get(Option.WARN_AFTER), timer);
+	ObservedCaller(LockPlan plan, @Nullable Hold[] taken, Timer timer) {
+		super(plan.options().label(), plan.options().get(Option.LEADER), Trace.currentId(),
+				plan.options().get(Option.WARN_AFTER), timer);
 		this.plan = plan;
-		this.observers = observers;
+		this.taken = taken;
 	}
 
-	void observe(CompletableFuture<?> wait) {
-		List<Consumer<Outcome>> begun = new ArrayList<>(this.observers.size());
-		tell((observer) -> begun.add(observer.waiting(this.plan)));
+	void observe(CompletableFuture<?> wait, List<LockObserver> observers) {
+		List<LockObserver.Call> begun = new ArrayList<>(observers.size());
+		observers.forEach((observer) -> Observers.guarded(() -> begun.add(observer.waiting(this.plan))));
+		this.calls = begun;
 		synchronized (this) {
-			this.waits = begun;
+			this.waiting = true;
 		}
 		wait.exceptionally((failure) -> {
 			failed(failure);
@@ -64,15 +65,33 @@ final class ObservedCaller extends Caller {
 	 * caller's next.
 	 */
 	void ended(Outcome outcome) {
-		List<Consumer<Outcome>> toTell;
 		synchronized (this) {
-			toTell = this.waits;
-			this.waits = null;
-			this.acquired |= toTell != null && outcome == Outcome.ACQUIRED;
+			if (!this.waiting) {
+				return;
+			}
+			this.waiting = false;
+			this.acquired = outcome == Outcome.ACQUIRED;
+			this.enclosing = List.of();
 		}
-		if (toTell != null) {
-			toTell.forEach((wait) -> guarded(() -> wait.accept(outcome)));
+		tell((call) -> call.ended(outcome));
+	}
+
+	synchronized void waitInside(List<Hold> holds) {
+		if (this.waiting) {
+			this.enclosing = holds;
 		}
+	}
+
+	/** Returns the holds that this caller cannot release before its wait has ended. */
+	public List<Hold> blockedHolds() {
+		return Stream.concat(this.enclosing.stream(), Stream.of(this.taken).flatMap(Stream::ofNullable))
+			.distinct()
+			.filter(Hold::isHeld)
+			.toList();
+	}
+
+	public void deadlocked() {
+		tell(LockObserver.Call::deadlocked);
 	}
 
 	private Outcome outcome(Throwable failure) {
@@ -92,12 +111,12 @@ final class ObservedCaller extends Caller {
 				return;
 			}
 		}
-		tell((observer) -> observer.released(this.plan, age()));
+		tell((call) -> call.released(age()));
 	}
 
 	@Override
 	public void renewalFailed() {
-		tell((observer) -> observer.renewalFailed(this.plan));
+		tell(LockObserver.Call::renewalFailed);
 	}
 
 	@Override
@@ -108,21 +127,12 @@ final class ObservedCaller extends Caller {
 			}
 			this.lossCounted = true;
 		}
-		tell((observer) -> observer.lost(this.plan, age()));
+		tell((call) -> call.lost(age()));
 	}
 
-	private void tell(Consumer<LockObserver> event) {
-		for (LockObserver observer : this.observers) {
-			guarded(() -> event.accept(observer));
-		}
-	}
-
-	private static void guarded(Runnable call) {
-		try {
-			call.run();
-		}
-		catch (Throwable ex) {
-			LOG.log(REPORTED.getAndSet(true) ? Level.DEBUG : Level.WARNING, "A lock's meter or observation failed", ex);
+	private void tell(Consumer<LockObserver.Call> event) {
+		for (LockObserver.Call call : this.calls) {
+			Observers.guarded(() -> event.accept(call));
 		}
 	}
 

@@ -2,6 +2,7 @@ package dev.distlock.internal.lease;
 
 import java.lang.System.Logger.Level;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 
 import dev.distlock.internal.engine.Caller;
 import dev.distlock.internal.engine.LockEngine;
@@ -43,8 +44,11 @@ public final class Sweeps {
 	private static void warn(String key, Caller caller) {
 		Throwable where = new Throwable("What the thread that asked for it is doing now");
 		where.setStackTrace(caller.thread().getStackTrace());
-		LOG.log(Level.WARNING, "Lock " + Printable.of(key) + " has been held for " + caller.age().toSeconds()
-				+ " s, since thread " + Printable.of(caller.thread().getName()) + " asked for it", where);
+		LOG.log(Level.WARNING,
+				"Lock " + Printable.of(key) + " has been held for " + caller.age().toSeconds() + " s, since thread "
+						+ Printable.of(caller.threadName()) + " asked for it"
+						+ Printable.traces(Stream.of(caller.traceId())),
+				where);
 	}
 
 }

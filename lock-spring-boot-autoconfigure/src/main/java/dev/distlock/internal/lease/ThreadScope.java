@@ -74,6 +74,11 @@ public final class ThreadScope implements Enclosing {
 			.toList();
 	}
 
+	@Override
+	public List<Hold> holds() {
+		return bindings().stream().flatMap((binding) -> binding.lease().holds().stream()).toList();
+	}
+
 	private List<ThreadBinding> bindingsOn(String key) {
 		State current = this.states.get(Thread.currentThread());
 		return (current != null) ? current.byKey().getOrDefault(key, List.of()) : List.of();

@@ -8,10 +8,13 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 
+import dev.distlock.FleetView;
 import dev.distlock.LockAdmin;
 import dev.distlock.LockMode;
 import dev.distlock.LockUnavailableException;
 import dev.distlock.internal.engine.LockEngine;
+import dev.distlock.internal.observability.fleet.Fleet;
+import dev.distlock.internal.observability.fleet.Reporter;
 import dev.distlock.internal.options.KeySet;
 import dev.distlock.internal.store.Inspector;
 import dev.distlock.internal.store.Mode;
@@ -20,6 +23,7 @@ import dev.distlock.internal.store.StoreException;
 import dev.distlock.internal.store.Token;
 import dev.distlock.internal.support.Printable;
 import dev.distlock.internal.support.Waits;
+import org.jspecify.annotations.Nullable;
 
 /** Asks the engine about this instance, and the store about all. */
 public final class DefaultLockAdmin implements LockAdmin {
@@ -30,7 +34,10 @@ public final class DefaultLockAdmin implements LockAdmin {
 
 	private final Inspector store;
 
-	public DefaultLockAdmin(LockEngine engine, Inspector store) {
+	private final Fleet fleet;
+
+	public DefaultLockAdmin(LockEngine engine, Inspector store, Reporter reporter) {
+		this.fleet = new Fleet(reporter, store.board());
 		this.engine = engine;
 		this.store = store;
 	}
@@ -59,6 +66,18 @@ public final class DefaultLockAdmin implements LockAdmin {
 			.add(new LocalHold(key, caller.label(), token.text(), caller.thread().getName(), caller.age())));
 		held.sort(Comparator.comparing(LocalHold::age).reversed());
 		return held;
+	}
+
+	@Override
+	public FleetView fleet(@Nullable String name, @Nullable String keyPrefix) {
+		try {
+			return this.fleet.view(name, keyPrefix);
+		}
+		catch (CompletionException ex) {
+			StoreException failure = StoreException.from(ex);
+			throw new LockUnavailableException("The fleet view is unavailable. " + failure.getMessage(), List.of(),
+					failure);
+		}
 	}
 
 	@Override

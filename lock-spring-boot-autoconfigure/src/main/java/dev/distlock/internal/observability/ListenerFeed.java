@@ -4,7 +4,6 @@ import java.lang.System.Logger.Level;
 import java.time.Duration;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
-import java.util.function.Consumer;
 
 import dev.distlock.LockListener;
 import dev.distlock.internal.lease.LockObserver;
@@ -31,21 +30,27 @@ public final class ListenerFeed implements LockObserver {
 	}
 
 	@Override
-	public Consumer<Outcome> waiting(LockPlan lock) {
+	public Call waiting(LockPlan lock) {
 		long start = System.nanoTime();
 		tell(LockListener.Type.WAITING, lock, Duration.ZERO);
-		return (outcome) -> tell(LockListener.Type.valueOf(outcome.name()), lock,
-				Duration.ofNanos(System.nanoTime() - start));
-	}
+		return new Call() {
 
-	@Override
-	public void released(LockPlan lock, Duration held) {
-		tell(LockListener.Type.RELEASED, lock, held);
-	}
+			@Override
+			public void ended(Outcome outcome) {
+				tell(LockListener.Type.valueOf(outcome.name()), lock, Duration.ofNanos(System.nanoTime() - start));
+			}
 
-	@Override
-	public void lost(LockPlan lock, Duration held) {
-		tell(LockListener.Type.LOST, lock, held);
+			@Override
+			public void released(Duration held) {
+				tell(LockListener.Type.RELEASED, lock, held);
+			}
+
+			@Override
+			public void lost(Duration held) {
+				tell(LockListener.Type.LOST, lock, held);
+			}
+
+		};
 	}
 
 	private void tell(LockListener.Type type, LockPlan lock, Duration time) {

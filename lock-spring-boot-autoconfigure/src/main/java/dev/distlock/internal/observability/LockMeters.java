@@ -7,13 +7,13 @@ import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Consumer;
 import java.util.stream.Stream;
 
-import dev.distlock.LockAdmin;
+import dev.distlock.internal.engine.LockEngine;
 import dev.distlock.internal.lease.LockObserver;
 import dev.distlock.internal.lease.Outcome;
 import dev.distlock.internal.options.LockPlan;
+import dev.distlock.internal.options.Option;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -32,45 +32,70 @@ public final class LockMeters implements LockObserver {
 
 	private final MeterRegistry registry;
 
-	private final LockAdmin admin;
+	private final HoldCounts counts;
 
-	public LockMeters(MeterRegistry registry, LockAdmin admin) {
+	public LockMeters(MeterRegistry registry, LockEngine engine) {
 		this.registry = registry;
-		this.admin = admin;
+		this.counts = new HoldCounts(engine, (label) -> this.byLabel.containsKey(label) ? label : "other");
 	}
 
 	@Override
-	public Consumer<Outcome> waiting(LockPlan lock) {
-		Meters meters = of(lock);
-		long start = System.nanoTime();
-		meters.waiters.incrementAndGet();
-		return (outcome) -> {
-			meters.waiters.decrementAndGet();
-			meters.waits.computeIfAbsent(outcome, meters::waitTimer)
-				.record(System.nanoTime() - start, TimeUnit.NANOSECONDS);
-			meters.count(outcome);
-		};
-	}
-
-	@Override
-	public void released(LockPlan lock, Duration held) {
-		of(lock).holds.record(held);
-	}
-
-	@Override
-	public void lost(LockPlan lock, Duration held) {
-		of(lock).count(Outcome.LOST);
-	}
-
-	@Override
-	public void renewalFailed(LockPlan lock) {
-		of(lock).failedRenewals.increment();
+	public Call waiting(LockPlan lock) {
+		return new MeteredCall(of(lock), lock.options().get(Option.LEADER));
 	}
 
 	private Meters of(LockPlan lock) {
 		String label = lock.options().label();
 		boolean room = this.byLabel.containsKey(label) || this.byLabel.size() < MAX_LABELS;
 		return this.byLabel.computeIfAbsent(room ? label : "other", Meters::new);
+	}
+
+	private static final class MeteredCall implements Call {
+
+		private final long start = System.nanoTime();
+
+		private final Meters meters;
+
+		/** A standby is not a waiter that anybody should worry about. */
+		private final int waiters;
+
+		MeteredCall(Meters meters, boolean leader) {
+			this.meters = meters;
+			this.waiters = leader ? 0 : 1;
+			meters.waiters.addAndGet(this.waiters);
+			if (leader) {
+				meters.showLeader();
+			}
+		}
+
+		@Override
+		public void ended(Outcome outcome) {
+			this.meters.waiters.addAndGet(-this.waiters);
+			this.meters.waits.computeIfAbsent(outcome, this.meters::waitTimer)
+				.record(System.nanoTime() - this.start, TimeUnit.NANOSECONDS);
+			this.meters.count(outcome);
+		}
+
+		@Override
+		public void released(Duration held) {
+			this.meters.holds.record(held);
+		}
+
+		@Override
+		public void lost(Duration held) {
+			this.meters.count(Outcome.LOST);
+		}
+
+		@Override
+		public void renewalFailed() {
+			this.meters.failedRenewals.increment();
+		}
+
+		@Override
+		public void deadlocked() {
+			this.meters.deadlocks.increment();
+		}
+
 	}
 
 	private final class Meters {
@@ -82,6 +107,8 @@ public final class LockMeters implements LockObserver {
 		final Timer holds;
 
 		final Counter failedRenewals;
+
+		final Counter deadlocks;
 
 		private final Map<Outcome, Counter> outcomes = new EnumMap<>(Outcome.class);
 
@@ -95,17 +122,21 @@ public final class LockMeters implements LockObserver {
 			Iterable<Tag> tags = Tags.of("lock", label);
 			this.holds = this.registry.timer("distlock.hold", tags);
 			this.failedRenewals = this.registry.counter("distlock.renewals.failed", tags);
+			this.deadlocks = this.registry.counter("distlock.deadlocks", tags);
 			// From zero, so that an alert sees the first of each.
 			Stream.of(Outcome.values())
 				.forEach((outcome) -> this.outcomes.put(outcome,
 						this.registry.counter("distlock.outcomes", "lock", label, "outcome", outcome.tag())));
 			Gauge.builder("distlock.waiters", this.waiters::get).tags(tags).register(this.registry);
-			Gauge.builder("distlock.holders", () -> held().count()).tags(tags).register(this.registry);
-			TimeGauge
-				.builder("distlock.hold.longest", () -> held().mapToLong((it) -> it.age().toMillis()).max().orElse(0),
-						TimeUnit.MILLISECONDS)
+			Gauge.builder("distlock.holders", () -> held().holders()).tags(tags).register(this.registry);
+			TimeGauge.builder("distlock.hold.longest", () -> held().longest().toMillis(), TimeUnit.MILLISECONDS)
 				.tags(tags)
 				.register(this.registry);
+		}
+
+		/** The registry keeps the first gauge of a name. */
+		void showLeader() {
+			Gauge.builder("distlock.leader", () -> held().leaders()).tag("lock", this.label).register(this.registry);
 		}
 
 		Timer waitTimer(Outcome outcome) {
@@ -116,11 +147,8 @@ public final class LockMeters implements LockObserver {
 			Objects.requireNonNull(this.outcomes.get(outcome)).increment();
 		}
 
-		private Stream<LockAdmin.LocalHold> held() {
-			return LockMeters.this.admin.heldHere()
-				.stream()
-				.filter((hold) -> this.label
-					.equals(LockMeters.this.byLabel.containsKey(hold.lock()) ? hold.lock() : "other"));
+		private HoldCounts.Count held() {
+			return LockMeters.this.counts.of(this.label);
 		}
 
 	}

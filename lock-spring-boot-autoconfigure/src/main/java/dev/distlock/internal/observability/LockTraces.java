@@ -1,18 +1,22 @@
 package dev.distlock.internal.observability;
 
+import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.function.Consumer;
 
 import dev.distlock.internal.lease.LockObserver;
 import dev.distlock.internal.lease.Outcome;
 import dev.distlock.internal.options.LockPlan;
+import dev.distlock.internal.options.Option;
 import dev.distlock.internal.support.Threads;
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationRegistry;
 
-/** Puts each wait in the caller's trace. */
+/** Puts each wait and each hold in the caller's trace. */
 public final class LockTraces implements LockObserver {
+
+	private static final int MOST_KEYS = 10;
 
 	/** A handler may block, which the timer and the client's threads must not. */
 	private final Executor handlers = Threads.lossy("trace");
@@ -23,20 +27,74 @@ public final class LockTraces implements LockObserver {
 		this.registry = registry;
 	}
 
-	/**
-	 * The label is of high cardinality here, as only {@link LockMeters} caps its values.
-	 */
+	/** A leader's spans would last for days, and be counted as long tasks. */
 	@Override
-	public Consumer<Outcome> waiting(LockPlan lock) {
-		Thread caller = Thread.currentThread();
-		Observation wait = Observation.createNotStarted("distlock.acquire", this.registry)
-			.highCardinalityKeyValue("lock", lock.options().label())
-			.start();
-		return (outcome) -> {
-			wait.highCardinalityKeyValue("outcome", outcome.tag());
-			CompletableFuture.runAsync(wait::stop,
-					caller.equals(Thread.currentThread()) ? Runnable::run : this.handlers);
-		};
+	public Call waiting(LockPlan lock) {
+		return lock.options().get(Option.LEADER) ? (outcome) -> {
+		} : new Spans(lock);
+	}
+
+	private final class Spans implements Call {
+
+		private final Thread caller = Thread.currentThread();
+
+		private final LockPlan lock;
+
+		private final Observation wait;
+
+		/** Completes once the hold's span has started. */
+		private final CompletableFuture<Observation> hold = new CompletableFuture<>();
+
+		private volatile boolean lost;
+
+		Spans(LockPlan lock) {
+			this.lock = lock;
+			this.wait = span("distlock.acquire").start();
+		}
+
+		/**
+		 * The label is of high cardinality here, as only {@link LockMeters} caps its
+		 * values.
+		 */
+		private Observation span(String name) {
+			return Observation.createNotStarted(name, LockTraces.this.registry)
+				.highCardinalityKeyValue("lock", this.lock.options().label());
+		}
+
+		@Override
+		public void ended(Outcome outcome) {
+			this.wait.highCardinalityKeyValue("outcome", outcome.tag());
+			CompletableFuture.runAsync(this.wait::stop, executor());
+			if (outcome == Outcome.ACQUIRED) {
+				this.hold.completeAsync(this::startHold, executor());
+			}
+		}
+
+		/** The name {@code distlock.hold} would make a second timer of that name. */
+		private Observation startHold() {
+			List<String> keys = this.lock.keys();
+			Object parent = this.wait.getContextView().getParentObservation();
+			return span("distlock.held").parentObservation((parent instanceof Observation known) ? known : this.wait)
+				.highCardinalityKeyValue("key", String.join(", ", keys.subList(0, Math.min(MOST_KEYS, keys.size()))))
+				.start();
+		}
+
+		@Override
+		public void lost(Duration held) {
+			this.lost = true;
+		}
+
+		@Override
+		public void released(Duration held) {
+			this.hold.thenAcceptAsync(
+					(span) -> span.highCardinalityKeyValue("outcome", this.lost ? "lost" : "released").stop(),
+					executor());
+		}
+
+		private Executor executor() {
+			return this.caller.equals(Thread.currentThread()) ? Runnable::run : LockTraces.this.handlers;
+		}
+
 	}
 
 }

@@ -3,8 +3,11 @@ package dev.distlock.internal.observability;
 import java.util.Map;
 import java.util.function.Supplier;
 
+import dev.distlock.FleetView;
 import dev.distlock.LockAdmin;
 import dev.distlock.LockUnavailableException;
+import dev.distlock.internal.store.Prefixes;
+import org.jspecify.annotations.Nullable;
 
 import org.springframework.boot.actuate.endpoint.Access;
 import org.springframework.boot.actuate.endpoint.InvalidEndpointRequestException;
@@ -13,6 +16,8 @@ import org.springframework.boot.actuate.endpoint.annotation.Endpoint;
 import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
 import org.springframework.boot.actuate.endpoint.annotation.Selector;
 import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
+import org.springframework.util.Assert;
+import org.springframework.util.StringUtils;
 
 /**
  * The actuator's view of {@link LockAdmin}. Both Boot lines know Spring's own Nullable.
@@ -23,19 +28,44 @@ public class LocksEndpoint {
 
 	private final LockAdmin admin;
 
-	public LocksEndpoint(LockAdmin admin) {
+	private final KeyHints hints;
+
+	public LocksEndpoint(LockAdmin admin, Prefixes prefixes) {
 		this.admin = admin;
+		this.hints = new KeyHints(prefixes);
 	}
 
 	/** A parameter can carry any key, which a path cannot. */
 	@ReadOperation
-	public Object locks(@org.springframework.lang.Nullable String key) {
-		return (key != null) ? lock(key) : Map.of("held", this.admin.heldHere());
+	public Object locks(@org.springframework.lang.Nullable String key, @org.springframework.lang.Nullable String scope,
+			@org.springframework.lang.Nullable String name, @org.springframework.lang.Nullable String prefix) {
+		if (scope == null && name == null && prefix == null) {
+			return (key != null) ? lock(key) : Map.of("held", this.admin.heldHere());
+		}
+		return answer(() -> {
+			Assert.isTrue(scope != null && scope.strip().equalsIgnoreCase("fleet"),
+					"The only scope is scope=fleet, which name and prefix need. Leave out all three to see this instance alone");
+			Assert.isTrue(key == null, "scope=fleet takes prefix=, and key= stands alone");
+			return fleet(StringUtils.hasText(name) ? name.strip() : null, prefix);
+		});
+	}
+
+	private Object fleet(@Nullable String name, @Nullable String prefix) {
+		FleetView view = this.admin.fleet(name, prefix);
+		String hint = (prefix != null && view.holds().isEmpty() && view.waits().isEmpty()) ? this.hints.about(prefix)
+				: null;
+		return (hint == null) ? view : Map.of("holds", view.holds(), "waits", view.waits(), "deadlocks",
+				view.deadlocks(), "hotKeys", view.hotKeys(), "truncated", view.truncated(), "hint", hint);
 	}
 
 	@ReadOperation
 	public Object lock(@Selector String key) {
-		return answer(() -> this.admin.inspect(key));
+		return answer(() -> {
+			LockAdmin.State state = this.admin.inspect(key);
+			String hint = state.holders().isEmpty() ? this.hints.about(key) : null;
+			return (hint == null) ? state
+					: Map.of("key", key, "holders", state.holders(), "queue", state.queue(), "hint", hint);
+		});
 	}
 
 	@DeleteOperation

@@ -40,7 +40,8 @@ public final class LockPlanner {
 		.with(Option.ON_UNAVAILABLE, OnUnavailable.THROW)
 		.with(Option.HOLD_UNTIL_COMMIT, false)
 		.with(Option.REFRESH_ENTITIES, false)
-		.with(Option.WARN_AFTER, Duration.ZERO);
+		.with(Option.WARN_AFTER, Duration.ZERO)
+		.with(Option.LEADER, true);
 
 	private static final Overrides NO_WAIT = Overrides.NONE.with(Option.WAIT_TIME, Duration.ZERO);
 

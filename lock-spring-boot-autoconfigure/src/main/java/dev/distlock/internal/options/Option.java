@@ -65,6 +65,9 @@ public final class Option<T> {
 	/** The marker of a handed-over lease, whose place this one takes. */
 	public static final Option<Token> RESUMES = new Option<>("resumes", null);
 
+	/** It stands for leader. */
+	public static final Option<Boolean> LEADER = new Option<>("leader", false);
+
 	final int position = ALL.size();
 
 	/** Null if the settings have a default, or if it may stay unset. */

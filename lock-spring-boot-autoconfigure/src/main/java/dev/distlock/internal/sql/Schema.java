@@ -31,7 +31,7 @@ public final class Schema {
 
 	public static Schema ofStore(Initialization initialization) {
 		return new Schema("store",
-				"lock_key, entries, taken_at, expires_at, id, last_token FROM distlock_lock, distlock_fence",
+				"lock_key, entries, taken_at, distlock_lock.expires_at, id, last_token, topic, author, report, written_at, distlock_report.expires_at FROM distlock_lock, distlock_fence, distlock_report",
 				initialization);
 	}
 

@@ -12,6 +12,8 @@ public interface Inspector {
 	/** Releases somebody else's hold, and wakes its instance. False if there is none. */
 	CompletableFuture<Boolean> evict(String key, Token token);
 
+	Board board();
+
 	/** Counts the servers that would run lock commands now. It never fails. */
 	CompletableFuture<Quorum> quorum();
 

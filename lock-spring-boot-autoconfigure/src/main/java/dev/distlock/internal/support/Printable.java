@@ -1,9 +1,13 @@
 package dev.distlock.internal.support;
 
 import java.util.Collection;
+import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+import org.jspecify.annotations.Nullable;
 
 /** Quotes users' text for messages, so that it cannot forge or flood a log line. */
 public final class Printable {
@@ -27,6 +31,14 @@ public final class Printable {
 	public static String of(Collection<String> texts) {
 		return texts.stream().limit(MAX_COUNT).map(Printable::of).collect(Collectors.joining(", "))
 				+ ((texts.size() > MAX_COUNT) ? " and " + (texts.size() - MAX_COUNT) + " more" : "");
+	}
+
+	/**
+	 * Returns what ends a warning about work in these traces; nothing if all are null.
+	 */
+	public static String traces(Stream<@Nullable String> ids) {
+		List<String> known = ids.flatMap(Stream::ofNullable).distinct().toList();
+		return known.isEmpty() ? "" : " (trace " + of(known) + ")";
 	}
 
 }

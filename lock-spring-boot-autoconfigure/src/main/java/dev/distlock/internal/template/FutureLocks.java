@@ -66,7 +66,7 @@ public final class FutureLocks {
 
 		Acquisition acquisition = this.acquirer.start(plan, Enclosing.NONE);
 		result.whenComplete((value, failure) -> acquisition.cancel(false));
-		acquisition.deliver(lane, result::isDone, refused, granted);
+		acquisition.deliver(Enclosing.NONE, lane, result::isDone, refused, granted);
 	}
 
 	private static <T> CompletionStage<T> stageOf(Step<T> step) {

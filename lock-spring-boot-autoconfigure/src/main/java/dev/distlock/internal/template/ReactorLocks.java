@@ -14,12 +14,14 @@ import dev.distlock.internal.lease.Callbacks;
 import dev.distlock.internal.lease.DefaultLease;
 import dev.distlock.internal.lease.Enclosing;
 import dev.distlock.internal.lease.ScopedWork;
+import dev.distlock.internal.lease.Trace;
 import dev.distlock.internal.options.LockPlan;
 import dev.distlock.internal.options.Option;
 import org.reactivestreams.Publisher;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.util.context.Context;
+import reactor.util.context.ContextView;
 
 /** The entry point for reactive callers. */
 public final class ReactorLocks {
@@ -45,11 +47,11 @@ public final class ReactorLocks {
 
 	private <T> Flux<T> lock(LockPlan plan, LockedWork<Publisher<T>> work, Enclosing enclosing) {
 		CompletableFuture<Boolean> ended = new CompletableFuture<>();
-		return Mono.<Publisher<T>>create((sink) -> {
+		return Mono.<Publisher<T>>create((sink) -> traceOf(sink.contextView()).run(() -> {
 			Callbacks.Lane lane = this.callbacks.forCaller();
 			Acquisition acquisition = this.acquirer.start(plan, enclosing);
 			ended.thenRun(() -> acquisition.cancel(false));
-			acquisition.deliver(lane, ended::isDone,
+			acquisition.deliver(enclosing, lane, ended::isDone,
 					(refusal) -> sink
 						.success(new FatalErrors<>(() -> work.refused(refusal), () -> ended.complete(true))),
 					(lease) -> {
@@ -63,7 +65,12 @@ public final class ReactorLocks {
 							ended.thenRun(() -> lease.release());
 						}
 					});
-		}).flatMapMany(Function.identity()).doFinally((signal) -> ended.complete(true));
+		})).flatMapMany(Function.identity()).doFinally((signal) -> ended.complete(true));
+	}
+
+	/** WebFlux has the request's observation there, and not on the thread. */
+	private static Trace traceOf(ContextView context) {
+		return new Trace(context.getOrDefault("micrometer.observation", null), null);
 	}
 
 	private <T> Flux<T> hold(DefaultLease lease, LockedWork<Publisher<T>> work, Callbacks.Lane lane, Runnable end) {

@@ -44,7 +44,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 class OptionTests {
 
 	/** The library sets these itself. */
-	private static final Set<String> INTERNAL = Set.of("alwaysExclusive", "ownTransaction", "resumes");
+	private static final Set<String> INTERNAL = Set.of("alwaysExclusive", "ownTransaction", "resumes", "leader");
 
 	/** For each type of value, one that is no default. */
 	private static final Map<Class<?>, Object> SAMPLES = Map.of(Duration.class, Duration.ofSeconds(7), String.class,

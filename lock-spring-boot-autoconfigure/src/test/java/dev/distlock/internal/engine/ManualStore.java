@@ -8,6 +8,7 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Consumer;
 
 import dev.distlock.internal.store.Attempt;
+import dev.distlock.internal.store.Board;
 import dev.distlock.internal.store.Capabilities;
 import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.internal.store.Snapshot;
@@ -83,6 +84,11 @@ public final class ManualStore implements LockExecutor {
 
 	@Override
 	public CompletableFuture<Boolean> evict(String key, Token token) {
+		throw new UnsupportedOperationException();
+	}
+
+	@Override
+	public Board board() {
 		throw new UnsupportedOperationException();
 	}
 

@@ -375,7 +375,7 @@ class ScheduleTests {
 	}
 
 	private Caller caller() {
-		return new Caller("test", Duration.ZERO, this.timer);
+		return new Caller("test", false, null, Duration.ZERO, this.timer);
 	}
 
 }

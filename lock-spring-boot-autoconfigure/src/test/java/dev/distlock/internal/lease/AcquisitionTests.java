@@ -5,7 +5,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Consumer;
 
 import dev.distlock.LockKeyResolver;
 import dev.distlock.LockLostException;
@@ -46,7 +45,8 @@ class AcquisitionTests {
 	private final LockEngine engine = new LockEngine(this.store, this.timer,
 			new EngineSettings("me", Duration.ofSeconds(2), Duration.ofMillis(10)));
 
-	private final Acquirer acquirer = new Acquirer(this.engine, new Callbacks(Optional::empty), List.of());
+	private final Acquirer acquirer = new Acquirer(this.engine, new ThreadScope(), new Callbacks(Optional::empty),
+			List.of());
 
 	@Test
 	void fencingIsRetriedAfterATransientError() {
@@ -121,16 +121,14 @@ class AcquisitionTests {
 	@Test
 	void lossAfterALocalHandOffIsOnlyTheNextCallers() {
 		List<String> lost = new ArrayList<>();
-		this.acquirer.observe(new LockObserver() {
+		this.acquirer.observe((lock) -> new LockObserver.Call() {
 
 			@Override
-			public Consumer<Outcome> waiting(LockPlan lock) {
-				return (outcome) -> {
-				};
+			public void ended(Outcome outcome) {
 			}
 
 			@Override
-			public void lost(LockPlan lock, Duration held) {
+			public void lost(Duration held) {
 				lost.add(lock.options().label());
 			}
 

@@ -11,6 +11,7 @@ import javax.sql.DataSource;
 import dev.distlock.internal.sql.Schema;
 import dev.distlock.internal.sql.Sql;
 import dev.distlock.internal.store.Attempt;
+import dev.distlock.internal.store.Board;
 import dev.distlock.internal.store.Capabilities;
 import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.internal.store.Prefixes;
@@ -122,6 +123,11 @@ public final class JdbcStore implements LockExecutor {
 		return release(key, token, Duration.ZERO);
 	}
 
+	@Override
+	public Board board() {
+		return new JdbcBoard(this.dispatcher, this.prefixes.main());
+	}
+
 	/** Tries a write, which a replica refuses. */
 	@Override
 	public CompletableFuture<Quorum> quorum() {
@@ -132,7 +138,8 @@ public final class JdbcStore implements LockExecutor {
 	/** Crashed holders and minimum holds leave rows behind. */
 	@Override
 	public Runnable start(String instanceId, Listener listener) {
-		return this.dispatcher.reserve((sql) -> sql.update("DELETE FROM distlock_lock WHERE expires_at <= {now}"));
+		return this.dispatcher
+			.reserve((sql) -> sql.update("DELETE FROM distlock_lock WHERE expires_at <= {now}") + JdbcBoard.prune(sql));
 	}
 
 	@Override

@@ -13,6 +13,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 
 import dev.distlock.internal.store.Attempt;
+import dev.distlock.internal.store.Board;
 import dev.distlock.internal.store.Capabilities;
 import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.internal.store.Room;
@@ -33,6 +34,8 @@ public class MemoryStore implements LockExecutor {
 	private final Map<String, Room> rooms = new HashMap<>();
 
 	private final Set<Listener> listeners = ConcurrentHashMap.newKeySet();
+
+	private final Board board = new MemoryBoard();
 
 	private final Capabilities capabilities;
 
@@ -102,6 +105,11 @@ public class MemoryStore implements LockExecutor {
 	@Override
 	public CompletableFuture<Boolean> evict(String key, Token token) {
 		return release(key, token, Duration.ZERO);
+	}
+
+	@Override
+	public Board board() {
+		return this.board;
 	}
 
 	@Override

@@ -1,5 +1,6 @@
 package dev.distlock.internal.store.redis;
 
+import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 
@@ -50,6 +51,12 @@ final class KeyLayout {
 
 	String probe(String key) {
 		return companion("~p", key);
+	}
+
+	/** Returns the keys of a topic's reports and of their authors, in one slot. */
+	List<String> board(String topic) {
+		String reports = companion("~r", "") + topic;
+		return List.of(reports, reports + ":authors");
 	}
 
 	String channelPrefix() {

@@ -11,6 +11,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 
 import dev.distlock.internal.store.Attempt;
+import dev.distlock.internal.store.Board;
 import dev.distlock.internal.store.CallerThread;
 import dev.distlock.internal.store.Capabilities;
 import dev.distlock.internal.store.LockExecutor;
@@ -254,6 +255,11 @@ public final class RedisLockExecutor implements LockExecutor {
 		this.connections.inUse();
 		return withQueue(Script.EVICT, key, List.of(this.layout.channelPrefix(), token.text(), "0"), false)
 			.thenApply(YES::equals);
+	}
+
+	@Override
+	public Board board() {
+		return new RedisBoard(this.connections, this.layout);
 	}
 
 	@Override

@@ -13,8 +13,8 @@ import org.springframework.data.redis.core.script.RedisScript;
 @SuppressWarnings("ImmutableEnumChecker")
 enum Script {
 
-	PROBE("probe"), RENEW("token", "holders", "renew"), FENCE("token", "holders", "fence"),
-	COUNT("token", "holders", "count"), SWAP("token", "holders", "swap"),
+	PROBE("probe"), POST("post"), REPORTS("reports"), RENEW("token", "holders", "renew"),
+	FENCE("token", "holders", "fence"), COUNT("token", "holders", "count"), SWAP("token", "holders", "swap"),
 	SHARE("token", "holders", "capacity", "queue", "share"),
 
 	JOIN("token", "holders", "capacity", "queue", "join"),

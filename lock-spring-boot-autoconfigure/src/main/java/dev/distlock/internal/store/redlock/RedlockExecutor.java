@@ -13,6 +13,7 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 
 import dev.distlock.internal.store.Attempt;
+import dev.distlock.internal.store.Board;
 import dev.distlock.internal.store.Capabilities;
 import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.internal.store.Snapshot;
@@ -38,10 +39,13 @@ public final class RedlockExecutor implements LockExecutor {
 
 	private final List<Node> nodes;
 
+	private final Board board;
+
 	private final Duration commandTimeout;
 
 	public RedlockExecutor(List<LockExecutor> nodes, Duration commandTimeout) {
 		this.nodes = nodes.stream().map(Node::new).toList();
+		this.board = new MajorityBoard(nodes.stream().map(LockExecutor::board).toList());
 		this.commandTimeout = commandTimeout;
 	}
 
@@ -174,18 +178,18 @@ public final class RedlockExecutor implements LockExecutor {
 	}
 
 	@Override
+	public Board board() {
+		return this.board;
+	}
+
+	@Override
 	public CompletableFuture<Quorum> quorum() {
 		return Votes.all(onAll(LockExecutor::quorum))
 			.thenApply((votes) -> new Quorum(votes.yes().stream().mapToInt(Quorum::answering).sum(), votes.nodes()));
 	}
 
 	private static <T> CompletableFuture<List<T>> fromMajority(List<CompletableFuture<T>> calls) {
-		return Votes.all(calls).thenApply((votes) -> {
-			if (!votes.carried()) {
-				throw votes.noMajority();
-			}
-			return votes.yes();
-		});
+		return Votes.all(calls).thenApply(Votes::ofMajority);
 	}
 
 	@Override

@@ -99,6 +99,14 @@ record Votes<T>(int nodes, List<T> yes, List<T> no, List<StoreException> failure
 		return carried();
 	}
 
+	/** Returns the answers that count as a yes, or throws if they are too few. */
+	List<T> ofMajority() {
+		if (!carried()) {
+			throw noMajority();
+		}
+		return this.yes;
+	}
+
 	StoreException noMajority() {
 		boolean denied = blocks(
 				this.failures.stream().filter((failure) -> failure.kind() == StoreException.Kind.DENIED).count());

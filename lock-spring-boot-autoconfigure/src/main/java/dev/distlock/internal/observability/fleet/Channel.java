@@ -1,0 +1,91 @@
+package dev.distlock.internal.observability.fleet;
+
+import java.lang.System.Logger.Level;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+
+import dev.distlock.internal.store.Board;
+import dev.distlock.internal.store.Board.Posting;
+import dev.distlock.internal.store.Board.Topic;
+import dev.distlock.internal.store.StoreException;
+import dev.distlock.internal.support.Waits;
+import dev.distlock.internal.support.Warnings;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One instance's use of one topic, on the reporter's thread. A failure is only logged.
+ */
+final class Channel {
+
+	/** Outlasts one round that is missed. */
+	static final Duration BRIEFLY = Duration.ofMillis(2500);
+
+	private static final System.Logger LOG = System.getLogger(Channel.class.getName());
+
+	private final Warnings warnings = new Warnings();
+
+	/** Null if reports are turned off. */
+	private final @Nullable Board board;
+
+	private final Topic topic;
+
+	private final String author;
+
+	private String last = "";
+
+	private long posted;
+
+	Channel(@Nullable Board board, Topic topic, String author) {
+		this.board = board;
+		this.topic = topic;
+		this.author = author;
+	}
+
+	String author() {
+		return this.author;
+	}
+
+	/** Counts the reports that the store has confirmed. */
+	long posted() {
+		return this.posted;
+	}
+
+	/**
+	 * Sends nothing if the text is the same as before. An empty one takes the report
+	 * down.
+	 */
+	void post(String text, Duration life) throws InterruptedException {
+		if (this.board != null && !text.equals(this.last)) {
+			this.last = text;
+			if (succeeds(this.board.post(this.topic, this.author, text, text.isEmpty() ? Duration.ZERO : life))) {
+				this.posted++;
+			}
+		}
+	}
+
+	List<Posting> readOthers() throws InterruptedException {
+		CompletableFuture<List<Posting>> read = (this.board != null) ? this.board.read(this.topic) : null;
+		return (read != null && succeeds(read))
+				? Waits.join(read).stream().filter((posting) -> !posting.author().equals(this.author)).toList()
+				: List.of();
+	}
+
+	private boolean succeeds(CompletableFuture<?> command) throws InterruptedException {
+		Waits.await(command, Long.MAX_VALUE);
+		try {
+			Waits.join(command);
+			return true;
+		}
+		catch (CompletionException ex) {
+			StoreException failure = StoreException.from(ex);
+			LOG.log(Level.DEBUG, "A report for the fleet view failed", failure);
+			if (failure.kind() == StoreException.Kind.DENIED) {
+				this.warnings.once("This instance is missing from the fleet view. " + failure.getMessage());
+			}
+			return false;
+		}
+	}
+
+}

@@ -1,0 +1,106 @@
+package dev.distlock.internal.observability.fleet;
+
+import java.lang.System.Logger.Level;
+import java.time.Duration;
+import java.util.List;
+import java.util.UUID;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BiPredicate;
+import java.util.stream.Stream;
+
+import dev.distlock.FleetView;
+import dev.distlock.FleetView.Deadlock;
+import dev.distlock.FleetView.HotKey;
+import dev.distlock.internal.engine.LockEngine;
+import dev.distlock.internal.store.Board;
+import dev.distlock.internal.store.Board.Topic;
+import dev.distlock.internal.support.Threads;
+import org.jspecify.annotations.Nullable;
+
+/** Posts this instance's report once a second, from a start to a stop. */
+public final class Reporter {
+
+	private static final System.Logger LOG = System.getLogger(Reporter.class.getName());
+
+	/** For a report of hot keys alone, which is not posted again until they change. */
+	private static final Duration LATELY = Duration.ofMinutes(1);
+
+	private final Census census;
+
+	private final @Nullable Board board;
+
+	/** New at each start: two JVMs may be restored from one snapshot. */
+	private volatile String author = "";
+
+	private volatile List<Deadlock> deadlocks = List.of();
+
+	private @Nullable Thread thread;
+
+	/** With no board, it only looks for deadlocks within this instance. */
+	public Reporter(LockEngine engine, @Nullable Board board) {
+		this.census = new Census(engine);
+		this.board = board;
+	}
+
+	public synchronized void start() {
+		if (this.thread == null) {
+			this.author = UUID.randomUUID().toString().replace("-", "");
+			this.thread = Threads.named("fleet").newThread(this::run);
+			this.thread.start();
+		}
+	}
+
+	/** The last report is left to expire. */
+	public synchronized void stop() {
+		if (this.thread != null) {
+			this.thread.interrupt();
+			Threads.awaitBriefly(this.thread);
+			this.thread = null;
+		}
+	}
+
+	String author() {
+		return this.author;
+	}
+
+	FleetView report(BiPredicate<String, String> filter) {
+		return this.census.take(filter, this.deadlocks);
+	}
+
+	private void run() {
+		Channel locks = new Channel(this.board, Topic.LOCKS, this.author);
+		Deadlocks search = new Deadlocks(this.census, new Channel(this.board, Topic.BLOCKED, this.author));
+		while (true) {
+			try {
+				TimeUnit.SECONDS.sleep(1);
+				this.deadlocks = search.find();
+				post(report((name, key) -> true), locks);
+			}
+			catch (InterruptedException stopped) {
+				this.deadlocks = List.of();
+				return;
+			}
+			catch (RuntimeException ex) {
+				this.census.engine()
+					.alerts()
+					.warn("were left out of a report",
+							() -> LOG.log(Level.WARNING, "A report for the fleet view failed", ex));
+			}
+		}
+	}
+
+	private static void post(FleetView report, Channel channel) throws InterruptedException {
+		List<HotKey> hot = report.hotKeys().stream().filter((key) -> isNotable(key.waited())).toList();
+		if (Stream.concat(report.holds().stream(), report.waits().stream()).anyMatch((it) -> isNotable(it.age()))) {
+			channel.post(ReportText.of(report), Channel.BRIEFLY);
+		}
+		else {
+			channel.post(ReportText.of(new FleetView(List.of(), List.of(), List.of(), hot, false)), LATELY);
+		}
+	}
+
+	private static boolean isNotable(Duration time) {
+		return time.compareTo(Census.NOTABLE) >= 0;
+	}
+
+}

@@ -1,0 +1,39 @@
+package dev.distlock.internal.store.redis;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+
+import dev.distlock.internal.store.Board;
+import dev.distlock.internal.store.Board.Posting;
+import dev.distlock.internal.store.Board.Topic;
+import dev.distlock.internal.store.redis.transport.Command;
+
+/** Keeps each topic's reports in one hash, so that a read scans nothing. */
+record RedisBoard(Connections connections, KeyLayout layout) implements Board {
+
+	@Override
+	public CompletableFuture<?> post(Topic topic, String author, String text, Duration life) {
+		return run(Script.POST, topic, author, text, Long.toString(life.toMillis()));
+	}
+
+	@Override
+	public CompletableFuture<List<Posting>> read(Topic topic) {
+		return run(Script.REPORTS, topic, Integer.toString(MOST_REPORTS), Integer.toString(MOST_BYTES))
+			.thenApply((reply) -> Stream.of(reply.split("\f"))
+				.filter((posting) -> !posting.isEmpty())
+				.map((posting) -> posting.split(" ", 3))
+				.map((parts) -> new Posting(parts[0], Duration.ofMillis(Long.parseLong(parts[1])), parts[2]))
+				.toList());
+	}
+
+	private CompletableFuture<String> run(Script script, Topic topic, String... arguments) {
+		List<String> keys = this.layout.board(topic.storedName());
+		return this.connections.current()
+			.send(keys.get(0), new Command.Eval(script.lua(), keys, List.of(arguments), false), script::grants, false)
+			.thenApply(Objects::requireNonNull);
+	}
+
+}
