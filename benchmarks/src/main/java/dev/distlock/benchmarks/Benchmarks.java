@@ -6,6 +6,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 
+import org.springframework.context.annotation.Profile;
 import org.springframework.util.Assert;
 
 /**
@@ -24,6 +25,7 @@ public final class Benchmarks {
 		parts.put("leases", Growth::leases);
 		parts.put("waiters", Growth::waiters);
 		parts.put("instances", Growth::instances);
+		parts.put("fleet", FleetCost::run);
 		parts.put("safety", SafetyCost::run);
 		parts.put("outage", Outage::run);
 		parts.put("sql", SqlComparison::run);

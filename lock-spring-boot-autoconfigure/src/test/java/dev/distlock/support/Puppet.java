@@ -14,7 +14,9 @@ import java.util.stream.Stream;
 import dev.distlock.DistributedLock;
 import dev.distlock.LeaderElection;
 import dev.distlock.Lease;
+import dev.distlock.LockAdmin;
 import dev.distlock.LockRequest;
+import org.slf4j.MDC;
 
 import org.springframework.data.redis.core.StringRedisTemplate;
 
@@ -27,6 +29,8 @@ public final class Puppet {
 		.collect(Collectors.joining(File.pathSeparator));
 
 	private final Instance instance;
+
+	private final CompletableFuture<Boolean> go = new CompletableFuture<>();
 
 	private Lease lease;
 
@@ -55,6 +59,9 @@ public final class Puppet {
 			case "permit" -> hold(LockRequest.of(words[1]).permits(2)).isHeld();
 			case "lead" -> lead(words[1]);
 			case "exit" -> this.instance.locks().execute(words[1], (held) -> exit());
+			case "nest" -> nest(words[1], words[2]);
+			case "go" -> this.go.complete(true);
+			case "fleet" -> this.instance.bean(LockAdmin.class).fleet();
 			case "held?" -> this.lease.isHeld();
 			case "add" -> add(Integer.parseInt(words[1]));
 			case "add-locked" -> this.instance.bean(Guard.class).run("value", () -> add(Integer.parseInt(words[1])));
@@ -70,6 +77,19 @@ public final class Puppet {
 	private Lease hold(LockRequest request) {
 		this.lease = this.instance.locks().acquire(request.waitTime(Rig.PATIENCE));
 		return this.lease;
+	}
+
+	/** Takes one lock on a thread named for it, and asks for another when told to go. */
+	private boolean nest(String outer, String inner) {
+		CompletableFuture<Boolean> holding = new CompletableFuture<>();
+		new Thread(() -> {
+			MDC.put("traceId", "trace-" + outer);
+			this.instance.locks().asLock(outer).lock();
+			holding.complete(true);
+			this.go.join();
+			this.instance.locks().asLock(inner).lock();
+		}, "thread-" + outer).start();
+		return holding.join();
 	}
 
 	private boolean exit() {

@@ -2,13 +2,13 @@ package dev.distlock.internal.observability.fleet;
 
 import java.lang.System.Logger.Level;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.SortedMap;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -68,11 +68,12 @@ final class Deadlocks {
 			.map((it) -> it.entry().key())
 			.collect(Collectors.toSet());
 		List<Deadlock> found = new ArrayList<>();
-		for (SortedMap<String, Blocked> cycle : this.suspects.confirm(own, others)) {
+		for (Map<String, Blocked> cycle : this.suspects.confirm(own, others)) {
 			Deadlock deadlock = new Deadlock(cycle.values().stream().map(Blocked::entry).toList());
 			found.add(deadlock);
-			if (this.logged.add(cycle.firstKey())) {
-				report(deadlock, Objects.requireNonNull(waits.get(cycle.firstKey())));
+			String id = Collections.min(cycle.keySet());
+			if (this.logged.add(id)) {
+				report(deadlock, Objects.requireNonNull(waits.get(id)));
 			}
 		}
 		return found;

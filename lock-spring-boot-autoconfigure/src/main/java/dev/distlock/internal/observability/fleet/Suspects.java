@@ -1,12 +1,12 @@
 package dev.distlock.internal.observability.fleet;
 
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.SortedMap;
 import java.util.stream.Stream;
 
 /**
@@ -20,20 +20,20 @@ final class Suspects {
 	 * For the ids of each cycle, the round in which each of its waits was first seen on
 	 * it.
 	 */
-	private Map<Set<String>, SortedMap<String, Blocked>> firstSeen = Map.of();
+	private Map<Set<String>, Map<String, Blocked>> firstSeen = Map.of();
 
 	/**
-	 * Returns the deadlocks that this instance is to report: those whose first id is its
+	 * Returns the deadlocks that this instance is to report: those whose least id is its
 	 * own.
 	 */
-	List<SortedMap<String, Blocked>> confirm(List<Blocked> own, List<Blocked> others) {
+	List<Map<String, Blocked>> confirm(List<Blocked> own, List<Blocked> others) {
 		WaitGraph graph = new WaitGraph(Stream.concat(own.stream(), others.stream()).toList());
-		Map<Set<String>, SortedMap<String, Blocked>> seen = new HashMap<>();
-		List<SortedMap<String, Blocked>> confirmed = new ArrayList<>();
+		Map<Set<String>, Map<String, Blocked>> seen = new HashMap<>();
+		List<Map<String, Blocked>> confirmed = new ArrayList<>();
 		for (Blocked wait : own) {
-			SortedMap<String, Blocked> cycle = graph.cycleThrough(wait);
-			if (!cycle.isEmpty() && cycle.firstKey().equals(wait.id())) {
-				SortedMap<String, Blocked> first = this.firstSeen.getOrDefault(cycle.keySet(), cycle);
+			Map<String, Blocked> cycle = graph.cycleThrough(wait);
+			if (!cycle.isEmpty() && Collections.min(cycle.keySet()).equals(wait.id())) {
+				Map<String, Blocked> first = this.firstSeen.getOrDefault(cycle.keySet(), cycle);
 				seen.put(cycle.keySet(), first);
 				if (cycle.values()
 					.stream()

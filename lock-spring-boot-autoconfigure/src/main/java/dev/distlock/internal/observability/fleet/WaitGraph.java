@@ -2,13 +2,11 @@ package dev.distlock.internal.observability.fleet;
 
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.SortedMap;
-import java.util.TreeMap;
 import java.util.function.Function;
 
 /** Who waits for whom, among the waits that cannot end before another of them has. */
@@ -54,17 +52,17 @@ final class WaitGraph {
 	/**
 	 * Returns the waits that are on a cycle with this one, by id; none if it is on none.
 	 */
-	SortedMap<String, Blocked> cycleThrough(Blocked start) {
-		SortedMap<String, Blocked> cycle = reachable(start, (wait) -> holders(wait.entry().key()));
+	Map<String, Blocked> cycleThrough(Blocked start) {
+		Map<String, Blocked> cycle = reachable(start, (wait) -> holders(wait.entry().key()));
 		cycle.keySet()
 			.retainAll(reachable(start,
 					(wait) -> wait.shares().stream().flatMap((share) -> waiters(share.key()).stream()).toList())
 				.keySet());
-		return cycle.containsKey(start.id()) ? cycle : Collections.emptySortedMap();
+		return cycle.containsKey(start.id()) ? cycle : Map.of();
 	}
 
-	private static SortedMap<String, Blocked> reachable(Blocked start, Function<Blocked, List<Blocked>> next) {
-		SortedMap<String, Blocked> found = new TreeMap<>();
+	private static Map<String, Blocked> reachable(Blocked start, Function<Blocked, List<Blocked>> next) {
+		Map<String, Blocked> found = new LinkedHashMap<>();
 		Deque<Blocked> open = new ArrayDeque<>(List.of(start));
 		while (!open.isEmpty()) {
 			next.apply(open.pop()).stream().filter((wait) -> found.put(wait.id(), wait) == null).forEach(open::add);
