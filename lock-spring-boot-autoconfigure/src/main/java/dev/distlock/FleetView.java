@@ -30,7 +30,8 @@ public record FleetView(List<Entry> holds, List<Entry> waits, List<Deadlock> dea
 	 * @param thread the name of the thread that asked
 	 * @param age how long it has held or waited
 	 * @param traceId the caller's, as its log lines have it; null if it had none
-	 * @param leader whether this is a leader or its standby, which last for long by design
+	 * @param leader whether this is a leader or its standby, which last for long by
+	 * design
 	 * @param holding for a wait, keys that the caller cannot release until it ends
 	 */
 	public record Entry(String key, String lock, LockMode mode, String instance, String thread, Duration age,

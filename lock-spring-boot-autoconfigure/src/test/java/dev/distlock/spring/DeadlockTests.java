@@ -9,6 +9,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
@@ -178,17 +179,17 @@ class DeadlockTests extends SpringTestCase {
 		AtomicInteger calls = new AtomicInteger();
 		AtomicInteger longWaits = new AtomicInteger();
 		Future<Boolean> turning = this.rig.async(() -> {
-			while (System.nanoTime() < end) {
-				LockSupport.parkNanos(TimeUnit.SECONDS.toNanos(2));
+			for (int look = 1; System.nanoTime() < end; look++) {
+				LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(500));
 				FleetView view = fleet.get(0).bean(LockAdmin.class).fleet();
 				assertThat(view.deadlocks()).isEmpty();
 				view.waits()
 					.stream()
 					.filter((it) -> !it.holding().isEmpty() && it.age().toSeconds() > 0)
 					.forEach((it) -> longWaits.incrementAndGet());
-				turns.writeLock().lock();
-				descending.set(!descending.get());
-				turns.writeLock().unlock();
+				if (look % 8 == 0) {
+					under(turns.writeLock(), () -> descending.set(!descending.get()));
+				}
 			}
 			return true;
 		});
@@ -196,27 +197,34 @@ class DeadlockTests extends SpringTestCase {
 			Random random = new Random(number);
 			LockTemplate locks = fleet.get(number % 3).locks();
 			while (!turning.isDone()) {
-				turns.readLock().lock();
 				List<LockRequest> keys = random.ints(0, 12)
 					.distinct()
 					.limit(2)
 					.sorted()
 					.mapToObj((it) -> key("k" + it))
 					.toList();
-				int outer = descending.get() ? 1 : 0;
-				long work = TimeUnit.MILLISECONDS.toNanos((random.nextInt(400) == 0 || calls.get() == 0) ? 2200 : 1);
-				calls.incrementAndGet();
-				locks.execute(keys.get(outer), (first) -> locks.execute(keys.get(1 - outer), (second) -> {
-					LockSupport.parkNanos(work);
-					return true;
-				}));
-				turns.readLock().unlock();
+				long work = TimeUnit.MILLISECONDS.toNanos((calls.incrementAndGet() % 1000 == 50) ? 2200 : 1);
+				under(turns.readLock(), () -> {
+					int outer = descending.get() ? 1 : 0;
+					locks.executeWithoutResult(keys.get(outer), (first) -> locks
+						.executeWithoutResult(keys.get(1 - outer), (second) -> LockSupport.parkNanos(work)));
+				});
 			}
 		});
 		turning.get();
 		System.out.println(calls + " nested calls, " + longWaits + " long waits seen");
 		assertThat(longWaits).hasPositiveValue();
 		assertThat(log.getAll()).doesNotContain(FOUND);
+	}
+
+	private static void under(Lock lock, Runnable work) {
+		lock.lock();
+		try {
+			work.run();
+		}
+		finally {
+			lock.unlock();
+		}
 	}
 
 	private static LockRequest key(String key) {

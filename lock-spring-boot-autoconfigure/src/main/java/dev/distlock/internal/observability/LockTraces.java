@@ -2,6 +2,7 @@ package dev.distlock.internal.observability;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 
@@ -12,6 +13,7 @@ import dev.distlock.internal.options.Option;
 import dev.distlock.internal.support.Threads;
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationRegistry;
+import org.jspecify.annotations.Nullable;
 
 /** Puts each wait and each hold in the caller's trace. */
 public final class LockTraces implements LockObserver {
@@ -37,6 +39,8 @@ public final class LockTraces implements LockObserver {
 	private final class Spans implements Call {
 
 		private final Thread caller = Thread.currentThread();
+
+		private final @Nullable Observation parent = LockTraces.this.registry.getCurrentObservation();
 
 		private final LockPlan lock;
 
@@ -73,8 +77,8 @@ public final class LockTraces implements LockObserver {
 		/** The name {@code distlock.hold} would make a second timer of that name. */
 		private Observation startHold() {
 			List<String> keys = this.lock.keys();
-			Object parent = this.wait.getContextView().getParentObservation();
-			return span("distlock.held").parentObservation((parent instanceof Observation known) ? known : this.wait)
+
+			return span("distlock.held").parentObservation(Objects.requireNonNullElse(this.parent, this.wait))
 				.highCardinalityKeyValue("key", String.join(", ", keys.subList(0, Math.min(MOST_KEYS, keys.size()))))
 				.start();
 		}

@@ -50,7 +50,7 @@ final class WaitGraph {
 	}
 
 	/**
-	 * Returns the waits that are on a cycle with this one, by id; none if it is on none.
+	 * Returns the waits that are on a cycle with this one, by id and in order; or none.
 	 */
 	Map<String, Blocked> cycleThrough(Blocked start) {
 		Map<String, Blocked> cycle = reachable(start, (wait) -> holders(wait.entry().key()));
