@@ -8,6 +8,7 @@ import java.util.stream.IntStream;
 import dev.distlock.Lease;
 import dev.distlock.LockAdmin;
 import dev.distlock.LockRequest;
+import dev.distlock.LockTemplate;
 import dev.distlock.support.Heap;
 import dev.distlock.support.RedisServer;
 import org.junit.jupiter.api.Test;
@@ -26,11 +27,15 @@ class StandaloneTests extends QueuedLockContract {
 
 	@Test
 	void uncontendedLockIsOneSetAndOneScript() {
-		topology().call(Jedis::configResetStat);
+		// The shared instances may still be reporting another test's waits.
+		RedisServer redis = this.rig.own(new RedisServer());
+		LockTemplate locks = this.rig.start(redis).warmedUp().locks();
+		redis.awaitListeners(1);
+		redis.call(Jedis::configResetStat);
 		for (int i = 0; i < 100; i++) {
-			this.here.executeWithoutResult(KEY, Lease::ensureHeld);
+			locks.executeWithoutResult(KEY, Lease::ensureHeld);
 		}
-		assertThat(List.of("set", "evalsha", "eval")).map(topology()::calls).containsExactly(100L, 100L, 0L);
+		assertThat(List.of("set", "evalsha", "eval")).map(redis::calls).containsExactly(100L, 100L, 0L);
 	}
 
 	@Test
@@ -59,10 +64,12 @@ class StandaloneTests extends QueuedLockContract {
 		try (Lease ignored = this.here.acquire(KEY)) {
 			waiter = this.there.acquireAsync(KEY);
 			eventually().until(() -> topology().queued() == 1);
-			String token = topology().queueEntries().get(0).split(" ", 3)[2];
-			topology().call(Jedis::configResetStat);
-			assertThat(this.first.bean(LockAdmin.class).forceRelease("key", token)).isFalse();
-			assertThat(topology().calls("hdel")).isZero();
+			String[] entry = topology().queueEntries().get(0).split(" ", 3);
+			assertThat(this.first.bean(LockAdmin.class).forceRelease("key", entry[2])).isFalse();
+			assertThat(topology().queueEntries()).singleElement()
+				.asString()
+				.as("its time of arrival")
+				.startsWith(entry[0]);
 		}
 		waiter.join().close();
 	}

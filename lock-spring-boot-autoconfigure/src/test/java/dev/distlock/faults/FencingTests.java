@@ -12,8 +12,8 @@ import dev.distlock.support.Docs;
 import dev.distlock.support.Puppet;
 import dev.distlock.support.RedisServer;
 import dev.distlock.support.Slow;
+import org.hibernate.annotations.processing.SQL;
 import org.junit.jupiter.api.Test;
-import redis.clients.jedis.Jedis;
 
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.jdbc.datasource.embedded.EmbeddedDatabase;
@@ -65,7 +65,7 @@ class FencingTests extends FaultTestCase {
 						Math::max);
 			}
 		});
-		assertThat(this.redis.call(Jedis::dbSize)).isBetween(16_000L, 16_384L);
+		assertThat(this.redis.keys("*").size()).isBetween(16_000, 16_384);
 		this.redis.kill();
 		this.redis.start();
 		assertThat(token(locks)).isGreaterThan(highest.get());

@@ -11,6 +11,7 @@ import dev.distlock.DistributedLock;
 import dev.distlock.manual.OrderService;
 import dev.distlock.support.Docs;
 import dev.distlock.support.Instance;
+import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Named;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -25,13 +26,26 @@ import org.springframework.context.annotation.AnnotationConfigApplicationContext
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Named.named;
 
-/** Every lease is fixed, since lock4j starts a thread for each lock that it renews. */
 class Lock4jTests extends MigrationTestCase {
 
 	/** Only lock4j's annotation has an effect here, and only ours in the new version. */
 	private final AnnotationConfigApplicationContext old = startOld();
 
 	private final Instance fresh = start(page("lock4j"), Shapes.class, Invoices.class);
+
+	/**
+	 * Its timers outlive the context and then throw, which Awaitility would blame on a
+	 * later test.
+	 */
+	@AfterAll
+	static void muteTimers() {
+		Thread.getAllStackTraces()
+			.keySet()
+			.stream()
+			.filter((thread) -> thread.getName().startsWith("Timer-"))
+			.forEach((timer) -> timer.setUncaughtExceptionHandler((thread, closed) -> {
+			}));
+	}
 
 	private AnnotationConfigApplicationContext startOld() {
 		AnnotationConfigApplicationContext context = this.rig.own(new AnnotationConfigApplicationContext());

@@ -9,6 +9,7 @@ import dev.distlock.LockRequest;
 import dev.distlock.LockTemplate;
 import dev.distlock.internal.autoconfigure.DistributedLockAutoConfiguration;
 import dev.distlock.internal.engine.LockEngine;
+import dev.distlock.internal.store.Inspector;
 import org.slf4j.bridge.SLF4JBridgeHandler;
 
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
@@ -51,6 +52,9 @@ public final class Instance implements AutoCloseable {
 
 	/** Returns once it is connected, and has its scripts loaded. */
 	public Instance warmedUp() {
+		// A first lock that had to wait for the connection could last long enough to be
+		// reported.
+		bean(Inspector.class).quorum().join();
 		this.locks.acquire(LockRequest.of("warm-up").waitTime(Rig.PATIENCE)).close();
 		return this;
 	}

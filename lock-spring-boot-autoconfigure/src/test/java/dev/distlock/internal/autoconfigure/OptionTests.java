@@ -162,7 +162,7 @@ class OptionTests {
 		},
 
 		DEFAULT_SETTINGS("minHoldTime minHoldOnlyOnSuccess shared permits fenced onUnavailable",
-				"store keyPrefix instanceName commandTimeout localHandoff adviceMode locks replicas redlock jdbc adapters web") {
+				"store keyPrefix instanceName commandTimeout localHandoff fleetReports adviceMode locks replicas redlock jdbc adapters web") {
 			@Override
 			Map<String, Class<?>> members() {
 				return componentsOf(DistributedLockProperties.class);
