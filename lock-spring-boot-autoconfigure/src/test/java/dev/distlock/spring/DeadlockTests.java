@@ -13,6 +13,7 @@ import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 import dev.distlock.FleetView;
@@ -85,6 +86,17 @@ class DeadlockTests extends SpringTestCase {
 		Instance one = start(SimpleMeterRegistry.class);
 		Instance two = start(SimpleMeterRegistry.class);
 		Callers callers = new Callers();
+		Lease crowded = one.locks().acquire("crowded");
+		IntStream.range(0, 105).forEach((number) -> callers.nest(one, key("crowd" + number), key("crowded")));
+		callers.go();
+		one.awaitWaiters(105);
+		callers.nest(one, key("readers").shared(), key("writer"));
+		Callers later = new Callers();
+		later.nest(two, key("writer"), key("readers"));
+		later.nest(two, key("readers").shared(), key("writer"));
+		callers.go();
+		one.awaitWaiters(106);
+		later.go();
 		callers.nest(one, key("local\n1"), key("local2"));
 		callers.nest(one, key("local2"), key("local\n1"));
 		callers.nest(one, key("read1").shared(), key("read2"));
@@ -102,7 +114,7 @@ class DeadlockTests extends SpringTestCase {
 		Lease unscoped = one.locks().acquire(key("unscoped"));
 		callers.nest(two, key("behind"), key("unscoped"));
 		CompletableFuture<Lease> notBlocking = one.locks().acquireAsync(key("behind"));
-		callers.go.complete(true);
+		callers.go();
 
 		LockAdmin admin = start().bean(LockAdmin.class);
 		eventually().pollInterval(Duration.ofMillis(100))
@@ -110,19 +122,25 @@ class DeadlockTests extends SpringTestCase {
 			.untilAsserted(() -> assertThat(admin.fleet().deadlocks())
 				.map((deadlock) -> deadlock.waits().stream().map(FleetView.Entry::key).sorted().toList())
 				.containsExactlyInAnyOrder(List.of("local\n1", "local2"), List.of("read1", "read2"),
-						List.of("job", "job", "pool"), List.of("first", "second")));
+						List.of("job", "job", "pool"), List.of("first", "second"),
+						List.of("readers", "writer", "writer")));
 		assertThat(admin.fleet(null, "read1").deadlocks()).singleElement().matches((it) -> it.waits().size() == 2);
+		// The oldest wait has logged it, and leaves it to one on the other instance.
+		callers.running.get(105).cancel(true);
+		eventually().during(Duration.ofMillis(1500))
+			.until(() -> admin.fleet(null, "readers").deadlocks().stream().anyMatch((it) -> it.waits().size() == 2));
 		assertThat(Stream.of(one, two)
 			.flatMap((app) -> app.bean(MeterRegistry.class).get("distlock.deadlocks").counters().stream())
 			.mapToDouble(Counter::count)
-			.sum()).isEqualTo(4);
-		assertThat(log.getAll().lines().filter((line) -> line.contains(FOUND))).hasSize(4)
+			.sum()).isEqualTo(5);
+		assertThat(log.getAll().lines().filter((line) -> line.contains(FOUND))).hasSize(5)
 			.anyMatch((line) -> line.contains("holds 'local\\u000a1' and waits for 'local2'"));
 
 		notBlocking.cancel(false);
-		callers.running.forEach((caller) -> caller.cancel(true));
+		Stream.concat(callers.running.stream(), later.running.stream()).forEach((caller) -> caller.cancel(true));
 		working.close();
 		unscoped.close();
+		crowded.close();
 		eventually().until(() -> admin.fleet().deadlocks().isEmpty());
 	}
 
@@ -234,15 +252,21 @@ class DeadlockTests extends SpringTestCase {
 	/** Threads that take their inner locks only once all have their outer ones. */
 	private final class Callers {
 
-		final CompletableFuture<Boolean> go = new CompletableFuture<>();
+		private CompletableFuture<Boolean> go = new CompletableFuture<>();
 
 		final List<Future<?>> running = new ArrayList<>();
 
+		void go() {
+			this.go.complete(true);
+			this.go = new CompletableFuture<>();
+		}
+
 		void nest(Instance app, LockRequest outer, LockRequest inner) {
+			CompletableFuture<Boolean> signal = this.go;
 			CompletableFuture<Boolean> holding = new CompletableFuture<>();
 			this.running.add(DeadlockTests.this.rig.async(() -> app.locks().execute(outer, (lease) -> {
 				holding.complete(true);
-				this.go.get();
+				signal.get();
 				return app.locks().execute(inner, Lease::isHeld);
 			})));
 			holding.join();

@@ -1,5 +1,6 @@
 package dev.distlock.spring;
 
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -19,6 +20,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.slf4j.MDC;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 import org.springframework.boot.test.system.CapturedOutput;
@@ -34,9 +36,8 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 @ExtendWith(OutputCaptureExtension.class)
 class TraceTests extends SpringTestCase {
 
-	private final Instance app = start(
-			List.of("distributed-lock.lease-time=1500ms", "distributed-lock.warn-after=50ms"),
-			OperationsTests.Traces.class);
+	private final Instance app = start(List.of("distributed-lock.lease-time=1500ms", "distributed-lock.warn-after=50ms",
+			"distributed-lock.local-handoff=1h"), OperationsTests.Traces.class);
 
 	private final ObservationRegistry registry = this.app.bean(ObservationRegistry.class);
 
@@ -51,6 +52,11 @@ class TraceTests extends SpringTestCase {
 			@Override
 			public boolean supportsContext(Observation.Context context) {
 				return true;
+			}
+
+			@Override
+			public void onStart(Observation.Context context) {
+				context.put("started in", where());
 			}
 
 			@Override
@@ -118,6 +124,29 @@ class TraceTests extends SpringTestCase {
 			.block()).startsWith("request");
 		eventually().untilAsserted(() -> assertThat(spans("distlock.held")).singleElement()
 			.matches((hold) -> request.equals(hold.getParentObservation())));
+	}
+
+	@Test
+	void publisherLeavesItsTraceToNoLaterOneAndPassesItToANestedOne() {
+		ReactiveLockTemplate locks = this.app.bean(ReactiveLockTemplate.class);
+		Mono<String> inner = locks.execute("inner", (lease) -> Mono.just(where()));
+		Mono<String> outer = locks.execute("outer", (lease) -> Mono.delay(Duration.ofMillis(1)).then(inner));
+		MDC.put("traceId", "abc");
+		assertThat(Observation.start("request", this.registry)
+			.scoped(() -> Flux.concat(outer, inner, inner).collectList().block()))
+			.containsExactly("request abc", "none null", "none null");
+	}
+
+	@Test
+	void holdDoesNotStartInsideTheRequestThatPassedItOn() {
+		Lease ahead = this.app.locks().acquire("key");
+		CompletableFuture<Lease> next = Observation.start("next", this.registry)
+			.scoped(() -> this.app.locks().acquireAsync(LockRequest.of("key").waitTime(PATIENCE)));
+		Observation.start("ahead", this.registry).scoped(ahead::close);
+		next.join().close();
+		eventually().until(() -> spans("distlock.held").size() == 2);
+		assertThat(spans("distlock.held"))
+			.noneMatch((hold) -> hold.<String>getRequired("started in").startsWith("ahead"));
 	}
 
 	@Test

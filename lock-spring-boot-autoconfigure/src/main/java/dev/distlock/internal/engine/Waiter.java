@@ -48,8 +48,8 @@ final class Waiter extends CompletableFuture<Hold> {
 	}
 
 	Wait asOf(long now, boolean refused) {
-		return new Wait(Long.toHexString(this.since) + "-" + Integer.toHexString(hashCode()), this.key,
-				this.terms.mode(), this.caller, Duration.ofNanos(now - this.since), refused);
+		return new Wait(hashCode(), this.since, this.key, this.terms.mode(), this.caller,
+				Duration.ofNanos(now - this.since), refused);
 	}
 
 	void dismiss() {

@@ -54,9 +54,7 @@ public final class Callbacks {
 	 */
 	public Lane forCaller() {
 		Integer own = this.current.get();
-		Lane lane = (own != null) ? this.lanes.get(1 + own % 2) : this.outermost.get();
-		Trace trace = Trace.current();
-		return new Lane(trace.around(lane.work()), trace.around(lane.results()), trace.around(lane.refusals()));
+		return (own != null) ? this.lanes.get(1 + own % 2) : this.outermost.get();
 	}
 
 	private Lane lane(int position) {
@@ -102,6 +100,11 @@ public final class Callbacks {
 	 * @param refusals if its time has run out, and for its fallback
 	 */
 	public record Lane(Executor work, Executor results, Executor refusals) {
+
+		public Lane within(Trace trace) {
+			return new Lane(trace.around(this.work), trace.around(this.results), trace.around(this.refusals));
+		}
+
 	}
 
 }

@@ -1,7 +1,7 @@
 package dev.distlock.internal.lease;
 
-import java.util.ArrayList;
-import java.util.List;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.concurrent.Executor;
 
 import io.micrometer.observation.Observation;
@@ -26,31 +26,42 @@ public record Trace(@Nullable Observation observation, @Nullable String id) {
 		return MDC.get(ID);
 	}
 
-	static Trace current() {
+	public static Trace current() {
 		return new Trace(ANY.getCurrentObservation(), currentId());
 	}
 
 	Executor around(Executor executor) {
-		return (task) -> executor.execute(() -> run(task));
+		return (task) -> executor.execute(() -> call(() -> {
+			task.run();
+			return true;
+		}));
 	}
 
-	/** Runs the task inside the trace, or outside it if a handler fails. */
-	public void run(Runnable task) {
-		List<Runnable> exits = new ArrayList<>(2);
+	/** Runs the step inside the trace, or outside it if a handler fails. */
+	public <T, E extends Throwable> T call(Step<T, E> step) throws E {
+		Deque<Runnable> exits = new ArrayDeque<>(2);
 		Observers.guarded(() -> {
 			if (this.observation != null) {
-				exits.add(this.observation.openScope()::close);
+				exits.push(this.observation.openScope()::close);
 			}
 			if (this.id != null && currentId() == null) {
-				exits.add(0, MDC.putCloseable(ID, this.id)::close);
+				exits.push(MDC.putCloseable(ID, this.id)::close);
 			}
 		});
 		try {
-			task.run();
+			return step.run();
 		}
 		finally {
 			exits.forEach(Observers::guarded);
 		}
+	}
+
+	/** What runs inside a trace. */
+	@FunctionalInterface
+	public interface Step<T, E extends Throwable> {
+
+		T run() throws E;
+
 	}
 
 }

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 /** Says why a key that an operator has typed may have found nothing. */
 record KeyHints(Prefixes prefixes) {
 
-	private static final Pattern WILDCARD = Pattern.compile("\\.?\\*|[?%\\[]");
+	private static final Pattern WILDCARD = Pattern.compile("\\.?\\*|[?%\\[]|^$");
 
 	@Nullable String about(String typed) {
 		String key = this.prefixes.all()

@@ -70,7 +70,10 @@ public final class LockTraces implements LockObserver {
 			this.wait.highCardinalityKeyValue("outcome", outcome.tag());
 			CompletableFuture.runAsync(this.wait::stop, executor());
 			if (outcome == Outcome.ACQUIRED) {
-				this.hold.completeAsync(this::startHold, executor());
+				// A tracer prefers the thread's span to the parent, and this thread may
+				// serve another request by now.
+				boolean inParent = Objects.equals(LockTraces.this.registry.getCurrentObservation(), this.parent);
+				this.hold.completeAsync(this::startHold, inParent ? executor() : LockTraces.this.handlers);
 			}
 		}
 

@@ -13,6 +13,7 @@ import dev.distlock.internal.lease.Callbacks;
 import dev.distlock.internal.lease.DefaultLease;
 import dev.distlock.internal.lease.Enclosing;
 import dev.distlock.internal.lease.ScopedWork;
+import dev.distlock.internal.lease.Trace;
 import dev.distlock.internal.options.LockPlan;
 import dev.distlock.internal.support.Waits;
 import org.jspecify.annotations.Nullable;
@@ -34,7 +35,7 @@ public final class FutureLocks {
 
 	CompletableFuture<Lease> acquire(LockPlan plan) {
 		CompletableFuture<Lease> result = new CompletableFuture<>();
-		start(plan, this.callbacks.forCaller(), result, result::completeExceptionally, (lease) -> {
+		start(plan, lane(), result, result::completeExceptionally, (lease) -> {
 			if (!result.complete(lease)) {
 				lease.giveBack();
 			}
@@ -48,7 +49,7 @@ public final class FutureLocks {
 	 */
 	public <T> CompletableFuture<T> execute(LockPlan plan, LockedWork<@Nullable CompletionStage<T>> work) {
 		CompletableFuture<T> result = new CompletableFuture<>();
-		Callbacks.Lane lane = this.callbacks.forCaller();
+		Callbacks.Lane lane = lane();
 		start(plan, lane, result,
 				(refusal) -> stageOf(() -> work.refused(refusal))
 					.whenComplete((value, failure) -> finish(result, value, failure, null)),
@@ -59,6 +60,10 @@ public final class FutureLocks {
 					lease.release().thenAcceptAsync((loss) -> finish(result, value, failure, loss), lane.results());
 				}));
 		return result;
+	}
+
+	private Callbacks.Lane lane() {
+		return this.callbacks.forCaller().within(Trace.current());
 	}
 
 	private void start(LockPlan plan, Callbacks.Lane lane, CompletableFuture<?> result, Consumer<Throwable> refused,

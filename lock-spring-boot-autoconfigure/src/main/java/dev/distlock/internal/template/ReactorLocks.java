@@ -21,7 +21,6 @@ import org.reactivestreams.Publisher;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.util.context.Context;
-import reactor.util.context.ContextView;
 
 /** The entry point for reactive callers. */
 public final class ReactorLocks {
@@ -47,17 +46,19 @@ public final class ReactorLocks {
 
 	private <T> Flux<T> lock(LockPlan plan, LockedWork<Publisher<T>> work, Enclosing enclosing) {
 		CompletableFuture<Boolean> ended = new CompletableFuture<>();
-		return Mono.<Publisher<T>>create((sink) -> traceOf(sink.contextView()).run(() -> {
+		return Mono.<Publisher<T>>create((sink) -> {
+			Trace trace = ReactorTraces.of(sink.contextView());
 			Callbacks.Lane lane = this.callbacks.forCaller();
-			Acquisition acquisition = this.acquirer.start(plan, enclosing);
+			Acquisition acquisition = trace.call(() -> this.acquirer.start(plan, enclosing));
 			ended.thenRun(() -> acquisition.cancel(false));
-			acquisition.deliver(enclosing, lane, ended::isDone,
-					(refusal) -> sink
-						.success(new FatalErrors<>(() -> work.refused(refusal), () -> ended.complete(true))),
+			acquisition.deliver(enclosing, lane, ended::isDone, (refusal) -> sink
+				.success(new FatalErrors<>(() -> trace.call(() -> work.refused(refusal)), () -> ended.complete(true))),
 					(lease) -> {
 						try {
-							sink.success(hold(lease, work, lane, () -> ended.complete(true))
-								.contextWrite(Context.of(Lease.class, lease, this, enclosing.and(lease))));
+							sink.success(hold(lease, (held) -> trace.call(() -> work.run(held)), lane,
+									() -> ended.complete(true))
+								.contextWrite(ReactorTraces.put(trace,
+										Context.of(Lease.class, lease, this, enclosing.and(lease)))));
 						}
 
 						finally {
@@ -65,12 +66,7 @@ public final class ReactorLocks {
 							ended.thenRun(() -> lease.release());
 						}
 					});
-		})).flatMapMany(Function.identity()).doFinally((signal) -> ended.complete(true));
-	}
-
-	/** WebFlux has the request's observation there, and not on the thread. */
-	private static Trace traceOf(ContextView context) {
-		return new Trace(context.getOrDefault("micrometer.observation", null), null);
+		}).flatMapMany(Function.identity()).doFinally((signal) -> ended.complete(true));
 	}
 
 	private <T> Flux<T> hold(DefaultLease lease, LockedWork<Publisher<T>> work, Callbacks.Lane lane, Runnable end) {

@@ -9,10 +9,11 @@ import dev.distlock.FleetView;
  *
  * @param id the same for as long as the wait lasts, and unique in the fleet
  * @param round the number of reports that its instance had posted before this one
+ * @param logged whether it is known to be in a deadlock that has been logged
  * @param limit how many holders keep it out
  * @param shares one for each key that the entry is holding
  */
-record Blocked(String id, long round, long limit, FleetView.Entry entry, List<Share> shares) {
+record Blocked(String id, long round, boolean logged, long limit, FleetView.Entry entry, List<Share> shares) {
 
 	/**
 	 * One hold.

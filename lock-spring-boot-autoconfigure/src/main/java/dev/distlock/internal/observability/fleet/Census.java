@@ -90,7 +90,7 @@ record Census(LockEngine engine) {
 			// answer.
 			if (wait.age().compareTo(NOTABLE) >= 0 && (wait.refused() || !wait.mode().isReader())
 					&& !holdsOf(wait).isEmpty()) {
-				waits.offer(wait.caller().label(), wait.age(), wait);
+				waits.offer(wait.key(), wait.age(), wait);
 			}
 		});
 		return waits.toList();

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -39,55 +40,65 @@ final class Deadlocks {
 
 	private final Channel channel;
 
+	/** From the engine's timer to the wall clock, in nanoseconds. */
+	private final long offset;
+
 	/** The keys that blocked callers waited for in the last round. */
 	private Set<String> wanted = Set.of();
-
-	private long round;
 
 	Deadlocks(Census census, Channel channel) {
 		this.census = census;
 		this.channel = channel;
+		this.offset = TimeUnit.MILLISECONDS.toNanos(System.currentTimeMillis()) - census.engine().timer().now();
 	}
 
 	List<Deadlock> find() throws InterruptedException {
 		Map<String, Wait> waits = this.census.blockedWaits()
 			.stream()
-			.collect(Collectors.toMap((wait) -> this.channel.author() + "-" + wait.id(), Function.identity(),
-					(one, same) -> one, LinkedHashMap::new));
+			.collect(Collectors.toMap(this::idOf, Function.identity(), (one, same) -> one, LinkedHashMap::new));
 		this.logged.retainAll(waits.keySet());
-		this.channel.post(ReportText.of(describe(waits, this.channel.posted())), Channel.BRIEFLY);
-		List<Blocked> others = waits.isEmpty() ? List.of()
-				: this.channel.readOthers()
-					.stream()
-					.flatMap((posting) -> ReportText.blockedIn(posting).stream())
-					.toList();
-		// Rounds go on here while the store is silent: a deadlock may lie within this
-		// instance.
-		List<Blocked> own = describe(waits, this.round++);
+		List<Blocked> own = waits.entrySet().stream().map((it) -> describe(it.getKey(), it.getValue())).toList();
+		this.channel.post(ReportText.of(own), Channel.BRIEFLY);
+		List<Blocked> others = own.isEmpty() ? List.of()
+				: this.channel.readOthers().stream().map(ReportText::blockedIn).flatMap(List::stream).toList();
 		this.wanted = Stream.concat(own.stream(), others.stream())
 			.map((it) -> it.entry().key())
 			.collect(Collectors.toSet());
+		WaitGraph graph = new WaitGraph(this.suspects.lasting(own, others));
 		List<Deadlock> found = new ArrayList<>();
-		for (Map<String, Blocked> cycle : this.suspects.confirm(own, others)) {
-			Deadlock deadlock = new Deadlock(cycle.values().stream().map(Blocked::entry).toList());
-			found.add(deadlock);
-			String id = Collections.min(cycle.keySet());
-			if (this.logged.add(id)) {
-				report(deadlock, Objects.requireNonNull(waits.get(id)));
+		for (Blocked wait : own) {
+			Map<String, Blocked> cycle = graph.cycleThrough(wait);
+			// Callers may join and leave one deadlock, so its members pass on that it was
+			// logged.
+			if (cycle.values().stream().anyMatch(Blocked::logged)) {
+				this.logged.add(wait.id());
+			}
+			if (!cycle.isEmpty() && Collections.min(cycle.keySet()).equals(wait.id())) {
+				Deadlock deadlock = new Deadlock(cycle.values().stream().map(Blocked::entry).toList());
+				found.add(deadlock);
+				if (this.logged.add(wait.id())) {
+					cycle.keySet().stream().filter(waits::containsKey).forEach(this.logged::add);
+					report(deadlock, Objects.requireNonNull(waits.get(wait.id())));
+				}
 			}
 		}
 		return found;
 	}
 
-	private List<Blocked> describe(Map<String, Wait> waits, long round) {
-		List<Blocked> blocked = new ArrayList<>();
-		waits.forEach((id, wait) -> {
-			List<Hold> held = Census.heldBy(wait, this.wanted);
-			// A reader that is refused stands behind a writer, whom any holder keeps out.
-			blocked.add(new Blocked(id, round, wait.mode().isPermit() ? wait.mode().capacity() : 1,
-					this.census.entry(wait, held), held.stream().map(this::shareOf).toList()));
-		});
-		return blocked;
+	/**
+	 * Ids sort by start, so that one who joins a deadlock does not take over its
+	 * reporting.
+	 */
+	private String idOf(Wait wait) {
+		return "%016x-%s-%x".formatted(wait.since() + this.offset, this.channel.author(), wait.id());
+	}
+
+	private Blocked describe(String id, Wait wait) {
+		List<Hold> held = Census.heldBy(wait, this.wanted);
+		// A reader that is refused stands behind a writer, whom any holder keeps out.
+		long limit = wait.mode().isPermit() ? wait.mode().capacity() : 1;
+		return new Blocked(id, this.channel.posted(), this.logged.contains(id), limit, this.census.entry(wait, held),
+				held.stream().map(this::shareOf).toList());
 	}
 
 	private Blocked.Share shareOf(Hold hold) {
@@ -100,7 +111,7 @@ final class Deadlocks {
 			caller.deadlocked();
 		}
 		List<Entry> waits = deadlock.waits();
-		String who = waits.stream().limit(MOST_IN_A_WARNING).map(Deadlocks::describe).collect(Collectors.joining("; "))
+		String who = waits.stream().limit(MOST_IN_A_WARNING).map(Deadlocks::inWords).collect(Collectors.joining("; "))
 				+ ((waits.size() > MOST_IN_A_WARNING) ? "; and " + (waits.size() - MOST_IN_A_WARNING) + " more" : "");
 		this.census.engine()
 			.alerts()
@@ -108,7 +119,7 @@ final class Deadlocks {
 					+ ". It lasts until one of them stops waiting. Take these keys in one order everywhere, or in one request"));
 	}
 
-	private static String describe(Entry wait) {
+	private static String inWords(Entry wait) {
 		return "thread " + Printable.of(wait.thread()) + " of " + Printable.of(wait.instance())
 				+ Printable.traces(Stream.of(wait.traceId())) + " holds " + Printable.of(wait.holding())
 				+ " and waits for " + Printable.of(wait.key());

@@ -9,8 +9,8 @@ import java.util.Map;
 import java.util.PriorityQueue;
 
 /**
- * Keeps the oldest few of any number of entries. Lock names take turns, so that thousands
- * of one name hide none of another.
+ * Keeps the oldest few of any number of entries. Their names take turns, so that
+ * thousands of one name hide none of another.
  */
 final class Oldest<T> {
 

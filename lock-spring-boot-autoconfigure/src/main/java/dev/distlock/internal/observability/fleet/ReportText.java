@@ -60,7 +60,7 @@ final class ReportText {
 	static String of(List<Blocked> waits) {
 		StringBuilder text = new StringBuilder();
 		append(text, "blocked", waits.stream()
-			.map((wait) -> Stream.concat(Stream.of(wait.id(), wait.round(), wait.limit(),
+			.map((wait) -> Stream.concat(Stream.of(wait.id(), wait.round(), wait.logged(), wait.limit(),
 					wait.shares().stream().map((it) -> it.id() + "_" + it.limit()).collect(Collectors.joining("*"))),
 					words(wait.entry()))));
 		return text.toString();
@@ -113,7 +113,7 @@ final class ReportText {
 
 	static List<Blocked> blockedIn(Posting posting) {
 		try {
-			return lines(posting, "blocked").map((words) -> blocked(words, entry(words, 4, posting))).toList();
+			return lines(posting, "blocked").map((words) -> blocked(words, entry(words, 5, posting))).toList();
 		}
 		catch (IllegalArgumentException | IndexOutOfBoundsException unreadable) {
 			return List.of();
@@ -121,12 +121,13 @@ final class ReportText {
 	}
 
 	private static Blocked blocked(List<String> words, Entry entry) {
-		String[] shares = words.get(3).split("[*_]", -1);
-		return new Blocked(words.get(0), Long.parseLong(words.get(1)), Long.parseLong(words.get(2)), entry, IntStream
-			.range(0, entry.holding().size())
-			.mapToObj(
-					(i) -> new Blocked.Share(entry.holding().get(i), shares[2 * i], Long.parseLong(shares[2 * i + 1])))
-			.toList());
+		String[] shares = words.get(4).split("[*_]", -1);
+		return new Blocked(words.get(0), Long.parseLong(words.get(1)), Boolean.parseBoolean(words.get(2)),
+				Long.parseLong(words.get(3)), entry,
+				IntStream.range(0, entry.holding().size())
+					.mapToObj((i) -> new Blocked.Share(entry.holding().get(i), shares[2 * i],
+							Long.parseLong(shares[2 * i + 1])))
+					.toList());
 	}
 
 	private static Stream<List<String>> lines(Posting posting, String kind) {

@@ -74,7 +74,9 @@ public final class Reporter {
 			try {
 				TimeUnit.SECONDS.sleep(1);
 				this.deadlocks = search.find();
-				post(report((name, key) -> true), locks);
+				if (this.board != null) {
+					post(report((name, key) -> true), locks);
+				}
 			}
 			catch (InterruptedException stopped) {
 				this.deadlocks = List.of();
