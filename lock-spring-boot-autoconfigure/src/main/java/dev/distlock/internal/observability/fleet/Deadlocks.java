@@ -61,10 +61,10 @@ final class Deadlocks {
 		this.channel.post(ReportText.of(own), Channel.BRIEFLY);
 		List<Blocked> others = own.isEmpty() ? List.of()
 				: this.channel.readOthers().stream().map(ReportText::blockedIn).flatMap(List::stream).toList();
-		this.wanted = Stream.concat(own.stream(), others.stream())
-			.map((it) -> it.entry().key())
-			.collect(Collectors.toSet());
-		WaitGraph graph = new WaitGraph(this.suspects.lasting(own, others));
+		List<Blocked> all = Stream.concat(own.stream(), others.stream()).toList();
+		this.wanted = all.stream().map((it) -> it.entry().key()).collect(Collectors.toSet());
+		List<Blocked> lasting = this.suspects.lasting(own, others);
+		WaitGraph graph = new WaitGraph(lasting);
 		List<Deadlock> found = new ArrayList<>();
 		for (Blocked wait : own) {
 			Map<String, Blocked> cycle = graph.cycleThrough(wait);
@@ -73,16 +73,26 @@ final class Deadlocks {
 			if (cycle.values().stream().anyMatch(Blocked::logged)) {
 				this.logged.add(wait.id());
 			}
-			if (!cycle.isEmpty() && Collections.min(cycle.keySet()).equals(wait.id())) {
+			if (!cycle.isEmpty() && Collections.min(cycle.keySet()).equals(wait.id())
+					&& (this.logged.contains(wait.id()) || !mayHaveAnOlderMember(wait, all, lasting))) {
 				Deadlock deadlock = new Deadlock(cycle.values().stream().map(Blocked::entry).toList());
 				found.add(deadlock);
 				if (this.logged.add(wait.id())) {
-					cycle.keySet().stream().filter(waits::containsKey).forEach(this.logged::add);
 					report(deadlock, Objects.requireNonNull(waits.get(wait.id())));
 				}
 			}
 		}
 		return found;
+	}
+
+	/**
+	 * That one will be confirmed in a round or two, and its instance would log it again.
+	 */
+	private static boolean mayHaveAnOlderMember(Blocked wait, List<Blocked> all, List<Blocked> lasting) {
+		return new WaitGraph(all).cycleThrough(wait)
+			.values()
+			.stream()
+			.anyMatch((member) -> member.id().compareTo(wait.id()) < 0 && !lasting.contains(member));
 	}
 
 	/**
