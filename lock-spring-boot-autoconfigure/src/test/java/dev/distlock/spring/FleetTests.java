@@ -2,7 +2,7 @@ package dev.distlock.spring;
 
 import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
 import java.util.stream.IntStream;
@@ -33,6 +33,7 @@ import static dev.distlock.support.Rig.PATIENCE;
 import static dev.distlock.support.Rig.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+import static org.junit.jupiter.api.Assumptions.assumingThat;
 
 /** The fleet view's filters, bounds and costs. Each store's part is in the contract. */
 class FleetTests extends SpringTestCase {
@@ -105,14 +106,14 @@ class FleetTests extends SpringTestCase {
 			.orElseThrow();
 		this.redis.call((it) -> it.aclSetUser("locks", acl.substring("ACL SETUSER locks ".length()).split(" ")));
 		Instance app = start(List.of("spring.data.redis.username=locks", "spring.data.redis.password=secret"));
-		AtomicLong longest = new AtomicLong();
-		eventually().during(Duration.ofMillis(2200)).until(() -> {
+		long longest = 0;
+		for (int i = 0; i < 110; i++) {
 			long start = System.nanoTime();
-			app.locks().acquire("short").close();
-			// A pause of the machine makes a short lock a long one.
-			return this.redis.calls("hset") == 0
-					|| longest.accumulateAndGet(System.nanoTime() - start, Math::max) > 1e9;
-		});
+			app.locks().executeWithoutResult("short", (lease) -> LockSupport.parkNanos(20_000_000));
+			longest = Math.max(longest, System.nanoTime() - start);
+		}
+		// A pause of the machine makes a short lock a long one.
+		assumingThat(longest < TimeUnit.SECONDS.toNanos(1), () -> assertThat(this.redis.calls("hset")).isZero());
 		try (Lease ignored = app.locks().acquire("long")) {
 			eventually().until(() -> storedReports().toString().contains("hold long "));
 			assertThat(this.redis.keysWithReports("lock:~r*")).hasSize(2)

@@ -1,5 +1,7 @@
 package dev.distlock.internal.engine;
 
+import java.util.stream.IntStream;
+
 import org.junit.jupiter.api.Test;
 
 import static org.assertj.core.api.Assertions.assertThat;
@@ -12,6 +14,7 @@ class HotKeysTests {
 
 	@Test
 	void keyOfManyShortWaitsOutlastsAFloodOfOthersInBoundedMemory() {
+		IntStream.range(0, 300).forEach((it) -> this.keys.add("early" + it, "", 5000, 0));
 		for (int i = 0; i < 200_000; i++) {
 			this.keys.add("once" + i, "", 100, 0);
 			if (i % 10 == 0) {
