@@ -1,0 +1,124 @@
+# Alerts for distlock. alerts.md explains them.
+groups:
+  - name: distlock
+    rules:
+      # A lock's counters appear when its name is first used, so their first sample may already be
+      # above zero, which increase() does not see. A new series therefore counts in full.
+      - record: job_lock_outcome:distlock_outcomes:increase10m
+        expr: |
+          sum by (job, lock, outcome) (
+            (max_over_time(distlock_outcomes_total[10m]) unless last_over_time(distlock_outcomes_total[1h] offset 10m))
+            or increase(distlock_outcomes_total[10m])
+          )
+
+      - alert: DistlockLost
+        expr: job_lock_outcome:distlock_outcomes:increase10m{outcome="lost"} > 0
+        labels:
+          severity: critical
+        annotations:
+          summary: >-
+            {{ $labels.job }} lost the lock {{ $labels.lock }} while using it.
+            Find the key in the log, and check its data for overlapping work.
+
+      - alert: DistlockUnavailable
+        expr: job_lock_outcome:distlock_outcomes:increase10m{outcome="unavailable"} > 0
+        labels:
+          severity: critical
+        annotations:
+          summary: >-
+            Calls in {{ $labels.job }} failed because the lock {{ $labels.lock }} was unavailable.
+            Check /actuator/health and the lock store.
+
+      - alert: DistlockProceeded
+        expr: job_lock_outcome:distlock_outcomes:increase10m{outcome="proceeded"} > 0
+        labels:
+          severity: critical
+        annotations:
+          summary: >-
+            Calls in {{ $labels.job }} ran without the lock {{ $labels.lock }}.
+            Restore the lock store, then check the data for overlapping work.
+
+      # A failed renewal is retried, so "for" is longer than the range and one failure stays quiet.
+      - alert: DistlockRenewalsFailing
+        expr: sum by (job, lock) (increase(distlock_renewals_failed_total[3m])) > 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: >-
+            Renewals of the lock {{ $labels.lock }} keep failing in {{ $labels.job }}, so it may be lost.
+            Check the lock store's latency and the network.
+
+      # 600 seconds is the default of distributed-lock.warn-after.
+      - alert: DistlockStuck
+        expr: max by (job, instance, lock) (distlock_hold_longest_seconds) > 600
+        labels:
+          severity: warning
+        annotations:
+          summary: >-
+            {{ $labels.instance }} of {{ $labels.job }} has held the lock {{ $labels.lock }}
+            for {{ $value | humanizeDuration }}.
+            Find the holder at /actuator/locks?scope=fleet, and its stack in that instance's log.
+
+      - alert: DistlockDeadlock
+        expr: |
+          sum by (job, lock) (
+            (max_over_time(distlock_deadlocks_total[10m]) unless last_over_time(distlock_deadlocks_total[1h] offset 10m))
+            or increase(distlock_deadlocks_total[10m])
+          ) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: >-
+            The lock {{ $labels.lock }} of {{ $labels.job }} was part of a deadlock.
+            Find the cycle at /actuator/locks?scope=fleet or in the log, and take its keys in one order.
+
+      # The mean needs no histogram. A standby that is elected records its whole time as a wait.
+      - alert: DistlockLongWaits
+        expr: |
+          sum by (job, lock) (rate(distlock_wait_seconds_sum[5m]))
+            / sum by (job, lock) (rate(distlock_wait_seconds_count[5m])) > 1
+          unless on (job, lock) distlock_leader
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: >-
+            Calls in {{ $labels.job }} wait {{ $value | humanizeDuration }} on average for the lock {{ $labels.lock }}.
+            See who holds it and who waits at /actuator/locks?scope=fleet.
+
+      # Skipped calls are left out, since a scheduled job is meant to skip on all instances but one.
+      - alert: DistlockOftenBusy
+        expr: |
+          sum by (job, lock) (rate(distlock_outcomes_total{outcome="busy"}[5m]))
+            / sum by (job, lock) (rate(distlock_outcomes_total{outcome=~"acquired|busy"}[5m])) > 0.2
+          and sum by (job, lock) (increase(distlock_outcomes_total{outcome="busy"}[5m])) >= 10
+          unless on (job, lock) distlock_leader
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: >-
+            {{ $value | humanizePercentage }} of the calls in {{ $labels.job }} find the lock {{ $labels.lock }} busy.
+            See who holds it at /actuator/locks?scope=fleet.
+
+      # Instances are scraped at different moments, so a handover can briefly show no leader or two.
+      - alert: DistlockNoLeader
+        expr: sum by (job, lock) (distlock_leader) == 0
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: >-
+            No instance of {{ $labels.job }} leads {{ $labels.lock }}.
+            Check /actuator/health, and see who holds the key at /actuator/locks?scope=fleet.
+
+      - alert: DistlockSeveralLeaders
+        expr: sum by (job, lock) (distlock_leader) > 1
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: >-
+            {{ $value }} instances of {{ $labels.job }} lead {{ $labels.lock }}.
+            Compare /actuator/locks?scope=fleet on each, and check that they share one lock store and key prefix.
