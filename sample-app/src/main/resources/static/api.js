@@ -1,8 +1,10 @@
 /** Returns the JSON answer, or throws an error that a visitor can read. */
 export async function request(method, url, parameters = {}) {
+	const form = new URLSearchParams(parameters);
 	let response;
 	try {
-		response = await fetch(`${url}?${new URLSearchParams(parameters)}`, { method });
+		// The server refuses an overlong URL before the sample can say what is wrong with it.
+		response = await (method === 'GET' ? fetch(`${url}?${form}`) : fetch(url, { method, body: form }));
 	}
 	catch {
 		throw new Error(`${new URL(url, location).origin} does not answer.`);

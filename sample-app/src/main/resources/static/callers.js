@@ -1,8 +1,7 @@
 import { pause, request } from './api.js';
 
 /** Returns one run's two callers. With no rival, this instance plays both. */
-export function callers({ name, rival }, key) {
-	const run = Math.random().toString(36).slice(2);
+export function callers({ name, rival }, key, run) {
 	const at = (url, name, caller) => ({
 		name,
 		alone: !rival,

@@ -1,7 +1,7 @@
 import { pause, request } from './api.js';
 import { callers } from './callers.js';
 import { scenarios } from './scenarios.js';
-import { refresh } from './timeline.js';
+import { refreshTimeline, startRun } from './timeline.js';
 
 const byId = (id) => document.getElementById(id);
 
@@ -9,8 +9,24 @@ function show(text, className = '') {
 	Object.assign(byId('result'), { textContent: text, className });
 }
 
-function setBusy(busy) {
+let busy = false;
+
+function setBusy(value) {
+	busy = value;
 	document.querySelectorAll('button').forEach((button) => button.disabled = busy);
+}
+
+/** On a phone, the result is far below its button. */
+function announce(text, className) {
+	show(text, className);
+	byId('result').scrollIntoView({ block: 'nearest' });
+}
+
+/** Between its own runs, the page shows those of others, of which it has no verdict. */
+async function refresh() {
+	if (await refreshTimeline(() => !busy)) {
+		show('The timeline shows a run that was started elsewhere. Choose a scenario.');
+	}
 }
 
 /** Asked for each run, since the rival may have started after this page was opened. */
@@ -30,7 +46,7 @@ async function whileBusy(work) {
 		await work();
 	}
 	catch (error) {
-		show(error.message, 'bad');
+		announce(error.message, 'bad');
 	}
 	await refresh();
 	setBusy(false);
@@ -38,9 +54,10 @@ async function whileBusy(work) {
 
 for (const [id, scenario] of Object.entries(scenarios)) {
 	byId(id).addEventListener('click', () => whileBusy(async () => {
-		show('Running…');
-		const { good, text } = await scenario(...callers(await findInstances(), byId('key').value));
-		show(text, good ? 'good' : 'bad');
+		announce('Running…');
+		const run = startRun();
+		const { good, text } = await scenario(...callers(await findInstances(), byId('key').value, run));
+		announce(text, good ? 'good' : 'bad');
 	}));
 }
 

@@ -1,36 +1,62 @@
 import { request, seconds } from './api.js';
+import { element, row } from './dom.js';
 
-const ENDS = ['DONE', 'REFUSED'];
+const FAILURES = ['LOST', 'FAILED'];
+const ENDS = ['DONE', 'REFUSED', ...FAILURES];
 
-// A step that fails reports no end, and its bar must not grow for ever.
+// An instance that stops reports no end, and its bar must not grow for ever.
 const LONGEST_SILENCE = 20000;
 
 let asked = 0;
 let drawn = 0;
 let latest = { json: '', seenAt: 0, settled: false };
+let known = new Set();
+let ownRun;
+let shownRun;
 
-/** Draws the latest run, whichever page started it. */
-export async function refresh() {
+/** Returns the id of a new run, which the timeline shows from now on. */
+export function startRun() {
+	ownRun = shownRun = Math.random().toString(36).slice(2);
+	draw([]);
+	return ownRun;
+}
+
+/** Draws one run. Returns whether it has moved on to one that another page has just started. */
+export async function refreshTimeline(mayMoveOn) {
 	const turn = ++asked;
 	const status = document.getElementById('timeline-status');
 	try {
 		const all = await request('GET', 'demo/timeline');
 		// Answers can overtake each other.
-		if (turn > drawn) {
-			drawn = turn;
-			status.textContent = all.length ? '' : 'Nothing has run yet.';
-			draw(all.filter((event) => event.run === all.at(-1).run));
+		if (turn < drawn) {
+			return false;
 		}
+		drawn = turn;
+		const runs = new Set(all.map((event) => event.run));
+		const started = [...runs].findLast((run) => !known.has(run) && run !== ownRun);
+		known = runs;
+		const movesOn = started !== undefined && mayMoveOn();
+		shownRun = movesOn ? started : shownRun ?? started;
+		status.textContent = all.length ? '' : 'Nothing has run yet.';
+		draw(untilFailure(all.filter((event) => event.run === shownRun)));
+		return movesOn;
 	}
 	catch (error) {
 		status.textContent = `The timeline is out of date. ${error.message}`;
+		return false;
 	}
+}
+
+/** After an outage, a failure can arrive more than once. */
+function untilFailure(events) {
+	return events.filter((event, index) => !events.slice(0, index)
+		.some((earlier) => earlier.caller === event.caller && FAILURES.includes(earlier.state)));
 }
 
 function draw(events) {
 	const json = JSON.stringify(events);
 	const changed = json !== latest.json;
-	if (!events.length || (!changed && latest.settled)) {
+	if (!changed && latest.settled) {
 		return;
 	}
 	const seenAt = changed ? performance.now() : latest.seenAt;
@@ -40,14 +66,14 @@ function draw(events) {
 	const ended = lanes.every((lane) => ENDS.includes(lane.at(-1).state));
 	latest = { json, seenAt, settled: ended || silence > LONGEST_SILENCE };
 
-	const start = events[0].millis;
-	const end = events.at(-1).millis + (ended ? 0 : silence);
+	const start = events[0]?.millis;
+	const end = events.at(-1)?.millis + (ended ? 0 : silence);
 	const alone = lanes.length === 2 && lanes[0][0].instance === lanes[1][0].instance;
 	const who = (event) => element('span', 'who', alone ? `${event.instance}, caller ${event.caller}` : event.instance);
 	document.getElementById('lanes').replaceChildren(...lanes.map((lane) => element('div', 'lane',
 		who(lane[0]), element('div', 'track', ...bars(lane, start, end)), badge('now', lane.at(-1)))));
 	if (changed) {
-		document.getElementById('shown-key').textContent = events[0].key;
+		document.getElementById('shown-key').textContent = events[0]?.key ?? '';
 		document.getElementById('events').replaceChildren(...events.map((event) =>
 			row(seconds(event.millis - start), who(event), badge('state', event), event.text)));
 	}
@@ -71,15 +97,4 @@ function bars(lane, start, end) {
 function badge(kind, event) {
 	const state = event.state.toLowerCase();
 	return element('span', `${kind} ${state}`, state);
-}
-
-function row(...cells) {
-	return element('tr', '', ...cells.map((cell) => element('td', '', cell)));
-}
-
-/** Strings become text nodes, so nothing from Redis is ever read as markup. */
-function element(tag, className, ...children) {
-	const made = Object.assign(document.createElement(tag), { className });
-	made.append(...children);
-	return made;
 }

@@ -73,6 +73,10 @@ final class Launcher implements AutoCloseable {
 		return this.redis;
 	}
 
+	<T> T bean(int instance, Class<T> type) {
+		return this.instances.get(instance).getBean(type);
+	}
+
 	String url(int instance) {
 		return "http://" + LocalRedis.HOST + ":"
 				+ this.instances.get(instance).getEnvironment().getRequiredProperty("local.server.port");

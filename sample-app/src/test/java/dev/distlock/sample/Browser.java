@@ -5,12 +5,13 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Base64;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
 import org.openqa.selenium.By;
-import org.openqa.selenium.OutputType;
 import org.openqa.selenium.WebElement;
 import org.openqa.selenium.chrome.ChromeDriver;
 import org.openqa.selenium.chrome.ChromeDriverService;
@@ -21,14 +22,16 @@ import static org.awaitility.Awaitility.await;
 /** The page in a headless Chromium. */
 final class Browser implements AutoCloseable {
 
+	/** Only a test that fails waits this long. */
+	static final Duration PATIENCE = Duration.ofSeconds(90);
+
 	private final ChromeDriver driver;
 
 	Browser() {
 		ChromeOptions options = new ChromeOptions()
 			.setBinary(installed("chromium", "chromium-browser", "google-chrome"))
 			.addArguments("--headless", "--disable-gpu", "--disable-quic", "--no-first-run",
-					"--disable-background-networking", "--disable-component-update", "--disable-sync",
-					"--window-size=1100,1400");
+					"--disable-background-networking", "--disable-component-update", "--disable-sync", "--hide-scrollbars");
 		// Chromium refuses to start its sandbox as root.
 		if ("root".equals(System.getProperty("user.name"))) {
 			options.addArguments("--no-sandbox");
@@ -72,19 +75,63 @@ final class Browser implements AutoCloseable {
 		return texts("#result").get(0);
 	}
 
-	/** Reads in one step, since the page redraws its timeline at any moment. */
-	List<String> texts(String selector) {
-		List<?> texts = (List<?>) this.driver
-			.executeScript("return [...document.querySelectorAll(arguments[0])].map((it) => it.textContent)", selector);
-		return texts.stream().map(String::valueOf).toList();
+	/** Waits until the page has polled a path afresh, and drawn the answer. */
+	void awaitAnswerFrom(String path) {
+		this.driver.executeScript("performance.clearResourceTimings()");
+		// The first may have been asked earlier; the third follows the second's drawing.
+		await().atMost(PATIENCE)
+			.until(() -> strings("return performance.getEntriesByType('resource').map((it) => it.name)").stream()
+				.filter((url) -> url.contains(path))
+				.count() >= 3);
 	}
 
+	/** Reads in one step, since the page redraws its timeline at any moment. */
+	List<String> texts(String selector) {
+		return strings("return [...document.querySelectorAll(arguments[0])].map((it) => it.textContent)", selector);
+	}
+
+	/** Returns the texts that have a word broken over two lines. */
+	List<String> brokenWords(String selector) {
+		return strings("""
+				return [...document.querySelectorAll(arguments[0])].map((it) => it.firstChild)
+					.filter((text) => text instanceof Text && [...text.data.matchAll(/\\w+/g)].some((word) => {
+						const range = new Range();
+						range.setStart(text, word.index);
+						range.setEnd(text, word.index + word[0].length);
+						return range.getClientRects().length > 1;
+					})).map((text) => text.data)""", selector);
+	}
+
+	/** Tells whether all of an element is in the window, which needs no sideways scroll. */
+	boolean shows(String id) {
+		return Boolean.TRUE.equals(this.driver.executeScript("""
+				const box = document.getElementById(arguments[0]).getBoundingClientRect();
+				const page = document.documentElement;
+				return box.top >= 0 && box.bottom <= page.clientHeight && page.scrollWidth <= page.clientWidth""", id));
+	}
+
+	private List<String> strings(String script, Object... arguments) {
+		return ((List<?>) this.driver.executeScript(script, arguments)).stream().map(String::valueOf).toList();
+	}
+
+	/** Emulated, since a window cannot be as narrow as a phone. */
+	void resize(int width, int height) {
+		this.driver.executeCdpCommand("Emulation.setDeviceMetricsOverride",
+				Map.of("width", width, "height", height, "deviceScaleFactor", 1, "mobile", false));
+	}
+
+	/** Takes the whole page, also what is outside the window. */
 	void screenshot(Path file) throws IOException {
-		Files.write(file, this.driver.findElement(By.tagName("body")).getScreenshotAs(OutputType.BYTES));
+		Object clip = this.driver.executeScript("""
+				const { x, width, height } = document.body.getBoundingClientRect();
+				return { x, y: 0, width, height, scale: 1 }""");
+		Map<String, Object> shot = this.driver.executeCdpCommand("Page.captureScreenshot",
+				Map.of("clip", clip, "captureBeyondViewport", true));
+		Files.write(file, Base64.getDecoder().decode((String) shot.get("data")));
 	}
 
 	private void awaitIdle() {
-		await().atMost(Duration.ofSeconds(60)).until(() -> texts("button:disabled").isEmpty());
+		await().atMost(PATIENCE).until(() -> texts("button:disabled").isEmpty());
 	}
 
 	@Override

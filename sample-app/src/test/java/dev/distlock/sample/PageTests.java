@@ -1,16 +1,26 @@
 package dev.distlock.sample;
 
 import java.io.IOException;
+import java.net.http.HttpResponse;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 
+import dev.distlock.Lease;
+import dev.distlock.LockRequest;
+import dev.distlock.LockTemplate;
+import org.awaitility.core.ThrowingRunnable;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+import static dev.distlock.sample.Http.json;
+import static dev.distlock.sample.Http.send;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -32,6 +42,7 @@ class PageTests {
 
 	@BeforeEach
 	void open() {
+		browser.resize(1100, 1400);
 		browser.open(sample.url(0));
 	}
 
@@ -52,6 +63,81 @@ class PageTests {
 		browser.open(sample.url(1).replace(LocalRedis.HOST, "localhost"));
 		assertThat(browser.run("unlocked")).matches("The number is [56]0\\..*lost.*");
 		assertThat(events()).containsExactlyInAnyOrder("A unlocked", "B unlocked", "A done", "B done");
+	}
+
+	@Test
+	void lastWriteShownIsTheFinalNumber() {
+		// Many races at once give their writes many chances to cross.
+		List<String> runs = IntStream.range(0, 20).mapToObj((run) -> "crossing" + run).toList();
+		runs.stream()
+			.flatMap((run) -> IntStream.of(0, 1)
+				.mapToObj((at) -> step("POST", at, "add?locked=false&amount=" + (at + 1), run, run)))
+			.toList()
+			.forEach(Http::json);
+		Map<String, String> lastShown = new HashMap<>();
+		json(send("GET", sample.url(0) + "/demo/timeline"))
+			.forEach((event) -> lastShown.put(event.path("run").asString(), event.path("text").asString()));
+		assertThat(runs).allSatisfy((run) -> assertThat(lastShown.get(run))
+			.endsWith("= " + json(step("GET", 0, "number?", run, run)).asLong()));
+
+		String number = browser.run("unlocked").replaceAll("\\D", "");
+		assertThat(browser.texts("#events td")).last().asString().endsWith("= " + number);
+	}
+
+	@Test
+	void runAfterAReloadHasItsOwnNumber() {
+		browser.typeKey("reloaded");
+		// Keeps both runs from adding until both have begun.
+		Lease gate = hold(0, "reloaded");
+		try (gate) {
+			browser.click("locked");
+			eventually(() -> assertThat(waitingFor("reloaded")).isEqualTo(2));
+			browser.open(sample.url(1));
+			browser.typeKey("reloaded");
+			browser.click("locked");
+			eventually(() -> assertThat(waitingFor("reloaded")).isEqualTo(4));
+		}
+		assertThat(browser.result()).startsWith("The number is 70.");
+	}
+
+	@Test
+	void runOnTheSameKeyLeavesAnotherRunsBalanceAlone() {
+		json(step("POST", 0, "balance?value=1", "order-42", "bystander"));
+		assertThat(browser.run("guarded")).startsWith("The balance is 70.");
+		assertThat(json(step("GET", 0, "balance?", "order-42", "bystander")).asLong()).isEqualTo(1);
+	}
+
+	@Test
+	void verdictAndTimelineAreOfOneRun() {
+		CompletableFuture<HttpResponse<String>> earlier;
+		Lease gate = hold(0, "earlier");
+		try (gate) {
+			earlier = step("POST", 1, "job?leases=0", "earlier", "earlier");
+			eventually(() -> assertThat(browser.texts("#shown-key")).containsExactly("earlier"));
+			browser.open(sample.url(0));
+			browser.run("guarded");
+		}
+		json(earlier);
+		browser.awaitAnswerFrom("demo/timeline");
+		assertThat(browser.texts("#shown-key")).containsExactly("order-42");
+		assertThat(browser.result()).startsWith("The balance is 70.");
+
+		json(step("POST", 1, "job?leases=0", "later", "later"));
+		eventually(() -> assertThat(browser.texts("#shown-key")).containsExactly("later"));
+		assertThat(browser.result()).doesNotContain("balance");
+	}
+
+	@Test
+	void holderEndsAsLostWhenRedisPauses() {
+		browser.typeKey("paused");
+		browser.click("renewal");
+		eventually(() -> assertThat(events()).contains("A holding", "B waiting").doesNotContain("B done"));
+		RedisPause pause = new RedisPause(sample.redis());
+		try (pause) {
+			assertThat(browser.result()).startsWith("503:");
+		}
+		eventually(() -> assertThat(browser.texts("#lanes .now")).containsExactly("lost", "done"));
+		assertThat(events()).containsOnlyOnce("A lost");
 	}
 
 	@Test
@@ -101,6 +187,21 @@ class PageTests {
 	}
 
 	@Test
+	void keyTooLongForAUrlIsToldTheLimit() {
+		browser.typeKey("锁".repeat(900));
+		assertThat(browser.run("locked")).isEqualTo("400: key: must have at most 200 characters");
+	}
+
+	@Test
+	void pageIsReadableOnAPhone() throws IOException {
+		browser.resize(390, 700);
+		browser.run("guarded");
+		browser.screenshot(Path.of("target", "sample-phone.png"));
+		assertThat(browser.brokenWords("h1, h2, th, td, .who")).isEmpty();
+		assertThat(browser.shows("result")).isTrue();
+	}
+
+	@Test
 	void singleInstanceSaysSoAndPlaysBothCallers() {
 		try (SingleInstance single = SingleInstance.start(sample.redis(), "distributed-lock.instance-name=C")) {
 			browser.open(single.url());
@@ -109,6 +210,30 @@ class PageTests {
 			assertThat(browser.texts("#lanes .who")).containsExactly("C, caller 1", "C, caller 2");
 			assertThat(browser.run("guarded")).startsWith("This scenario needs two instances.");
 		}
+	}
+
+	private static void eventually(ThrowingRunnable assertion) {
+		await().atMost(Browser.PATIENCE).untilAsserted(assertion);
+	}
+
+	/** Takes the lock that the scenarios take for a key. */
+	private static Lease hold(int instance, String key) {
+		return sample.bean(instance, LockTemplate.class).acquire(LockRequest.of(key).name("demo"));
+	}
+
+	/** Sends a step as another visitor's page would. */
+	private static CompletableFuture<HttpResponse<String>> step(String method, int instance, String step, String key,
+			String run) {
+		return send(method,
+				"%s/demo/%s&key=%s&run=%s&caller=%d".formatted(sample.url(instance), step, key, run, instance + 1));
+	}
+
+	/** Counts the callers, of any run, that have asked for a key. */
+	private static long waitingFor(String key) {
+		return json(send("GET", sample.url(0) + "/demo/timeline")).valueStream()
+			.filter((event) -> event.path("key").asString().equals(key))
+			.filter((event) -> event.path("state").asString().equals("WAITING"))
+			.count();
 	}
 
 	/** Returns each row of the timeline as its instance and state. */

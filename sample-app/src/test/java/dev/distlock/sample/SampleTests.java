@@ -62,14 +62,14 @@ class SampleTests {
 	void guardRollsBackAHolderWhoseKeyWasForgottenAndBothAdditionsCount() {
 		JsonNode first = depositTenWhileTheKeyIsForgotten("guarded", true);
 		assertThat(first.path("rolledBack").asString()).contains("the commit guard found");
-		assertThat(json(send(B, "GET", "/demo/balance?key=guarded&run=r&caller=2")).asLong()).isEqualTo(70);
+		assertThat(json(send(B, "GET", "/demo/balance?key=guarded&run=guarded&caller=2")).asLong()).isEqualTo(70);
 	}
 
 	@Test
 	void forgottenKeyLosesAnUpdateWithoutTheGuard() {
 		JsonNode first = depositTenWhileTheKeyIsForgotten("unguarded", false);
 		assertThat(first.path("rolledBack").isNull()).isTrue();
-		assertThat(json(send(B, "GET", "/demo/balance?key=unguarded&run=r&caller=2")).asLong()).isEqualTo(50);
+		assertThat(json(send(B, "GET", "/demo/balance?key=unguarded&run=unguarded&caller=2")).asLong()).isEqualTo(50);
 	}
 
 	@Test

@@ -46,7 +46,7 @@ class Accounts {
 	}
 
 	void open(String id, long balance) {
-		// Visitors choose the ids, so the rows must not pile up.
+		// Each run opens one, so the rows must not pile up.
 		this.jdbc.sql("DELETE FROM account WHERE opened < CURRENT_TIMESTAMP - INTERVAL '1' HOUR").update();
 		this.jdbc.sql("MERGE INTO account KEY (id) VALUES (?, ?, CURRENT_TIMESTAMP)").params(id, balance).update();
 	}

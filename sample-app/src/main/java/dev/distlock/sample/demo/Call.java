@@ -20,6 +20,11 @@ record Call(
 				message = "must have no control characters") String key,
 		@NotNull @Pattern(regexp = "[a-z0-9]{1,32}") String run, @NotNull @Pattern(regexp = "[12]") String caller) {
 
+	/** Names the run's own data, which a run that overlaps it must not change. */
+	String id() {
+		return this.key + "#" + this.run;
+	}
+
 	LockRequest lock() {
 		return LockRequest.of(this.key).name("demo").waitTime(Duration.ofSeconds(20));
 	}

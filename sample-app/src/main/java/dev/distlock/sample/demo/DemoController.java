@@ -23,6 +23,8 @@ class DemoController {
 
 	private final Timeline timeline;
 
+	private final Failures failures;
+
 	private final Race race;
 
 	private final LongJob job;
@@ -33,10 +35,11 @@ class DemoController {
 
 	private final ForgottenKey forgotten;
 
-	DemoController(Instances instances, Timeline timeline, Race race, LongJob job, Stall stall, Accounts accounts,
+	DemoController(Instances instances, Timeline timeline, Failures failures, Race race, LongJob job, Stall stall, Accounts accounts,
 			ForgottenKey forgotten) {
 		this.instances = instances;
 		this.timeline = timeline;
+		this.failures = failures;
 		this.race = race;
 		this.job = job;
 		this.stall = stall;
@@ -66,35 +69,35 @@ class DemoController {
 
 	@PostMapping("/add")
 	long add(@Valid Call call, @RequestParam int amount, @RequestParam boolean locked) throws InterruptedException {
-		return locked ? this.race.add(call, amount) : this.race.addWithoutLock(call, amount);
+		return this.failures.shown(call, () -> locked ? this.race.add(call, amount) : this.race.addWithoutLock(call, amount));
 	}
 
 	@PostMapping("/job")
 	LongJob.Report job(@Valid Call call, @RequestParam @Min(0) @Max(5) int leases) throws InterruptedException {
-		return this.job.run(call, leases);
+		return this.failures.shown(call, () -> this.job.run(call, leases));
 	}
 
 	@PostMapping("/write")
 	Stall.Write write(@Valid Call call, @RequestParam boolean late) throws InterruptedException {
-		return late ? this.stall.writeLate(call) : this.stall.writeOnTime(call);
+		return this.failures.shown(call, () -> late ? this.stall.writeLate(call) : this.stall.writeOnTime(call));
 	}
 
 	@GetMapping("/balance")
 	long balance(@Valid Call call) {
-		return this.accounts.balance(call.key());
+		return this.accounts.balance(call.id());
 	}
 
 	@PostMapping("/balance")
 	long open(@Valid Call call, @RequestParam int value) {
-		this.accounts.open(call.key(), value);
+		this.accounts.open(call.id(), value);
 		return value;
 	}
 
 	@PostMapping("/deposit")
 	ForgottenKey.Deposit deposit(@Valid Call call, @RequestParam int amount, @RequestParam boolean guarded,
-			@RequestParam(defaultValue = "false") boolean paused) {
-		return paused ? this.forgotten.depositWithPause(call, amount, guarded)
-				: this.forgotten.deposit(call, amount, guarded);
+			@RequestParam(defaultValue = "false") boolean paused) throws InterruptedException {
+		return this.failures.shown(call, () -> paused ? this.forgotten.depositWithPause(call, amount, guarded)
+				: this.forgotten.deposit(call, amount, guarded));
 	}
 
 	@PostMapping("/forget")

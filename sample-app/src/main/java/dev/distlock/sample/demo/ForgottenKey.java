@@ -69,7 +69,7 @@ class ForgottenKey {
 
 	/** Does what a failover or an eviction can. Returns false if there was no key. */
 	boolean forget(Call call) {
-		boolean deleted = Boolean.TRUE.equals(this.redis.delete(this.prefix + Accounts.LOCK + ":" + call.key()));
+		boolean deleted = Boolean.TRUE.equals(this.redis.delete(this.prefix + Accounts.LOCK + ":" + call.id()));
 		if (deleted) {
 			this.timeline.add(call, State.UNLOCKED, "is not told that Redis has forgotten its key");
 		}
@@ -94,7 +94,7 @@ class ForgottenKey {
 			return read + amount;
 		};
 		this.timeline.add(call, State.WAITING, "asks for the lock");
-		long sum = guarded ? this.accounts.update(call.key(), add) : this.accounts.updateWithoutGuard(call.key(), add);
+		long sum = guarded ? this.accounts.update(call.id(), add) : this.accounts.updateWithoutGuard(call.id(), add);
 		this.timeline.add(call, State.DONE, "commits " + sum);
 		return sum;
 	}

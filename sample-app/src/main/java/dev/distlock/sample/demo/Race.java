@@ -8,13 +8,13 @@ import dev.distlock.sample.demo.Timeline.State;
 import org.springframework.data.redis.core.StringRedisTemplate;
 import org.springframework.stereotype.Service;
 
-/** A number for each key, which two callers read and later write. */
+/** A number for each run, which two callers read and later write. */
 @Service
 class Race {
 
 	private static final Duration READ_TO_WRITE = Duration.ofMillis(1500);
 
-	/** Visitors choose the keys, so the numbers must not pile up. */
+	/** The numbers must not pile up. */
 	private static final Duration KEPT = Duration.ofHours(1);
 
 	private final LockTemplate locks;
@@ -52,13 +52,13 @@ class Race {
 		long read = get(call);
 		this.timeline.add(call, state, "reads " + read);
 		Thread.sleep(READ_TO_WRITE.toMillis());
-		long sum = set(call, read + amount);
-		this.timeline.add(call, State.DONE, "writes %d + %d = %d".formatted(read, amount, sum));
+		long sum = read + amount;
+		this.timeline.addWithWrite(call, "writes %d + %d = %d".formatted(read, amount, sum), key(call), sum, KEPT);
 		return sum;
 	}
 
 	private static String key(Call call) {
-		return "sample:number:" + call.key();
+		return Timeline.SLOT + ":number:" + call.id();
 	}
 
 }

@@ -64,10 +64,10 @@ class Stall {
 	}
 
 	private Write write(Call call, long token, String value) {
-		boolean accepted = this.resource.write(call.key(), token, value);
+		boolean accepted = this.resource.write(call.id(), token, value);
 		this.timeline.add(call, accepted ? State.DONE : State.REFUSED,
 				"writes \"%s\": %s".formatted(value, accepted ? "accepted" : "refused, its token is too old"));
-		return new Write(Long.toString(token), accepted, this.resource.read(call.key()));
+		return new Write(Long.toString(token), accepted, this.resource.read(call.id()));
 	}
 
 	private static void closeLost(Lease lease) {
