@@ -11,7 +11,7 @@ export async function request(method, url, parameters = {}) {
 	}
 	if (!response.ok) {
 		const problem = await response.json().catch(() => ({}));
-		throw new Error(`${response.status}: ${problem.detail ?? 'the request was refused'}`);
+		throw new Error(`${response.status}: ${problem.detail ?? problem.error ?? 'the request was refused'}`);
 	}
 	return response.json();
 }

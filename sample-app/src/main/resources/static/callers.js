@@ -4,6 +4,7 @@ import { pause, request } from './api.js';
 export function callers({ name, rival }, key, run) {
 	const at = (url, name, caller) => ({
 		name,
+		run,
 		alone: !rival,
 		get: (step) => request('GET', `${url}demo/${step}`, { key, run, caller }),
 		post: (step, more) => request('POST', `${url}demo/${step}`, { key, run, caller, ...more }),

@@ -1,5 +1,6 @@
 import { pause, request } from './api.js';
 import { callers } from './callers.js';
+import { refreshFleet } from './fleet.js';
 import { scenarios } from './scenarios.js';
 import { refreshTimeline, startRun } from './timeline.js';
 
@@ -61,10 +62,16 @@ for (const [id, scenario] of Object.entries(scenarios)) {
 	}));
 }
 
-await whileBusy(findInstances);
-for (;;) {
-	await pause(250);
-	if (!document.hidden) {
-		await refresh();
+async function poll(work, millis) {
+	for (;;) {
+		// A run goes on in a hidden tab, and its verdict may need what is polled.
+		if (busy || !document.hidden) {
+			await work();
+		}
+		await pause(millis);
 	}
 }
+
+poll(refreshFleet, 1000);
+await whileBusy(findInstances);
+poll(refresh, 250);

@@ -1,5 +1,6 @@
 import { seconds } from './api.js';
 import { untilHeld } from './callers.js';
+import { hasShownDeadlock } from './fleet.js';
 
 async function race(first, second, locked) {
 	await first.post('number', { value: 40 });
@@ -55,6 +56,22 @@ async function forgottenKey(first, second, guarded) {
 	return { good, text: `The balance is ${balance}. ${story} ${good ? 'Both additions count.' : 'An addition was lost.'}` };
 }
 
+async function deadlock(first, second) {
+	// The report takes some seconds. If the deadlock ends unseen, a longer one follows.
+	for (const limit of [10, 40]) {
+		const [one, other] = await Promise.all([
+			first.post('nest', { seconds: limit }), second.post('nest', { seconds: limit + 20 })]);
+		if (hasShownDeadlock(first.run)) {
+			return {
+				good: true,
+				text: `The fleet view showed the deadlock. It lasted until ${(one.busy ? first : second).name} `
+					+ `gave up with LockBusyException: ${one.busy ?? other.busy}.`,
+			};
+		}
+	}
+	return { good: false, text: 'Both callers have ended, but the fleet view showed no deadlock.' };
+}
+
 /** By the id of their button. Each takes two callers and returns what happened. */
 export const scenarios = {
 	locked: (first, second) => race(first, second, true),
@@ -63,4 +80,5 @@ export const scenarios = {
 	fencing,
 	guarded: (first, second) => forgottenKey(first, second, true),
 	unguarded: (first, second) => forgottenKey(first, second, false),
+	deadlock,
 };

@@ -9,6 +9,7 @@ import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 import org.openqa.selenium.By;
@@ -31,7 +32,8 @@ final class Browser implements AutoCloseable {
 		ChromeOptions options = new ChromeOptions()
 			.setBinary(installed("chromium", "chromium-browser", "google-chrome"))
 			.addArguments("--headless", "--disable-gpu", "--disable-quic", "--no-first-run",
-					"--disable-background-networking", "--disable-component-update", "--disable-sync", "--hide-scrollbars");
+					"--disable-background-networking", "--disable-component-update", "--disable-sync",
+					"--hide-scrollbars");
 		// Chromium refuses to start its sandbox as root.
 		if ("root".equals(System.getProperty("user.name"))) {
 			options.addArguments("--no-sandbox");
@@ -75,6 +77,36 @@ final class Browser implements AutoCloseable {
 		return texts("#result").get(0);
 	}
 
+	/** Follows a link that opens a tab of its own, and returns that tab's text. */
+	String readInNewTab(String link) {
+		String page = this.driver.getWindowHandle();
+		click(link);
+		await().atMost(PATIENCE).until(() -> this.driver.getWindowHandles().size() == 2);
+		this.driver.getWindowHandles()
+			.stream()
+			.filter((tab) -> !tab.equals(page))
+			.forEach(this.driver.switchTo()::window);
+		try {
+			return await().atMost(PATIENCE).until(() -> String.join("", texts("body")), (text) -> !text.isBlank());
+		}
+		finally {
+			this.driver.close();
+			this.driver.switchTo().window(page);
+		}
+	}
+
+	/** Has the page note the texts when they first appear, however briefly they stay. */
+	Supplier<List<String>> watch(String selector) {
+		this.driver.executeScript("""
+				window.watched = [];
+				new MutationObserver(() => {
+					if (!watched.length) {
+						watched = [...document.querySelectorAll(arguments[0])].map((it) => it.textContent);
+					}
+				}).observe(document.body, { childList: true, subtree: true })""", selector);
+		return () -> strings("return watched");
+	}
+
 	/** Waits until the page has polled a path afresh, and drawn the answer. */
 	void awaitAnswerFrom(String path) {
 		this.driver.executeScript("performance.clearResourceTimings()");
@@ -102,7 +134,9 @@ final class Browser implements AutoCloseable {
 					})).map((text) => text.data)""", selector);
 	}
 
-	/** Tells whether all of an element is in the window, which needs no sideways scroll. */
+	/**
+	 * Tells whether all of an element is in the window, which needs no sideways scroll.
+	 */
 	boolean shows(String id) {
 		return Boolean.TRUE.equals(this.driver.executeScript("""
 				const box = document.getElementById(arguments[0]).getBoundingClientRect();

@@ -1,12 +1,15 @@
 package dev.distlock.sample;
 
 import java.io.IOException;
+import java.net.URLEncoder;
 import java.net.http.HttpResponse;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
 import dev.distlock.Lease;
@@ -135,9 +138,14 @@ class PageTests {
 		RedisPause pause = new RedisPause(sample.redis());
 		try (pause) {
 			assertThat(browser.result()).startsWith("503:");
+			eventually(() -> assertThat(browser.texts("#fleet-status")).singleElement()
+				.asString()
+				.startsWith("The fleet view cannot be had. 503:"));
+			assertThat(browser.texts(".fleet td")).isEmpty();
 		}
 		eventually(() -> assertThat(browser.texts("#lanes .now")).containsExactly("lost", "done"));
 		assertThat(events()).containsOnlyOnce("A lost");
+		eventually(() -> assertThat(browser.texts("#fleet-status").get(0)).doesNotContain("cannot be had"));
 	}
 
 	@Test
@@ -159,14 +167,58 @@ class PageTests {
 	}
 
 	@Test
-	void forgottenKeyLosesAnUpdateOnlyWithoutTheGuard() throws IOException {
+	void forgottenKeyLosesAnUpdateOnlyWithoutTheGuard() {
 		assertThat(browser.run("unguarded")).matches("The balance is 50\\..*lost.*");
 		assertThat(events()).endsWith("A unlocked", "B waiting", "B holding", "B done", "A done");
 		assertThat(browser.run("guarded")).startsWith("The balance is 70. A's commit was rolled back");
 		assertThat(events()).containsExactly("A waiting", "A holding", "A unlocked", "B waiting", "B holding", "B done",
 				"A refused", "A waiting", "A holding", "A done");
 		assertThat(browser.texts("#events").get(0)).contains("the commit guard found");
+	}
+
+	@Test
+	void deadlockShowsInTheFleetViewAndEndsByItself() throws IOException {
+		Supplier<List<String>> deadlock = browser.watch("#deadlocks tbody tr");
+		browser.click("deadlock");
+		eventually(() -> assertThat(deadlock.get()).isNotEmpty());
 		browser.screenshot(Path.of("target", "sample.png"));
+		// Each row has a number, an instance, a held key, a wanted key and a trace id.
+		assertThat(deadlock.get()).satisfiesExactlyInAnyOrder(
+				(row) -> assertThat(row).matches("1A(demo:order-42#\\w+):x\\1:y\\p{XDigit}{32}"),
+				(row) -> assertThat(row).matches("1B(demo:order-42#\\w+):y\\1:x\\p{XDigit}{32}"));
+		assertThat(browser.result()).matches("The fleet view showed the deadlock. It lasted until A gave up with "
+				+ "LockBusyException: .*:y' is held by .* while holding .*:x.*");
+		assertThat(browser.texts("#lanes .now")).containsExactly("refused", "done");
+		eventually(() -> assertThat(browser.texts("#deadlocks td, #holds td, #waits td")).isEmpty());
+	}
+
+	@Test
+	void fleetViewShowsTheOtherInstancesHoldAndKeysStayText() {
+		String key = "<img src=x onerror=alert(1)>";
+		CompletableFuture<HttpResponse<String>> onA;
+		try (Lease onB = hold(1, key)) {
+			eventually(() -> assertThat(browser.texts("#holds td")).containsSequence(onB.keys().get(0), "demo", "B",
+					Thread.currentThread().getName()));
+			assertThat(browser.readInNewTab("locks")).contains(key, "\"instance\":\"B\"");
+			onA = step("POST", 0, "job?leases=0", key, "markup");
+			eventually(() -> {
+				assertThat(browser.texts("#waits td")).containsSequence("demo:" + key, "demo", "A")
+					.anyMatch((age) -> age.matches("\\d+\\.\\d s"))
+					.anyMatch((traceId) -> traceId.matches("\\p{XDigit}{32}"));
+				assertThat(browser.texts("#hot-keys td")).contains("demo:" + key);
+			});
+			assertThat(browser.texts("img")).isEmpty();
+		}
+		json(onA);
+	}
+
+	@Test
+	void fleetViewSaysWhenItIsCutShort() {
+		List<String> keys = IntStream.range(0, 150).mapToObj((key) -> "many" + key).toList();
+		try (Lease many = sample.bean(0, LockTemplate.class).acquire(LockRequest.of(keys))) {
+			eventually(() -> assertThat(browser.texts("#fleet-status").get(0)).contains("cut short"));
+			assertThat(browser.texts("#holds tbody tr")).isNotEmpty().hasSizeLessThan(many.keys().size());
+		}
 	}
 
 	@Test
@@ -196,9 +248,13 @@ class PageTests {
 	void pageIsReadableOnAPhone() throws IOException {
 		browser.resize(390, 700);
 		browser.run("guarded");
-		browser.screenshot(Path.of("target", "sample-phone.png"));
-		assertThat(browser.brokenWords("h1, h2, th, td, .who")).isEmpty();
 		assertThat(browser.shows("result")).isTrue();
+		try (Lease lease = hold(0, "phone")) {
+			eventually(() -> assertThat(browser.texts("#holds td")).containsAll(lease.keys()));
+			assertThat(browser.brokenWords("h1, h2, th, td:not(.key), .who")).isEmpty();
+			assertThat(browser.shows("result")).isTrue();
+			browser.screenshot(Path.of("target", "sample-phone.png"));
+		}
 	}
 
 	@Test
@@ -224,8 +280,8 @@ class PageTests {
 	/** Sends a step as another visitor's page would. */
 	private static CompletableFuture<HttpResponse<String>> step(String method, int instance, String step, String key,
 			String run) {
-		return send(method,
-				"%s/demo/%s&key=%s&run=%s&caller=%d".formatted(sample.url(instance), step, key, run, instance + 1));
+		return send(method, "%s/demo/%s&key=%s&run=%s&caller=%d".formatted(sample.url(instance), step,
+				URLEncoder.encode(key, StandardCharsets.UTF_8), run, instance + 1));
 	}
 
 	/** Counts the callers, of any run, that have asked for a key. */

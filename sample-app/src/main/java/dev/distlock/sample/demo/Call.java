@@ -20,13 +20,15 @@ record Call(
 				message = "must have no control characters") String key,
 		@NotNull @Pattern(regexp = "[a-z0-9]{1,32}") String run, @NotNull @Pattern(regexp = "[12]") String caller) {
 
+	static final String LOCK = "demo";
+
 	/** Names the run's own data, which a run that overlaps it must not change. */
 	String id() {
 		return this.key + "#" + this.run;
 	}
 
 	LockRequest lock() {
-		return LockRequest.of(this.key).name("demo").waitTime(Duration.ofSeconds(20));
+		return LockRequest.of(this.key).name(LOCK).waitTime(Duration.ofSeconds(20));
 	}
 
 }

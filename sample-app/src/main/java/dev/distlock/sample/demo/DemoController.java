@@ -1,5 +1,6 @@
 package dev.distlock.sample.demo;
 
+import java.time.Duration;
 import java.util.List;
 
 import jakarta.validation.Valid;
@@ -35,8 +36,10 @@ class DemoController {
 
 	private final ForgottenKey forgotten;
 
-	DemoController(Instances instances, Timeline timeline, Failures failures, Race race, LongJob job, Stall stall, Accounts accounts,
-			ForgottenKey forgotten) {
+	private final Deadlock deadlock;
+
+	DemoController(Instances instances, Timeline timeline, Failures failures, Race race, LongJob job, Stall stall,
+			Accounts accounts, ForgottenKey forgotten, Deadlock deadlock) {
 		this.instances = instances;
 		this.timeline = timeline;
 		this.failures = failures;
@@ -45,6 +48,7 @@ class DemoController {
 		this.stall = stall;
 		this.accounts = accounts;
 		this.forgotten = forgotten;
+		this.deadlock = deadlock;
 	}
 
 	@GetMapping("/instances")
@@ -69,7 +73,8 @@ class DemoController {
 
 	@PostMapping("/add")
 	long add(@Valid Call call, @RequestParam int amount, @RequestParam boolean locked) throws InterruptedException {
-		return this.failures.shown(call, () -> locked ? this.race.add(call, amount) : this.race.addWithoutLock(call, amount));
+		return this.failures.shown(call,
+				() -> locked ? this.race.add(call, amount) : this.race.addWithoutLock(call, amount));
 	}
 
 	@PostMapping("/job")
@@ -108,6 +113,11 @@ class DemoController {
 	@PostMapping("/resume")
 	boolean resume(@Valid Call call) {
 		return this.forgotten.resume(call);
+	}
+
+	@PostMapping("/nest")
+	Deadlock.Outcome nest(@Valid Call call, @RequestParam @Min(0) @Max(90) int seconds) throws InterruptedException {
+		return this.failures.shown(call, () -> this.deadlock.nest(call, Duration.ofSeconds(seconds)));
 	}
 
 }

@@ -44,7 +44,9 @@ class Timeline {
 		this.stream.add(KEY, fields(call, state, text), XAddOptions.maxlen(MAX_EVENTS));
 	}
 
-	/** Ends a caller with a write. In two steps, racing writes could show out of order. */
+	/**
+	 * Ends a caller with a write. In two steps, racing writes could show out of order.
+	 */
 	void addWithWrite(Call call, String text, String key, long value, Duration kept) {
 		List<Object> arguments = new ArrayList<>(List.of(value, kept.toSeconds(), MAX_EVENTS));
 		fields(call, State.DONE, text).forEach((field, content) -> arguments.addAll(List.of(field, content)));
@@ -52,8 +54,8 @@ class Timeline {
 	}
 
 	private Map<String, String> fields(Call call, State state, String text) {
-		return Map.of("run", call.run(), "key", call.key(), "caller", call.caller(), "instance",
-				this.instances.name(), "state", state.name(), "text", text);
+		return Map.of("run", call.run(), "key", call.key(), "caller", call.caller(), "instance", this.instances.name(),
+				"state", state.name(), "text", text);
 	}
 
 	/** Returns the events, oldest first. */
