@@ -198,7 +198,8 @@ class PageTests {
 		CompletableFuture<HttpResponse<String>> onA;
 		String thread = Thread.currentThread().getName();
 		try (Lease onB = hold(1, key)) {
-			eventually(() -> assertThat(browser.texts("#holds td")).containsSequence(onB.keys().get(0), "demo", "B", thread));
+			eventually(() -> assertThat(browser.texts("#holds td")).containsSequence(onB.keys().get(0), "demo", "B",
+					thread));
 			assertThat(browser.readInNewTab("locks")).contains(key, "\"instance\":\"B\"");
 			onA = step("POST", 0, "job?leases=0", key, "markup");
 			eventually(() -> {
