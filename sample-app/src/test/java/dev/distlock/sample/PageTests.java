@@ -19,8 +19,11 @@ import org.awaitility.core.ThrowingRunnable;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.MethodOrderer.OrderAnnotation;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestMethodOrder;
 
 import static dev.distlock.sample.Http.json;
 import static dev.distlock.sample.Http.send;
@@ -29,6 +32,7 @@ import static org.awaitility.Awaitility.await;
 
 /** Uses the page as a visitor does. */
 @Tag("slow")
+@TestMethodOrder(OrderAnnotation.class)
 class PageTests {
 
 	@AutoClose
@@ -176,7 +180,9 @@ class PageTests {
 		assertThat(browser.texts("#events").get(0)).contains("the commit guard found");
 	}
 
+	/** First, so that its picture has no hot keys from other tests. */
 	@Test
+	@Order(0)
 	void deadlockShowsInTheFleetViewAndEndsByItself() throws IOException {
 		Supplier<List<String>> deadlock = browser.watch("#deadlocks tbody tr");
 		browser.click("deadlock");
