@@ -1,15 +1,17 @@
 /** Returns the JSON answer, or throws an error that a visitor can read. */
 export async function request(method, url, parameters = {}) {
+	const form = new URLSearchParams(parameters);
 	let response;
 	try {
-		response = await fetch(`${url}?${new URLSearchParams(parameters)}`, { method });
+		// The server refuses an overlong URL before the sample can say what is wrong with it.
+		response = await (method === 'GET' ? fetch(`${url}?${form}`) : fetch(url, { method, body: form }));
 	}
 	catch {
 		throw new Error(`${new URL(url, location).origin} does not answer.`);
 	}
 	if (!response.ok) {
 		const problem = await response.json().catch(() => ({}));
-		throw new Error(`${response.status}: ${problem.detail ?? 'the request was refused'}`);
+		throw new Error(`${response.status}: ${problem.detail ?? problem.error ?? 'the request was refused'}`);
 	}
 	return response.json();
 }

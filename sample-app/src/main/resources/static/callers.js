@@ -1,10 +1,10 @@
 import { pause, request } from './api.js';
 
 /** Returns one run's two callers. With no rival, this instance plays both. */
-export function callers({ name, rival }, key) {
-	const run = Math.random().toString(36).slice(2);
+export function callers({ name, rival }, key, run) {
 	const at = (url, name, caller) => ({
 		name,
+		run,
 		alone: !rival,
 		get: (step) => request('GET', `${url}demo/${step}`, { key, run, caller }),
 		post: (step, more) => request('POST', `${url}demo/${step}`, { key, run, caller, ...more }),

@@ -1,21 +1,38 @@
 package dev.distlock.sample;
 
 import java.io.IOException;
+import java.net.URLEncoder;
+import java.net.http.HttpResponse;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
+import dev.distlock.Lease;
+import dev.distlock.LockRequest;
+import dev.distlock.LockTemplate;
+import org.awaitility.core.ThrowingRunnable;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.MethodOrderer.OrderAnnotation;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestMethodOrder;
 
+import static dev.distlock.sample.Http.json;
+import static dev.distlock.sample.Http.send;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 /** Uses the page as a visitor does. */
 @Tag("slow")
+@TestMethodOrder(OrderAnnotation.class)
 class PageTests {
 
 	@AutoClose
@@ -32,6 +49,7 @@ class PageTests {
 
 	@BeforeEach
 	void open() {
+		browser.resize(1100, 1400);
 		browser.open(sample.url(0));
 	}
 
@@ -55,6 +73,86 @@ class PageTests {
 	}
 
 	@Test
+	void lastWriteShownIsTheFinalNumber() {
+		// Many races at once give their writes many chances to cross.
+		List<String> runs = IntStream.range(0, 20).mapToObj((run) -> "crossing" + run).toList();
+		runs.stream()
+			.flatMap((run) -> IntStream.of(0, 1)
+				.mapToObj((at) -> step("POST", at, "add?locked=false&amount=" + (at + 1), run, run)))
+			.toList()
+			.forEach(Http::json);
+		Map<String, String> lastShown = new HashMap<>();
+		json(send("GET", sample.url(0) + "/demo/timeline"))
+			.forEach((event) -> lastShown.put(event.path("run").asString(), event.path("text").asString()));
+		assertThat(runs).allSatisfy((run) -> assertThat(lastShown.get(run))
+			.endsWith("= " + json(step("GET", 0, "number?", run, run)).asLong()));
+
+		String number = browser.run("unlocked").replaceAll("\\D", "");
+		assertThat(browser.texts("#events td")).last().asString().endsWith("= " + number);
+	}
+
+	@Test
+	void runAfterAReloadHasItsOwnNumber() {
+		browser.typeKey("reloaded");
+		// Keeps both runs from adding until both have begun.
+		Lease gate = hold(0, "reloaded");
+		try (gate) {
+			browser.click("locked");
+			eventually(() -> assertThat(waitingFor("reloaded")).isEqualTo(2));
+			browser.open(sample.url(1));
+			browser.typeKey("reloaded");
+			browser.click("locked");
+			eventually(() -> assertThat(waitingFor("reloaded")).isEqualTo(4));
+		}
+		assertThat(browser.result()).startsWith("The number is 70.");
+	}
+
+	@Test
+	void runOnTheSameKeyLeavesAnotherRunsBalanceAlone() {
+		json(step("POST", 0, "balance?value=1", "order-42", "bystander"));
+		assertThat(browser.run("guarded")).startsWith("The balance is 70.");
+		assertThat(json(step("GET", 0, "balance?", "order-42", "bystander")).asLong()).isEqualTo(1);
+	}
+
+	@Test
+	void verdictAndTimelineAreOfOneRun() {
+		CompletableFuture<HttpResponse<String>> earlier;
+		Lease gate = hold(0, "earlier");
+		try (gate) {
+			earlier = step("POST", 1, "job?leases=0", "earlier", "earlier");
+			eventually(() -> assertThat(browser.texts("#shown-key")).containsExactly("earlier"));
+			browser.open(sample.url(0));
+			browser.run("guarded");
+		}
+		json(earlier);
+		browser.awaitAnswerFrom("demo/timeline");
+		assertThat(browser.texts("#shown-key")).containsExactly("order-42");
+		assertThat(browser.result()).startsWith("The balance is 70.");
+
+		json(step("POST", 1, "job?leases=0", "later", "later"));
+		eventually(() -> assertThat(browser.texts("#shown-key")).containsExactly("later"));
+		assertThat(browser.result()).doesNotContain("balance");
+	}
+
+	@Test
+	void holderEndsAsLostWhenRedisPauses() {
+		browser.typeKey("paused");
+		browser.click("renewal");
+		eventually(() -> assertThat(events()).contains("A holding", "B waiting").doesNotContain("B done"));
+		RedisPause pause = new RedisPause(sample.redis());
+		try (pause) {
+			assertThat(browser.result()).startsWith("503:");
+			eventually(() -> assertThat(browser.texts("#fleet-status")).singleElement()
+				.asString()
+				.startsWith("The fleet view cannot be had. 503:"));
+			assertThat(browser.texts(".fleet td")).isEmpty();
+		}
+		eventually(() -> assertThat(browser.texts("#lanes .now")).containsExactly("lost", "done"));
+		assertThat(events()).containsOnlyOnce("A lost");
+		eventually(() -> assertThat(browser.texts("#fleet-status").get(0)).doesNotContain("cannot be had"));
+	}
+
+	@Test
 	void rivalStaysOutOfAJobThatOutlastsItsLease() {
 		browser.click("renewal");
 		await().untilAsserted(() -> {
@@ -73,14 +171,61 @@ class PageTests {
 	}
 
 	@Test
-	void forgottenKeyLosesAnUpdateOnlyWithoutTheGuard() throws IOException {
+	void forgottenKeyLosesAnUpdateOnlyWithoutTheGuard() {
 		assertThat(browser.run("unguarded")).matches("The balance is 50\\..*lost.*");
 		assertThat(events()).endsWith("A unlocked", "B waiting", "B holding", "B done", "A done");
 		assertThat(browser.run("guarded")).startsWith("The balance is 70. A's commit was rolled back");
 		assertThat(events()).containsExactly("A waiting", "A holding", "A unlocked", "B waiting", "B holding", "B done",
 				"A refused", "A waiting", "A holding", "A done");
 		assertThat(browser.texts("#events").get(0)).contains("the commit guard found");
+	}
+
+	/** First, so that its picture has no hot keys from other tests. */
+	@Test
+	@Order(0)
+	void deadlockShowsInTheFleetViewAndEndsByItself() throws IOException {
+		Supplier<List<String>> deadlock = browser.watch("#deadlocks tbody tr");
+		browser.click("deadlock");
+		eventually(() -> assertThat(deadlock.get()).isNotEmpty());
 		browser.screenshot(Path.of("target", "sample.png"));
+		// Each row has a number, an instance, a held key, a wanted key and a trace id.
+		assertThat(deadlock.get()).satisfiesExactlyInAnyOrder(
+				(row) -> assertThat(row).matches("1A(demo:order-42#\\w+):x\\1:y\\p{XDigit}{32}"),
+				(row) -> assertThat(row).matches("1B(demo:order-42#\\w+):y\\1:x\\p{XDigit}{32}"));
+		assertThat(browser.result()).matches("The fleet view showed the deadlock. It lasted until A gave up with "
+				+ "LockBusyException: .*:y' is held by .* while holding .*:x.*");
+		assertThat(browser.texts("#lanes .now")).containsExactly("refused", "done");
+		eventually(() -> assertThat(browser.texts("#deadlocks td, #holds td, #waits td")).isEmpty());
+	}
+
+	@Test
+	void fleetViewShowsTheOtherInstancesHoldAndKeysStayText() {
+		String key = "<img src=x onerror=alert(1)>";
+		CompletableFuture<HttpResponse<String>> onA;
+		String thread = Thread.currentThread().getName();
+		try (Lease onB = hold(1, key)) {
+			eventually(() -> assertThat(browser.texts("#holds td")).containsSequence(onB.keys().get(0), "demo", "B",
+					thread));
+			assertThat(browser.readInNewTab("locks")).contains(key, "\"instance\":\"B\"");
+			onA = step("POST", 0, "job?leases=0", key, "markup");
+			eventually(() -> {
+				assertThat(browser.texts("#waits td")).containsSequence("demo:" + key, "demo", "A")
+					.anyMatch((age) -> age.matches("\\d+\\.\\d s"))
+					.anyMatch((traceId) -> traceId.matches("\\p{XDigit}{32}"));
+				assertThat(browser.texts("#hot-keys td")).contains("demo:" + key);
+			});
+			assertThat(browser.texts("img")).isEmpty();
+		}
+		json(onA);
+	}
+
+	@Test
+	void fleetViewSaysWhenItIsCutShort() {
+		List<String> keys = IntStream.range(0, 150).mapToObj((key) -> "many" + key).toList();
+		try (Lease many = sample.bean(0, LockTemplate.class).acquire(LockRequest.of(keys))) {
+			eventually(() -> assertThat(browser.texts("#fleet-status").get(0)).contains("cut short"));
+			assertThat(browser.texts("#holds tbody tr")).isNotEmpty().hasSizeLessThan(many.keys().size());
+		}
 	}
 
 	@Test
@@ -101,6 +246,25 @@ class PageTests {
 	}
 
 	@Test
+	void keyTooLongForAUrlIsToldTheLimit() {
+		browser.typeKey("锁".repeat(900));
+		assertThat(browser.run("locked")).isEqualTo("400: key: must have at most 200 characters");
+	}
+
+	@Test
+	void pageIsReadableOnAPhone() throws IOException {
+		browser.resize(390, 700);
+		browser.run("guarded");
+		assertThat(browser.shows("result")).isTrue();
+		try (Lease lease = hold(0, "phone")) {
+			eventually(() -> assertThat(browser.texts("#holds td")).containsAll(lease.keys()));
+			assertThat(browser.brokenWords("h1, h2, th, td:not(.key), .who")).isEmpty();
+			assertThat(browser.shows("result")).isTrue();
+			browser.screenshot(Path.of("target", "sample-phone.png"));
+		}
+	}
+
+	@Test
 	void singleInstanceSaysSoAndPlaysBothCallers() {
 		try (SingleInstance single = SingleInstance.start(sample.redis(), "distributed-lock.instance-name=C")) {
 			browser.open(single.url());
@@ -109,6 +273,30 @@ class PageTests {
 			assertThat(browser.texts("#lanes .who")).containsExactly("C, caller 1", "C, caller 2");
 			assertThat(browser.run("guarded")).startsWith("This scenario needs two instances.");
 		}
+	}
+
+	private static void eventually(ThrowingRunnable assertion) {
+		await().atMost(Browser.PATIENCE).untilAsserted(assertion);
+	}
+
+	/** Takes the lock that the scenarios take for a key. */
+	private static Lease hold(int instance, String key) {
+		return sample.bean(instance, LockTemplate.class).acquire(LockRequest.of(key).name("demo"));
+	}
+
+	/** Sends a step as another visitor's page would. */
+	private static CompletableFuture<HttpResponse<String>> step(String method, int instance, String step, String key,
+			String run) {
+		return send(method, "%s/demo/%s&key=%s&run=%s&caller=%d".formatted(sample.url(instance), step,
+				URLEncoder.encode(key, StandardCharsets.UTF_8), run, instance + 1));
+	}
+
+	/** Counts the callers, of any run, that have asked for a key. */
+	private static long waitingFor(String key) {
+		return json(send("GET", sample.url(0) + "/demo/timeline")).valueStream()
+			.filter((event) -> event.path("key").asString().equals(key))
+			.filter((event) -> event.path("state").asString().equals("WAITING"))
+			.count();
 	}
 
 	/** Returns each row of the timeline as its instance and state. */
