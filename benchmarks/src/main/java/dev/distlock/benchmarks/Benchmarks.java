@@ -6,7 +6,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 
-import org.springframework.context.annotation.Profile;
 import org.springframework.util.Assert;
 
 /**

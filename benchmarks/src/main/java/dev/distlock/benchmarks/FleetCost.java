@@ -5,7 +5,6 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Supplier;
 
 import dev.distlock.Lease;
 import dev.distlock.LockAdmin;
@@ -63,12 +62,12 @@ final class FleetCost {
 	}
 
 	/** The pause keeps a scrape from using the count of the one before. */
-	private static double medianMillis(Supplier<?> request) throws InterruptedException {
+	private static double medianMillis(Runnable request) throws InterruptedException {
 		long[] times = new long[RUNS];
 		for (int i = 0; i < RUNS; i++) {
 			TimeUnit.MILLISECONDS.sleep(1100);
 			long start = System.nanoTime();
-			request.get();
+			request.run();
 			times[i] = System.nanoTime() - start;
 		}
 		Arrays.sort(times);
