@@ -42,9 +42,6 @@ class PrometheusTests {
 
 	private static final Path PAGE = DOCS.resolve("alerts.md");
 
-	/** Prometheus before 2.43 drops a whole scrape if a timer's count has an exemplar. */
-	private static final String NO_EXEMPLARS = "management.tracing.exemplars.include=none";
-
 	@TempDir
 	private static Path directory;
 
@@ -63,8 +60,8 @@ class PrometheusTests {
 	@BeforeAll
 	static void start() throws IOException {
 		redis = LocalRedis.start();
-		first = SingleInstance.start(redis, NO_EXEMPLARS);
-		second = SingleInstance.start(redis, NO_EXEMPLARS);
+		first = SingleInstance.start(redis);
+		second = SingleInstance.start(redis);
 		for (SingleInstance instance : List.of(first, second)) {
 			instance.context().getBean(LeaderElection.class).stand("outbox", new IdleLeader());
 		}

@@ -12,7 +12,7 @@ import dev.distlock.internal.engine.LockEngine;
 final class HoldCounts {
 
 	/** Beyond this many holds, a count is used for a second. */
-	private static final int FEW = 1000;
+	private static final int FEW = 100;
 
 	private static final Count NONE = new Count(0, 0, Duration.ZERO);
 
