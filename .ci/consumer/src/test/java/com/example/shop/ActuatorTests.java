@@ -42,6 +42,13 @@ class ActuatorTests extends RedisTestBase {
 	}
 
 	@Test
+	void endpointShowsTheFleetAndHintsAtAPattern() {
+		assertThat(this.orders.change("e", () -> get("locks?scope=fleet&name=order", "$.holds[0].key")))
+			.isEqualTo("order:e");
+		assertThat(get("locks?key=order:*", "$.hint")).asString().contains("scope=fleet");
+	}
+
+	@Test
 	void healthHasTheComponent() {
 		assertThat(get("health", "$.components.locks.status")).isEqualTo("UP");
 		assertThat(get("health/locks", "$.details.answering")).isEqualTo(1);
