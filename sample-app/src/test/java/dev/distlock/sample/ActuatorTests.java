@@ -4,10 +4,15 @@ import java.io.IOException;
 import java.net.URLEncoder;
 import java.net.http.HttpResponse;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.regex.Pattern;
 
 import dev.distlock.Lease;
+import dev.distlock.LockRequest;
 import dev.distlock.LockTemplate;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
@@ -15,6 +20,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
 
 import static dev.distlock.sample.Http.assertProblem;
 import static dev.distlock.sample.Http.json;
@@ -61,6 +67,28 @@ class ActuatorTests {
 			assertThat(state.path("key").asString()).isEqualTo(lease.keys().get(0));
 			assertThat(state.at("/holders/0/instance").asString()).isEqualTo("worker");
 		}
+	}
+
+	@Test
+	void fleetViewAnswersEachOfTheManualsRequestsInTheFormThatItShows() throws IOException {
+		String page = Files.readString(Path.of("..", "docs", "fleet.md"));
+		JsonNode shown = JsonMapper.shared().readTree(page.split("```json", -1)[1].split("```", -1)[0]);
+		LockTemplate locks = worker.context().getBean(LockTemplate.class);
+		LockRequest order = LockRequest.of("42").name("order").waitTime(Duration.ofMinutes(1));
+		Lease holder = locks.acquire(order);
+		CompletableFuture<Lease> waiter = locks.acquireAsync(order);
+		await().atMost(Duration.ofMinutes(1))
+			.untilAsserted(
+					() -> assertThat(Pattern.compile("curl '[^/]+/actuator([^']+)'").matcher(page).results()).hasSize(3)
+						.allSatisfy((request) -> {
+							JsonNode view = get(operator, request.group(1));
+							assertThat(view.findValuesAsString("key")).contains("order:42");
+							assertThat(List.of("", "/holds/0", "/waits/0", "/hotKeys/0"))
+								.allSatisfy((part) -> assertThat(view.at(part).propertyNames()).isNotEmpty()
+									.hasSameElementsAs(shown.at(part).propertyNames()));
+						}));
+		holder.close();
+		waiter.join().close();
 	}
 
 	@Test
