@@ -8,7 +8,7 @@ import dev.distlock.FleetView;
  * A wait whose caller holds keys.
  *
  * @param id the same for as long as the wait lasts, and unique in the fleet
- * @param round the number of reports that its instance had posted before this one
+ * @param round the number of rounds in which its instance had reported before
  * @param logged whether it is known to be in a deadlock that has been logged
  * @param limit how many holders keep it out
  * @param shares one for each key that the entry is holding

@@ -35,8 +35,6 @@ final class Channel {
 
 	private String last = "";
 
-	private long posted;
-
 	Channel(@Nullable Board board, Topic topic, String author) {
 		this.board = board;
 		this.topic = topic;
@@ -47,22 +45,17 @@ final class Channel {
 		return this.author;
 	}
 
-	/** Counts the reports that the store has confirmed. */
-	long posted() {
-		return this.posted;
-	}
-
 	/**
 	 * Sends nothing if the text is the same as before. An empty one takes the report
 	 * down.
+	 * @return whether the store has confirmed a new report
 	 */
-	void post(String text, Duration life) throws InterruptedException {
-		if (this.board != null && !text.equals(this.last)) {
-			this.last = text;
-			if (succeeds(this.board.post(this.topic, this.author, text, text.isEmpty() ? Duration.ZERO : life))) {
-				this.posted++;
-			}
+	boolean post(String text, Duration life) throws InterruptedException {
+		if (this.board == null || text.equals(this.last)) {
+			return false;
 		}
+		this.last = text;
+		return succeeds(this.board.post(this.topic, this.author, text, text.isEmpty() ? Duration.ZERO : life));
 	}
 
 	List<Posting> readOthers() throws InterruptedException {

@@ -46,6 +46,9 @@ final class Deadlocks {
 	/** The keys that blocked callers waited for in the last round. */
 	private Set<String> wanted = Set.of();
 
+	/** Counts the rounds whose report the store has confirmed. */
+	private long rounds;
+
 	Deadlocks(Census census, Channel channel) {
 		this.census = census;
 		this.channel = channel;
@@ -57,13 +60,26 @@ final class Deadlocks {
 			.stream()
 			.collect(Collectors.toMap(this::idOf, Function.identity(), (one, same) -> one, LinkedHashMap::new));
 		this.logged.retainAll(waits.keySet());
-		List<Blocked> own = waits.entrySet().stream().map((it) -> describe(it.getKey(), it.getValue())).toList();
-		this.channel.post(ReportText.of(own), Channel.BRIEFLY);
+		long round = this.rounds;
+		List<Blocked> own = describe(waits, round);
+		if (this.channel.post(ReportText.of(own), Channel.BRIEFLY)) {
+			this.rounds++;
+		}
 		List<Blocked> others = own.isEmpty() ? List.of()
 				: this.channel.readOthers().stream().map(ReportText::blockedIn).flatMap(List::stream).toList();
 		List<Blocked> all = Stream.concat(own.stream(), others.stream()).toList();
 		this.wanted = all.stream().map((it) -> it.entry().key()).collect(Collectors.toSet());
-		List<Blocked> lasting = this.suspects.lasting(own, others);
+		int known = this.logged.size();
+		List<Deadlock> found = confirm(waits, own, all, this.suspects.lasting(own, others));
+		if (this.logged.size() > known) {
+			// By the next round, the wait that logged it may have ended.
+			this.channel.post(ReportText.of(describe(waits, round)), Channel.BRIEFLY);
+		}
+		return found;
+	}
+
+	private List<Deadlock> confirm(Map<String, Wait> waits, List<Blocked> own, List<Blocked> all,
+			List<Blocked> lasting) {
 		WaitGraph graph = new WaitGraph(lasting);
 		List<Deadlock> found = new ArrayList<>();
 		for (Blocked wait : own) {
@@ -78,6 +94,7 @@ final class Deadlocks {
 				Deadlock deadlock = new Deadlock(cycle.values().stream().map(Blocked::entry).toList());
 				found.add(deadlock);
 				if (this.logged.add(wait.id())) {
+					cycle.keySet().stream().filter(waits::containsKey).forEach(this.logged::add);
 					report(deadlock, Objects.requireNonNull(waits.get(wait.id())));
 				}
 			}
@@ -103,11 +120,15 @@ final class Deadlocks {
 		return "%016x-%s-%x".formatted(wait.since() + this.offset, this.channel.author(), wait.id());
 	}
 
-	private Blocked describe(String id, Wait wait) {
+	private List<Blocked> describe(Map<String, Wait> waits, long round) {
+		return waits.entrySet().stream().map((it) -> describe(it.getKey(), it.getValue(), round)).toList();
+	}
+
+	private Blocked describe(String id, Wait wait, long round) {
 		List<Hold> held = Census.heldBy(wait, this.wanted);
 		// A reader that is refused stands behind a writer, whom any holder keeps out.
 		long limit = wait.mode().isPermit() ? wait.mode().capacity() : 1;
-		return new Blocked(id, this.channel.posted(), this.logged.contains(id), limit, this.census.entry(wait, held),
+		return new Blocked(id, round, this.logged.contains(id), limit, this.census.entry(wait, held),
 				held.stream().map(this::shareOf).toList());
 	}
 
