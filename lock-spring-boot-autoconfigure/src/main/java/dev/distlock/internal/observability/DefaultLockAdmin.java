@@ -16,6 +16,7 @@ import dev.distlock.internal.engine.LockEngine;
 import dev.distlock.internal.observability.fleet.Fleet;
 import dev.distlock.internal.observability.fleet.Reporter;
 import dev.distlock.internal.options.KeySet;
+import dev.distlock.internal.store.Board;
 import dev.distlock.internal.store.Inspector;
 import dev.distlock.internal.store.Mode;
 import dev.distlock.internal.store.Snapshot;
@@ -37,7 +38,7 @@ public final class DefaultLockAdmin implements LockAdmin {
 	private final Fleet fleet;
 
 	public DefaultLockAdmin(LockEngine engine, Inspector store, Reporter reporter) {
-		this.fleet = new Fleet(reporter, store.board());
+		this.fleet = new Fleet(reporter);
 		this.engine = engine;
 		this.store = store;
 	}
@@ -70,14 +71,8 @@ public final class DefaultLockAdmin implements LockAdmin {
 
 	@Override
 	public FleetView fleet(@Nullable String name, @Nullable String keyPrefix) {
-		try {
-			return this.fleet.view(name, keyPrefix);
-		}
-		catch (CompletionException ex) {
-			StoreException failure = StoreException.from(ex);
-			throw new LockUnavailableException("The fleet view is unavailable. " + failure.getMessage(), List.of(),
-					failure);
-		}
+		return this.fleet.view(await("The fleet view", List.of(), this.store.board().read(Board.Topic.LOCKS)), name,
+				keyPrefix);
 	}
 
 	@Override
@@ -95,13 +90,16 @@ public final class DefaultLockAdmin implements LockAdmin {
 	}
 
 	private static <T> T await(String key, CompletableFuture<T> reply) {
+		return await("Lock " + Printable.of(key), List.of(key), reply);
+	}
+
+	private static <T> T await(String subject, List<String> keys, CompletableFuture<T> reply) {
 		try {
 			return Waits.join(reply);
 		}
 		catch (CompletionException ex) {
 			StoreException failure = StoreException.from(ex);
-			throw new LockUnavailableException("Lock " + Printable.of(key) + " is unavailable. " + failure.getMessage(),
-					List.of(key), failure);
+			throw new LockUnavailableException(subject + " is unavailable. " + failure.getMessage(), keys, failure);
 		}
 	}
 

@@ -30,7 +30,7 @@ import dev.distlock.internal.store.Mode;
 record Census(LockEngine engine) {
 
 	/** Anything shorter is not worth a report. */
-	static final Duration NOTABLE = Duration.ofSeconds(1);
+	private static final Duration NOTABLE = Duration.ofSeconds(1);
 
 	private static final int MOST_ENTRIES = 100;
 
@@ -67,6 +67,10 @@ record Census(LockEngine engine) {
 				hottest(hotKeys), holds.isTruncated() || waits.isTruncated());
 	}
 
+	static boolean isNotable(Duration time) {
+		return time.compareTo(NOTABLE) >= 0;
+	}
+
 	/** Adds up each key's waits. */
 	static List<HotKey> hottest(Stream<HotKey> parts) {
 		return parts
@@ -88,8 +92,7 @@ record Census(LockEngine engine) {
 		this.engine.forEachWait((wait) -> {
 			// Readers do not keep each other out, so a reader may only be waiting for an
 			// answer.
-			if (wait.age().compareTo(NOTABLE) >= 0 && (wait.refused() || !wait.mode().isReader())
-					&& !holdsOf(wait).isEmpty()) {
+			if (isNotable(wait.age()) && (wait.refused() || !wait.mode().isReader()) && !holdsOf(wait).isEmpty()) {
 				waits.offer(wait.key(), wait.age(), wait);
 			}
 		});

@@ -12,22 +12,19 @@ import dev.distlock.FleetView.Deadlock;
 import dev.distlock.FleetView.Entry;
 import dev.distlock.internal.store.Board;
 import dev.distlock.internal.store.Board.Posting;
-import dev.distlock.internal.store.Board.Topic;
-import dev.distlock.internal.support.Waits;
 import org.jspecify.annotations.Nullable;
 
 /** Merges the other instances' reports with a fresh one of this instance. */
-public record Fleet(Reporter own, Board board) {
+public record Fleet(Reporter own) {
 
 	private static final int MOST_ENTRIES = 1000;
 
 	private static final int MOST_DEADLOCKS = 100;
 
-	/** A filter that is null lets everything pass. It blocks. */
-	public FleetView view(@Nullable String name, @Nullable String keyPrefix) {
+	/** A filter that is null lets everything pass. */
+	public FleetView view(List<Posting> postings, @Nullable String name, @Nullable String keyPrefix) {
 		BiPredicate<String, String> filter = (lock, key) -> (name == null || name.equals(lock))
 				&& (keyPrefix == null || key.startsWith(keyPrefix));
-		List<Posting> postings = Waits.join(this.board.read(Topic.LOCKS));
 		List<FleetView> reports = Stream
 			.concat(Stream.of(this.own.report(filter)),
 					postings.stream().filter((it) -> !it.author().equals(this.own.author())).map(ReportText::viewIn))

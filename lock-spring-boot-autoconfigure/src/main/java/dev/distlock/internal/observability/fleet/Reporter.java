@@ -92,17 +92,14 @@ public final class Reporter {
 	}
 
 	private static void post(FleetView report, Channel channel) throws InterruptedException {
-		List<HotKey> hot = report.hotKeys().stream().filter((key) -> isNotable(key.waited())).toList();
-		if (Stream.concat(report.holds().stream(), report.waits().stream()).anyMatch((it) -> isNotable(it.age()))) {
+		List<HotKey> hot = report.hotKeys().stream().filter((key) -> Census.isNotable(key.waited())).toList();
+		if (Stream.concat(report.holds().stream(), report.waits().stream())
+			.anyMatch((it) -> Census.isNotable(it.age()))) {
 			channel.post(ReportText.of(report), Channel.BRIEFLY);
 		}
 		else {
 			channel.post(ReportText.of(new FleetView(List.of(), List.of(), List.of(), hot, false)), LATELY);
 		}
-	}
-
-	private static boolean isNotable(Duration time) {
-		return time.compareTo(Census.NOTABLE) >= 0;
 	}
 
 }
