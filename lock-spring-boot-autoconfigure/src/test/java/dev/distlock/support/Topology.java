@@ -67,7 +67,7 @@ public interface Topology extends AutoCloseable {
 
 	/** Waits until that many instances listen for wake-ups. */
 	default void awaitListeners(int count) {
-		Rig.eventually().until(() -> call((redis) -> redis.pubsubChannels()).size() == count);
+		Rig.eventually().until(() -> call((redis) -> redis.pubsubChannels("*:turn")).size() == count);
 	}
 
 	/** Counts the calls of a command, those from scripts included. */

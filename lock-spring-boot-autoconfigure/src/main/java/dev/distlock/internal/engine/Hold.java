@@ -28,14 +28,27 @@ public final class Hold {
 
 	private final AtomicInteger entries = new AtomicInteger(1);
 
-	private final AtomicLong fencingToken = new AtomicLong();
+	private final AtomicLong fencingToken;
+
+	private final List<Hold> followers;
 
 	private volatile @Nullable Runnable atEnd;
 
 	Hold(Services services, Grant grant, Caller caller) {
+		this(services, grant, caller, 0, List.of());
+	}
+
+	Hold(Services services, Grant grant, Caller caller, long fencingToken, List<Hold> followers) {
 		this.services = services;
 		this.grant = grant;
 		this.caller = caller;
+		this.fencingToken = new AtomicLong(fencingToken);
+		this.followers = followers;
+	}
+
+	/** Returns the holds on the first of its {@link Extras#followers()}, if any. */
+	public List<Hold> followers() {
+		return this.followers;
 	}
 
 	public String key() {
@@ -179,6 +192,12 @@ public final class Hold {
 	/** Ends an entry under which no work ran, so that no minimum hold applies. */
 	public void giveBack() {
 		release(false);
+	}
+
+	/** For a hold that its caller never got. */
+	void giveBackWithFollowers() {
+		giveBack();
+		this.followers.forEach(Hold::giveBack);
 	}
 
 	/**

@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  * RELEASING  the key is being released  nothing                  that has ended
  * EMPTY      nobody waits or holds      cleans up, and retires   for good
  * DUE        there is reason to ask     sends a command          at once: ASKING
- * WAITING    it was refused, or failed  nothing                  a wake-up, a poll, a
+ * WAITING    it was refused, or failed  says ready when next     a message, a poll, a
  *                                                                waiter's time is up
  * </pre>
  *
@@ -64,6 +64,9 @@ final class Line implements Grant.Winner {
 	/** Stands for the whole line in the store's queue. */
 	private @Nullable SentToken queued;
 
+	/** When the first command with that token was sent. */
+	private long queuedSince;
+
 	/**
 	 * The grant of an exclusive holder in this JVM. While there is one, the line sends
 	 * nothing.
@@ -78,6 +81,9 @@ final class Line implements Grant.Winner {
 
 	/** There is reason to ask the store again. */
 	private boolean due = true;
+
+	/** It is time to ask again, though for no other reason. */
+	private boolean polled;
 
 	private @Nullable Future<?> poll;
 
@@ -102,8 +108,9 @@ final class Line implements Grant.Winner {
 	}
 
 	/** Returns null if the line has just retired, and the caller needs a new one. */
-	@Nullable Waiter enter(Terms terms, Duration waitTime, Caller caller) {
-		Waiter waiter = new Waiter(this.key, terms, caller, now(), TimeUnit.NANOSECONDS.convert(waitTime), this::leave);
+	@Nullable Waiter enter(Terms terms, Extras extras, Duration waitTime, Caller caller) {
+		Waiter waiter = new Waiter(this.key, terms, extras, caller, now(), TimeUnit.NANOSECONDS.convert(waitTime),
+				this::leave);
 		long outage = this.services.outages().age(this.key);
 		boolean entered = update(() -> {
 			this.contested |= this.exclusive != null;
@@ -157,6 +164,59 @@ final class Line implements Grant.Winner {
 				later(this.exclusive.watchdog::renew);
 			}
 		});
+	}
+
+	/** The line's turn comes next, so it lets the release give it the whole lease. */
+	void next() {
+		update(() -> {
+			SentToken sent = readyToken();
+			if (sent != null) {
+				Duration lease = head().terms.lease();
+				this.queued = sent.readyFor(lease);
+				later(() -> this.services.store().ready(this.key, sent.token(), lease));
+			}
+		});
+	}
+
+	/**
+	 * The message may be of any age. But the store cannot have granted the key before the
+	 * token was first sent, so the lease counts from then. If in doubt, the line asks.
+	 */
+	void granted(String token, Duration lease) {
+		update(() -> {
+			if (this.queued == null || !this.queued.token().text().equals(token)) {
+				return;
+			}
+			SentToken sent = readyToken();
+			this.due = true;
+			if (sent != null && sent.ready() && head().terms.lease().equals(lease)
+					&& Watchdog.deadline(this.queuedSince, lease.toNanos()) - now() >= lease.toNanos() / 3 * 2) {
+				stopPolling();
+				this.taken = false;
+				serve(accept(sent, head().terms, this.queuedSince));
+			}
+		});
+	}
+
+	/** Returns the queued token, if the first waiter could start with it on a message. */
+	private @Nullable SentToken readyToken() {
+		SentToken sent = this.queued;
+		return (sent != null && state() == State.WAITING && this.setback == null && head().terms.allowHandOff()
+				&& sent.suits(Mode.EXCLUSIVE, head().terms)) ? sent : null;
+	}
+
+	/**
+	 * Holds the key for a caller whose command for another key has won it. Returns null
+	 * if the line has just retired.
+	 */
+	@Nullable Hold adopt(SentToken sent, Question question) {
+		Caller caller = question.asker().caller;
+		Grant grant = new Grant(this.services, this, sent, question.terms(), question.sentAt());
+		return update(() -> {
+			this.sentBefore = true;
+			keep(grant);
+			grant.admit(caller);
+		}) ? new Hold(this.services, grant, caller) : null;
 	}
 
 	/** Leaves each waiter one last try. */
@@ -231,7 +291,7 @@ final class Line implements Grant.Winner {
 		}
 		boolean lastTry = !this.overdue.isEmpty() && !(this.setback instanceof Setback.SplitVote);
 		boolean queuedInAnotherMode = this.queued != null && !this.queued.token().mode().equals(modeToAskFor());
-		return (this.due || lastTry || queuedInAnotherMode) ? State.DUE : State.WAITING;
+		return (this.due || this.polled || lastTry || queuedInAnotherMode) ? State.DUE : State.WAITING;
 	}
 
 	private void advance() {
@@ -260,19 +320,19 @@ final class Line implements Grant.Winner {
 		SentToken previous = this.queued;
 		boolean reuse = previous != null && previous.suits(modeToAskFor(), terms);
 		SentToken sent = (previous != null && reuse) ? previous.askingFor(terms.lease())
-				: new SentToken(this.key, this.host.newToken(modeToAskFor()), terms.lease(), false);
-		List<SentToken> further = furtherTokens(terms);
-		// A minimum hold ends by expiry, when a bare SET would overtake the queue.
-		LockExecutor.Approach approach = new LockExecutor.Approach(!this.sentBefore && terms.minHold().isZero(),
-				this.overdue.size() < this.waiters.size(),
-				further.isEmpty() ? List.of() : further.stream().map(SentToken::token).toList());
+				: newToken(this.key, modeToAskFor(), terms);
+		boolean firstTry = !this.sentBefore && terms.allowFirstTry();
+		Question question = new Question(head(), sent, !reuse, firstTry ? followers() : furtherPermits(terms), now());
+		LockExecutor.Approach approach = question.approach(firstTry, this.overdue.size() < this.waiters.size(),
+				reuse && !this.due && this.overdue.isEmpty());
 		this.roomy = false;
 		this.queued = sent;
+		this.queuedSince = reuse ? this.queuedSince : question.sentAt();
 		this.sending = true;
 		this.sentBefore = true;
 		this.due = false;
+		this.polled = false;
 		stopPolling();
-		Question question = new Question(sent, !reuse, further, terms, now());
 		later(() -> this.services.store()
 			.acquire(this.key, sent.token(), terms.lease(), approach)
 			.whenComplete((attempt, failure) -> {
@@ -315,19 +375,26 @@ final class Line implements Grant.Winner {
 		this.setback = null;
 		this.taken = attempt instanceof Attempt.Refused;
 		if (attempt instanceof Attempt.Won won) {
-			won(question.sent(), question.terms(), question.sentAt());
-			for (SentToken more : question.further().subList(0, won.further())) {
-				this.queued = more;
-				won(more, question.terms(), question.sentAt());
-			}
+			won(question, won);
 		}
 		else {
 			refused(question, (Attempt.Refused) attempt);
 		}
 	}
 
+	private SentToken newToken(String of, Mode mode, Terms terms) {
+		return new SentToken(of, this.host.newToken(mode), terms.lease(), false);
+	}
+
+	private List<SentToken> followers() {
+		Waiter head = head();
+		List<String> keys = head.extras.followers();
+		return keys.isEmpty() ? List.of()
+				: keys.stream().map((other) -> newToken(other, Mode.EXCLUSIVE, head.terms)).toList();
+	}
+
 	/** One round trip for each permit would outlast the waits of a long line. */
-	private List<SentToken> furtherTokens(Terms terms) {
+	private List<SentToken> furtherPermits(Terms terms) {
 		if (!this.roomy || !terms.mode().isPermit()) {
 			return List.of();
 		}
@@ -335,7 +402,7 @@ final class Line implements Grant.Winner {
 			.skip(1)
 			.limit(Math.min(MOST_FURTHER, terms.mode().capacity() - 1))
 			.takeWhile((waiter) -> waiter.terms.equals(terms))
-			.map((waiter) -> new SentToken(this.key, this.host.newToken(terms.mode()), terms.lease(), false))
+			.map((waiter) -> newToken(this.key, terms.mode(), terms))
 			.toList();
 	}
 
@@ -347,33 +414,66 @@ final class Line implements Grant.Winner {
 				: terms.mode();
 	}
 
-	private void won(SentToken sent, Terms terms, long sentAt) {
+	private void won(Question question, Attempt.Won won) {
+		Terms terms = question.terms();
+		List<SentToken> further = question.further().subList(0, won.further());
+		List<SentToken> followers = terms.mode().isExclusive() ? further : List.of();
+		Grant grant = accept(question.sent(), terms, question.sentAt());
+		if (grant == null || !head().equals(question.asker())) {
+			followers.forEach((follower) -> later(() -> this.services.cleaner().abandon(follower)));
+		}
+		else if (won.fencingToken() != 0 || !followers.isEmpty()) {
+			later(() -> question.asker()
+				.receive(won.fencingToken(),
+						followers.stream().map((follower) -> this.host.adopt(follower, question)).toList()));
+		}
+		serve(grant);
+		if (terms.mode().isPermit()) {
+			for (SentToken permit : further) {
+				this.queued = permit;
+				serve(accept(permit, terms, question.sentAt()));
+			}
+		}
+	}
+
+	/** Returns null, and gives the key up, if the first waiter cannot use it. */
+	private @Nullable Grant accept(SentToken sent, Terms terms, long sentAt) {
 		this.due = true;
 		if (this.waiters.isEmpty() || !head().terms.equals(terms)) {
 			// The caller has left, and a lease cannot be shortened for the next.
 			abandonToken();
-			return;
+			return null;
 		}
 		Grant grant = new Grant(this.services, this, sent, terms, sentAt);
 		if (!grant.watchdog.isValid()) {
 			failed(sent, new StoreException(Kind.UNCONFIRMED,
 					this.services.store().capabilities().name() + " answered only after the lease had run out", null),
 					false);
-			return;
+			return null;
 		}
 		this.queued = null;
 		this.roomy = terms.mode().isPermit() && terms.mode().capacity() > 1;
+		keep(grant);
+		return grant;
+	}
+
+	private void keep(Grant grant) {
 		this.host.won(grant);
 		grant.watchdog.start();
-		if (terms.mode().isExclusive()) {
+		if (grant.terms.mode().isExclusive()) {
 			this.exclusive = grant;
 			this.releasing = false;
 		}
+	}
 
+	private void serve(@Nullable Grant grant) {
+		if (grant == null) {
+			return;
+		}
 		do {
 			grantToHead(grant);
 		}
-		while (sent.token().mode().isGroup() && !this.waiters.isEmpty() && head().terms.equals(terms));
+		while (grant.sent().token().mode().isGroup() && !this.waiters.isEmpty() && head().terms.equals(grant.terms));
 		this.contested |= this.exclusive != null && !this.waiters.isEmpty();
 	}
 
@@ -425,6 +525,7 @@ final class Line implements Grant.Winner {
 		}
 		fail((failure.kind() == Kind.DENIED) ? this.waiters : this.overdue, failure);
 		this.due = false;
+		this.polled = false;
 		Setback.Failures failures = Setback.Failures.after(this.setback, failure);
 		this.setback = failures;
 		stopPolling();
@@ -435,9 +536,8 @@ final class Line implements Grant.Winner {
 	private void grantToHead(Grant grant) {
 		Waiter head = head();
 		grant.admit(head.caller);
-		Hold hold = new Hold(this.services, grant, head.caller);
 		remove(head);
-		later(() -> head.grant(hold));
+		later(() -> head.grant(this.services, grant));
 	}
 
 	private void fail(Iterable<Waiter> which, StoreException failure) {
@@ -472,7 +572,7 @@ final class Line implements Grant.Winner {
 	}
 
 	private void pollIn(long delay) {
-		this.poll = this.services.timer().schedule(delay, () -> update(() -> this.due = true));
+		this.poll = this.services.timer().schedule(delay, () -> update(() -> this.polled = true));
 	}
 
 	private void stopPolling() {
@@ -538,16 +638,15 @@ final class Line implements Grant.Winner {
 
 	}
 
-	/** A command that is on its way. */
-	private record Question(SentToken sent, boolean firstUse, List<SentToken> further, Terms terms, long sentAt) {
-	}
-
 	/** The engine, which keeps the lines and the grants. */
 	interface Host {
 
 		boolean isDraining();
 
 		Token newToken(Mode mode);
+
+		/** Has the follower's own line hold it for the asker. */
+		Hold adopt(SentToken follower, Question question);
 
 		void won(Grant grant);
 

@@ -65,20 +65,36 @@ public final class LockEngine implements AutoCloseable {
 	 * a thread that must not be blocked.
 	 */
 	public CompletableFuture<Hold> acquire(String key, Terms terms, Duration waitTime, Caller caller) {
+		return acquire(key, terms, Extras.NONE, waitTime, caller);
+	}
+
+	public CompletableFuture<Hold> acquire(String key, Terms terms, Extras extras, Duration waitTime, Caller caller) {
 		while (!this.closed) {
-			Waiter waiter = this.lines.computeIfAbsent(key, (absent) -> new Line(this.services, this.host, absent))
-				.enter(terms, waitTime, caller);
+			Waiter waiter = lineOf(key).enter(terms, extras, waitTime, caller);
 			if (waiter != null && !this.closed) {
 				return waiter;
 			}
 			if (waiter != null) {
 				// Nothing would renew a lease that was won during the shutdown.
 				waiter.cancel(false);
-				waiter.thenAccept(Hold::giveBack);
+				waiter.thenAccept(Hold::giveBackWithFollowers);
 			}
 		}
 		return CompletableFuture.failedFuture(new LockUnavailableException(
 				"Lock " + Printable.of(key) + " is unavailable. " + SHUT_DOWN, List.of(key)));
+	}
+
+	/**
+	 * Whether the command for one key may take another on the same terms. It never
+	 * overtakes the callers here that hold or want the other.
+	 */
+	public boolean canFollow(String key, Terms terms, String other) {
+		return terms.mode().isExclusive() && terms.allowFirstTry() && !this.lines.containsKey(other)
+				&& this.services.store().takesTogether(key, other);
+	}
+
+	private Line lineOf(String key) {
+		return this.lines.computeIfAbsent(key, (absent) -> new Line(this.services, this.host, absent));
 	}
 
 	/**
@@ -275,6 +291,16 @@ public final class LockEngine implements AutoCloseable {
 		}
 
 		@Override
+		public Hold adopt(SentToken follower, Question question) {
+			Hold hold;
+			do {
+				hold = lineOf(follower.key()).adopt(follower, question);
+			}
+			while (hold == null);
+			return hold;
+		}
+
+		@Override
 		public void won(Grant grant) {
 			LockEngine.this.grants.add(grant);
 		}
@@ -306,9 +332,23 @@ public final class LockEngine implements AutoCloseable {
 
 		@Override
 		public void wake(String key) {
+			tell(key, Line::wake);
+		}
+
+		@Override
+		public void next(String key) {
+			tell(key, Line::next);
+		}
+
+		@Override
+		public void granted(String key, String token, Duration lease) {
+			tell(key, (line) -> line.granted(token, lease));
+		}
+
+		private void tell(String key, Consumer<Line> news) {
 			Line line = LockEngine.this.lines.get(key);
 			if (line != null) {
-				line.wake();
+				news.accept(line);
 			}
 		}
 

@@ -10,20 +10,31 @@ import dev.distlock.internal.store.Token;
  *
  * @param lease the longest lease asked for with it
  * @param doubtful whether a command that could take the key may still arrive
+ * @param ready whether a release may give it the key for a whole lease
  */
-record SentToken(String key, Token token, Duration lease, boolean doubtful) {
+record SentToken(String key, Token token, Duration lease, boolean doubtful, boolean ready) {
 
-	/** A doubtful command may yet take the key, for longer than these terms allow. */
+	SentToken(String key, Token token, Duration lease, boolean doubtful) {
+		this(key, token, lease, doubtful, false);
+	}
+
+	/** Not if the token may yet get the key for longer than these terms allow. */
 	boolean suits(Mode mode, Terms terms) {
-		return this.token.mode().equals(mode) && !(this.doubtful && this.lease.compareTo(terms.lease()) > 0);
+		return this.token.mode().equals(mode)
+				&& !((this.doubtful || this.ready) && this.lease.compareTo(terms.lease()) > 0);
 	}
 
 	SentToken inDoubt() {
-		return new SentToken(this.key, this.token, this.lease, true);
+		return new SentToken(this.key, this.token, this.lease, true, this.ready);
+	}
+
+	SentToken readyFor(Duration asked) {
+		return new SentToken(this.key, this.token, askingFor(asked).lease, this.doubtful, true);
 	}
 
 	SentToken askingFor(Duration asked) {
-		return (asked.compareTo(this.lease) > 0) ? new SentToken(this.key, this.token, asked, this.doubtful) : this;
+		return (asked.compareTo(this.lease) > 0) ? new SentToken(this.key, this.token, asked, this.doubtful, this.ready)
+				: this;
 	}
 
 }

@@ -19,6 +19,16 @@ public record Terms(Duration lease, Duration minHold, @Nullable Duration maxHold
 		return this.maxHold != null || !this.minHold.isZero();
 	}
 
+	/** Whether the store's word, that it has handed the key on, is enough to start on. */
+	boolean allowHandOff() {
+		return this.mode.isExclusive() && !timed();
+	}
+
+	/** A minimum hold ends by expiry, when a bare SET would overtake the queue. */
+	boolean allowFirstTry() {
+		return this.minHold.isZero();
+	}
+
 	/** Returns terms that keep out whomever either would, for at least as long. */
 	public Terms and(Terms others) {
 		Duration longest = (this.maxHold != null && others.maxHold != null) ? longer(this.maxHold, others.maxHold)

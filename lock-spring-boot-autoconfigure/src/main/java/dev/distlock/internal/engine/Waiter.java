@@ -21,6 +21,8 @@ final class Waiter extends CompletableFuture<Hold> {
 
 	final Caller caller;
 
+	final Extras extras;
+
 	final long since;
 
 	/** In nanoseconds. */
@@ -33,11 +35,18 @@ final class Waiter extends CompletableFuture<Hold> {
 	/** Its wait was ended early by a shutdown, so a refusal does not mean busy. */
 	private volatile boolean dismissed;
 
-	Waiter(String key, Terms terms, Caller caller, long since, long waitTime, Consumer<Waiter> onCancel) {
+	/** What came with its key. Both are set before the grant, on the same thread. */
+	private long fencingToken;
+
+	private List<Hold> followers = List.of();
+
+	Waiter(String key, Terms terms, Extras extras, Caller caller, long since, long waitTime,
+			Consumer<Waiter> onCancel) {
 		this.key = key;
 		this.caller = caller;
 		this.onCancel = onCancel;
 		this.terms = terms;
+		this.extras = extras;
 		this.since = since;
 		this.waitTime = waitTime;
 	}
@@ -56,11 +65,16 @@ final class Waiter extends CompletableFuture<Hold> {
 		this.dismissed = true;
 	}
 
-	void grant(Hold hold) {
-		if (!complete(hold)) {
-			hold.giveBack();
-		}
+	void receive(long fencingToken, List<Hold> followers) {
+		this.fencingToken = fencingToken;
+		this.followers = followers;
+	}
 
+	void grant(Services services, Grant grant) {
+		Hold hold = new Hold(services, grant, this.caller, this.fencingToken, this.followers);
+		if (!complete(hold)) {
+			hold.giveBackWithFollowers();
+		}
 	}
 
 	void busy(@Nullable String holder, long now) {

@@ -66,7 +66,7 @@ final class Watchdog {
 	}
 
 	/** The store's clock may run faster than ours, and it counts whole milliseconds. */
-	private static long deadline(long sentAt, long lease) {
+	static long deadline(long sentAt, long lease) {
 		return sentAt + lease - lease / 100 - TimeUnit.MILLISECONDS.toNanos(2);
 	}
 

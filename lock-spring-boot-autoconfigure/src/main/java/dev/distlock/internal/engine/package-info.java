@@ -8,8 +8,9 @@
  * left in the store goes to the {@code Cleaner}.
  * <p>
  * Three rules keep this safe. A lease is counted from before the command that won or
- * renewed it was sent. A wake-up grants nothing: only the answer to our own command does.
- * A token is never used again once a release was sent for it.
+ * renewed it was sent. A message that grants a key may be of any age, so its lease is
+ * counted from before the first command with its token. A token is never used again once
+ * a release was sent for it.
  * <p>
  * No monitor is held while a command is sent, a future is completed or a watcher is told.
  * Monitors are entered in this order: line, grant, and then watchdog or caller.

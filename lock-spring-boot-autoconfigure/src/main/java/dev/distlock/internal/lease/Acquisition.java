@@ -16,9 +16,11 @@ import dev.distlock.LockInterruptedException;
 import dev.distlock.LockUnavailableException;
 import dev.distlock.OnUnavailable;
 import dev.distlock.internal.engine.Caller;
+import dev.distlock.internal.engine.Extras;
 import dev.distlock.internal.engine.Hold;
 import dev.distlock.internal.engine.LockEngine;
 import dev.distlock.internal.engine.Loss;
+import dev.distlock.internal.engine.Terms;
 import dev.distlock.internal.options.LockOptions;
 import dev.distlock.internal.options.LockPlan;
 import dev.distlock.internal.options.Option;
@@ -36,6 +38,9 @@ import org.jspecify.annotations.Nullable;
 public final class Acquisition extends CompletableFuture<DefaultLease> {
 
 	private static final System.Logger LOG = System.getLogger(Acquisition.class.getName());
+
+	/** The store serves nobody else while it takes them. */
+	private static final int MOST_TOGETHER = 250;
 
 	private final LockEngine engine;
 
@@ -205,10 +210,27 @@ public final class Acquisition extends CompletableFuture<DefaultLease> {
 		}
 		Duration left = timeLeft(options);
 		ObservedCaller asking = this.caller;
-		then(this.engine.acquire(key, options.terms(), left.isNegative() ? Duration.ZERO : left, asking), (hold) -> {
-			this.holds[position] = hold;
-			takeFrom(position + 1);
-		}, (failure) -> refused(failure, asking));
+		Extras extras = new Extras(options.get(Option.FENCED), followersOf(position, options.terms()));
+		then(this.engine.acquire(key, options.terms(), extras, left.isNegative() ? Duration.ZERO : left, asking),
+				(hold) -> {
+					int next = position;
+					this.holds[next++] = hold;
+					for (Hold follower : hold.followers()) {
+						this.holds[next++] = follower;
+					}
+					takeFrom(next);
+				}, (failure) -> refused(failure, asking));
+	}
+
+	private List<String> followersOf(int position, Terms terms) {
+		List<String> keys = this.plan.keys();
+		int end = position + 1;
+		while (end < Math.min(keys.size(), position + MOST_TOGETHER) && this.holds[end] == null
+				&& this.plan.optionsOf(keys.get(end)).terms().equals(terms)
+				&& this.engine.canFollow(keys.get(position), terms, keys.get(end))) {
+			end++;
+		}
+		return (end > position + 1) ? keys.subList(position + 1, end) : List.of();
 	}
 
 	/** One failure does not tell an outage from a slow answer, so the probes decide. */

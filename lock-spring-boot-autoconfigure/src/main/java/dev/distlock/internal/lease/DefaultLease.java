@@ -3,6 +3,7 @@ package dev.distlock.internal.lease;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
@@ -19,6 +20,7 @@ import dev.distlock.internal.engine.Watcher;
 import dev.distlock.internal.options.LockOptions;
 import dev.distlock.internal.options.LockPlan;
 import dev.distlock.internal.options.Option;
+import dev.distlock.internal.store.Burst;
 import dev.distlock.internal.store.CallerThread;
 import dev.distlock.internal.store.Mode;
 import dev.distlock.internal.support.Durations;
@@ -324,17 +326,23 @@ public final class DefaultLease implements Lease {
 			return CompletableFuture.completedFuture(null);
 		}
 		CompletableFuture<?>[] releases = new CompletableFuture<?>[this.holds.size()];
-		for (int i = 0; i < releases.length; i++) {
-			Hold hold = this.holds.get(i);
-			boolean waived = this.failed && this.plan.optionsOf(hold.key()).get(Option.MIN_HOLD_ONLY_ON_SUCCESS);
-			releases[i] = hold.release(!waived).thenAccept((loss) -> {
-				toRemove.forEach(hold::unwatch);
-				if (loss != null) {
-					this.lossAtRelease = loss;
-				}
-			});
+		if (releases.length == 1) {
+			releases[0] = release(this.holds.get(0), toRemove);
+		}
+		else {
+			Burst.of(() -> Arrays.setAll(releases, (i) -> release(this.holds.get(i), toRemove)));
 		}
 		return CompletableFuture.allOf(releases).thenApply((done) -> lossToReport());
+	}
+
+	private CompletableFuture<?> release(Hold hold, List<Watcher> toRemove) {
+		boolean waived = this.failed && this.plan.optionsOf(hold.key()).get(Option.MIN_HOLD_ONLY_ON_SUCCESS);
+		return hold.release(!waived).thenAccept((loss) -> {
+			toRemove.forEach(hold::unwatch);
+			if (loss != null) {
+				this.lossAtRelease = loss;
+			}
+		});
 	}
 
 	/**

@@ -7,14 +7,15 @@ import org.jspecify.annotations.Nullable;
 /** The store's answer to a request for a key. */
 public sealed interface Attempt {
 
-	Attempt WON = new Won(0);
+	Attempt WON = new Won(0, 0);
 
 	/**
 	 * The token holds the key for a full lease from before the request was sent.
 	 *
 	 * @param further how many of the approach's further tokens do too, from the first
+	 * @param fencingToken 0 if none was issued
 	 */
-	record Won(int further) implements Attempt {
+	record Won(int further, long fencingToken) implements Attempt {
 	}
 
 	/**

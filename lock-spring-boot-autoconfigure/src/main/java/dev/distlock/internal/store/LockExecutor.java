@@ -16,6 +16,21 @@ public interface LockExecutor extends Inspector, AutoCloseable {
 	/** Takes the key for the token, or extends it if the token has it already. */
 	CompletableFuture<Attempt> acquire(String key, Token token, Duration lease, Approach approach);
 
+	/**
+	 * Whether a first try for one key can take the other too, as a further one. The
+	 * answer may change.
+	 */
+	default boolean takesTogether(String key, String other) {
+		return false;
+	}
+
+	/**
+	 * Answers {@link Listener#next}: if this exclusive token is in the queue, a release
+	 * in the next moments may give it the whole lease.
+	 */
+	default void ready(String key, Token token, Duration lease) {
+	}
+
 	/** Extends a hold to at least the lease. Yields false if the token has none. */
 	CompletableFuture<Boolean> renew(String key, Token token, Duration lease);
 
@@ -73,21 +88,38 @@ public interface LockExecutor extends Inspector, AutoCloseable {
 	 * @param firstTry the token has never been sent, and may take a free key without a
 	 * look at the queue
 	 * @param queue whether to stay in the queue if refused
-	 * @param further more tokens for permits, which a store may let in with the first
+	 * @param routine nothing suggests that the key is free, so the command may be put off
+	 * for a few milliseconds
+	 * @param fenced whether a fencing token is wanted, which a store may issue with the
+	 * win
+	 * @param further what a store may take with the first, in order: more permits of the
+	 * same key, or other keys for exclusive tokens
 	 */
-	record Approach(boolean firstTry, boolean queue, List<Token> further) {
+	record Approach(boolean firstTry, boolean queue, boolean routine, boolean fenced, List<Further> further) {
 
 		public Approach(boolean firstTry, boolean queue) {
-			this(firstTry, queue, List.of());
+			this(firstTry, queue, false, false, List.of());
 		}
 
 	}
 
-	/** Hears of reasons to ask the store again. They are only hints. */
+	/** A key, and the token to take it with. */
+	record Further(String key, Token token) {
+	}
+
+	/** Hears the store's messages, any of which may come late, twice or never. */
 	interface Listener {
 
 		/** The key may have been handed to this instance, or taken from it. */
 		void wake(String key);
+
+		/** This instance has come to the front of the key's queue. */
+		void next(String key);
+
+		/**
+		 * At some time, the key was given to the token with that text, for that lease.
+		 */
+		void granted(String key, String token, Duration lease);
 
 		/** Another server has taken over, which may lack any key. */
 		void moved();

@@ -45,6 +45,18 @@ final class KeyLayout {
 		return companion("~q", key) + this.prefixes.restOf(key);
 	}
 
+	List<String> lockAndQueue(String key) {
+		return List.of(lock(key), queue(key));
+	}
+
+	/** Returns the lock, its queue, and the key that says who is ready for it. */
+	List<String> turnKeys(String key) {
+		String lock = lock(key);
+		String prefix = this.prefixes.prefixOf(key);
+		String tail = tag(lock) + this.prefixes.restOf(key);
+		return List.of(lock, prefix + "~q" + tail, prefix + "~n" + tail);
+	}
+
 	String counter(String key) {
 		return companion("~f", key);
 	}
@@ -64,8 +76,11 @@ final class KeyLayout {
 	}
 
 	private String companion(String kind, String key) {
-		return this.prefixes.prefixOf(key) + kind + '{' + Integer.toString(TAGS[ClusterDriver.slot(lock(key))], 36)
-				+ '}';
+		return this.prefixes.prefixOf(key) + kind + tag(lock(key));
+	}
+
+	private static String tag(String lock) {
+		return '{' + Integer.toString(TAGS[ClusterDriver.slot(lock)], 36) + '}';
 	}
 
 	private static int[] tags() {

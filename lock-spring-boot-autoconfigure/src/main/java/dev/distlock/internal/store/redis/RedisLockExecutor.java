@@ -8,7 +8,6 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Supplier;
 
 import dev.distlock.internal.store.Attempt;
 import dev.distlock.internal.store.Board;
@@ -45,10 +44,18 @@ public final class RedisLockExecutor implements LockExecutor {
 
 	private final KeyLayout layout;
 
+	private final Scripts scripts;
+
+	private final Sharding sharding;
+
+	private final Batch heartbeats;
+
+	private final Batch releases;
+
 	private final boolean acknowledged;
 
-	/** False for one of several nodes, which must all be asked at once. */
-	private final boolean mayBlock;
+	/** False for one of several nodes, which must all be asked at once, key by key. */
+	private final boolean alone;
 
 	private final AtomicBoolean probed = new AtomicBoolean();
 
@@ -58,11 +65,17 @@ public final class RedisLockExecutor implements LockExecutor {
 		this(new Connections(factory, false, limits), prefixes, limits, true);
 	}
 
-	private RedisLockExecutor(Connections connections, Prefixes prefixes, Limits limits, boolean mayBlock) {
+	private RedisLockExecutor(Connections connections, Prefixes prefixes, Limits limits, boolean alone) {
 		this.connections = connections;
 		this.layout = new KeyLayout(prefixes);
 		this.acknowledged = limits.acks() > 0;
-		this.mayBlock = mayBlock;
+		this.alone = alone;
+		this.scripts = new Scripts(connections);
+		this.sharding = new Sharding(connections, this.scripts, prefixes, this.layout);
+		// Replicas confirm a command as a whole, but only a win needs them.
+		this.heartbeats = new Batch(this.scripts, Script.JOIN,
+				() -> alone && !this.acknowledged && this.sharding.isOneServer());
+		this.releases = new Batch(this.scripts, Script.RELEASE, () -> alone && this.sharding.isOneServer());
 	}
 
 	/**
@@ -83,7 +96,7 @@ public final class RedisLockExecutor implements LockExecutor {
 	public CompletableFuture<Attempt> acquire(String key, Token token, Duration lease, Approach approach) {
 		this.connections.inUse();
 		if (this.probed.get()) {
-			return acquire(key, token, lease, approach, this.mayBlock && CallerThread.borrowToTake(key));
+			return acquire(key, token, lease, approach, this.alone && CallerThread.borrowToTake(key));
 		}
 		// No lock is taken where it could not be released.
 		return probe(key).exceptionally((failure) -> {
@@ -95,7 +108,7 @@ public final class RedisLockExecutor implements LockExecutor {
 	}
 
 	private CompletableFuture<Boolean> probe(String key) {
-		return run(Script.PROBE, List.of(this.layout.probe(key))).thenApply((reply) -> {
+		return this.scripts.run(Script.PROBE, List.of(this.layout.probe(key))).thenApply((reply) -> {
 			if (reply.startsWith("TIME ")) {
 				throw new StoreException(StoreException.Kind.DENIED,
 						"Redis does not let scripts call TIME (" + reply.substring(5)
@@ -112,7 +125,11 @@ public final class RedisLockExecutor implements LockExecutor {
 
 	private CompletableFuture<Attempt> acquire(String key, Token token, Duration lease, Approach approach,
 			boolean block) {
-		if (!approach.firstTry() || !token.mode().isExclusive() || this.acknowledged) {
+		boolean mayTakeAtOnce = approach.firstTry() && token.mode().isExclusive();
+		if (mayTakeAtOnce && !approach.further().isEmpty()) {
+			return takeTogether(key, token, lease, approach);
+		}
+		if (!mayTakeAtOnce || approach.fenced() || this.acknowledged) {
 			return join(key, token, lease, approach);
 		}
 		String lock = this.layout.lock(key);
@@ -124,9 +141,25 @@ public final class RedisLockExecutor implements LockExecutor {
 		}
 		// A refusal proves nothing by itself: the SET may have run twice.
 		return set.thenCompose((taken) -> (taken != null) ? CompletableFuture.completedFuture(Attempt.WON)
-				: join(key, token, lease, approach).exceptionally((failure) -> {
-					throw Failures.afterAWrite(failure);
-				}));
+				: Scripts.afterAWrite(join(key, token, lease, approach)));
+	}
+
+	private CompletableFuture<Attempt> takeTogether(String key, Token token, Duration lease, Approach approach) {
+		List<String> locks = new ArrayList<>(List.of(this.layout.lock(key)));
+		List<String> arguments = new ArrayList<>(List.of(millis(lease), token.text()));
+		for (Further further : approach.further()) {
+			locks.add(this.layout.lock(further.key()));
+			arguments.add(further.token().text());
+		}
+		return Scripts.ifRefused(this.scripts.send(Script.TAKE, Script.TAKE.lua(), locks, arguments, false), "no")
+			.thenCompose((taken) -> Script.TAKE.grants(taken)
+					? CompletableFuture.completedFuture(new Attempt.Won(Integer.parseInt(taken) - 1, 0))
+					: Scripts.afterAWrite(join(key, token, lease, approach)));
+	}
+
+	@Override
+	public boolean takesTogether(String key, String other) {
+		return this.alone && this.sharding.areTogether(key, other);
 	}
 
 	private CompletableFuture<Attempt> join(String key, Token token, Duration lease, Approach approach) {
@@ -135,8 +168,20 @@ public final class RedisLockExecutor implements LockExecutor {
 		boolean woken = channel != null && channel.isReliable();
 		List<String> arguments = new ArrayList<>(
 				List.of(this.layout.channelPrefix(), token.text(), millis(lease), approach.queue() ? "wait" : "once"));
-		approach.further().forEach((further) -> arguments.add(further.text()));
-		return withQueue(Script.JOIN, key, arguments, false).thenApply((reply) -> {
+		if (token.mode().isPermit()) {
+			approach.further().forEach((further) -> arguments.add(further.token().text()));
+		}
+		List<String> keys = this.layout.lockAndQueue(key);
+		CompletableFuture<String> sent;
+		if (approach.routine() && approach.further().isEmpty() && this.sharding.isTried(key)) {
+			sent = this.heartbeats.runSoon(keys, arguments);
+		}
+		else {
+			sent = this.scripts.withQueue(Script.JOIN,
+					approach.fenced() ? List.of(keys.get(0), keys.get(1), this.layout.counter(key)) : keys, arguments,
+					false);
+		}
+		return sent.thenApply((reply) -> {
 			String[] parts = reply.split(" ", 3);
 			if (parts[0].equals("busy")) {
 				return refusal(parts, woken, approach.queue());
@@ -144,7 +189,7 @@ public final class RedisLockExecutor implements LockExecutor {
 			if (parts[0].equals("claimed") && !approach.firstTry() && channel != null) {
 				channel.expectWakeUp();
 			}
-			return new Attempt.Won(Integer.parseInt(parts[1]));
+			return new Attempt.Won(Integer.parseInt(parts[1]), Long.parseLong(parts[2]));
 		});
 	}
 
@@ -158,23 +203,36 @@ public final class RedisLockExecutor implements LockExecutor {
 				parts[2].hashCode());
 	}
 
+	/** A grant that is only told of would not have been confirmed by the replicas. */
+	@Override
+	public void ready(String key, Token token, Duration lease) {
+		if (!this.acknowledged) {
+			this.scripts.run(Script.READY, this.layout.turnKeys(key).subList(1, 3), token.text(), millis(lease));
+		}
+	}
+
 	@Override
 	public CompletableFuture<Boolean> renew(String key, Token token, Duration lease) {
-		return run(Script.RENEW, List.of(this.layout.lock(key)), token.text(), millis(lease)).thenApply(YES::equals);
+		return this.scripts.run(Script.RENEW, List.of(this.layout.lock(key)), token.text(), millis(lease))
+			.thenApply(YES::equals);
 	}
 
 	@Override
 	public CompletableFuture<Boolean> release(String key, Token token, Duration keep) {
-		return withQueue(Script.RELEASE, key, List.of(this.layout.channelPrefix(), token.text(), millis(keep)),
-				this.mayBlock && CallerThread.borrowToRelease(token))
+		List<String> keys = this.layout.turnKeys(key);
+		List<String> arguments = List.of(this.layout.channelPrefix(), token.text(), millis(keep));
+		boolean block = this.alone && CallerThread.borrowToRelease(token);
+		return (this.sharding.isTried(key) ? this.releases.runInBurst(keys, arguments, block)
+				: this.scripts.withQueue(Script.RELEASE, keys, arguments, block))
 			.thenApply(YES::equals);
 	}
 
 	@Override
 	public CompletableFuture<Boolean> swap(String key, Token from, Token to, Duration lease) {
 		String lock = this.layout.lock(key);
-		return (to.mode().isExclusive() ? run(Script.SWAP, List.of(lock), from.text(), to.text(), millis(lease))
-				: run(Script.SHARE, List.of(lock, this.layout.queue(key), this.layout.probe(key)),
+		return (to.mode().isExclusive()
+				? this.scripts.run(Script.SWAP, List.of(lock), from.text(), to.text(), millis(lease))
+				: this.scripts.run(Script.SHARE, List.of(lock, this.layout.queue(key), this.layout.probe(key)),
 						this.layout.channelPrefix(), from.text(), to.text()))
 			.thenApply(YES::equals);
 	}
@@ -199,17 +257,19 @@ public final class RedisLockExecutor implements LockExecutor {
 	@Override
 	public CompletableFuture<Long> fence(String key, Token token, long least) {
 		String counter = this.layout.counter(key);
-		return unlessMigrating(
-				run(Script.FENCE, List.of(this.layout.lock(key), counter), token.text(), Long.toString(least)),
-				() -> run(Script.COUNT, List.of(counter), Long.toString(least)).thenCompose(
-						(number) -> renew(key, token, Duration.ZERO).thenApply((held) -> held ? number : "no")))
+		return Scripts
+			.unlessMigrating(
+					this.scripts.run(Script.FENCE, List.of(this.layout.lock(key), counter), token.text(),
+							Long.toString(least)),
+					() -> this.scripts.run(Script.COUNT, List.of(counter), Long.toString(least))
+						.thenCompose(
+								(number) -> renew(key, token, Duration.ZERO).thenApply((held) -> held ? number : "no")))
 			.thenApply((reply) -> Script.FENCE.grants(reply) ? Long.parseLong(reply) : 0);
 	}
 
 	@Override
 	public Runnable start(String instanceId, Listener listener) {
-		WakeChannel channel = new WakeChannel(this.layout.channelPrefix() + instanceId,
-				(lock) -> this.layout.forEachKeyOf(lock, listener::wake));
+		WakeChannel channel = new WakeChannel(this.layout, instanceId, listener);
 		channel.start(this.connections.start(() -> {
 			channel.subscribeAgain();
 			listener.moved();
@@ -232,7 +292,8 @@ public final class RedisLockExecutor implements LockExecutor {
 	@Override
 	public CompletableFuture<Snapshot> inspect(String key) {
 		this.connections.inUse();
-		return withQueue(Script.INSPECT, key, List.of(), false).thenApply(RedisLockExecutor::snapshot);
+		return this.scripts.withQueue(Script.INSPECT, this.layout.lockAndQueue(key), List.of(), false)
+			.thenApply(RedisLockExecutor::snapshot);
 	}
 
 	private static Snapshot snapshot(String reply) {
@@ -253,7 +314,9 @@ public final class RedisLockExecutor implements LockExecutor {
 	@Override
 	public CompletableFuture<Boolean> evict(String key, Token token) {
 		this.connections.inUse();
-		return withQueue(Script.EVICT, key, List.of(this.layout.channelPrefix(), token.text(), "0"), false)
+		return this.scripts
+			.withQueue(Script.EVICT, this.layout.turnKeys(key), List.of(this.layout.channelPrefix(), token.text(), "0"),
+					false)
 			.thenApply(YES::equals);
 	}
 
@@ -271,33 +334,6 @@ public final class RedisLockExecutor implements LockExecutor {
 	@Override
 	public void close() {
 		this.connections.close();
-	}
-
-	private CompletableFuture<String> withQueue(Script script, String key, List<String> arguments, boolean block) {
-		String lock = this.layout.lock(key);
-		return unlessMigrating(
-				send(script, new Command.Eval(script.lua(), List.of(lock, this.layout.queue(key)), arguments, false),
-						block),
-				() -> send(script, new Command.Eval(script.unqueued(), List.of(lock), arguments, false), false));
-	}
-
-	/** While a slot migrates, only a script with one key is sure to run. */
-	private static CompletableFuture<String> unlessMigrating(CompletableFuture<String> sent,
-			Supplier<CompletableFuture<String>> otherwise) {
-		return sent.exceptionallyCompose((failure) -> {
-			String reply = Failures.replyIn(failure);
-			return (reply.startsWith("TRYAGAIN") || reply.contains("non local key")) ? otherwise.get() : sent;
-		});
-	}
-
-	private CompletableFuture<String> run(Script script, List<String> keys, String... arguments) {
-		return send(script, new Command.Eval(script.lua(), keys, List.of(arguments), false), false);
-	}
-
-	private CompletableFuture<String> send(Script script, Command.Eval command, boolean block) {
-		return this.connections.current()
-			.send(command.keys().get(0), command, script::grants, block)
-			.thenApply(Objects::requireNonNull);
 	}
 
 	private static String millis(Duration time) {

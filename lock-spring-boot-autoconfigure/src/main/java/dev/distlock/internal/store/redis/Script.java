@@ -3,7 +3,7 @@ package dev.distlock.internal.store.redis;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
-import java.util.List;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 import org.springframework.core.io.ClassPathResource;
@@ -13,40 +13,50 @@ import org.springframework.data.redis.core.script.RedisScript;
 @SuppressWarnings("ImmutableEnumChecker")
 enum Script {
 
-	PROBE("probe"), POST("post"), REPORTS("reports"), RENEW("token", "holders", "renew"),
-	FENCE("token", "holders", "fence"), COUNT("token", "holders", "count"), SWAP("token", "holders", "swap"),
+	PROBE("probe"), POST("post"), REPORTS("reports"), TAKE("take"), READY("token", "ready"),
+
+	RENEW("token", "holders", "renew"), SWAP("token", "holders", "swap"),
+
+	FENCE("token", "holders", "counter", "fence"), COUNT("token", "holders", "counter", "count"),
+
 	SHARE("token", "holders", "capacity", "queue", "share"),
 
-	JOIN("token", "holders", "capacity", "queue", "join"),
-	RELEASE("uncontended", "token", "holders", "capacity", "queue", "release"),
-	INSPECT("token", "holders", "capacity", "queue", "inspect"),
-	EVICT("token", "holders", "capacity", "queue", "evict", "release");
+	JOIN("token", "holders", "capacity", "queue", "counter", "join"),
 
-	private final RedisScript<String> unqueued;
+	RELEASE("uncontended", "token", "holders", "capacity", "queue", "turns", "release"),
+
+	INSPECT("token", "holders", "capacity", "queue", "inspect"),
+
+	EVICT("token", "holders", "capacity", "queue", "turns", "evict", "release");
 
 	private final RedisScript<String> lua;
 
+	private final RedisScript<String> unqueued;
+
+	private final RedisScript<String> each;
+
 	Script(String... files) {
-		this.lua = load(List.of(files));
-		this.unqueued = !List.of(files).contains("queue") ? this.lua
-				: load(Stream.of(files)
-					.filter((file) -> !file.equals("uncontended"))
-					.map((file) -> file.equals("queue") ? "unqueued" : file)
-					.toList());
+		String source = read(Stream.of(files));
+		this.lua = load(source);
+		this.unqueued = load(read(Stream.of(files)
+			.filter((file) -> !file.equals("uncontended"))
+			.map((file) -> file.equals("queue") ? "unqueued" : file)));
+		this.each = load("local function once(KEYS, ARGV)\n" + source + "end\n" + read(Stream.of("each")));
 	}
 
-	private static RedisScript<String> load(List<String> files) {
-		StringBuilder text = new StringBuilder();
-		for (String file : files) {
+	private static String read(Stream<String> files) {
+		return files.map((file) -> {
 			try {
-				text.append(
-						new ClassPathResource(file + ".lua", Script.class).getContentAsString(StandardCharsets.UTF_8));
+				return new ClassPathResource(file + ".lua", Script.class).getContentAsString(StandardCharsets.UTF_8);
 			}
 			catch (IOException ex) {
 				throw new UncheckedIOException(ex);
 			}
-		}
-		return new Loaded(text.toString(), RedisScript.of(text.toString()).getSha1());
+		}).collect(Collectors.joining());
+	}
+
+	private static RedisScript<String> load(String source) {
+		return new Loaded(source, RedisScript.of(source).getSha1());
 	}
 
 	RedisScript<String> lua() {
@@ -58,12 +68,19 @@ enum Script {
 		return this.unqueued;
 	}
 
+	/** Returns the form that runs for several locks, as {@code each.lua} describes. */
+	RedisScript<String> each() {
+		return this.each;
+	}
+
 	/**
 	 * Whether the script, with this reply, has written something that a holder relies on.
 	 */
 	boolean grants(String reply) {
-		return (this == JOIN || this == RENEW || this == FENCE || this == COUNT || this == SWAP || this == SHARE)
-				&& !reply.equals("no") && !reply.startsWith("busy");
+		return switch (this) {
+			case TAKE, JOIN, RENEW, FENCE, COUNT, SWAP, SHARE -> !reply.equals("no") && !reply.startsWith("busy");
+			case PROBE, POST, REPORTS, READY, RELEASE, INSPECT, EVICT -> false;
+		};
 	}
 
 	/** Spring's own implementation takes a lock on every read of the digest. */

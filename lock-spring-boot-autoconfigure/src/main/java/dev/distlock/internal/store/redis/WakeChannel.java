@@ -1,11 +1,15 @@
 package dev.distlock.internal.store.redis;
 
 import java.lang.System.Logger.Level;
+import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
+import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.internal.store.redis.transport.Driver;
 import dev.distlock.internal.store.redis.transport.Transport;
 import dev.distlock.internal.support.Threads;
@@ -28,9 +32,15 @@ final class WakeChannel {
 
 	private static final long DISTRUST = TimeUnit.SECONDS.toNanos(5);
 
+	/** What {@code turns.lua} publishes. */
+	private static final Pattern TURN = Pattern.compile("(?:next|granted (\\d{1,18}) ([^\\n]+))\\n(.*)",
+			Pattern.DOTALL);
+
 	private final String name;
 
-	private final Consumer<String> listener;
+	private final KeyLayout layout;
+
+	private final LockExecutor.Listener listener;
 
 	private final CountDownLatch closed = new CountDownLatch(1);
 
@@ -53,8 +63,9 @@ final class WakeChannel {
 
 	private boolean warned;
 
-	WakeChannel(String name, Consumer<String> listener) {
-		this.name = name;
+	WakeChannel(KeyLayout layout, String instanceId, LockExecutor.Listener listener) {
+		this.name = layout.channelPrefix() + instanceId;
+		this.layout = layout;
 		this.listener = listener;
 	}
 
@@ -103,12 +114,28 @@ final class WakeChannel {
 		}
 	}
 
-	private void hear(String message) {
-		synchronized (this) {
-			this.heard++;
-			this.heardAt = System.nanoTime();
+	private void hear(String channel, String message) {
+		if (channel.equals(this.name)) {
+			count();
+			this.layout.forEachKeyOf(message, this.listener::wake);
+			return;
 		}
-		this.listener.accept(message);
+		Matcher turn = TURN.matcher(message);
+		if (!turn.matches()) {
+			return;
+		}
+		if (turn.group(1) == null) {
+			this.layout.forEachKeyOf(turn.group(3), this.listener::next);
+			return;
+		}
+		count();
+		Duration lease = Duration.ofMillis(Long.parseLong(turn.group(1)));
+		this.layout.forEachKeyOf(turn.group(3), (key) -> this.listener.granted(key, turn.group(2), lease));
+	}
+
+	private synchronized void count() {
+		this.heard++;
+		this.heardAt = System.nanoTime();
 	}
 
 	void subscribeAgain() {
@@ -139,7 +166,8 @@ final class WakeChannel {
 		});
 		try {
 			if (this.closed.getCount() > 0) {
-				transport.listen(new Driver.Subscription(this.name, () -> this.subscribed = true, this::hear, end));
+				transport.listen(new Driver.Subscription(List.of(this.name, this.name + ":turn"),
+						() -> this.subscribed = true, this::hear, end));
 			}
 		}
 		catch (RuntimeException ex) {

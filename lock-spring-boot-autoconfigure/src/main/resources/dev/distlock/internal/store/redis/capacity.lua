@@ -1,29 +1,64 @@
--- How many may hold KEYS[1] at once. It follows holders.lua.
+-- Who fits beside the holders of KEYS[1]. It follows holders.lua.
+--
+-- Among many shared holders stands a summary, in the form of a token: none of them allows
+-- fewer holders than it does, or counts as more. Its score is 0. So a script that knows no
+-- summary removes it as expired, before it lets anybody in.
+local SUMMARY, MANY = 'summary:0:0:', 16
 
--- Counts the token in, and says whether it fits.
-local function with(token, count, capacity)
-  local allows, weight = sharing(token)
-  count, capacity = count + weight, math.min(capacity, allows or 1)
-  return count <= capacity, count, capacity
+local function is_summary(member)
+  return instance_of(member) == '0'
 end
 
--- The number of holders, and how many the strictest of them allows.
-local function occupancy()
+-- Reads every holder, and sums them up for the next time if there are many.
+local function fits_by_count(token, summary)
+  local sharers = redis.call('ZRANGE', KEYS[1], summary and 1 or 0, -1)
+  sharers[#sharers + 1] = token
+  local count, capacity = 0, math.huge
+  for _, sharer in ipairs(sharers) do
+    local allows, weight = sharing(sharer)
+    count, capacity = count + weight, math.min(capacity, allows or 1)
+  end
+  if count > capacity then
+    return false
+  end
+  if summary then
+    redis.call('ZREM', KEYS[1], summary)
+  end
+  if #sharers > MANY then
+    local mode = capacity < math.huge and string.format('%.0f', capacity) or count > #sharers and '00' or '0'
+    redis.call('ZADD', KEYS[1], 0, SUMMARY .. mode)
+  end
+  return true
+end
+
+-- Whether the token may enter. If so, the summary stays true once it has.
+local function fits(token)
   local found = kind()
-  if found == 'none' then
-    return 0, math.huge
-  elseif found ~= 'zset' then
-    return 1, 1
+  if found ~= 'zset' then
+    return found == 'none'
   end
   -- Somebody else's sorted set is busy, and is left untouched.
-  if not sharing(redis.call('ZRANGE', KEYS[1], 0, 0)[1]) then
-    return 1, 1
+  local first = redis.call('ZRANGE', KEYS[1], 0, 0)[1]
+  if not sharing(first) then
+    return false
   end
-  redis.call('ZREMRANGEBYSCORE', KEYS[1], '-inf', now())
-  local _, count, capacity = true, 0, math.huge
-  for _, sharer in ipairs(redis.call('ZRANGE', KEYS[1], 0, -1)) do
-    _, count, capacity = with(sharer, count, capacity)
+  redis.call('ZREMRANGEBYSCORE', KEYS[1], '(0', now())
+
+  local summary = is_summary(first) and first
+  local function reaches(count)
+    local rank = summary and count or count - 1
+    return count < math.huge and #redis.call('ZRANGE', KEYS[1], rank, rank) > 0
   end
-  return count, capacity
+  local allows, weight = sharing(token)
+  if reaches(allows or 1) then
+    return false
+  end
+  if summary and allows then
+    local fewest, heaviest = sharing(summary)
+    if fewest <= allows and heaviest >= weight and not reaches(fewest) then
+      return true
+    end
+  end
+  return fits_by_count(token, summary)
 end
 

@@ -1,20 +1,18 @@
 -- Takes the lock if it is this token's turn, or else joins the queue.
--- Keys: lock, queue. Arguments: channel prefix, token, lease in ms, "wait" or "once", and
--- further tokens for permits, which enter too while they fit and nobody waits.
--- Replies: "won <how many further tokens entered>", "claimed <the same>" if the lock was
--- the token's already, or "busy <ms until a hold ends, or -1> <a holder's token, if known>".
+-- Keys: lock, queue, and the counter if a fencing token is wanted.
+-- Arguments: channel prefix, token, lease in ms, "wait" or "once", and further tokens for
+-- permits, which enter too while they fit and nobody waits.
+-- Replies: "won <how many further tokens entered> <fencing token, or 0>", "claimed <the
+-- same>" if the lock was the token's already, or "busy <ms until a hold ends, or -1> <a
+-- holder's token, if known>".
 local token, lease, stay = ARGV[2], tonumber(ARGV[3]), ARGV[4] == 'wait'
 
 local function further()
   if #ARGV == 4 or #live_entries() > 0 then
     return 0
   end
-  local fits, count, capacity = true, occupancy()
   for i = 5, #ARGV do
-    if not holds(ARGV[i]) then
-      fits, count, capacity = with(ARGV[i], count, capacity)
-    end
-    if not fits then
+    if not holds(ARGV[i]) and not fits(ARGV[i]) then
       return i - 5
     end
     put(ARGV[i], lease)
@@ -22,19 +20,34 @@ local function further()
   return #ARGV - 4
 end
 
-if holds(token) then
+local function fence()
+  local issued = number_after(redis.call('GET', KEYS[3]), 1)
+  redis.call('SET', KEYS[3], issued)
+  return issued
+end
+
+local function enter(how)
   extend(token, lease)
-  return 'claimed ' .. further()
+  -- The lock is won whatever is wrong with the counter. Asking again will show what.
+  local fenced, issued = false, 0
+  if #KEYS == 3 then
+    fenced, issued = pcall(fence)
+  end
+  return how .. ' ' .. further() .. ' ' .. (fenced and issued or 0)
+end
+
+if holds(token) then
+  return enter('claimed')
 end
 if superseded(token) then
   return 'busy -1 '
 end
 enqueue(token)
-if kind() ~= 'string' then
+-- Only then is the queue read, which costs more with each instance in it.
+if fits(token) then
   hand_off(token)
   if holds(token) then
-    extend(token, lease)
-    return 'won ' .. further()
+    return enter('won')
   end
 end
 
@@ -49,9 +62,10 @@ local found, ttl, holder = kind(), redis.call('PTTL', KEYS[1]), ''
 if found == 'string' then
   holder = redis.call('GETRANGE', KEYS[1], 0, 511)
 elseif found == 'zset' then
-  local first = redis.call('ZRANGE', KEYS[1], 0, 0, 'WITHSCORES')
-  if sharing(first[1]) then
-    holder, ttl = first[1], first[2] - now()
+  local first = redis.call('ZRANGE', KEYS[1], 0, 1, 'WITHSCORES')
+  local at = first[3] and is_summary(first[1]) and 3 or 1
+  if sharing(first[at]) then
+    holder, ttl = first[at], first[at + 1] - now()
   end
 end
 return string.format('busy %.0f ', ttl) .. holder

@@ -45,25 +45,22 @@ local function dequeue(token)
   end
 end
 
--- Gives the key to the front of the queue, for as many entries as fit. Each has the claim
--- time to come for it. All are woken but the caller, which reads the reply.
-local function hand_off(caller)
-  local entries = live_entries()
-  if #entries == 0 then
-    return
-  end
-  local fits, count, capacity = true, occupancy()
-  for _, entry in ipairs(entries) do
-    fits, count, capacity = with(entry.token, count, capacity)
-    if not fits then
-      return
+-- Gives the key to the front of the queue, for as many entries as fit. Unless `grant` gives
+-- it one for good, each has the claim time to come for it, and all are woken but the
+-- caller, which reads the reply. Returns the token that this has moved to the front, if any.
+local function hand_off(caller, grant)
+  for place, entry in ipairs(live_entries()) do
+    if not fits(entry.token) then
+      return place > 1 and entry.token
     end
-    put(entry.token, CLAIM_MILLIS)
+    if not (grant and grant(entry.token)) then
+      put(entry.token, CLAIM_MILLIS)
+      if entry.token ~= caller then
+        -- Channels may be denied; waiters also poll.
+        redis.pcall('PUBLISH', ARGV[1] .. instance_of(entry.token), KEYS[1])
+      end
+    end
     redis.call('HDEL', KEYS[2], instance_of(entry.token))
-    if entry.token ~= caller then
-      -- Channels may be denied; waiters also poll.
-      redis.pcall('PUBLISH', ARGV[1] .. instance_of(entry.token), KEYS[1])
-    end
   end
 end
 

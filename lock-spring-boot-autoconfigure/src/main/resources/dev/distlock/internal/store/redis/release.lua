@@ -1,5 +1,6 @@
 -- Removes the token from the lock and from the queue, and hands the lock on.
--- Keys: lock, queue. Arguments: channel prefix, token, ms for which to keep others out.
+-- Keys: lock, queue, readiness.
+-- Arguments: channel prefix, token, ms for which to keep others out.
 -- Replies: "yes" if the token held the lock, or "no".
 local token, keep = ARGV[2], tonumber(ARGV[3])
 
@@ -24,5 +25,5 @@ elseif keep == 0 then
 end
 
 -- It fails if the slot is migrating. The release stands, and waiters also poll.
-pcall(hand_off, token)
+pcall(pass_turn, token)
 return held and 'yes' or 'no'

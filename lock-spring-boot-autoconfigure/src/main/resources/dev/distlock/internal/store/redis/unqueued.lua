@@ -8,7 +8,7 @@ local function dequeue() asking = nil end
 local function live_entries() return {} end
 
 local function hand_off()
-  if asking and with(asking, occupancy()) then
+  if asking and fits(asking) then
     put(asking, ARGV[3])
   end
 end

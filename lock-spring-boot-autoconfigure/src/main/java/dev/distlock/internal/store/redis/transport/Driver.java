@@ -1,8 +1,9 @@
 package dev.distlock.internal.store.redis.transport;
 
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BiConsumer;
 import java.util.function.BooleanSupplier;
-import java.util.function.Consumer;
 import java.util.function.Function;
 
 import org.jspecify.annotations.Nullable;
@@ -81,11 +82,12 @@ public interface Driver {
 	}
 
 	/**
-	 * A channel, and what to do with it.
+	 * Channels, and what to do with them.
 	 *
+	 * @param onMessage is given the channel and the message
 	 * @param ended completed by either side
 	 */
-	record Subscription(String channel, Runnable onSubscribed, Consumer<String> onMessage,
+	record Subscription(List<String> channels, Runnable onSubscribed, BiConsumer<String, String> onMessage,
 			CompletableFuture<Boolean> ended) {
 	}
 

@@ -1,6 +1,5 @@
 package dev.distlock.internal.store.redis.transport;
 
-import java.nio.charset.StandardCharsets;
 import java.util.function.Function;
 
 import dev.distlock.internal.store.redis.transport.Driver.Wire;
@@ -9,6 +8,7 @@ import org.reactivestreams.Subscription;
 
 import org.springframework.data.redis.connection.RedisConnection;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.springframework.data.redis.serializer.RedisSerializer;
 
 /** Uses any factory as the application does, and leaves routing to its client. */
 public final class FactoryDriver extends BlockingNode {
@@ -30,10 +30,11 @@ public final class FactoryDriver extends BlockingNode {
 	@Override
 	public void listen(Subscription subscription) {
 		try (RedisConnection connection = this.factory.getConnection()) {
+			RedisSerializer<String> text = RedisSerializer.string();
 			connection.subscribe(
 					(message, pattern) -> subscription.onMessage()
-						.accept(new String(message.getBody(), StandardCharsets.UTF_8)),
-					subscription.channel().getBytes(StandardCharsets.UTF_8));
+						.accept(text.deserialize(message.getChannel()), text.deserialize(message.getBody())),
+					subscription.channels().stream().map(text::serialize).toArray(byte[][]::new));
 			subscription.onSubscribed().run();
 			Waits.join(subscription.ended());
 		}

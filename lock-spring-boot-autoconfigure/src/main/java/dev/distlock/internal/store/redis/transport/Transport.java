@@ -56,7 +56,7 @@ public final class Transport {
 
 	/** Blocks until the subscription breaks or is ended. */
 	public void listen(Driver.Subscription subscription) {
-		Waits.join(this.driver.get()).nodeFor(subscription.channel()).listen(subscription);
+		Waits.join(this.driver.get()).nodeFor(subscription.channels().get(0)).listen(subscription);
 	}
 
 	public void close() {

@@ -104,15 +104,17 @@ final class JedisNode extends BlockingNode {
 					// Jedis connects again if it was disconnected before it could
 					// subscribe.
 					subscription.ended().thenRun(connection::disconnect);
-					subscription.onSubscribed().run();
+					if (count == subscription.channels().size()) {
+						subscription.onSubscribed().run();
+					}
 				}
 
 				@Override
 				public void onMessage(String channel, String message) {
-					subscription.onMessage().accept(message);
+					subscription.onMessage().accept(channel, message);
 				}
 
-			}.proceed(connection, subscription.channel());
+			}.proceed(connection, subscription.channels().toArray(String[]::new));
 		}
 		finally {
 			// Its replies may be out of step, so the pool must not lend it again.

@@ -5,7 +5,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Consumer;
+import java.util.function.BiConsumer;
 
 import dev.distlock.internal.support.TimeLimits;
 import dev.distlock.internal.support.Waits;
@@ -71,14 +71,14 @@ final class Connector {
 	}
 
 	/** The subscription ends with the connection, which the caller must close. */
-	StatefulRedisPubSubConnection<String, String> subscriber(RedisURI uri, Consumer<String> onMessage,
+	StatefulRedisPubSubConnection<String, String> subscriber(RedisURI uri, BiConsumer<String, String> onMessage,
 			Runnable onDrop) {
 		StatefulRedisPubSubConnection<String, String> connection = this.client.connectPubSub(uri);
 		connection.addListener(new RedisPubSubAdapter<>() {
 
 			@Override
 			public void message(String channel, String message) {
-				onMessage.accept(message);
+				onMessage.accept(channel, message);
 			}
 
 		});

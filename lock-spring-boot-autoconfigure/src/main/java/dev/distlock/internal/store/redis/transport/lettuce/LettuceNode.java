@@ -55,7 +55,7 @@ final class LettuceNode implements Driver.Node {
 	public void listen(Driver.Subscription subscription) {
 		try (var connection = this.connector.subscriber(this.address.get(), subscription.onMessage(),
 				() -> subscription.ended().complete(true))) {
-			connection.sync().subscribe(subscription.channel());
+			connection.sync().subscribe(subscription.channels().toArray(String[]::new));
 			subscription.onSubscribed().run();
 			Waits.join(subscription.ended());
 		}

@@ -63,8 +63,9 @@ final class SentinelWatch {
 		Answer last = null;
 		do {
 			try (var questions = this.connector.client.connectSentinel(sentinel);
-					var announcements = this.connector.subscriber(sentinel, (message) -> news.release(), () -> {
-					})) {
+					var announcements = this.connector.subscriber(sentinel, (channel, message) -> news.release(),
+							() -> {
+							})) {
 				announcements.async().subscribe("+switch-master", "+promoted-slave");
 				do {
 					Answer answer = ask(questions.sync());

@@ -1,0 +1,26 @@
+package dev.distlock.internal.engine;
+
+import java.util.List;
+
+import dev.distlock.internal.store.LockExecutor;
+
+/**
+ * A line's command that is on its way.
+ *
+ * @param asker the waiter that was first in the line
+ * @param firstUse whether the token has never been sent before
+ * @param further more permits of the key, or the asker's followers
+ */
+record Question(Waiter asker, SentToken sent, boolean firstUse, List<SentToken> further, long sentAt) {
+
+	Terms terms() {
+		return this.asker.terms;
+	}
+
+	LockExecutor.Approach approach(boolean firstTry, boolean queue, boolean routine) {
+		return new LockExecutor.Approach(firstTry, queue, routine, this.asker.extras.fenced(), this.further.isEmpty()
+				? List.of()
+				: this.further.stream().map((more) -> new LockExecutor.Further(more.key(), more.token())).toList());
+	}
+
+}

@@ -1,0 +1,61 @@
+package dev.distlock.internal.store.redis;
+
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+
+import dev.distlock.internal.store.redis.transport.Command;
+import dev.distlock.internal.store.redis.transport.Failures;
+
+import org.springframework.data.redis.core.script.RedisScript;
+
+/** Sends each script to the master of its first key. */
+final class Scripts {
+
+	private final Connections connections;
+
+	Scripts(Connections connections) {
+		this.connections = connections;
+	}
+
+	CompletableFuture<String> run(Script script, List<String> keys, String... arguments) {
+		return send(script, script.lua(), keys, List.of(arguments), false);
+	}
+
+	/** The lock is the first key. If the others cannot be had, it runs without them. */
+	CompletableFuture<String> withQueue(Script script, List<String> keys, List<String> arguments, boolean block) {
+		return unlessMigrating(send(script, script.lua(), keys, arguments, block),
+				() -> send(script, script.unqueued(), keys.subList(0, 1), arguments, false));
+	}
+
+	/** While a slot migrates, only a script with one key is sure to run. */
+	static CompletableFuture<String> unlessMigrating(CompletableFuture<String> sent,
+			Supplier<CompletableFuture<String>> otherwise) {
+		return sent.exceptionallyCompose((failure) -> {
+			String reply = Failures.replyIn(failure);
+			return (reply.startsWith("TRYAGAIN") || reply.contains("non local key")) ? otherwise.get() : sent;
+		});
+	}
+
+	/** For a script on several locks, whose errors each lock's own command will show. */
+	static CompletableFuture<String> ifRefused(CompletableFuture<String> sent, String reply) {
+		return sent.exceptionallyCompose(
+				(failure) -> Failures.replyIn(failure).isEmpty() ? sent : CompletableFuture.completedFuture(reply));
+	}
+
+	/** For a command that follows one which may have written. */
+	static <T> CompletableFuture<T> afterAWrite(CompletableFuture<T> sent) {
+		return sent.exceptionally((failure) -> {
+			throw Failures.afterAWrite(failure);
+		});
+	}
+
+	CompletableFuture<String> send(Script script, RedisScript<String> form, List<String> keys, List<String> arguments,
+			boolean block) {
+		return this.connections.current()
+			.send(keys.get(0), new Command.Eval(form, keys, arguments, false), script::grants, block)
+			.thenApply(Objects::requireNonNull);
+	}
+
+}
