@@ -2,6 +2,7 @@ package dev.distlock.faults;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.Queue;
 import java.util.Random;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -173,11 +174,11 @@ class NetworkTests extends FaultTestCase {
 			.toList();
 		Future<Boolean> live = queue(connect(this.redis.settings()), this.redis);
 		this.relay.cut();
-		this.redis.call(Jedis::configResetStat);
+		Queue<String> heard = this.redis.overhear(this.rig);
 		holder.close();
 		assertThat(live.get()).isTrue();
-		// Each grant is published, and a dead instance sits on one for a second.
-		assertThat(this.redis.calls("publish")).isBetween(1L, 2L);
+		// Each reservation is published, and a dead instance sits on one for a second.
+		assertThat(heard).filteredOn((message) -> message.endsWith(" lock:key")).hasSizeBetween(1, 2);
 		doomed.forEach((waiter) -> waiter.cancel(true));
 	}
 

@@ -40,7 +40,7 @@ class TurnTests extends FaultTestCase {
 			.stream()
 			.map(CompletableFuture::join)
 			.toList();
-		assertThat(this.redis.<Long>call((it) -> it.zcard("lock:key"))).isEqualTo(600);
+		assertThat(this.redis.<Long>call((it) -> it.zcount("lock:key", "(0", "+inf"))).isEqualTo(600);
 		far.delay(Duration.ZERO, Duration.ZERO);
 		leases.forEach(Lease::close);
 		assertThat(this.redis.keys("*")).isEmpty();

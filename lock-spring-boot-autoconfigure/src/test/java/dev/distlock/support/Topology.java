@@ -2,11 +2,15 @@ package dev.distlock.support;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Queue;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Executors;
 import java.util.function.Function;
 
 import redis.clients.jedis.Jedis;
+import redis.clients.jedis.JedisPubSub;
 import redis.clients.jedis.exceptions.JedisMovedDataException;
 
 /** Running servers, as an application and as an operator see them. */
@@ -42,10 +46,13 @@ public interface Topology extends AutoCloseable {
 		return onMasters(command).get(0);
 	}
 
-	/** Leaves out the fleet view's reports, which come and go by the clock. */
+	/**
+	 * Leaves out the fleet view's reports and the trial keys, which come and go by the
+	 * clock.
+	 */
 	default Set<String> keys(String pattern) {
 		Set<String> keys = keysWithReports(pattern);
-		keys.removeIf((key) -> key.contains("~r{"));
+		keys.removeIf((key) -> key.contains("~r{") || key.matches(".*~t[-0-9a-f]{36}"));
 		return keys;
 	}
 
@@ -68,6 +75,21 @@ public interface Topology extends AutoCloseable {
 	/** Waits until that many instances listen for wake-ups. */
 	default void awaitListeners(int count) {
 		Rig.eventually().until(() -> call((redis) -> redis.pubsubChannels("*:turn")).size() == count);
+	}
+
+	/** Collects every message from now on, after its channel and a space. */
+	default Queue<String> overhear(Rig rig) {
+		Queue<String> messages = new ConcurrentLinkedQueue<>();
+		Jedis listener = rig.own(connectToMasters().get(0));
+		JedisPubSub subscription = new JedisPubSub() {
+			@Override
+			public void onPMessage(String pattern, String channel, String message) {
+				messages.add(channel + " " + message);
+			}
+		};
+		rig.async(Executors.callable(() -> listener.psubscribe(subscription, "*")));
+		Rig.eventually().until(() -> call(Jedis::pubsubNumPat) > 0);
+		return messages;
 	}
 
 	/** Counts the calls of a command, those from scripts included. */

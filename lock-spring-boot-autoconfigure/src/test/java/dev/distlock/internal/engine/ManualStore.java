@@ -2,10 +2,11 @@ package dev.distlock.internal.engine;
 
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.function.Consumer;
 
 import dev.distlock.internal.store.Attempt;
 import dev.distlock.internal.store.Board;
@@ -32,7 +33,14 @@ public final class ManualStore implements LockExecutor {
 
 	final Queue<CompletableFuture<Boolean>> probes = new ArrayDeque<>();
 
-	Consumer<String> wakeUp;
+	final Queue<Call<Boolean>> readies = new ArrayDeque<>();
+
+	/** How each key was asked for, in order. */
+	public final List<Approach> approaches = new ArrayList<>();
+
+	public boolean together;
+
+	Listener listener;
 
 	@Override
 	public Capabilities capabilities() {
@@ -41,7 +49,18 @@ public final class ManualStore implements LockExecutor {
 
 	@Override
 	public CompletableFuture<Attempt> acquire(String key, Token token, Duration lease, Approach approach) {
+		this.approaches.add(approach);
 		return record(this.acquires, token, lease);
+	}
+
+	@Override
+	public boolean takesTogether(String key, String other) {
+		return this.together;
+	}
+
+	@Override
+	public void ready(String key, Token token, Duration lease) {
+		record(this.readies, token, lease);
 	}
 
 	@Override
@@ -73,8 +92,8 @@ public final class ManualStore implements LockExecutor {
 
 	@Override
 	public Runnable start(String instanceId, Listener listener) {
-		this.wakeUp = listener::wake;
-		return () -> this.wakeUp = null;
+		this.listener = listener;
+		return () -> this.listener = null;
 	}
 
 	@Override

@@ -189,7 +189,7 @@ class ScheduleTests {
 	@Test
 	void wakeUpGrantsNothingAndIsNotLostDuringACommand() {
 		CompletableFuture<Hold> waiter = ask(TERMS, 3000);
-		this.store.wakeUp.accept("key");
+		this.store.listener.wake("key");
 		Token token = this.store.acquires.remove().answer(QUEUED);
 		assertThat(waiter).isNotDone();
 		assertThat(this.store.acquires.remove().answer(Attempt.WON)).isEqualTo(token);

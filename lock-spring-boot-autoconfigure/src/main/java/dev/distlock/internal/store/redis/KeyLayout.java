@@ -2,6 +2,7 @@ package dev.distlock.internal.store.redis;
 
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import java.util.function.Consumer;
 
 import dev.distlock.internal.store.Prefixes;
@@ -63,6 +64,11 @@ final class KeyLayout {
 
 	String probe(String key) {
 		return companion("~p", key);
+	}
+
+	/** Returns a new name, which may lie on any server. */
+	String trial() {
+		return this.prefixes.main() + "~t" + UUID.randomUUID();
 	}
 
 	/** Returns the keys of a topic's reports and of their authors, in one slot. */

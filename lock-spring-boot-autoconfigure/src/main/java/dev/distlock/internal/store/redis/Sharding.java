@@ -3,11 +3,10 @@ package dev.distlock.internal.store.redis;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 import dev.distlock.internal.store.Prefixes;
 import dev.distlock.internal.store.redis.transport.ClusterDriver;
@@ -79,9 +78,7 @@ final class Sharding {
 
 	private CompletableFuture<Boolean> trial() {
 		String token = "trial:0:0:x";
-		List<String> locks = IntStream.range(0, TRIAL_KEYS)
-			.mapToObj((i) -> this.layout.lock("~trial-" + UUID.randomUUID()))
-			.toList();
+		List<String> locks = Stream.generate(this.layout::trial).limit(TRIAL_KEYS).toList();
 		List<String> arguments = new ArrayList<>(List.of(TRIAL_MILLIS));
 		arguments.addAll(Collections.nCopies(TRIAL_KEYS, token));
 		return this.scripts.send(Script.TAKE, Script.TAKE.lua(), locks, arguments, false)

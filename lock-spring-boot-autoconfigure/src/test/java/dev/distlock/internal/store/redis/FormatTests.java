@@ -2,9 +2,7 @@ package dev.distlock.internal.store.redis;
 
 import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.BlockingQueue;
-import java.util.concurrent.Executors;
-import java.util.concurrent.LinkedBlockingQueue;
+import java.util.Queue;
 import java.util.stream.Stream;
 
 import dev.distlock.LockAdmin;
@@ -21,14 +19,13 @@ import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import redis.clients.jedis.Jedis;
-import redis.clients.jedis.JedisPubSub;
 
 import static dev.distlock.support.Rig.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 /**
- * Format 1, as released. The expected values are literal on purpose: instances of that
- * release read and write them, so none may change.
+ * The format as released. The expected values are literal on purpose: released instances
+ * read and write them, so none may change.
  */
 class FormatTests {
 
@@ -97,21 +94,38 @@ class FormatTests {
 
 	@Test
 	void storedQueueEntryIsHandedTheKeyAndSentTheLocksName() {
-		BlockingQueue<String> messages = new LinkedBlockingQueue<>();
-		Jedis listener = this.rig.own(this.server.connect());
-		String channel = "lock:~wake:fedcba9876543210fedcba9876543210";
-		this.rig.async(Executors.callable(() -> listener.subscribe(new JedisPubSub() {
-			@Override
-			public void onMessage(String name, String message) {
-				messages.add(message);
-			}
-		}, channel)));
-		eventually().until(() -> this.redis.pubsubChannels().contains(channel));
+		Queue<String> messages = this.server.overhear(this.rig);
 		acquire("order:42", A);
 		this.redis.hset(QUEUE, ID_B, "1700000000000000 9999999999999 old:fedcba9876543210fedcba9876543210:3:x");
 		this.store.release("order:42", A, Duration.ZERO).join();
 		assertThat(this.redis.get("lock:order:42")).isEqualTo("old:fedcba9876543210fedcba9876543210:3:x");
-		eventually().untilAsserted(() -> assertThat(messages).containsExactly("lock:order:42"));
+		eventually().untilAsserted(() -> assertThat(messages)
+			.containsExactly("lock:~wake:fedcba9876543210fedcba9876543210 lock:order:42"));
+	}
+
+	@Test
+	void readyWaiterIsGivenItsLeaseAndItAndTheNextAreToldOnTheirTurnChannels() {
+		Queue<String> messages = this.server.overhear(this.rig);
+		acquire("order:42", A);
+		this.redis.hset(QUEUE, "b", "1700000000000000 9999999999999 old:b:3:x");
+		this.redis.hset(QUEUE, "c", "1700000000000001 9999999999999 old:c:4:x");
+		this.redis.set("lock:~n{qkm}order:42", "90000 old:b:3:x");
+		this.store.release("order:42", A, Duration.ZERO).join();
+
+		assertThat(this.redis.get("lock:order:42")).isEqualTo("old:b:3:x");
+		assertThat(this.redis.pttl("lock:order:42")).isBetween(45_000L, 90_000L);
+		eventually().untilAsserted(() -> assertThat(messages).containsExactly(
+				"lock:~wake:b:turn granted 90000 old:b:3:x\nlock:order:42", "lock:~wake:c:turn next\nlock:order:42"));
+	}
+
+	@Test
+	void manySharedHoldsHaveASummaryThatLooksExpired() {
+		for (int i = 1; i <= 17; i++) {
+			acquire("order:42", Token.of("shop/1@a", ID_A, i, Mode.permits(25)));
+		}
+
+		assertThat(this.redis.zrangeByScore("lock:order:42", 0, 0)).containsExactly("summary:0:0:25");
+		assertThat(this.app.bean(LockAdmin.class).inspect("order:42").holders()).hasSize(17);
 	}
 
 	@Test

@@ -1,22 +1,32 @@
 package dev.distlock.internal.store.redis;
 
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
 
 import dev.distlock.internal.store.Attempt;
 import dev.distlock.internal.store.LockExecutor;
+import dev.distlock.internal.store.LockExecutor.Further;
 import dev.distlock.internal.store.Mode;
+import dev.distlock.internal.store.Prefixes;
 import dev.distlock.internal.store.Token;
 import dev.distlock.support.RedisServer;
 import dev.distlock.support.Rig;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import redis.clients.jedis.Jedis;
 
+import static dev.distlock.support.Rig.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 /** Commands that come twice, late or never, sent to a real Redis one at a time. */
 class ProtocolTests {
 
 	private static final Duration LEASE = Duration.ofSeconds(100);
+
+	private static final List<String> KEYS = new KeyLayout(new Prefixes("lock:", Map.of())).turnKeys("key");
 
 	@AutoClose
 	private final Rig rig = new Rig();
@@ -57,6 +67,102 @@ class ProtocolTests {
 		assertThat(release(token('b', 9))).isFalse();
 		release(token('a', 1));
 		assertThat(holder()).isEqualTo(token('b', 10).text());
+	}
+
+	@Test
+	void waiterThatDiesAfterSayingReadyKeepsOthersOutForItsLease() {
+		handOffToOneThatIsReady();
+
+		assertThat(holder()).isEqualTo(token('b', 1).text());
+		assertThat(acquire(token('c', 1))).isInstanceOf(Attempt.Refused.class);
+		this.redis.call((it) -> it.pexpire("lock:key", 1));
+		eventually().until(() -> acquire(token('c', 1)).equals(Attempt.WON));
+	}
+
+	@Test
+	void readinessLapsesSoThatAWaiterThatDiedEarlierCostsOnlyTheClaimTime() {
+		acquire(token('a', 1));
+		acquire(token('b', 1));
+		assertThat(ready(token('b', 1))).isEqualTo("yes");
+		eventually().until(() -> this.redis.keys("lock:~n*").isEmpty());
+		acquire(token('b', 1));
+		release(token('a', 1));
+
+		assertThat(millisLeft()).isLessThanOrEqualTo(1000);
+	}
+
+	@Test
+	void readinessOfOneTokenGivesNoOtherItsLease() {
+		acquire(token('a', 1));
+		acquire(token('b', 1));
+		this.redis.call((it) -> it.set(KEYS.get(2), "100000 " + token('b', 2).text()));
+		release(token('a', 1));
+
+		assertThat(millisLeft()).isLessThanOrEqualTo(1000);
+	}
+
+	@Test
+	void lateReadinessOfATokenThatHasLeftWritesNothing() {
+		acquire(token('a', 1));
+		acquire(token('b', 1));
+		release(token('b', 1));
+		assertThat(ready(token('b', 1))).isEqualTo("no");
+		acquire(token('b', 11));
+
+		assertThat(ready(token('b', 1))).isEqualTo("no");
+		assertThat(this.redis.keys("lock:~n*")).isEmpty();
+	}
+
+	@Test
+	void severalKeysAreTakenUpToTheFirstThatIsNotFreeAlsoByARepeatedCommand() {
+		this.redis.call((it) -> it.sadd("lock:m", "foreign"));
+		LockExecutor.Approach approach = new LockExecutor.Approach(true, true, false, false, List
+			.of(new Further("l", token('a', 2)), new Further("m", token('a', 3)), new Further("n", token('a', 4))));
+
+		for (Duration lease : List.of(LEASE, Duration.ofSeconds(1))) {
+			assertThat(this.store.acquire("key", token('a', 1), lease, approach).join())
+				.isEqualTo(new Attempt.Won(1, 0));
+		}
+		assertThat(this.redis.keys("*")).containsExactly("lock:key", "lock:l", "lock:m");
+		assertThat(millisLeft()).isGreaterThan(50_000);
+
+		assertThat(
+				this.store
+					.acquire("key", token('b', 1), LEASE,
+							new LockExecutor.Approach(true, true, false, false,
+									List.of(new Further("n", token('b', 2)))))
+					.join())
+			.isInstanceOf(Attempt.Refused.class);
+		assertThat(this.redis.keys("lock:n")).isEmpty();
+	}
+
+	@Test
+	void oneLocksOddValueOrErrorStaysInItsOwnLineOfABatch() {
+		this.redis.call((it) -> it.set("odd", "text\nwon 0 0"));
+		this.redis.call((it) -> it.set("no-queue", "text"));
+		List<String> arguments = new ArrayList<>(List.of("3"));
+		IntStream.range(0, 3).forEach((i) -> arguments.addAll(List.of("", token('a', i).text(), "1000", "wait")));
+
+		Object reply = this.redis.call((it) -> it.eval(Script.JOIN.each().getScriptAsString(),
+				List.of("odd", "queue", "other", "no-queue", "free", "queue2"), arguments));
+		assertThat(reply).isEqualTo("busy -1 text won 0 0\n\nwon 0 0");
+	}
+
+	/** Readiness is brief, so a slow machine may need another try. */
+	private void handOffToOneThatIsReady() {
+		eventually().until(() -> {
+			this.redis.call(Jedis::flushAll);
+			acquire(token('a', 1));
+			acquire(token('b', 1));
+			ready(token('b', 1));
+			release(token('a', 1));
+			return millisLeft() > 50_000;
+		});
+	}
+
+	private Object ready(Token token) {
+		return this.redis.call((it) -> it.eval(Script.READY.lua().getScriptAsString(), KEYS.subList(1, 3),
+				List.of(token.text(), "100000")));
 	}
 
 	private static Token token(char instance, int sequence) {

@@ -1,0 +1,242 @@
+package dev.distlock.internal.engine;
+
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+
+import dev.distlock.internal.store.Attempt;
+import dev.distlock.internal.store.Mode;
+import dev.distlock.internal.store.StoreException.Kind;
+import dev.distlock.internal.store.Token;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+/** A waiter that starts on the store's message, which can come at any time or never. */
+class HandOffTests {
+
+	private static final Duration LEASE = Duration.ofSeconds(30);
+
+	private static final Terms TERMS = terms(LEASE);
+
+	private static final Attempt QUEUED = new Attempt.Refused("rival", Duration.ofMillis(500), true);
+
+	private final ManualTimer timer = new ManualTimer();
+
+	private final ManualStore store = new ManualStore();
+
+	private final LockEngine engine = new LockEngine(this.store, this.timer,
+			new EngineSettings("me", Duration.ofSeconds(2), Duration.ofMillis(10)));
+
+	private CompletableFuture<Hold> waiter;
+
+	private Token token;
+
+	@BeforeEach
+	void queue() {
+		this.engine.start();
+		this.waiter = ask(TERMS);
+		this.token = this.store.acquires.remove().answer(QUEUED);
+	}
+
+	@Test
+	void waiterThatSaidReadyStartsWithNoFurtherCommand() {
+		sayReady();
+		grant();
+
+		assertThat(this.waiter.getNow(null).token()).isEqualTo(this.token);
+		this.timer.advance(1000);
+		assertThat(this.store.acquires).isEmpty();
+	}
+
+	@Test
+	void lateMessageLeavesALeaseThatCountsFromTheTokensFirstSend() {
+		heartbeats(6);
+		sayReady();
+		this.timer.advance(400);
+		grant();
+
+		this.timer.pause(29_690 - 3400);
+		assertThat(this.waiter.getNow(null).isHeld()).isTrue();
+		this.timer.pause(10);
+		assertThat(this.waiter.getNow(null).isHeld()).isFalse();
+	}
+
+	@Test
+	void messageAfterAThirdOfTheLeaseIsCheckedWithTheStore() {
+		sayReady();
+		this.timer.pause(10_000);
+		grant();
+
+		assertThat(this.waiter).isNotDone();
+		this.store.acquires.remove().answer(QUEUED);
+		assertThat(this.waiter).isNotDone();
+	}
+
+	@Test
+	void repeatedMessageLetsNobodyElseIn() {
+		sayReady();
+		grant();
+		CompletableFuture<Hold> second = ask(TERMS);
+		grant();
+		this.timer.advance(20);
+		this.waiter.getNow(null).release(true);
+		grant();
+		this.store.releases.remove().answer(true);
+		Token later = this.store.acquires.remove().answer(QUEUED);
+		this.store.listener.next("key");
+		grant();
+
+		assertThat(later).isNotEqualTo(this.token);
+		assertThat(second).isNotDone();
+	}
+
+	@Test
+	void lostMessageIsMadeUpForByTheHeartbeat() {
+		sayReady();
+		this.timer.advance(500);
+		this.store.acquires.remove().answer(Attempt.WON);
+
+		assertThat(this.waiter.getNow(null).token()).isEqualTo(this.token);
+	}
+
+	@Test
+	void messageThatCrossesAHeartbeatWaitsForAnAnswer() {
+		sayReady();
+		this.timer.advance(500);
+		grant();
+		assertThat(this.waiter).isNotDone();
+
+		this.store.acquires.remove().answer(QUEUED);
+		this.store.acquires.remove().answer(Attempt.WON);
+		assertThat(this.waiter.getNow(null).isHeld()).isTrue();
+	}
+
+	@Test
+	void messageAfterAFailedCommandIsCheckedWithTheStore() {
+		sayReady();
+		this.timer.advance(500);
+		this.store.acquires.remove().fail(Kind.UNKNOWN);
+		grant();
+
+		assertThat(this.waiter).isNotDone();
+		assertThat(this.store.acquires).hasSize(1);
+	}
+
+	@Test
+	void waiterThatLeftReleasesItsTokenAndItsSuccessorIgnoresTheMessage() {
+		sayReady();
+		this.waiter.cancel(false);
+		assertThat(this.store.releases.remove().answer(true)).isEqualTo(this.token);
+
+		CompletableFuture<Hold> successor = ask(TERMS);
+		this.store.acquires.remove().answer(QUEUED);
+		this.store.listener.next("key");
+		grant();
+		assertThat(successor).isNotDone();
+	}
+
+	@Test
+	void leaseAskedForByAWaiterThatLeftIsNotUsedForAShorterOne() {
+		CompletableFuture<Hold> shorter = ask(terms(Duration.ofSeconds(1)));
+		sayReady();
+		this.waiter.cancel(false);
+		grant();
+
+		assertThat(shorter).isNotDone();
+		assertThat(this.store.acquires.remove().answer(QUEUED)).isNotEqualTo(this.token);
+		assertThat(this.store.releases.remove().token()).isEqualTo(this.token);
+	}
+
+	@Test
+	void leaseAskedForByAWaiterThatLeftIsNotTakenForALongerOne() {
+		CompletableFuture<Hold> longer = ask(terms(Duration.ofSeconds(31)));
+		sayReady();
+		this.waiter.cancel(false);
+		grant();
+
+		assertThat(longer).isNotDone();
+		assertThat(this.store.acquires.remove().time()).hasSeconds(31);
+	}
+
+	@Test
+	void waiterThatIsFrozenAfterSayingReadyDoesNotStartOnALeaseThatHasRunOut() {
+		sayReady();
+		this.timer.pause(30_000);
+		grant();
+
+		this.store.acquires.remove().answer(QUEUED);
+		assertThat(this.waiter).isNotDone();
+	}
+
+	@Test
+	void waiterBehindOneThatDiedAfterSayingReadyKeepsItsPlaceUntilThatLeaseEnds() {
+		sayReady();
+		heartbeats(60);
+		assertThat(this.waiter).isNotDone();
+
+		this.timer.advance(500);
+		assertThat(this.store.acquires.remove().answer(Attempt.WON)).isEqualTo(this.token);
+		assertThat(this.waiter.getNow(null).isHeld()).isTrue();
+	}
+
+	@Test
+	void olderHolderOnlyReservesTheKeySoItsWakeUpIsAnsweredWithAClaim() {
+		sayReady();
+		this.store.listener.wake("key");
+		assertThat(this.waiter).isNotDone();
+
+		this.store.acquires.remove().answer(Attempt.WON);
+		assertThat(this.waiter.getNow(null).isHeld()).isTrue();
+	}
+
+	@Test
+	void waiterThatNeverSaidReadyClaimsTheKeyAsAnOlderOneDoes() {
+		grant();
+
+		assertThat(this.waiter).isNotDone();
+		assertThat(this.store.acquires.remove().token()).isEqualTo(this.token);
+	}
+
+	@Test
+	void readersAndTimedHoldsNeverSayReady() {
+		for (Terms terms : new Terms[] { new Terms(LEASE, Duration.ZERO, null, Mode.READER),
+				new Terms(LEASE, Duration.ofSeconds(1), null, Mode.EXCLUSIVE),
+				new Terms(LEASE, Duration.ZERO, LEASE, Mode.EXCLUSIVE) }) {
+			this.waiter.cancel(false);
+			this.waiter = ask(terms);
+			this.store.acquires.remove().answer(QUEUED);
+			this.store.listener.next("key");
+		}
+
+		assertThat(this.store.readies).isEmpty();
+	}
+
+	private void sayReady() {
+		this.store.listener.next("key");
+		ManualStore.Call<Boolean> ready = this.store.readies.remove();
+		assertThat(ready.token()).isEqualTo(this.token);
+		assertThat(ready.time()).isEqualTo(LEASE);
+	}
+
+	private void grant() {
+		this.store.listener.granted("key", this.token.text(), LEASE);
+	}
+
+	private void heartbeats(int count) {
+		for (int i = 0; i < count; i++) {
+			this.timer.advance(500);
+			assertThat(this.store.acquires.remove().answer(QUEUED)).isEqualTo(this.token);
+		}
+	}
+
+	private CompletableFuture<Hold> ask(Terms terms) {
+		return this.engine.acquire("key", terms, Duration.ofMinutes(5),
+				new Caller("test", false, null, Duration.ZERO, this.timer));
+	}
+
+	private static Terms terms(Duration lease) {
+		return new Terms(lease, Duration.ZERO, null, Mode.EXCLUSIVE);
+	}
+
+}
