@@ -14,6 +14,7 @@ import org.openjdk.jmh.annotations.Level;
 import org.openjdk.jmh.annotations.Measurement;
 import org.openjdk.jmh.annotations.Mode;
 import org.openjdk.jmh.annotations.OutputTimeUnit;
+import org.openjdk.jmh.annotations.Param;
 import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.State;
@@ -26,7 +27,10 @@ import org.openjdk.jmh.runner.RunnerException;
 import org.openjdk.jmh.runner.options.OptionsBuilder;
 import org.openjdk.jmh.runner.options.VerboseMode;
 
-/** The annotation's own cost. Both calls re-enter a held lock, so Redis plays no part. */
+/**
+ * The annotation's own cost. A re-entering call leaves Redis out; a plain one includes
+ * what the client allocates, on any thread.
+ */
 @State(Scope.Thread)
 @BenchmarkMode(Mode.AverageTime)
 @OutputTimeUnit(TimeUnit.NANOSECONDS)
@@ -41,16 +45,19 @@ public class AnnotationCost {
 
 	private final Contender.Annotated bean = this.app.bean(Contender.Annotated.class);
 
+	@Param({ "plain", "re-entering" })
+	public String call = "";
+
 	static void run() throws RunnerException {
 		Collection<RunResult> results = new Runner(new OptionsBuilder().include(AnnotationCost.class.getName())
 			.addProfiler(GCProfiler.class)
 			.verbosity(VerboseMode.SILENT)
 			.shouldFailOnError(true)
 			.build()).run();
-		Benchmarks.table("The annotation", "A re-entering call", "ns", "Bytes");
+		Benchmarks.table("The annotation", "Call", "Through", "ns", "Bytes");
 		for (RunResult result : results) {
-			Benchmarks.row("%s | %.0f | %.0f", result.getPrimaryResult().getLabel(),
-					result.getPrimaryResult().getScore(),
+			Benchmarks.row("%s | %s | %,.0f | %,.0f", result.getParams().getParam("call"),
+					result.getPrimaryResult().getLabel(), result.getPrimaryResult().getScore(),
 					Objects.requireNonNull(result.getSecondaryResults().get("gc.alloc.rate.norm")).getScore());
 		}
 	}
@@ -58,12 +65,20 @@ public class AnnotationCost {
 	@Setup(Level.Iteration)
 	@SuppressWarnings("LockNotBeforeTry")
 	public void lock() {
-		this.app.locks().asLock("key").lock();
+		if (reenters()) {
+			this.app.locks().asLock("key").lock();
+		}
 	}
 
 	@TearDown(Level.Iteration)
 	public void unlock() {
-		this.app.locks().asLock("key").unlock();
+		if (reenters()) {
+			this.app.locks().asLock("key").unlock();
+		}
+	}
+
+	private boolean reenters() {
+		return this.call.equals("re-entering");
 	}
 
 	@TearDown

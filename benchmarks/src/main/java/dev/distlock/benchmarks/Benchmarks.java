@@ -24,12 +24,17 @@ public final class Benchmarks {
 		parts.put("leases", Growth::leases);
 		parts.put("waiters", Growth::waiters);
 		parts.put("instances", Growth::instances);
+		parts.put("holders", RedisLoad::holders);
+		parts.put("heartbeat", RedisLoad::heartbeat);
+		parts.put("polling", RedisLoad::polling);
 		parts.put("fleet", FleetCost::run);
 		parts.put("safety", SafetyCost::run);
+		parts.put("link", LinkCost::run);
 		parts.put("outage", Outage::run);
 		parts.put("sql", SqlComparison::run);
 		parts.put("guard", GuardCost::run);
 		List<String> chosen = (arguments.length > 0) ? List.of(arguments) : List.copyOf(parts.keySet());
+		Comparison.WORKLOADS.forEach((name, workload) -> parts.put(name, () -> Comparison.compare(List.of(workload))));
 		Assert.isTrue(parts.keySet().containsAll(chosen), "The parts are " + parts.keySet());
 		for (String name : chosen) {
 			Objects.requireNonNull(parts.get(name)).run();

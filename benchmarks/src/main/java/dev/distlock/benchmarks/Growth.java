@@ -113,11 +113,11 @@ final class Growth {
 		}
 	}
 
-	private static LockRequest request(int number) {
+	static LockRequest request(int number) {
 		return LockRequest.of("key" + number).waitTime(WAIT);
 	}
 
-	private static List<Lease> hold(LockTemplate locks, int count) {
+	static List<Lease> hold(LockTemplate locks, int count) {
 		return Flux.range(0, count)
 			.flatMap((number) -> Mono.fromFuture(locks.acquireAsync(request(number))))
 			.collectList()
@@ -125,7 +125,7 @@ final class Growth {
 			.orElseThrow();
 	}
 
-	private static void close(List<Lease> leases) {
+	static void close(List<Lease> leases) {
 		Flux.fromIterable(leases).flatMap((lease) -> Mono.fromFuture(lease.closeAsync())).blockLast();
 	}
 

@@ -7,6 +7,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.function.ToDoubleFunction;
 
 import dev.distlock.support.RedisServer;
 import dev.distlock.support.Rig;
@@ -41,27 +42,35 @@ final class Profile {
 			steps.put("1 ms of work", Workload::slowWork);
 			Benchmarks.table("Where the time goes", "One thread", "Mean µs");
 			// The first pass only warms up.
-			takeTurns(steps);
-			takeTurns(steps).forEach((name, rounds) -> Benchmarks.row("%s | %.0f", name, rounds[ROUNDS / 2]));
+			takeTurns(steps, ROUNDS, Profile::micros);
+			takeTurns(steps, ROUNDS, Profile::micros)
+				.forEach((name, micros) -> Benchmarks.row("%s | %.0f", name, micros));
 		}
 	}
 
-	/** Returns each step's rounds, sorted. Short turns even out a drifting machine. */
-	private static Map<String, double[]> takeTurns(Map<String, Runnable> steps) {
-		Map<String, double[]> rounds = new LinkedHashMap<>();
-		for (int round = 0; round < ROUNDS; round++) {
-			for (Map.Entry<String, Runnable> step : steps.entrySet()) {
-				rounds.computeIfAbsent(step.getKey(), (name) -> new double[ROUNDS])[round] = micros(step.getValue());
+	/** Returns each step's median round. Short turns even out a drifting machine. */
+	static <K, S> Map<K, Double> takeTurns(Map<K, S> steps, int rounds, ToDoubleFunction<S> turn) {
+		Map<K, double[]> turns = new LinkedHashMap<>();
+		for (int round = 0; round < rounds; round++) {
+			for (Map.Entry<K, S> step : steps.entrySet()) {
+				turns.computeIfAbsent(step.getKey(), (name) -> new double[rounds])[round] = turn
+					.applyAsDouble(step.getValue());
 			}
 		}
-		rounds.values().forEach(Arrays::sort);
-		return rounds;
+		Map<K, Double> medians = new LinkedHashMap<>();
+		turns.forEach((name, all) -> medians.put(name, median(all)));
+		return medians;
+	}
+
+	static double median(double[] values) {
+		return Arrays.stream(values).sorted().toArray()[values.length / 2];
 	}
 
 	private static void nothing() {
 	}
 
-	private static double micros(Runnable step) {
+	/** Repeats the step for one turn, and returns its mean time. */
+	static double micros(Runnable step) {
 		long start = System.nanoTime();
 		int calls = 0;
 		while (System.nanoTime() - start < TURN) {

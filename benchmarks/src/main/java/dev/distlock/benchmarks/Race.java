@@ -25,7 +25,7 @@ final class Race {
 	private static final Duration WARM_UP = Duration.ofSeconds(4);
 
 	/** For each contender, over all its rounds; twice that through the relay. */
-	private static final Duration MEASURED = Duration.ofSeconds(10);
+	private static final Duration MEASURED = Duration.ofSeconds(Long.getLong("benchmarks.seconds", 10));
 
 	private final Rig rig;
 
@@ -51,7 +51,7 @@ final class Race {
 		this.workload = workload;
 	}
 
-	/** Returns each contender's median round by rate, with the overlaps of all rounds. */
+	/** Returns each contender's median round by rate. */
 	Map<Contender, Result> run(List<Contender> contenders) throws Exception {
 		boolean relayed = this.workload.slow() && this.redis != null;
 		int port = relayed ? this.rig.own(new DelayLine(this.port)).port() : this.port;
@@ -61,20 +61,33 @@ final class Race {
 			for (int i = 0; i < this.workload.instances(); i++) {
 				entrant.instances.add(contender.connector().connect(this.rig, port));
 			}
-			entrant.round(WARM_UP);
 			entrants.put(contender, entrant);
 		}
+		warmUp(List.copyOf(entrants.values()), relayed);
 		// Short rounds even out a drifting machine, but fairness shows only in long ones.
 		int rounds = this.workload.contended() ? 5 : 21;
 		for (int round = 0; round < rounds; round++) {
 			for (Entrant entrant : entrants.values()) {
-				entrant.rounds.add(entrant.round(MEASURED.multipliedBy(relayed ? 2 : 1).dividedBy(rounds)));
+				Result result = entrant.round(MEASURED.multipliedBy(relayed ? 2 : 1).dividedBy(rounds));
+				entrant.rounds.add(result);
+				entrant.allWaits.add(result.waits());
 			}
 		}
 		Map<Contender, Result> medians = new LinkedHashMap<>();
 		entrants.forEach((contender, entrant) -> medians.put(contender,
 				entrant.rounds.stream().sorted(Comparator.comparingDouble(Result::rate)).toList().get(rounds / 2)));
 		return medians;
+	}
+
+	/** Through the relay contenders mostly sleep, so they can share the cores. */
+	private void warmUp(List<Entrant> entrants, boolean relayed) throws Exception {
+		if (relayed) {
+			this.rig.inParallel(entrants.size(), (number) -> entrants.get(number).round(WARM_UP));
+			return;
+		}
+		for (Entrant entrant : entrants) {
+			entrant.round(WARM_UP);
+		}
 	}
 
 	private double redisCpuSeconds() {
@@ -95,12 +108,22 @@ final class Race {
 	 * @param waits in microseconds, also those that the round's end found unfinished
 	 * @param leastShare the least-served caller's part of an even share
 	 * @param scripts calls of scripts for each lock
+	 * @param allWaits those of all measured rounds, since one has too few for a rare wait
+	 * @param overlaps those of all rounds
 	 */
 	record Result(double rate, Histogram waits, double leastShare, double redisMicros, double scripts,
-			LongAdder overlaps) {
+			Histogram allWaits, LongAdder overlaps) {
 
 		double p99Millis() {
 			return this.waits.getValueAtPercentile(99) / 1000.0;
+		}
+
+		double p999Millis() {
+			return this.allWaits.getValueAtPercentile(99.9) / 1000.0;
+		}
+
+		double longestMillis() {
+			return this.allWaits.getMaxValue() / 1000.0;
 		}
 
 	}
@@ -110,6 +133,8 @@ final class Race {
 		final List<Contender.Locker> instances = new ArrayList<>();
 
 		final List<Result> rounds = new ArrayList<>();
+
+		final Histogram allWaits = new Histogram(3);
 
 		private final LongAdder overlaps = new LongAdder();
 
@@ -139,7 +164,7 @@ final class Race {
 			LongSummaryStatistics counts = LongStream.of(served).summaryStatistics();
 			return new Result(counts.getSum() * 1e9 / length.toNanos(), waits, counts.getMin() / counts.getAverage(),
 					(redisCpuSeconds() - cpu) * 1e6 / waits.getTotalCount(),
-					(double) (scripts() - scripts) / waits.getTotalCount(), this.overlaps);
+					(double) (scripts() - scripts) / waits.getTotalCount(), this.allWaits, this.overlaps);
 		}
 
 		private long scripts() {

@@ -18,9 +18,7 @@ final class SafetyCost {
 
 	static void run() throws Exception {
 		try (Rig rig = new Rig()) {
-			RedisServer master = rig.own(new RedisServer());
-			rig.own(new RedisServer("replicaof 127.0.0.1 " + master.port()));
-			Rig.eventually().until(() -> master.call((it) -> it.info("replication")).contains("state=online"));
+			RedisServer master = replicated(rig);
 			String[] redlock = rig.own(new RedlockNodes()).settings().toArray(String[]::new);
 			Map<Contender, Race.Result> results = new Race(rig, rig.own(new RedisServer()),
 					new Workload("", 1, 1, false, false))
@@ -33,6 +31,17 @@ final class SafetyCost {
 			results.forEach((contender, result) -> Benchmarks.row("%s | %,.0f | %.2f×", contender.name(), result.rate(),
 					result.rate() / plain));
 		}
+	}
+
+	/** Returns a master, once its replica confirms writes. */
+	static RedisServer replicated(Rig rig) {
+		RedisServer master = rig.own(new RedisServer("repl-diskless-sync-delay 0"));
+		rig.own(new RedisServer("replicaof 127.0.0.1 " + master.port()));
+		Rig.eventually().until(() -> master.call((it) -> {
+			it.incr("writes");
+			return it.waitReplicas(1, 200) == 1;
+		}));
+		return master;
 	}
 
 }

@@ -61,11 +61,11 @@ final class SqlComparison {
 	}
 
 	private static void print(Workload workload, Map<Contender, Race.Result> results) {
-		Benchmarks.table("PostgreSQL: " + workload.name(), "Contender", "Locks/s", "p99 wait, ms", "Longest, ms",
-				"Least share", "Overlaps");
-		results.forEach((contender, result) -> Benchmarks.row("%s | %,.0f | %.2f | %.0f | %.2f | %d", contender.name(),
-				result.rate(), result.p99Millis(), result.waits().getMaxValue() / 1000.0, result.leastShare(),
-				result.overlaps().sum()));
+		Benchmarks.table("PostgreSQL: " + workload.name(), "Contender", "Locks/s", "p99 wait, ms", "p99.9, ms",
+				"Longest, ms", "Least share", "Overlaps");
+		results.forEach((contender, result) -> Benchmarks.row("%s | %,.0f | %.2f | %.2f | %.1f | %.2f | %d",
+				contender.name(), result.rate(), result.p99Millis(), result.p999Millis(), result.longestMillis(),
+				result.leastShare(), result.overlaps().sum()));
 		Assert.state(results.values().stream().allMatch((result) -> result.overlaps().sum() == 0),
 				"Holders overlapped");
 	}
