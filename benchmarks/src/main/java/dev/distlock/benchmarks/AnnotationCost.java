@@ -1,6 +1,7 @@
 package dev.distlock.benchmarks;
 
-import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 
@@ -35,9 +36,13 @@ import org.openjdk.jmh.runner.options.VerboseMode;
 @BenchmarkMode(Mode.AverageTime)
 @OutputTimeUnit(TimeUnit.NANOSECONDS)
 @Fork(value = 1, jvmArgsAppend = "-Xmx2g")
-@Warmup(iterations = 4, time = 1)
+@Warmup(time = 1)
 @Measurement(iterations = 5, time = 1)
 public class AnnotationCost {
+
+	private static final String PLAIN = "plain";
+
+	private static final String REENTERING = "re-entering";
 
 	private final Rig rig = new Rig();
 
@@ -45,21 +50,32 @@ public class AnnotationCost {
 
 	private final Contender.Annotated bean = this.app.bean(Contender.Annotated.class);
 
-	@Param({ "plain", "re-entering" })
+	@Param({ PLAIN, REENTERING })
 	public String call = "";
 
 	static void run() throws RunnerException {
-		Collection<RunResult> results = new Runner(new OptionsBuilder().include(AnnotationCost.class.getName())
+		Benchmarks.table("The annotation", "Call", "Through", "ns", "Bytes", "Bytes against the template");
+		// Round trips make a plain call too rare to be compiled as soon.
+		run(PLAIN, 10);
+		run(REENTERING, 4);
+	}
+
+	private static void run(String call, int warmUps) throws RunnerException {
+		Map<String, RunResult> results = new LinkedHashMap<>();
+		new Runner(new OptionsBuilder().include(AnnotationCost.class.getName())
+			.param("call", call)
+			.warmupIterations(warmUps)
 			.addProfiler(GCProfiler.class)
 			.verbosity(VerboseMode.SILENT)
 			.shouldFailOnError(true)
-			.build()).run();
-		Benchmarks.table("The annotation", "Call", "Through", "ns", "Bytes");
-		for (RunResult result : results) {
-			Benchmarks.row("%s | %s | %,.0f | %,.0f", result.getParams().getParam("call"),
-					result.getPrimaryResult().getLabel(), result.getPrimaryResult().getScore(),
-					Objects.requireNonNull(result.getSecondaryResults().get("gc.alloc.rate.norm")).getScore());
-		}
+			.build()).run().forEach((result) -> results.put(result.getPrimaryResult().getLabel(), result));
+		double template = bytes(Objects.requireNonNull(results.get("template")));
+		results.forEach((through, result) -> Benchmarks.row("%s | %s | %,.0f | %,.0f | %.2f×", call, through,
+				result.getPrimaryResult().getScore(), bytes(result), bytes(result) / template));
+	}
+
+	private static double bytes(RunResult result) {
+		return Objects.requireNonNull(result.getSecondaryResults().get("gc.alloc.rate.norm")).getScore();
 	}
 
 	@Setup(Level.Iteration)
@@ -78,7 +94,7 @@ public class AnnotationCost {
 	}
 
 	private boolean reenters() {
-		return this.call.equals("re-entering");
+		return this.call.equals(REENTERING);
 	}
 
 	@TearDown

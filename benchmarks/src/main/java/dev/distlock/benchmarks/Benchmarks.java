@@ -34,6 +34,7 @@ public final class Benchmarks {
 		parts.put("sql", SqlComparison::run);
 		parts.put("guard", GuardCost::run);
 		List<String> chosen = (arguments.length > 0) ? List.of(arguments) : List.copyOf(parts.keySet());
+		// Added after the choice, since "peers" includes them.
 		Comparison.WORKLOADS.forEach((name, workload) -> parts.put(name, () -> Comparison.compare(List.of(workload))));
 		Assert.isTrue(parts.keySet().containsAll(chosen), "The parts are " + parts.keySet());
 		for (String name : chosen) {

@@ -39,8 +39,12 @@ final class Comparison {
 		Map<Workload, Map<Contender, Race.Result>> all = new LinkedHashMap<>();
 		for (Workload workload : workloads) {
 			List<Contender> field = new ArrayList<>(List.of(Contender.DISTLOCK));
-			field.addAll(workload.contended() ? List.of(Contender.NO_HANDOFF)
-					: List.of(Contender.ANNOTATION, Contender.FLOOR));
+			if (workload.contendedLocally()) {
+				field.add(Contender.NO_HANDOFF);
+			}
+			if (!workload.contended()) {
+				field.addAll(List.of(Contender.ANNOTATION, Contender.FLOOR));
+			}
 			field.addAll(Contender.PEERS);
 			try (Rig rig = new Rig()) {
 				Map<Contender, Race.Result> results = new Race(rig, rig.own(new RedisServer()), workload).run(field);

@@ -2,6 +2,7 @@ package dev.distlock.benchmarks;
 
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.IntStream;
@@ -15,7 +16,7 @@ import dev.distlock.support.Topology;
 /** What options and further keys cost one caller where round trips dominate. */
 final class LinkCost {
 
-	private static final String PING = "PING through Lettuce";
+	private static final String PING = "PING";
 
 	private static final String PLAIN = "plain";
 
@@ -37,15 +38,15 @@ final class LinkCost {
 			steps.put("`replicas.acks: 1`", step(acknowledged, LockRequest.of("acknowledged")));
 			steps.put("2 keys", step(locks, keys(2)));
 			steps.put("200 keys", step(locks, keys(200)));
-			// The first pass only warms up.
+			// Seconds of warm-up, so that checks made in the background have ended too.
 			Profile.takeTurns(steps, 10, Profile::micros);
 			Map<String, Double> times = Profile.takeTurns(steps, 21, Profile::micros);
-			double ping = Objects.requireNonNull(times.get(PING));
+			double ping = Objects.requireNonNull(times.remove(PING));
 			double plain = Objects.requireNonNull(times.get(PLAIN));
-			Benchmarks.table("Lock and release through the relay", "One caller", "ms", "Against the plain lock",
-					"In round trips");
-			times.forEach((name, micros) -> Benchmarks.row("%s | %.2f | %.2f× | %.1f", name, micros / 1000,
-					micros / plain, micros / ping));
+			Benchmarks.table(String.format(Locale.ROOT, "Lock and release where a PING takes %.2f ms", ping / 1000),
+					"One caller", "ms", "Against the plain lock", "In round trips", "Round trips added");
+			times.forEach((name, micros) -> Benchmarks.row("%s | %.2f | %.2f× | %.1f | %+.1f", name, micros / 1000,
+					micros / plain, micros / ping, (micros - plain) / ping));
 		}
 	}
 

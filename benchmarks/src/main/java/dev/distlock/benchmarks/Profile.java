@@ -42,7 +42,7 @@ final class Profile {
 			steps.put("1 ms of work", Workload::slowWork);
 			Benchmarks.table("Where the time goes", "One thread", "Mean µs");
 			// The first pass only warms up.
-			takeTurns(steps, ROUNDS, Profile::micros);
+			takeTurns(steps, ROUNDS / 3, Profile::micros);
 			takeTurns(steps, ROUNDS, Profile::micros)
 				.forEach((name, micros) -> Benchmarks.row("%s | %.0f", name, micros));
 		}
@@ -62,7 +62,7 @@ final class Profile {
 		return medians;
 	}
 
-	static double median(double[] values) {
+	private static double median(double[] values) {
 		return Arrays.stream(values).sorted().toArray()[values.length / 2];
 	}
 

@@ -2,7 +2,6 @@ package dev.distlock.benchmarks;
 
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -31,24 +30,37 @@ final class RedisLoad {
 
 	private static final String KEY = "key";
 
+	private static final int FEW = 10;
+
+	private static final int MANY_HOLDERS = 3000;
+
+	private static final int MANY_INSTANCES = 100;
+
+	private static final int PERMITS = 10;
+
 	private RedisLoad() {
 	}
 
 	static void holders() throws Exception {
-		int few = 10;
-		int many = 3000;
 		Benchmarks.table("Redis's time to take and release a shared lock", "Lock", "µs among 10 holders",
 				"µs among 3,000", "Ratio");
 		LockRequest request = LockRequest.of(KEY).waitTime(Contender.WAIT);
-		compare("reader", few, many, 21, (rig, held, count) -> amongHolders(rig, held, count, request.shared()));
-		compare("permit", few, many, 21,
-				(rig, held, count) -> amongHolders(rig, held, count, request.permits(many + 1)));
+		holders("reader", request.shared());
+		holders("permit", request.permits(MANY_HOLDERS + 1));
 	}
 
+	private static void holders(String name, LockRequest request) throws Exception {
+		try (Rig rig = new Rig()) {
+			List<Lease> held = new ArrayList<>();
+			compare(name, 21, amongHolders(rig, held, FEW, request), amongHolders(rig, held, MANY_HOLDERS, request));
+			Growth.close(held);
+		}
+	}
+
+	/** Each crowd has its own server, so that neither collects the other's garbage. */
 	private static DoubleSupplier amongHolders(Rig rig, List<Lease> held, int count, LockRequest request) {
 		RedisServer redis = rig.own(new RedisServer());
-		Instance holder = rig.start(redis, QUIET);
-		hold(held, holder, request, count);
+		held.addAll(hold(rig.start(redis, QUIET), KEY, request, count));
 		LockTemplate locks = rig.start(redis, QUIET).locks();
 		int calls = 50;
 		return () -> {
@@ -60,28 +72,39 @@ final class RedisLoad {
 		};
 	}
 
+	/**
+	 * The same instances wait in short queues or in one long one. Fewer instances would
+	 * leave Redis idle and its caches cold, which would flatter the ratio.
+	 */
 	static void heartbeat() throws Exception {
-		Benchmarks.table("Redis's time for a waiting instance's heartbeat", "Lock", "µs with 10 waiting instances",
+		Benchmarks.table("Redis's time for a waiting instance's heartbeat", "Lock", "µs with 10 instances in its queue",
 				"µs with 100", "Ratio");
-		compare("10 permits, all taken", 10, 100, 7, RedisLoad::amongWaiters);
+		try (Rig rig = new Rig()) {
+			RedisServer redis = rig.own(new RedisServer());
+			Instance holder = rig.start(redis, QUIET);
+			List<Instance> waiting = Stream.generate(() -> rig.start(redis, QUIET).warmedUp())
+				.limit(MANY_INSTANCES)
+				.toList();
+			compare(PERMITS + " permits, all taken", 5, () -> inQueuesOf(FEW, redis, holder, waiting),
+					() -> inQueuesOf(MANY_INSTANCES, redis, holder, waiting));
+		}
 	}
 
-	private static DoubleSupplier amongWaiters(Rig rig, List<Lease> held, int count) {
-		RedisServer redis = rig.own(new RedisServer());
-		int permits = 10;
-		LockRequest request = LockRequest.of(KEY).permits(permits).waitTime(Duration.ofMinutes(10));
-		Instance holder = rig.start(redis, QUIET);
-		hold(held, holder, request, permits);
-		for (int i = 0; i < count; i++) {
-			rig.start(redis, QUIET).locks().acquireAsync(request).thenCompose(Lease::closeAsync);
-		}
+	private static double inQueuesOf(int length, RedisServer redis, Instance holder, List<Instance> waiting) {
+		List<Lease> held = new ArrayList<>();
+		List<CompletableFuture<?>> waiters = new ArrayList<>();
 		LockAdmin admin = holder.bean(LockAdmin.class);
-		Rig.eventually().until(() -> admin.inspect(KEY).queue().size() == count);
-		return () -> {
-			Scripts scripts = Scripts.during(redis, Duration.ofSeconds(1));
-			Assert.state(admin.inspect(KEY).queue().size() == count, "A waiter left the queue");
-			return scripts.micros() / scripts.calls();
-		};
+		for (int first = 0; first < waiting.size(); first += length) {
+			String key = KEY + first;
+			LockRequest request = LockRequest.of(key).permits(PERMITS).waitTime(Contender.WAIT);
+			held.addAll(hold(holder, key, request, PERMITS));
+			for (Instance instance : waiting.subList(first, first + length)) {
+				waiters.add(instance.locks().acquireAsync(request).thenCompose(Lease::closeAsync));
+			}
+			Rig.eventually().until(() -> admin.inspect(key).queue().size() == length);
+		}
+		Scripts scripts = whileWaiting(redis, held, waiters, Duration.ofMillis(500), Duration.ofSeconds(1));
+		return scripts.micros() / scripts.calls();
 	}
 
 	static void polling() throws Exception {
@@ -90,16 +113,12 @@ final class RedisLoad {
 			RedisServer redis = rig.own(new RedisServer());
 			List<Lease> held = Growth.hold(rig.start(redis, QUIET).locks(), count);
 			LockTemplate locks = rig.start(redis).locks();
-			CompletableFuture<?>[] waiters = IntStream.range(0, count)
-				.mapToObj((number) -> locks.acquireAsync(Growth.request(number)).thenCompose(Lease::closeAsync))
-				.toArray(CompletableFuture[]::new);
-			// Lets every waiter's first tries end.
-			Thread.sleep(5000);
+			List<CompletableFuture<?>> waiters = IntStream.range(0, count)
+				.<CompletableFuture<?>>mapToObj(
+						(number) -> locks.acquireAsync(Growth.request(number)).thenCompose(Lease::closeAsync))
+				.toList();
 			Duration window = Duration.ofSeconds(10);
-			Scripts scripts = Scripts.during(redis, window);
-			Assert.state(Stream.of(waiters).noneMatch(CompletableFuture::isDone), "A waiter stopped waiting");
-			Growth.close(held);
-			CompletableFuture.allOf(waiters).join();
+			Scripts scripts = whileWaiting(redis, held, waiters, Duration.ofSeconds(5), window);
 			double rate = scripts.calls() / window.toSeconds();
 			Benchmarks.table("Waiters on distinct held keys", "Waiters", "Scripts/s", "For each waiter",
 					"Redis's time in scripts");
@@ -108,41 +127,35 @@ final class RedisLoad {
 		}
 	}
 
-	/**
-	 * Each size has a server of its own, so that neither collects the other's garbage.
-	 */
-	private static void compare(String name, int few, int many, int rounds, Crowd crowd) throws Exception {
-		try (Rig rig = new Rig()) {
-			List<Lease> held = new ArrayList<>();
-			Map<Integer, DoubleSupplier> sizes = new LinkedHashMap<>();
-			sizes.put(few, crowd.gather(rig, held, few));
-			sizes.put(many, crowd.gather(rig, held, many));
-			// The first turn only warms up.
-			Profile.takeTurns(sizes, 1, DoubleSupplier::getAsDouble);
-			Map<Integer, Double> micros = Profile.takeTurns(sizes, rounds, DoubleSupplier::getAsDouble);
-			double amongFew = Objects.requireNonNull(micros.get(few));
-			double amongMany = Objects.requireNonNull(micros.get(many));
-			Benchmarks.row("%s | %,.1f | %,.1f | %.2f×", name, amongFew, amongMany, amongMany / amongFew);
-			Growth.close(held);
-		}
+	/** Counts once the waiters' first tries have ended, and then lets them through. */
+	private static Scripts whileWaiting(RedisServer redis, List<Lease> held, List<CompletableFuture<?>> waiters,
+			Duration settling, Duration window) {
+		DelayLine.sleepUntil(System.nanoTime() + settling.toNanos());
+		Scripts before = Scripts.of(redis);
+		DelayLine.sleepUntil(System.nanoTime() + window.toNanos());
+		Scripts scripts = Scripts.of(redis).since(before);
+		Assert.state(waiters.stream().noneMatch(CompletableFuture::isDone), "A waiter stopped waiting");
+		Growth.close(held);
+		waiters.forEach(CompletableFuture::join);
+		return scripts;
+	}
+
+	/** Each supplier measures one round, in microseconds. */
+	private static void compare(String name, int rounds, DoubleSupplier few, DoubleSupplier many) {
+		Map<String, DoubleSupplier> sizes = Map.of("few", few, "many", many);
+		// The first turn only warms up.
+		Profile.takeTurns(sizes, 1, DoubleSupplier::getAsDouble);
+		Map<String, Double> micros = Profile.takeTurns(sizes, rounds, DoubleSupplier::getAsDouble);
+		double amongFew = Objects.requireNonNull(micros.get("few"));
+		double amongMany = Objects.requireNonNull(micros.get("many"));
+		Benchmarks.row("%s | %,.1f | %,.1f | %.2f×", name, amongFew, amongMany, amongMany / amongFew);
 	}
 
 	/** One at a time, since readers that wait together count as one holder in Redis. */
-	private static void hold(List<Lease> held, Instance holder, LockRequest request, int count) {
-		for (int i = 0; i < count; i++) {
-			held.add(holder.locks().acquireAsync(request).join());
-		}
-		Assert.state(holder.bean(LockAdmin.class).inspect(KEY).holders().size() == count, "Holders share a hold");
-	}
-
-	private interface Crowd {
-
-		/**
-		 * Adds its leases to the list, and returns what measures one round in
-		 * microseconds.
-		 */
-		DoubleSupplier gather(Rig rig, List<Lease> held, int count);
-
+	private static List<Lease> hold(Instance holder, String key, LockRequest request, int count) {
+		List<Lease> held = Stream.generate(() -> holder.locks().acquireAsync(request).join()).limit(count).toList();
+		Assert.state(holder.bean(LockAdmin.class).inspect(key).holders().size() == count, "Holders share a hold");
+		return held;
 	}
 
 	/** A script's time includes its commands', so their own lines are left out. */
@@ -159,12 +172,6 @@ final class RedisLoad {
 				micros += Long.parseLong(line.group(2));
 			}
 			return new Scripts(calls, micros);
-		}
-
-		static Scripts during(RedisServer redis, Duration window) {
-			Scripts before = of(redis);
-			DelayLine.sleepUntil(System.nanoTime() + window.toNanos());
-			return of(redis).since(before);
 		}
 
 		Scripts since(Scripts before) {

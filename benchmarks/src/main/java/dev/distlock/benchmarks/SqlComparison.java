@@ -49,7 +49,7 @@ final class SqlComparison {
 			for (Workload workload : WORKLOADS) {
 				SqlDatabase database = server.newDatabase();
 				List<Contender> field = new ArrayList<>(List.of(distlock("distlock", database)));
-				if (workload.contended()) {
+				if (workload.contendedLocally()) {
 					field.add(distlock(Contender.NO_HANDOFF.name(), database, "distributed-lock.local-handoff=0"));
 				}
 				field.addAll(List.of(shedLock(database), integration(database)));

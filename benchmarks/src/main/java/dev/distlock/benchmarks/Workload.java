@@ -13,6 +13,11 @@ record Workload(String name, int instances, int callers, boolean contended, bool
 		return this.instances * this.callers;
 	}
 
+	/** Only then can a lock pass between callers in one instance. */
+	boolean contendedLocally() {
+		return this.contended && this.callers > 1;
+	}
+
 	static void slowWork() {
 		DelayLine.sleepUntil(System.nanoTime() + 1_000_000);
 	}
