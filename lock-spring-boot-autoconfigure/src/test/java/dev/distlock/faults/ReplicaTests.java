@@ -2,12 +2,14 @@ package dev.distlock.faults;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.Future;
 
 import dev.distlock.Lease;
 import dev.distlock.LockLostException;
 import dev.distlock.LockTemplate;
 import dev.distlock.LockUnavailableException;
 import dev.distlock.support.RedisServer;
+import dev.distlock.support.Relay;
 import dev.distlock.support.Rig;
 import org.junit.jupiter.api.Test;
 
@@ -24,6 +26,29 @@ class ReplicaTests extends FaultTestCase {
 
 	private final LockTemplate locks = connect(this.master.settings(), "distributed-lock.replicas.acks=1",
 			"distributed-lock.replicas.timeout=300ms");
+
+	@Test
+	void acquisitionIsConfirmedWithinItsOwnRoundTripAndAReleaseNotAtAll() throws Exception {
+		Relay relay = this.rig.own(new Relay(this.master.port()));
+		LockTemplate distant = connect(relay.settings(), "distributed-lock.replicas.acks=1",
+				"distributed-lock.replicas.timeout=5m", "distributed-lock.command-timeout=10m");
+		long before = this.master.calls("wait");
+		relay.holdReplies();
+		Future<Lease> lease = this.rig.async(() -> distant.acquire(LONG_KEY));
+		eventually().until(() -> this.master.calls("wait") > before);
+		relay.heal();
+		lease.get().close();
+		assertThat(this.master.calls("wait")).isEqualTo(before + 1);
+	}
+
+	@Test
+	void busyLockIsBusyWithoutReplicas() {
+		this.master.call((it) -> it.set("lock:key", "another's"));
+		this.replica.freeze();
+		for (int i = 0; i < 3; i++) {
+			assertThat(this.locks.tryAcquire(KEY, Duration.ZERO)).isEmpty();
+		}
+	}
 
 	@Test
 	void unconfirmedAcquisitionIsUndone() {

@@ -18,6 +18,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 
 /** A loopback relay in front of a server, which can delay, hold, drop and cut. */
 public final class Relay implements AutoCloseable {
@@ -85,6 +86,14 @@ public final class Relay implements AutoCloseable {
 	/** As {@link #silence()}, but new connections work. */
 	public void silenceOpenConnections() {
 		this.silenced = Set.copyOf(this.sockets);
+		this.gate = new CompletableFuture<>();
+	}
+
+	/** As {@link #silence()}, but requests still reach the server. */
+	public void holdReplies() {
+		this.silenced = this.sockets.stream()
+			.filter((socket) -> socket.getPort() == this.target)
+			.collect(Collectors.toSet());
 		this.gate = new CompletableFuture<>();
 	}
 

@@ -106,6 +106,11 @@ public interface Topology extends AutoCloseable {
 		return sum("clients", "connected_clients:");
 	}
 
+	/** Counts the connections that a command such as WAIT blocks. */
+	default long blocked() {
+		return sum("clients", "blocked_clients:");
+	}
+
 	private long sum(String section, String label) {
 		return onMasters((redis) -> redis.info(section)).stream()
 			.flatMap(String::lines)

@@ -4,6 +4,8 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 
+import org.jspecify.annotations.Nullable;
+
 import org.springframework.data.redis.core.script.RedisScript;
 
 /** What is sent to Redis. */
@@ -42,7 +44,14 @@ public sealed interface Command {
 
 		@Override
 		public List<String> words() {
-			return List.of("WAIT", Integer.toString(this.replicas), Long.toString(this.timeout.toMillis()));
+			// To Redis, 0 would mean for ever.
+			long millis = Math.max(1, this.timeout.toMillis());
+			return List.of("WAIT", Integer.toString(this.replicas), Long.toString(millis));
+		}
+
+		/** Null stands for a WAIT that failed. */
+		public boolean isMetBy(@Nullable String reply) {
+			return reply != null && Integer.parseInt(reply) >= this.replicas;
 		}
 
 	}

@@ -5,6 +5,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
+import java.util.function.Supplier;
 
 import org.jspecify.annotations.Nullable;
 
@@ -79,6 +80,25 @@ public interface Driver {
 		/** Yields the reply as text. */
 		CompletableFuture<@Nullable String> send(Command command);
 
+		/**
+		 * Sends the WAIT right behind the write, before either is answered. A WAIT blocks
+		 * its connection even if the reply turns out not to need it, so a wire leaves it
+		 * out while the replicas lag.
+		 */
+		default Sent send(Command write, Command.Wait wait) {
+			return new Sent(send(write), null);
+		}
+
+	}
+
+	/**
+	 * A write on its way.
+	 *
+	 * @param replicas yields the reply to the WAIT behind this very write, and may block
+	 * as the wire does. Null if none was sent.
+	 */
+	record Sent(CompletableFuture<@Nullable String> reply,
+			@Nullable Supplier<CompletableFuture<@Nullable String>> replicas) {
 	}
 
 	/**

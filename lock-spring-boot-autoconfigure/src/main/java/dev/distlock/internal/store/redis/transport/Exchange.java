@@ -1,5 +1,6 @@
 package dev.distlock.internal.store.redis.transport;
 
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Predicate;
@@ -7,6 +8,7 @@ import java.util.function.Predicate;
 import dev.distlock.internal.store.StoreException;
 import dev.distlock.internal.store.StoreException.Kind;
 import dev.distlock.internal.store.redis.transport.Driver.Node;
+import dev.distlock.internal.store.redis.transport.Driver.Sent;
 import dev.distlock.internal.store.redis.transport.Driver.Wire;
 import dev.distlock.internal.support.TimeLimits;
 import org.jspecify.annotations.Nullable;
@@ -46,8 +48,9 @@ final class Exchange {
 	}
 
 	CompletableFuture<@Nullable String> start(CompletableFuture<Driver> opening, boolean mayBlock) {
-		// A driver that opens later calls back on a thread of its own.
-		boolean onThisThread = mayBlock && opening.isDone();
+		// A driver that opens later calls back on a thread of its own, and a blocking
+		// wire cannot WAIT.
+		boolean onThisThread = mayBlock && opening.isDone() && !mayGrant();
 		opening.thenAccept((driver) -> sendTo(driver.nodeFor(this.key), driver, onThisThread, 1))
 			.exceptionally((failure) -> {
 				fail(failure);
@@ -77,28 +80,53 @@ final class Exchange {
 	}
 
 	private CompletableFuture<@Nullable String> run(Wire wire) {
-		return write(wire, this.command)
-			.exceptionallyCompose((failure) -> (this.command instanceof Command.Eval eval
-					&& Failures.replyIn(failure).startsWith("NOSCRIPT"))
-							? write(wire, new Command.Eval(eval.script(), eval.keys(), eval.arguments(), true))
-							: CompletableFuture.failedFuture(failure))
-			.thenCompose((reply) -> (this.limits.acks() > 0 && reply != null && this.grants.test(reply))
-					? confirm(wire).thenApply((done) -> reply) : CompletableFuture.completedFuture(reply));
+		return write(wire, this.command).exceptionallyCompose((failure) -> (this.command instanceof Command.Eval eval
+				&& Failures.replyIn(failure).startsWith("NOSCRIPT"))
+						? write(wire, new Command.Eval(eval.script(), eval.keys(), eval.arguments(), true))
+						: CompletableFuture.failedFuture(failure));
 	}
 
+	/** Each write is confirmed on its own, so no retry can use an earlier one's WAIT. */
 	private CompletableFuture<@Nullable String> write(Wire wire, Command next) {
-		return markWritten(true) ? wire.send(next) : this.result;
+		if (!markWritten(true)) {
+			return this.result;
+		}
+		if (this.limits.acks() == 0) {
+			return wire.send(next);
+		}
+		Sent sent = mayGrant() ? wire.send(next, this.limits.earlyWait()) : new Sent(wire.send(next), null);
+		return sent.reply().thenCompose((reply) -> {
+			if (reply != null && this.grants.test(reply)) {
+				return confirm(wire, sent).thenApply((done) -> reply);
+			}
+			if (sent.replicas() != null) {
+				// A borrowed connection ends its loan only once it has read that reply.
+				this.result.complete(reply);
+			}
+			return sent.reply();
+		});
 	}
 
-	private CompletableFuture<Boolean> confirm(Wire wire) {
-		int acks = this.limits.acks();
-		return wire.send(new Command.Wait(acks, this.limits.ackTimeout())).handle((replicas, failure) -> {
+	/** A wrong guess costs time only: the real reply decides what must be confirmed. */
+	private boolean mayGrant() {
+		return this.limits.acks() > 0 && this.grants.test("yes");
+	}
+
+	private CompletableFuture<Boolean> confirm(Wire wire, Sent sent) {
+		Command.Wait early = this.limits.earlyWait();
+		CompletableFuture<@Nullable String> counted = (sent.replicas() == null)
+				? wire.send(this.limits.waitAfter(Duration.ZERO))
+				: sent.replicas()
+					.get()
+					.thenCompose((replicas) -> early.isMetBy(replicas) ? CompletableFuture.completedFuture(replicas)
+							: wire.send(this.limits.waitAfter(early.timeout())));
+		return counted.handle((replicas, failure) -> {
 			if (failure != null) {
 				throw Failures.afterAWrite(failure);
 			}
-			if (Integer.parseInt(replicas) < acks) {
+			if (!early.isMetBy(replicas)) {
 				throw new StoreException(Kind.UNCONFIRMED,
-						"Only " + replicas + " of the " + acks
+						"Only " + replicas + " of the " + this.limits.acks()
 								+ " replicas that distributed-lock.replicas.acks asks for confirmed it within "
 								+ this.limits.ackTimeout().toMillis() + " ms",
 						null);

@@ -27,7 +27,8 @@ public final class Transport {
 
 	/**
 	 * Sends a command to the key's master.
-	 * @param grants whether a reply counts only once the replicas have confirmed it
+	 * @param grants whether a reply counts only once the replicas have confirmed it. If
+	 * "yes" would, WAIT is sent with the command, and otherwise only after such a reply.
 	 * @param mayBlock whether the calling thread may be used to send
 	 */
 	public CompletableFuture<@Nullable String> send(String key, Command command, Predicate<String> grants,

@@ -11,6 +11,7 @@ import java.util.function.Supplier;
 
 import dev.distlock.internal.store.redis.transport.BlockingNode;
 import dev.distlock.internal.store.redis.transport.Command;
+import dev.distlock.internal.store.redis.transport.Driver.Sent;
 import dev.distlock.internal.store.redis.transport.Driver.Wire;
 import dev.distlock.internal.store.redis.transport.Failures;
 import dev.distlock.internal.support.TimeLimits;
@@ -19,6 +20,8 @@ import org.reactivestreams.Subscription;
 import redis.clients.jedis.Connection;
 import redis.clients.jedis.JedisPubSub;
 import redis.clients.jedis.Protocol;
+import redis.clients.jedis.exceptions.JedisConnectionException;
+import redis.clients.jedis.exceptions.JedisDataException;
 import redis.clients.jedis.util.SafeEncoder;
 
 import org.springframework.core.NestedExceptionUtils;
@@ -37,6 +40,9 @@ final class JedisNode extends BlockingNode {
 	/** The last connection broke, or could not be opened. */
 	private volatile boolean broken;
 
+	/** The last WAIT found too few replicas. */
+	private volatile boolean lagging;
+
 	JedisNode(Supplier<Loan> pool, Duration timeout, boolean asking) {
 		this.pool = pool;
 		this.timeoutMillis = (int) Math.min(timeout.toMillis(), Integer.MAX_VALUE);
@@ -49,10 +55,12 @@ final class JedisNode extends BlockingNode {
 			Connection connection = loan.connection();
 			int theirs = connection.getSoTimeout();
 			connection.setSoTimeout(this.timeoutMillis);
+			Borrowed wire = new Borrowed(connection);
 			try {
-				return work.apply(new Borrowed(connection, this.asking));
+				return work.apply(wire);
 			}
 			finally {
+				wire.catchUp();
 				this.broken = connection.isBroken();
 				if (!connection.isBroken()) {
 					connection.setSoTimeout(theirs);
@@ -81,7 +89,7 @@ final class JedisNode extends BlockingNode {
 	 */
 	void watchMaster(@Nullable String last, Runnable moved) {
 		if (!isClosed()) {
-			lend(() -> true, (wire) -> CompletableFuture.completedFuture(((Borrowed) wire).connection().toString()))
+			lend(() -> true, (wire) -> CompletableFuture.completedFuture(((Borrowed) wire).connection.toString()))
 				.whenComplete((master, failure) -> {
 					TimeLimits.after(WATCH_PAUSE, () -> watchMaster((master != null) ? master : last, moved));
 					if (last != null && master != null && !master.equals(last)) {
@@ -137,22 +145,81 @@ final class JedisNode extends BlockingNode {
 
 	}
 
-	private record Borrowed(Connection connection, boolean asking) implements Wire {
+	private final class Borrowed implements Wire {
+
+		private final Connection connection;
+
+		/** A WAIT whose reply is the next on the connection. */
+		private Command.@Nullable Wait unread;
+
+		Borrowed(Connection connection) {
+			this.connection = connection;
+		}
 
 		@Override
 		public CompletableFuture<@Nullable String> send(Command command) {
-			try {
-				if (this.asking) {
+			CompletableFuture<@Nullable String> reply = ask(command, null);
+			return (command instanceof Command.Wait wait) ? counted(wait, reply) : reply;
+		}
+
+		@Override
+		public Sent send(Command write, Command.Wait wait) {
+			return JedisNode.this.lagging ? new Sent(send(write), null)
+					: new Sent(ask(write, wait), () -> readWait(wait));
+		}
+
+		private CompletableFuture<@Nullable String> ask(Command command, Command.@Nullable Wait behind) {
+			catchUp();
+			return attempt(() -> {
+				if (JedisNode.this.asking) {
 					this.connection.executeCommand(Protocol.Command.ASKING);
 				}
-				List<String> words = command.words();
-				this.connection.sendCommand(Protocol.Command.valueOf(words.get(0)),
-						words.stream().skip(1).toArray(String[]::new));
-				return CompletableFuture
-					.completedFuture(Objects.toString(SafeEncoder.encodeObject(this.connection.getOne()), null));
+				buffer(command);
+				if (behind != null) {
+					buffer(behind);
+					this.unread = behind;
+				}
+				return this.connection.getOne();
+			});
+		}
+
+		private void buffer(Command command) {
+			List<String> words = command.words();
+			this.connection.sendCommand(Protocol.Command.valueOf(words.get(0)),
+					words.subList(1, words.size()).toArray(String[]::new));
+		}
+
+		/**
+		 * Reads a reply that nobody needed, which the next command would take for its
+		 * own.
+		 */
+		void catchUp() {
+			if (this.unread != null) {
+				readWait(this.unread);
+			}
+		}
+
+		private CompletableFuture<@Nullable String> readWait(Command.Wait wait) {
+			this.unread = null;
+			return counted(wait, attempt(this.connection::getOne));
+		}
+
+		private CompletableFuture<@Nullable String> counted(Command.Wait wait,
+				CompletableFuture<@Nullable String> count) {
+			return count.whenComplete((replicas, failure) -> JedisNode.this.lagging = !wait.isMetBy(replicas));
+		}
+
+		private CompletableFuture<@Nullable String> attempt(Supplier<@Nullable Object> call) {
+			if (this.connection.isBroken()) {
+				// Jedis could connect again, and a WAIT succeeds on a new connection.
+				return CompletableFuture.failedFuture(new JedisConnectionException("The connection has broken"));
+			}
+			try {
+				return CompletableFuture.completedFuture(Objects.toString(SafeEncoder.encodeObject(call.get()), null));
 			}
 			catch (RuntimeException ex) {
-				if (Failures.isFromAReplica(ex)) {
+				// Only after an error reply is it sure to be in step.
+				if (!(ex instanceof JedisDataException) || Failures.isFromAReplica(ex)) {
 					this.connection.setBroken();
 				}
 				return CompletableFuture.failedFuture(ex);

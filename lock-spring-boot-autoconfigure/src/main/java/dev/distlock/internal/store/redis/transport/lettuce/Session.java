@@ -5,6 +5,7 @@ import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
 
 import dev.distlock.internal.store.redis.transport.Command;
 import dev.distlock.internal.store.redis.transport.Driver;
@@ -15,6 +16,7 @@ import io.lettuce.core.api.StatefulConnection;
 import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.codec.ByteArrayCodec;
 import io.lettuce.core.output.CommandOutput;
+import io.lettuce.core.protocol.AsyncCommand;
 import io.lettuce.core.protocol.CommandArgs;
 import io.lettuce.core.protocol.CommandType;
 import org.jspecify.annotations.Nullable;
@@ -25,11 +27,19 @@ import org.springframework.data.redis.connection.lettuce.LettuceConnectionProvid
 /** One connection, which commands share. Once it has dropped, it stays closed. */
 final class Session implements Driver.Wire, LettuceConnectionProvider {
 
+	/** Each stalls the connection in turn. Beyond these, writes share a later one. */
+	private static final int MOST_EARLY_WAITS = 4;
+
 	private final StatefulRedisConnection<byte[], byte[]> connection;
 
 	private final boolean asking;
 
 	private final TemplateWire template;
+
+	private final Semaphore earlyWaits = new Semaphore(MOST_EARLY_WAITS);
+
+	/** The last WAIT found too few replicas. */
+	private volatile boolean lagging;
 
 	private volatile long lastReply = System.nanoTime();
 
@@ -41,38 +51,73 @@ final class Session implements Driver.Wire, LettuceConnectionProvider {
 		this.template = new TemplateWire(() -> new LettuceConnection(null, this, timeout.toMillis(), 0));
 	}
 
+	@Override
+	public CompletableFuture<@Nullable String> send(Command command) {
+		if (command instanceof Command.Wait wait) {
+			return share(wait);
+		}
+		askIfRedirected();
+		return watched(dispatch(command));
+	}
+
+	/**
+	 * Lettuce keeps the order only of what one thread sends, so both go in one call, and
+	 * no other write may count on this WAIT.
+	 */
+	@Override
+	public Driver.Sent send(Command write, Command.Wait wait) {
+		if (this.lagging || !this.lastWait.isDone() || !this.earlyWaits.tryAcquire()) {
+			return new Driver.Sent(send(write), null);
+		}
+		AsyncCommand<byte[], byte[], @Nullable String> reply = encode(write);
+		AsyncCommand<byte[], byte[], @Nullable String> count = encode(wait);
+		CompletableFuture<@Nullable String> replicas = counted(wait, count)
+			.whenComplete((text, failure) -> this.earlyWaits.release());
+		askIfRedirected();
+		this.connection.dispatch(List.of(reply, count));
+		return new Driver.Sent(watched(reply), () -> replicas);
+	}
+
 	/**
 	 * Replies come in order, so a WAIT that is still unanswered follows the write that
 	 * was just answered, and covers it. Sharing it stalls the connection once, not per
 	 * write.
 	 */
-	@Override
-	public CompletableFuture<@Nullable String> send(Command command) {
-		if (!(command instanceof Command.Wait)) {
-			if (this.asking) {
-				this.connection.async().asking();
-			}
-			return watched(dispatch(command));
+	private CompletableFuture<@Nullable String> share(Command.Wait wait) {
+		CompletableFuture<@Nullable String> count = this.lastWait;
+		if (count.isDone()) {
+			count = dispatch(wait);
+			this.lastWait = count;
 		}
-		CompletableFuture<@Nullable String> wait = this.lastWait;
-		if (wait.isDone()) {
-			wait = dispatch(command);
-			this.lastWait = wait;
-		}
-		return watched(wait);
+		return counted(wait, count);
 	}
 
 	CompletableFuture<@Nullable String> sendOnThisThread(Command command) {
 		return watched(this.template.send(command));
 	}
 
+	private void askIfRedirected() {
+		if (this.asking) {
+			this.connection.async().asking();
+		}
+	}
+
 	private CompletableFuture<@Nullable String> dispatch(Command command) {
+		AsyncCommand<byte[], byte[], @Nullable String> reply = encode(command);
+		this.connection.dispatch(reply);
+		return reply;
+	}
+
+	private static AsyncCommand<byte[], byte[], @Nullable String> encode(Command command) {
 		List<String> words = command.words();
 		CommandArgs<byte[], byte[]> arguments = new CommandArgs<>(ByteArrayCodec.INSTANCE);
 		words.subList(1, words.size()).forEach((word) -> arguments.add(word.getBytes(StandardCharsets.UTF_8)));
-		return this.connection.async()
-			.dispatch(CommandType.valueOf(words.get(0)), new Text(), arguments)
-			.toCompletableFuture();
+		return new AsyncCommand<>(
+				new io.lettuce.core.protocol.Command<>(CommandType.valueOf(words.get(0)), new Text(), arguments));
+	}
+
+	private CompletableFuture<@Nullable String> counted(Command.Wait wait, CompletableFuture<@Nullable String> count) {
+		return watched(count).whenComplete((replicas, failure) -> this.lagging = !wait.isMetBy(replicas));
 	}
 
 	private CompletableFuture<@Nullable String> watched(CompletableFuture<@Nullable String> reply) {
