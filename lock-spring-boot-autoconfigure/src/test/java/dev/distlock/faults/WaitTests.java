@@ -27,6 +27,7 @@ import org.springframework.data.redis.core.script.RedisScript;
 
 import static dev.distlock.support.Rig.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 /** Which WAIT confirms which write, and what the others may hold up. */
 class WaitTests extends FaultTestCase {
@@ -54,8 +55,16 @@ class WaitTests extends FaultTestCase {
 	}
 
 	private static CompletableFuture<String> write(Transport transport, String reply) {
-		return transport.send("key", new Command.Eval(WRITE_AND_ECHO, List.of("key"), List.of(reply), false),
-				(text) -> !text.startsWith("busy"), false);
+		return transport.send("key", echo(reply), (text) -> !text.startsWith("busy"), false);
+	}
+
+	/** Its grant is not foreseen, so its WAIT follows its reply. */
+	private static CompletableFuture<String> writeWithLateWait(Transport transport) {
+		return transport.send("key", echo("won"), "won"::equals, false);
+	}
+
+	private static Command echo(String reply) {
+		return new Command.Eval(WRITE_AND_ECHO, List.of("key"), List.of(reply), false);
 	}
 
 	private static Kind failureOf(CompletableFuture<String> write) {
@@ -141,6 +150,45 @@ class WaitTests extends FaultTestCase {
 			assertThat(write).isNotDone();
 			this.replica.thaw();
 			assertThat(write.join()).isEqualTo("yes");
+		}
+
+		@Test
+		void answeredWaitDoesNotConfirmALaterWrite() {
+			Transport transport = open(this.master.settings(), BRIEF);
+			eventually().ignoreExceptions().until(() -> writeWithLateWait(transport).join() != null);
+			this.replica.freeze();
+			assertThat(failureOf(writeWithLateWait(transport))).isEqualTo(Kind.UNCONFIRMED);
+		}
+
+		@Test
+		@FirstClientOnly
+		void noEarlyWaitQueuesBehindALateOne() {
+			assumeTrue(CLIENT.equals("lettuce"), "Jedis does not share a connection");
+			Transport transport = open(this.master.settings(), ENDLESS);
+			long before = this.master.calls("wait");
+			this.replica.freeze();
+			CompletableFuture<String> first = writeWithLateWait(transport);
+			eventually().until(() -> this.master.blocked() == 1);
+			CompletableFuture<String> second = write(transport, "busy");
+			this.replica.thaw();
+			assertThat(List.of(first.join(), second.join())).containsExactly("won", "busy");
+			assertThat(write(transport, "yes").join()).isEqualTo("yes");
+			assertThat(this.master.calls("wait")).isEqualTo(before + 2);
+		}
+
+		@Test
+		void timeLimitOfAFewMillisecondsDoesNotBecomeEndless() {
+			Transport transport = open(this.master.settings(), Duration.ofMillis(9));
+			this.replica.freeze();
+			assertThat(failureOf(write(transport, "yes"))).isEqualTo(Kind.UNCONFIRMED);
+		}
+
+		@Test
+		void callerThatMayBlockIsConfirmedToo() {
+			Transport transport = open(this.master.settings(), ENDLESS);
+			long before = this.master.calls("wait");
+			assertThat(transport.send("key", echo("yes"), "yes"::equals, true).join()).isEqualTo("yes");
+			assertThat(this.master.calls("wait")).isEqualTo(before + 1);
 		}
 
 		@Test
