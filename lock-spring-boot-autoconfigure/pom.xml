@@ -432,7 +432,27 @@
 									<includes>
 										<include>dev/distlock/faults/*Tests.java</include>
 									</includes>
+									<excludedGroups>slow,first-client-only</excludedGroups>
+									<!-- Without this profile they run side by side too, with Lettuce. -->
+									<forkCount>3</forkCount>
 									<reportNameSuffix>jedis</reportNameSuffix>
+									<systemPropertyVariables>
+										<distlock.test.client>jedis</distlock.test.client>
+									</systemPropertyVariables>
+								</configuration>
+							</execution>
+							<execution>
+								<id>slow-faults-with-jedis</id>
+								<goals>
+									<goal>test</goal>
+								</goals>
+								<configuration>
+									<includes>
+										<include>dev/distlock/faults/*Tests.java</include>
+									</includes>
+									<groups>slow</groups>
+									<excludedGroups>first-client-only</excludedGroups>
+									<reportNameSuffix>jedis-slow</reportNameSuffix>
 									<systemPropertyVariables>
 										<distlock.test.client>jedis</distlock.test.client>
 									</systemPropertyVariables>

@@ -27,6 +27,7 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 /** The SQL store, on a server that crashes. */
 @Slow
+@FirstClientOnly
 class DatabaseTests {
 
 	@AutoClose

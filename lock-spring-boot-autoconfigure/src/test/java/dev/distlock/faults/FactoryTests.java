@@ -81,6 +81,7 @@ class FactoryTests extends FaultTestCase {
 	}
 
 	@Test
+	@FirstClientOnly
 	void hostMayBeAReplicaWhenLettuceReadsFromReplicas() {
 		RedisServer master = this.rig.own(new RedisServer("repl-diskless-sync-delay 0"));
 		RedisServer replica = this.rig.own(new RedisServer("replicaof 127.0.0.1 " + master.port()));

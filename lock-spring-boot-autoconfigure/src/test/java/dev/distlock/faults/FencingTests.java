@@ -29,6 +29,7 @@ class FencingTests extends FaultTestCase {
 	private final RedisServer redis = this.rig.own(new RedisServer());
 
 	@Test
+	@FirstClientOnly
 	void documentedSqlRefusesAHolderThatWasFrozenPastItsLease() throws Exception {
 		EmbeddedDatabase database = new EmbeddedDatabaseBuilder().setType(EmbeddedDatabaseType.H2)
 			.generateUniqueName(true)
@@ -56,6 +57,7 @@ class FencingTests extends FaultTestCase {
 
 	@Test
 	@Slow
+	@FirstClientOnly
 	void manyFencedKeysNeedBoundedStorageAndTokensRiseAfterADataLoss() throws Exception {
 		LockTemplate locks = connect(this.redis.settings());
 		AtomicLong highest = new AtomicLong();

@@ -183,6 +183,7 @@ class NetworkTests extends FaultTestCase {
 	}
 
 	@Test
+	@FirstClientOnly
 	void liveWaiterKeepsItsPlaceBeyondEveryTimeLimitOfTheQueue() throws Exception {
 		LockTemplate locks = connect(this.redis.settings());
 		Lease holder = locks.acquire(LONG_KEY);

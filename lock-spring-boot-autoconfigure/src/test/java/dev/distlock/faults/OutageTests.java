@@ -88,6 +88,7 @@ class OutageTests extends FaultTestCase {
 	}
 
 	@Test
+	@FirstClientOnly
 	void poolThatTheApplicationHasUsedUpIsNoOutage() {
 		Instance app = start(this.rig.own(new RedisServer()).settings(), "spring.data.redis.client-type=jedis",
 				"spring.data.redis.jedis.pool.max-active=3", "distributed-lock.command-timeout=500ms");
@@ -152,6 +153,7 @@ class OutageTests extends FaultTestCase {
 
 	@ParameterizedTest
 	@ValueSource(classes = { Fenced.class, Guarded.class })
+	@FirstClientOnly
 	void proceedingIsRefusedWithFencingOrTheGuard(Class<?> bean) {
 		assertThatException().isThrownBy(() -> this.rig
 			.start(List.of("distributed-lock.store=memory", "distributed-lock.locks.job.on-unavailable=proceed"), bean))

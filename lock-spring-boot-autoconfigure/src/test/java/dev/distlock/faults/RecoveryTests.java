@@ -66,6 +66,7 @@ class RecoveryTests extends FaultTestCase {
 	}
 
 	@Test
+	@FirstClientOnly
 	void manyLossesAreSummedUp(CapturedOutput output) {
 		Instance app = start(this.redis.settings(), "distributed-lock.lease-time=6s").warmedUp();
 		IntStream.range(0, 300).forEach((i) -> app.locks().acquire("many" + i));

@@ -77,6 +77,7 @@ class ReplicaTests extends FaultTestCase {
 	}
 
 	@Test
+	@FirstClientOnly
 	void staticReplicasThatServeReadsWorkButCannotAcknowledge() {
 		List<String> settings = Rig.with(this.master.settings(), "spring.data.redis.lettuce.read-from=replica",
 				"spring.data.redis.masterreplica.nodes=127.0.0.1:" + this.master.port() + ",127.0.0.1:"

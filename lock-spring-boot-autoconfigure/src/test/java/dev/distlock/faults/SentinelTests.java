@@ -13,7 +13,7 @@ import dev.distlock.support.Sentinels;
 import dev.distlock.support.Slow;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.MethodSource;
 import redis.clients.jedis.Jedis;
 import redis.clients.jedis.args.ClientType;
 import redis.clients.jedis.params.ClientKillParams;
@@ -21,7 +21,6 @@ import redis.clients.jedis.params.ClientKillParams;
 import static dev.distlock.support.Rig.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 @Slow
 class SentinelTests extends FaultTestCase {
@@ -52,11 +51,14 @@ class SentinelTests extends FaultTestCase {
 		confirmed.close();
 	}
 
+	/** Jedis itself follows the Sentinels, by their announcements alone. */
+	static List<Boolean> unannounced() {
+		return CLIENT.equals("jedis") ? List.of(false) : List.of(false, true);
+	}
+
 	@ParameterizedTest
-	@ValueSource(booleans = { false, true })
+	@MethodSource("unannounced")
 	void plannedFailoverMovesLocksAtOnceAndHoldersCheckTheirKeys(boolean unannounced) {
-		// Jedis itself follows the Sentinels, by their announcements alone.
-		assumeTrue(!unannounced || CLIENT.equals("lettuce"));
 		if (unannounced) {
 			this.redis.sentinels().forEach((sentinel) -> sentinel.call((it) -> it.aclSetUser("default", "-subscribe")));
 		}

@@ -40,6 +40,7 @@ class SharingTests extends FaultTestCase {
 	private final Electorate votes = new Electorate();
 
 	@Test
+	@FirstClientOnly
 	void killedReaderNeitherEndsNorOutlastsALiveOne() throws Exception {
 		ChildJvm doomed = this.rig.own(Puppet.start(this.redis, SHORT_LEASE));
 		doomed.ask("read key");
@@ -55,6 +56,7 @@ class SharingTests extends FaultTestCase {
 	}
 
 	@Test
+	@FirstClientOnly
 	void killedHolderAndDoubleCloseLeaveExactlyTwoPermits() throws Exception {
 		ChildJvm doomed = this.rig.own(Puppet.start(this.redis, SHORT_LEASE));
 		doomed.ask("permit key");
@@ -98,6 +100,7 @@ class SharingTests extends FaultTestCase {
 	}
 
 	@Test
+	@FirstClientOnly
 	void killedLeaderHasOneSuccessor() throws Exception {
 		ChildJvm doomed = this.rig.own(Puppet.start(this.redis, SHORT_LEASE));
 		doomed.ask("lead leader");
@@ -142,6 +145,7 @@ class SharingTests extends FaultTestCase {
 	}
 
 	@Test
+	@FirstClientOnly
 	void listenerThatThrowsOrWithdrawsGivesUpTheLock() {
 		AtomicInteger terms = new AtomicInteger();
 		CompletableFuture<LeaderElection.Candidacy> own = new CompletableFuture<>();
