@@ -42,6 +42,9 @@ final class LockExpression {
 	/** The position of each argument that the expression uses. */
 	private final Map<String, Integer> variables = new HashMap<>();
 
+	/** Set if the whole expression is one argument, which needs no context. */
+	private final @Nullable Integer argument;
+
 	/** Copied for each call. It shares the caches of what has been reflected on. */
 	private final StandardEvaluationContext prototype = new StandardEvaluationContext();
 
@@ -51,10 +54,15 @@ final class LockExpression {
 		this.beans = beans;
 		this.prototype.setBeanResolver(new BeanFactoryResolver(beans));
 		this.prototype.setTypeLocator(new StandardTypeLocator(parameters.loader));
-		check(this.expression.getAST(), true);
+		SpelNode whole = this.expression.getAST();
+		check(whole, true);
+		this.argument = (whole instanceof VariableReference) ? parameters.positionOf(whole.toStringAST()) : null;
 	}
 
 	@Nullable Object evaluate(Root call) {
+		if (this.argument != null) {
+			return call.args()[this.argument];
+		}
 		StandardEvaluationContext context = new StandardEvaluationContext(call);
 		this.prototype.applyDelegatesTo(context);
 		this.variables.forEach((name, position) -> context.setVariable(name, call.args()[position]));

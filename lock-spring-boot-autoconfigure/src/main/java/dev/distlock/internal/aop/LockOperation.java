@@ -1,10 +1,9 @@
 package dev.distlock.internal.aop;
 
 import java.lang.reflect.Method;
+import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 
 import dev.distlock.Lease;
 import dev.distlock.LockBusyException;
@@ -52,19 +51,21 @@ final class LockOperation {
 	/** NullAway cannot see that the work's type argument is nullable. */
 	@SuppressWarnings("NullAway")
 	@Nullable Object run(Invocation call) throws Throwable {
-		Map<DeclaredLock, LockPlan> plans = new LinkedHashMap<>(2);
+		List<DeclaredLock> needed = new ArrayList<>(this.locks.size());
+		List<LockPlan> plans = new ArrayList<>(this.locks.size());
 		Root root = new Root(this.method, call.target(), this.owner,
 				Arrays.copyOf(call.arguments(), this.argumentCount));
 		for (DeclaredLock lock : this.locks) {
 			LockPlan plan = lock.plan(root);
 			if (plan != null) {
-				plans.put(lock, plan);
+				needed.add(lock);
+				plans.add(plan);
 			}
 		}
 		if (plans.isEmpty()) {
 			return call.proceed();
 		}
-		return this.style.run(LockPlan.of(List.copyOf(plans.values())), new LockedWork<>() {
+		return this.style.run(LockPlan.of(plans), new LockedWork<>() {
 			@Override
 			public @Nullable Object run(Lease lease) throws Throwable {
 				return proceed(call);
@@ -72,7 +73,7 @@ final class LockOperation {
 
 			@Override
 			public @Nullable Object refused(Throwable failure) throws Throwable {
-				return (failure instanceof Proceed) ? proceed(call) : instead(failure, plans, call);
+				return (failure instanceof Proceed) ? proceed(call) : instead(failure, needed, plans, call);
 			}
 
 		});
@@ -83,12 +84,12 @@ final class LockOperation {
 	}
 
 	/** A busy key is answered by its own annotation, and any other failure by any. */
-	private static @Nullable Object instead(Throwable failure, Map<DeclaredLock, LockPlan> plans, Invocation call)
-			throws Throwable {
-		for (Map.Entry<DeclaredLock, LockPlan> plan : plans.entrySet()) {
-			if (plan.getKey().handles(failure) && (!(failure instanceof LockBusyException busy)
-					|| plan.getValue().keys().containsAll(busy.keys()))) {
-				return plan.getKey().instead(failure, call);
+	private static @Nullable Object instead(Throwable failure, List<DeclaredLock> locks, List<LockPlan> plans,
+			Invocation call) throws Throwable {
+		for (int i = 0; i < locks.size(); i++) {
+			if (locks.get(i).handles(failure)
+					&& (!(failure instanceof LockBusyException busy) || plans.get(i).keys().containsAll(busy.keys()))) {
+				return locks.get(i).instead(failure, call);
 			}
 		}
 		throw failure;

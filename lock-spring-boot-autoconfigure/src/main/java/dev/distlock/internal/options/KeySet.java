@@ -2,7 +2,7 @@ package dev.distlock.internal.options;
 
 import java.nio.charset.StandardCharsets;
 import java.util.List;
-import java.util.Set;
+import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.function.UnaryOperator;
 
@@ -21,7 +21,7 @@ public final class KeySet {
 	private static final int MAX_ELEMENTS = 1_000_000;
 
 	/** All callers take keys in the same order, so that none can deadlock. */
-	private final Set<String> keys = new TreeSet<>();
+	private final SortedSet<String> keys = new TreeSet<>();
 
 	private final UnaryOperator<String> resolver;
 
@@ -46,7 +46,7 @@ public final class KeySet {
 
 	public List<String> toList() {
 		Assert.notEmpty(this.keys, "the key is an empty collection");
-		return List.copyOf(this.keys);
+		return (this.keys.size() == 1) ? List.of(this.keys.first()) : List.copyOf(this.keys);
 	}
 
 	static void checkCount(int count) {
@@ -57,6 +57,9 @@ public final class KeySet {
 	/** Returns the text after the prefix if it is a valid key. */
 	public static String checked(String key) {
 		Assert.hasText(key, "A lock's key must not be blank");
+		if (key.length() <= MAX_KEY_BYTES && isAscii(key)) {
+			return key;
+		}
 		byte[] bytes = key.getBytes(StandardCharsets.UTF_8);
 		if (bytes.length > MAX_KEY_BYTES) {
 			throw new IllegalArgumentException("Lock key " + Printable.of(key) + " has " + bytes.length
@@ -68,6 +71,15 @@ public final class KeySet {
 					"Lock key " + Printable.of(key) + " is not valid Unicode. Encode binary keys, for example as hex");
 		}
 		return key;
+	}
+
+	private static boolean isAscii(String text) {
+		for (int i = 0; i < text.length(); i++) {
+			if (text.charAt(i) > 127) {
+				return false;
+			}
+		}
+		return true;
 	}
 
 }

@@ -4,6 +4,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
  * Time limits on a thread of our own. {@code CompletableFuture} keeps its own on one
@@ -14,6 +15,10 @@ public final class TimeLimits {
 
 	private static final ScheduledThreadPoolExecutor THREAD = new ScheduledThreadPoolExecutor(1,
 			Threads.named("limits", TimeLimits.class.getClassLoader()));
+
+	private static final long TICK = TimeUnit.MILLISECONDS.toNanos(100);
+
+	private static final AtomicBoolean TICKING = new AtomicBoolean();
 
 	static {
 		THREAD.setRemoveOnCancelPolicy(true);
@@ -32,10 +37,21 @@ public final class TimeLimits {
 	/** Runs the task, which must not block, if the future is still open by then. */
 	public static <T> CompletableFuture<T> unlessDone(CompletableFuture<T> future, long nanos, Runnable task) {
 		if (!future.isDone()) {
+			tick();
 			Future<?> alarm = THREAD.schedule(task, nanos, TimeUnit.NANOSECONDS);
 			future.handle((result, failure) -> alarm.cancel(false));
 		}
 		return future;
+	}
+
+	/**
+	 * With an earlier task due, setting an alarm does not wake the thread. It does not
+	 * repeat, so that an idle thread still ends.
+	 */
+	private static void tick() {
+		if (!TICKING.get() && TICKING.compareAndSet(false, true)) {
+			after(TICK, () -> TICKING.set(false));
+		}
 	}
 
 	/** Runs the task, which must not block, after that time. */
