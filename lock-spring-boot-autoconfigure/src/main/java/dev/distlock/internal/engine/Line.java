@@ -255,7 +255,6 @@ final class Line implements Grant.Winner {
 		update(() -> {
 			if (this.exclusive == grant) {
 				this.exclusive = null;
-
 			}
 		});
 	}
