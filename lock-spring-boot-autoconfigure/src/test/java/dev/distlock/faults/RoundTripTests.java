@@ -14,10 +14,14 @@ import dev.distlock.support.RedisServer;
 import dev.distlock.support.Relay;
 import dev.distlock.support.ShardingProxy;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.NullSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 import static dev.distlock.support.Rig.PATIENCE;
 import static dev.distlock.support.Rig.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatNoException;
 
 /** What goes to Redis as one command, and where it must not. */
 class RoundTripTests extends FaultTestCase {
@@ -25,6 +29,8 @@ class RoundTripTests extends FaultTestCase {
 	private static final List<String> KEYS = IntStream.range(0, 200).mapToObj((i) -> "key" + i).toList();
 
 	private static final LockRequest ALL = LockRequest.of(KEYS).waitTime(PATIENCE).leaseTime(Duration.ofMinutes(10));
+
+	private static final String PROXY_ERROR = "ERR Connection timed out";
 
 	private final RedisServer redis = this.rig.own(new RedisServer());
 
@@ -51,16 +57,31 @@ class RoundTripTests extends FaultTestCase {
 		assertThat(this.redis.keys("*")).isEmpty();
 	}
 
-	@Test
-	void keysTakenByAScriptWhoseReplyIsLostAreNotLeftHeld() {
+	@ParameterizedTest
+	@NullSource
+	@ValueSource(strings = PROXY_ERROR)
+	void keysTakenByAScriptWhoseReplyIsLostAreNotLeftHeld(String error) {
 		Relay relay = this.rig.own(new Relay(this.redis.port()));
 		LockTemplate locks = takingTogether(relay.settings()).locks();
 		locks.acquire(ALL).close();
-		relay.dropReplyTo("lock:key1");
+		relay.replaceReplyTo("lock:key1", error);
 
 		locks.acquire(ALL).close();
 		assertThat(relay.hasDropped()).isTrue();
 		eventually().until(() -> this.redis.keys("*").isEmpty());
+	}
+
+	@Test
+	void keysReleasedByAScriptWhoseReplyIsLostDoNotCountAsLost() {
+		Relay relay = this.rig.own(new Relay(this.redis.port()));
+		LockTemplate locks = takingTogether(relay.settings()).locks();
+		LockRequest two = LockRequest.of(List.of("key1", "key2")).waitTime(PATIENCE);
+		locks.acquire(two).close();
+		Lease lease = locks.acquire(two);
+		relay.replaceReplyTo("lock:key1", PROXY_ERROR);
+		assertThatNoException().isThrownBy(lease::close);
+		assertThat(relay.hasDropped()).isTrue();
+		assertThat(this.redis.keys("*")).isEmpty();
 	}
 
 	@Test
@@ -82,7 +103,9 @@ class RoundTripTests extends FaultTestCase {
 		waiters.forEach((waiter) -> waiter.cancel(false));
 	}
 
+	/** Jedis does not connect to a server without HELLO. */
 	@Test
+	@FirstClientOnly
 	void behindAProxyThatGoesByTheFirstKeyEachLockIsOnItsOwnServer() throws Exception {
 		RedisServer odd = this.rig.own(new RedisServer());
 		LockTemplate locks = connect(this.rig.own(new ShardingProxy(this.redis, odd)).settings());

@@ -17,7 +17,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 
 /** A loopback relay in front of a server, which can delay, hold, drop and cut. */
@@ -32,6 +32,8 @@ public final class Relay implements AutoCloseable {
 	private final ExecutorService threads = Executors.newCachedThreadPool();
 
 	private final AtomicReference<String> dropReplyTo = new AtomicReference<>();
+
+	private volatile String inPlaceOfReply;
 
 	/** Traffic passes once this is complete. */
 	private volatile CompletableFuture<Boolean> gate = CompletableFuture.completedFuture(true);
@@ -114,6 +116,14 @@ public final class Relay implements AutoCloseable {
 
 	/** Lets the next request with this text run, and closes its connection unanswered. */
 	public void dropReplyTo(String text) {
+		replaceReplyTo(text, null);
+	}
+
+	/**
+	 * As {@link #dropReplyTo}, but answers with an error, as a proxy that gave up does.
+	 */
+	public void replaceReplyTo(String text, String error) {
+		this.inPlaceOfReply = error;
 		this.dropReplyTo.set(text);
 	}
 
@@ -140,11 +150,14 @@ public final class Relay implements AutoCloseable {
 					doomed.set(true);
 				}
 				pause(this.requestDelay);
-				return true;
+				return request;
 			}));
 			this.threads.submit(() -> pump(server, client, (reply) -> {
 				pause(this.replyDelay);
-				return !doomed.get();
+				if (!doomed.getAndSet(false)) {
+					return reply;
+				}
+				return (this.inPlaceOfReply != null) ? "-" + this.inPlaceOfReply + "\r\n" : null;
 			}));
 		}
 		catch (IOException refused) {
@@ -156,7 +169,8 @@ public final class Relay implements AutoCloseable {
 		LockSupport.parkNanos(time.toNanos());
 	}
 
-	private boolean pump(Socket from, Socket to, Predicate<String> passes) throws Exception {
+	/** The filter returns null to close the connection. */
+	private boolean pump(Socket from, Socket to, UnaryOperator<String> filter) throws Exception {
 		try {
 			InputStream input = from.getInputStream();
 			byte[] buffer = new byte[16_384];
@@ -165,12 +179,13 @@ public final class Relay implements AutoCloseable {
 				if (this.silenced.contains(from)) {
 					this.gate.get();
 				}
-				if (count < 0 || !passes.test(new String(buffer, 0, count, StandardCharsets.ISO_8859_1))) {
+				String text = (count < 0) ? null
+						: filter.apply(new String(buffer, 0, count, StandardCharsets.ISO_8859_1));
+				if (text == null) {
 					break;
 				}
-				if (this.swallowed == null
-						|| !new String(buffer, 0, count, StandardCharsets.ISO_8859_1).contains(this.swallowed)) {
-					to.getOutputStream().write(buffer, 0, count);
+				if (this.swallowed == null || !text.contains(this.swallowed)) {
+					to.getOutputStream().write(text.getBytes(StandardCharsets.ISO_8859_1));
 				}
 			}
 			return true;

@@ -5,6 +5,7 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 
+import dev.distlock.internal.store.StoreException;
 import dev.distlock.internal.store.redis.transport.Command;
 import dev.distlock.internal.store.redis.transport.Failures;
 
@@ -38,10 +39,14 @@ final class Scripts {
 		});
 	}
 
-	/** For a script on several locks, whose errors each lock's own command will show. */
+	/**
+	 * For a script on several locks, whose errors each lock's own command will show. An
+	 * error that may have followed the script, such as a proxy's, is no refusal.
+	 */
 	static CompletableFuture<String> ifRefused(CompletableFuture<String> sent, String reply) {
 		return sent.exceptionallyCompose(
-				(failure) -> Failures.replyIn(failure).isEmpty() ? sent : CompletableFuture.completedFuture(reply));
+				(failure) -> (Failures.replyIn(failure).isEmpty() || StoreException.from(failure).mayHaveRun()) ? sent
+						: CompletableFuture.completedFuture(reply));
 	}
 
 	/** For a command that follows one which may have written. */
