@@ -31,13 +31,13 @@ final class Cleaner {
 		this.timer = timer;
 	}
 
-	void abandon(SentToken sent) {
-		if (sent.doubtful()) {
-			repeat(new Release(sent, this.timer.now(), 0, 0), Retries.Purpose.RELEASE, 0);
+	/** Returns the end of the first try, unless that must wait for the retry budget. */
+	CompletableFuture<?> abandon(SentToken sent) {
+		if (!sent.doubtful()) {
+			return release(sent, 0, 0);
 		}
-		else {
-			release(sent, 0, 0);
-		}
+		repeat(new Release(sent, this.timer.now(), 0, 0), Retries.Purpose.RELEASE, 0);
+		return CompletableFuture.completedFuture(false);
 	}
 
 	/**

@@ -358,7 +358,7 @@ final class Line implements Grant.Winner {
 			fail(this.waiters.stream().filter((waiter) -> outage > waiter.waitTime).toList(), failure);
 		}
 		if (failure.mayHaveRun()) {
-			question.further().forEach((more) -> later(() -> this.services.cleaner().abandon(more.inDoubt())));
+			question.further().forEach((more) -> abandon(more.inDoubt()));
 		}
 	}
 
@@ -419,7 +419,7 @@ final class Line implements Grant.Winner {
 		List<SentToken> followers = terms.mode().isExclusive() ? further : List.of();
 		Grant grant = accept(question.sent(), terms, question.sentAt());
 		if (grant == null || !head().equals(question.asker())) {
-			followers.forEach((follower) -> later(() -> this.services.cleaner().abandon(follower)));
+			followers.forEach(this::abandon);
 		}
 		else if (won.fencingToken() != 0 || !followers.isEmpty()) {
 			later(() -> question.asker()
@@ -566,8 +566,13 @@ final class Line implements Grant.Winner {
 		SentToken dead = this.queued;
 		this.queued = null;
 		if (dead != null) {
-			later(() -> this.services.cleaner().abandon(dead));
+			abandon(dead);
 		}
+	}
+
+	private void abandon(SentToken dead) {
+		Runnable done = this.host.delayDrain();
+		later(() -> this.services.cleaner().abandon(dead).whenComplete((held, failure) -> done.run()));
 	}
 
 	private void pollIn(long delay) {
@@ -652,6 +657,9 @@ final class Line implements Grant.Winner {
 		void ended(Grant grant);
 
 		void retired(Line line);
+
+		/** Keeps a shutdown from disconnecting until the returned task has run. */
+		Runnable delayDrain();
 
 		void reportIfDrained();
 

@@ -11,6 +11,7 @@ import java.util.UUID;
 import java.util.WeakHashMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
@@ -48,6 +49,9 @@ public final class LockEngine implements AutoCloseable {
 
 	/** Lost grants, whose callers may still be at work. Guarded by its own monitor. */
 	private final Set<Grant> lost = Collections.newSetFromMap(new WeakHashMap<>());
+
+	/** Releases on their way, of tokens that have neither a line nor a grant any more. */
+	private final AtomicInteger abandoning = new AtomicInteger();
 
 	/** Set while draining. */
 	private volatile @Nullable CompletableFuture<Boolean> drained;
@@ -265,7 +269,7 @@ public final class LockEngine implements AutoCloseable {
 
 	private void reportIfDrained() {
 		CompletableFuture<Boolean> idle = this.drained;
-		if (idle != null && isIdle()) {
+		if (idle != null && isIdle() && this.abandoning.get() == 0) {
 			idle.complete(true);
 		}
 	}
@@ -319,6 +323,15 @@ public final class LockEngine implements AutoCloseable {
 		@Override
 		public void retired(Line line) {
 			LockEngine.this.lines.remove(line.key, line);
+		}
+
+		@Override
+		public Runnable delayDrain() {
+			LockEngine.this.abandoning.incrementAndGet();
+			return () -> {
+				LockEngine.this.abandoning.decrementAndGet();
+				reportIfDrained();
+			};
 		}
 
 		@Override

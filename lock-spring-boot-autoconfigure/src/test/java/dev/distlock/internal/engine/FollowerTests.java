@@ -78,6 +78,18 @@ class FollowerTests {
 	}
 
 	@Test
+	void shutdownWaitsUntilEveryKeyOfACallerThatLeftHasBeenReleased() {
+		ask("a", false, "b", "c").cancel(false);
+		CompletableFuture<?> drained = this.engine.drain();
+		this.store.acquires.remove().answer(new Attempt.Won(2, 0));
+		this.store.releases.remove().answer(true);
+		this.store.releases.remove().fail(Kind.UNKNOWN);
+		assertThat(drained).isNotDone();
+		this.store.releases.remove().answer(true);
+		assertThat(drained).isDone();
+	}
+
+	@Test
 	void fencingTokenOfTheWinIsNotPassedOnWithTheKey() {
 		CompletableFuture<Hold> first = ask("a", true);
 		CompletableFuture<Hold> second = ask("a", true);
