@@ -5,6 +5,7 @@
 		</encoder>
 	</appender>
 	<logger name="io.lettuce" level="OFF"/>
+	<logger name="io.lettuce.core.RedisChannelHandler" level="WARN"/>
 	<logger name="redis.clients" level="ERROR"/>
 	<root level="WARN">
 		<appender-ref ref="console"/>

@@ -14,6 +14,7 @@ import dev.distlock.support.RedlockNodes;
 import dev.distlock.support.Rig;
 import dev.distlock.support.Topology;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import redis.clients.jedis.Jedis;
@@ -22,6 +23,8 @@ import redis.clients.jedis.params.ClientKillParams;
 
 import org.springframework.beans.BeanWrapperImpl;
 import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.Lifecycle;
 import org.springframework.data.redis.connection.RedisClusterConfiguration;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
@@ -33,6 +36,18 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 /** Factories that start late, restart, change their password or time out early. */
 class FactoryTests extends FaultTestCase {
+
+	@Test
+	@FirstClientOnly
+	@ExtendWith(OutputCaptureExtension.class)
+	void stopClosesNoConnectionTwice(CapturedOutput output) {
+		Instance app = start(this.rig.own(new RedisServer()).settings());
+		for (int i = 0; i < 10; i++) {
+			((Lifecycle) app.warmedUp().context()).stop();
+			((Lifecycle) app.context()).start();
+		}
+		assertThat(output).doesNotContain("already closed");
+	}
 
 	@Test
 	void handDeclaredClusterFactoryMayStartLateRestartAndChangeItsPassword() {

@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
 
@@ -104,8 +105,11 @@ final class Connector {
 
 	/** Closes every connection. */
 	void close() {
-		Waits.join(TimeLimits.completeAfter(LEAST_TO_CONNECT.toNanos(),
-				this.client.shutdownAsync(0, 0, TimeUnit.SECONDS).handle((done, failure) -> true)));
+		awaitBriefly(this.client.shutdownAsync(0, 0, TimeUnit.SECONDS));
+	}
+
+	static void awaitBriefly(CompletableFuture<?> closing) {
+		Waits.join(TimeLimits.completeAfter(LEAST_TO_CONNECT.toNanos(), closing.handle((done, failure) -> true)));
 	}
 
 }

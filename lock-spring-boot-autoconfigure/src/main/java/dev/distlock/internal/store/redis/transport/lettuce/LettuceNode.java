@@ -63,7 +63,12 @@ final class LettuceNode implements Driver.Node {
 
 	@Override
 	public void close() {
+		Session open = this.session.ifOpen();
 		this.session.close();
+		if (open != null) {
+			// Until then, the client's shutdown would close it again, and warn.
+			Connector.awaitBriefly(open.closing());
+		}
 	}
 
 }

@@ -41,6 +41,8 @@ final class Session implements Driver.Wire, LettuceConnectionProvider {
 	/** The last WAIT found too few replicas. */
 	private volatile boolean lagging;
 
+	private volatile CompletableFuture<?> closing = CompletableFuture.completedFuture(true);
+
 	private volatile long lastReply = System.nanoTime();
 
 	private volatile CompletableFuture<@Nullable String> lastWait = CompletableFuture.completedFuture(null);
@@ -144,8 +146,13 @@ final class Session implements Driver.Wire, LettuceConnectionProvider {
 	void close() {
 		// Lettuce warns of a second close.
 		if (!((RedisChannelHandler<?, ?>) this.connection).isClosed()) {
-			this.connection.closeAsync();
+			this.closing = this.connection.closeAsync();
 		}
+	}
+
+	/** Returns the end of the close, if one has begun. */
+	CompletableFuture<?> closing() {
+		return this.closing;
 	}
 
 	@Override
