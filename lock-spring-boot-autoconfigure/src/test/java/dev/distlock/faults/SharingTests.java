@@ -76,7 +76,8 @@ class SharingTests extends FaultTestCase {
 		Relay link = this.rig.own(new Relay(this.redis.port()));
 		LockTemplate locks = connect(link.settings());
 		link.delay(Duration.ZERO, Duration.ofMillis(100));
-		LockRequest many = LockRequest.of(IntStream.range(0, 100).mapToObj(Integer::toString).toList());
+		// Shared keys are taken one by one.
+		LockRequest many = LockRequest.of(IntStream.range(0, 100).mapToObj(Integer::toString).toList()).shared();
 		assertThatExceptionOfType(LockUnavailableException.class)
 			.isThrownBy(() -> locks.tryAcquire(many, Duration.ZERO))
 			.withMessageContaining("round trip");
