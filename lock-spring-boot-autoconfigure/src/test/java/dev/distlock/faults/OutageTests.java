@@ -82,9 +82,9 @@ class OutageTests extends FaultTestCase {
 	void oneTimeOutIsNoOutage() {
 		Relay relay = this.rig.own(new Relay(this.rig.own(new RedisServer()).port()));
 		Jobs jobs = start(relay.settings(), "distributed-lock.command-timeout=500ms").bean(Jobs.class);
-		relay.swallow("+OK");
+		relay.fallSilentAfter("job:key");
 		assertThatExceptionOfType(LockUnavailableException.class).isThrownBy(() -> jobs.run("key"));
-		relay.swallow(null);
+		assertThat(relay.hasDropped()).isTrue();
 	}
 
 	@Test

@@ -87,7 +87,7 @@ class RecoveryTests extends FaultTestCase {
 		LockTemplate other = connect(relay.settings());
 		this.redis.awaitListeners(2);
 		if (deadSubscription) {
-			relay.swallow("\r\nmessage\r\n");
+			relay.loseMessages();
 		}
 		else {
 			this.redis.call((it) -> it.aclSetUser("default", "-publish"));

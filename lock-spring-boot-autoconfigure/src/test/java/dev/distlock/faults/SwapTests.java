@@ -60,9 +60,8 @@ class SwapTests extends FaultTestCase {
 		LockTemplate hasty = connect(this.relay.settings(), "distributed-lock.command-timeout=500ms");
 		hasty.resume(hasty.acquire(KEY).handOver(AN_HOUR)).close();
 		Lease lease = hasty.acquire(LONG_KEY);
-		this.relay.swallow("yes");
+		this.relay.fallSilentAfter("handed-over");
 		assertThatExceptionOfType(LockUnavailableException.class).isThrownBy(() -> lease.handOver(AN_HOUR));
-		this.relay.swallow(null);
 		eventually().until(() -> this.redis.keys("lock:key").isEmpty());
 	}
 
@@ -70,10 +69,12 @@ class SwapTests extends FaultTestCase {
 	void resumeWithNoAnswerFreesNothingAndCanBeRepeated() {
 		LockTemplate hasty = connect(this.relay.settings(), "distributed-lock.command-timeout=500ms");
 		String text = hasty.acquire(KEY).handOver(AN_HOUR);
-		this.relay.swallow("yes");
+		this.relay.fallSilentAfter("handed-over");
 		assertThatExceptionOfType(LockUnavailableException.class).isThrownBy(() -> hasty.resume(text));
-		this.relay.swallow(null);
 		eventually().until(() -> this.redis.<String>call((it) -> it.get("lock:key")).startsWith("handed-over:"));
+		// The silent connection may outlive one time-out, and only an acquisition waits
+		// for a new one.
+		hasty.acquire(LockRequest.of("other").waitTime(PATIENCE)).close();
 		hasty.resume(text).close();
 	}
 

@@ -42,7 +42,7 @@ public final class Relay implements AutoCloseable {
 
 	private volatile boolean down;
 
-	private volatile String swallowed;
+	private volatile boolean losesMessages;
 
 	private volatile Duration replyDelay = Duration.ZERO;
 
@@ -116,20 +116,30 @@ public final class Relay implements AutoCloseable {
 
 	/** Lets the next request with this text run, and closes its connection unanswered. */
 	public void dropReplyTo(String text) {
-		replaceReplyTo(text, null);
+		this.inPlaceOfReply = null;
+		this.dropReplyTo.set(text);
 	}
 
 	/**
 	 * As {@link #dropReplyTo}, but answers with an error, as a proxy that gave up does.
 	 */
 	public void replaceReplyTo(String text, String error) {
-		this.inPlaceOfReply = error;
+		this.inPlaceOfReply = "-" + error + "\r\n";
 		this.dropReplyTo.set(text);
 	}
 
-	/** Swallows whatever the server sends with this text, and keeps the connection. */
-	public void swallow(String text) {
-		this.swallowed = text;
+	/**
+	 * As {@link #dropReplyTo}, but the connection stays open and never answers again. A
+	 * later reply would be taken for the missing one, which TCP does not allow.
+	 */
+	public void fallSilentAfter(String text) {
+		this.inPlaceOfReply = "";
+		this.dropReplyTo.set(text);
+	}
+
+	/** Loses published messages, and keeps their connections. */
+	public void loseMessages() {
+		this.losesMessages = true;
 	}
 
 	public boolean hasDropped() {
@@ -140,6 +150,7 @@ public final class Relay implements AutoCloseable {
 		try {
 			Socket server = new Socket(InetAddress.getLoopbackAddress(), this.target);
 			AtomicBoolean doomed = new AtomicBoolean();
+			AtomicBoolean mute = new AtomicBoolean();
 			for (Socket socket : List.of(client, server)) {
 				socket.setTcpNoDelay(true);
 				this.sockets.add(socket);
@@ -154,10 +165,15 @@ public final class Relay implements AutoCloseable {
 			}));
 			this.threads.submit(() -> pump(server, client, (reply) -> {
 				pause(this.replyDelay);
-				if (!doomed.getAndSet(false)) {
-					return reply;
+				if (mute.get()) {
+					return "";
 				}
-				return (this.inPlaceOfReply != null) ? "-" + this.inPlaceOfReply + "\r\n" : null;
+				if (!doomed.getAndSet(false)) {
+					return (this.losesMessages && reply.contains("\r\nmessage\r\n")) ? "" : reply;
+				}
+				String instead = this.inPlaceOfReply;
+				mute.set("".equals(instead));
+				return instead;
 			}));
 		}
 		catch (IOException refused) {
@@ -184,9 +200,7 @@ public final class Relay implements AutoCloseable {
 				if (text == null) {
 					break;
 				}
-				if (this.swallowed == null || !text.contains(this.swallowed)) {
-					to.getOutputStream().write(text.getBytes(StandardCharsets.ISO_8859_1));
-				}
+				to.getOutputStream().write(text.getBytes(StandardCharsets.ISO_8859_1));
 			}
 			return true;
 		}
