@@ -337,7 +337,7 @@ final class Line implements Grant.Winner {
 			.whenComplete((attempt, failure) -> {
 				if (previous != null && !reuse) {
 					// Only now, when the new token has taken over its place in the queue.
-					this.services.cleaner().abandon(previous);
+					update(() -> abandon(previous));
 				}
 				if (failure == null) {
 					this.services.outages().answered(this.key);

@@ -149,6 +149,19 @@ class HandOffTests {
 	}
 
 	@Test
+	void shutdownWaitsForTheReleaseOfAReplacedToken() {
+		CompletableFuture<Hold> shorter = ask(terms(Duration.ofSeconds(1)));
+		sayReady();
+		this.waiter.cancel(false);
+		CompletableFuture<?> drained = this.engine.drain();
+		this.store.acquires.remove().answer(new Attempt.Refused("rival", Duration.ofMillis(500), false));
+		assertThat(shorter).isCompletedExceptionally();
+		assertThat(drained).isNotDone();
+		assertThat(this.store.releases.remove().answer(true)).isEqualTo(this.token);
+		assertThat(drained).isDone();
+	}
+
+	@Test
 	void leaseAskedForByAWaiterThatLeftIsNotTakenForALongerOne() {
 		CompletableFuture<Hold> longer = ask(terms(Duration.ofSeconds(31)));
 		sayReady();
