@@ -57,6 +57,34 @@ class RoundTripTests extends FaultTestCase {
 		assertThat(this.redis.keys("*")).isEmpty();
 	}
 
+	@Test
+	void manyKeysAreGivenBackTogetherIfTheLastIsBusy() {
+		Instance app = takingTogether(this.redis.settings());
+		this.redis.call((it) -> it.set("lock:key99", "theirs"));
+		long before = this.redis.calls("evalsha");
+
+		assertThat(app.locks().tryAcquire(ALL, Duration.ZERO)).isEmpty();
+		app.awaitIdle();
+		assertThat(this.redis.keys("lock:key*")).containsExactly("lock:key99");
+		assertThat(this.redis.calls("evalsha") - before).isLessThan(10);
+	}
+
+	@Test
+	void manyKeysAreGivenBackTogetherIfTheirCallerHasLeft() {
+		Relay relay = this.rig.own(new Relay(this.redis.port()));
+		LockTemplate locks = takingTogether(relay.settings()).locks();
+		locks.acquire(ALL).close();
+		long before = this.redis.calls("evalsha");
+		relay.holdReplies();
+		CompletableFuture<Lease> leaving = locks.acquireAsync(ALL);
+		eventually().until(() -> this.redis.keys("lock:key*").size() == KEYS.size());
+		leaving.cancel(false);
+		relay.heal();
+
+		eventually().until(() -> this.redis.keys("lock:key*").isEmpty());
+		assertThat(this.redis.calls("evalsha") - before).isLessThan(10);
+	}
+
 	@ParameterizedTest
 	@NullSource
 	@ValueSource(strings = PROXY_ERROR)

@@ -5,8 +5,10 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
 
 import dev.distlock.DistributedLock;
 import dev.distlock.Lease;
@@ -14,6 +16,8 @@ import dev.distlock.LockLostException;
 import dev.distlock.LockRequest;
 import dev.distlock.LockUnavailableException;
 import dev.distlock.OnBusy;
+import dev.distlock.internal.engine.LockEngine;
+import dev.distlock.internal.support.Alerts;
 import dev.distlock.support.ChildJvm;
 import dev.distlock.support.Instance;
 import dev.distlock.support.Puppet;
@@ -79,6 +83,22 @@ class LifecycleTests extends SpringTestCase {
 		assertThat(isLocked("job")).isTrue();
 		assertThatExceptionOfType(LockLostException.class).isThrownBy(running::close)
 			.withMessageContaining("shut down");
+	}
+
+	/** The JVM may exit next, and the thread that logs is a daemon. */
+	@Test
+	void shutdownWaitsForWarningsToBeWritten() {
+		Instance app = start();
+		Thread closer = Thread.currentThread();
+		AtomicBoolean written = new AtomicBoolean();
+		app.bean(LockEngine.class).alerts().warn("were slow to log", () -> {
+			eventually().until(() -> Stream.of(closer.getStackTrace())
+				.anyMatch((frame) -> frame.getClassName().equals(Alerts.class.getName())
+						&& !frame.getMethodName().equals("warn")));
+			written.set(true);
+		});
+		app.close();
+		assertThat(written).isTrue();
 	}
 
 	@Test

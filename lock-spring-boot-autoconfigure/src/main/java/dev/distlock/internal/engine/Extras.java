@@ -12,6 +12,4 @@ import java.util.List;
  */
 public record Extras(boolean fenced, List<String> followers) {
 
-	static final Extras NONE = new Extras(false, List.of());
-
 }

@@ -9,6 +9,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 
 import dev.distlock.LockUnavailableException;
+import dev.distlock.internal.store.Burst;
 import dev.distlock.internal.store.Capabilities;
 import dev.distlock.internal.store.Mode;
 import dev.distlock.internal.store.StoreException;
@@ -189,15 +190,20 @@ public final class Hold {
 		}
 	}
 
-	/** Ends an entry under which no work ran, so that no minimum hold applies. */
-	public void giveBack() {
-		release(false);
+	/** Ends entries under which no work ran, so that no minimum hold applies. */
+	public static void giveBack(List<Hold> holds) {
+		if (holds.size() == 1) {
+			holds.get(0).release(false);
+		}
+		else {
+			Burst.of(() -> holds.forEach((hold) -> hold.release(false)));
+		}
 	}
 
 	/** For a hold that its caller never got. */
 	void giveBackWithFollowers() {
-		giveBack();
-		this.followers.forEach(Hold::giveBack);
+		release(false);
+		giveBack(this.followers);
 	}
 
 	/**

@@ -12,6 +12,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
 import dev.distlock.internal.store.Attempt;
+import dev.distlock.internal.store.Burst;
 import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.internal.store.Mode;
 import dev.distlock.internal.store.StoreException;
@@ -265,6 +266,10 @@ final class Line implements Grant.Winner {
 		this.host.ended(grant);
 	}
 
+	synchronized boolean isHeld() {
+		return state() == State.HELD;
+	}
+
 	synchronized int size() {
 		return this.waiters.size();
 	}
@@ -419,7 +424,8 @@ final class Line implements Grant.Winner {
 		List<SentToken> followers = terms.mode().isExclusive() ? further : List.of();
 		Grant grant = accept(question.sent(), terms, question.sentAt());
 		if (grant == null || !head().equals(question.asker())) {
-			followers.forEach(this::abandon);
+			List<Runnable> releases = followers.stream().map(this::releaseOf).toList();
+			later(() -> Burst.of(() -> releases.forEach(Runnable::run)));
 		}
 		else if (won.fencingToken() != 0 || !followers.isEmpty()) {
 			later(() -> question.asker()
@@ -571,8 +577,13 @@ final class Line implements Grant.Winner {
 	}
 
 	private void abandon(SentToken dead) {
+		later(releaseOf(dead));
+	}
+
+	/** The task must be run, for a shutdown waits for it from now on. */
+	private Runnable releaseOf(SentToken dead) {
 		Runnable done = this.host.delayDrain();
-		later(() -> this.services.cleaner().abandon(dead).whenComplete((held, failure) -> done.run()));
+		return () -> this.services.cleaner().abandon(dead).whenComplete((held, failure) -> done.run());
 	}
 
 	private void pollIn(long delay) {

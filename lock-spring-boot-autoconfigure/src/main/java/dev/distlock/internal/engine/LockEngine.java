@@ -68,10 +68,6 @@ public final class LockEngine implements AutoCloseable {
 	 * Waits in line for a key. Cancelling the future leaves the line. It may complete on
 	 * a thread that must not be blocked.
 	 */
-	public CompletableFuture<Hold> acquire(String key, Terms terms, Duration waitTime, Caller caller) {
-		return acquire(key, terms, Extras.NONE, waitTime, caller);
-	}
-
 	public CompletableFuture<Hold> acquire(String key, Terms terms, Extras extras, Duration waitTime, Caller caller) {
 		while (!this.closed) {
 			Waiter waiter = lineOf(key).enter(terms, extras, waitTime, caller);
@@ -225,19 +221,22 @@ public final class LockEngine implements AutoCloseable {
 		drain();
 		this.grants.forEach((grant) -> grant.watchdog.lose("the application shut down"));
 		this.services.timer().close();
-		this.services.alerts().sumUp();
 		stop();
+		this.services.alerts().flush();
 	}
 
 	public boolean isIdle() {
 		return this.lines.isEmpty() && this.grants.isEmpty();
 	}
 
-	/** Whether something is held, and all of it by callers of that kind. */
+	/** Whether callers of that kind hold something, and nothing else is going on. */
 	public boolean holdsOnly(Predicate<Caller> kind) {
-		return !this.grants.isEmpty() && this.grants.stream()
-			.map(Grant::callers)
-			.allMatch((callers) -> !callers.isEmpty() && callers.stream().allMatch(kind));
+		// In this order, since a line adds its grant or its releases before it retires.
+		return this.lines.values().stream().allMatch(Line::isHeld) && this.abandoning.get() == 0
+				&& !this.grants.isEmpty()
+				&& this.grants.stream()
+					.map(Grant::callers)
+					.allMatch((callers) -> !callers.isEmpty() && callers.stream().allMatch(kind));
 	}
 
 	public int waiting() {

@@ -333,7 +333,7 @@ public final class Acquisition extends CompletableFuture<DefaultLease> {
 	}
 
 	private void rollBack(Throwable failure) {
-		taken().forEach(Hold::giveBack);
+		Hold.giveBack(taken());
 		if (this.caller != null) {
 			this.caller.failed(failure);
 		}

@@ -316,7 +316,7 @@ public final class DefaultLease implements Lease {
 	/** Releases a lease that its caller never saw. */
 	public void giveBack() {
 		markClosed();
-		this.holds.forEach(Hold::giveBack);
+		Hold.giveBack(this.holds);
 	}
 
 	/** Yields the loss that the caller should be told of, if any. It never fails. */

@@ -4,6 +4,7 @@ import java.lang.System.Logger.Level;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 
@@ -16,13 +17,17 @@ public final class Alerts {
 
 	private static final long PERIOD = TimeUnit.SECONDS.toNanos(5);
 
+	private static final long TO_FLUSH = TimeUnit.SECONDS.toNanos(2);
+
 	/** An appender may block, which the timer and the client's threads must not. */
 	private final Executor thread = Threads.lossy("log");
 
 	private final Timer timer;
 
-	/** By what they say of a lock. Guarded by this object's monitor. */
+	/** By what they say of a lock. Guarded by this object's monitor, as is the next. */
 	private final Map<String, Tally> tallies = new HashMap<>();
+
+	private CompletableFuture<?> last = CompletableFuture.completedFuture(true);
 
 	public Alerts(Timer timer) {
 		this.timer = timer;
@@ -39,21 +44,31 @@ public final class Alerts {
 			this.tallies.put(kind, tally);
 		}
 		if (++tally.count <= IN_FULL) {
-			this.thread.execute(log);
+			write(log);
 		}
 		else if (tally.count == IN_FULL + 1) {
 			this.timer.schedule(PERIOD, () -> sumUp(kind));
 		}
 	}
 
-	public synchronized void sumUp() {
+	/** Waits briefly until all is written, since the JVM may exit next. */
+	public void flush() {
+		Waits.join(TimeLimits.completeAfter(TO_FLUSH, sumUpAll().handle((done, failure) -> true)));
+	}
+
+	private synchronized CompletableFuture<?> sumUpAll() {
 		List.copyOf(this.tallies.keySet()).forEach(this::sumUp);
+		return this.last;
+	}
+
+	private synchronized void write(Runnable log) {
+		this.last = CompletableFuture.runAsync(log, this.thread);
 	}
 
 	private synchronized void sumUp(String kind) {
 		Tally tally = this.tallies.remove(kind);
 		if (tally != null && tally.count > IN_FULL) {
-			this.thread.execute(() -> LOG.log(Level.WARNING, (tally.count - IN_FULL) + " more locks " + kind));
+			write(() -> LOG.log(Level.WARNING, (tally.count - IN_FULL) + " more locks " + kind));
 		}
 	}
 

@@ -90,6 +90,19 @@ class FollowerTests {
 	}
 
 	@Test
+	void holderThatAskedForTheShutdownIsNotTheLastWhileACommandOrAReleaseIsOnItsWay() {
+		ask("closer", false);
+		this.store.acquires.remove().answer(Attempt.WON);
+		ask("a", false).cancel(false);
+		this.engine.drain();
+		assertThat(this.engine.holdsOnly((caller) -> true)).isFalse();
+		this.store.acquires.remove().answer(Attempt.WON);
+		assertThat(this.engine.holdsOnly((caller) -> true)).isFalse();
+		this.store.releases.remove().answer(true);
+		assertThat(this.engine.holdsOnly((caller) -> true)).isTrue();
+	}
+
+	@Test
 	void fencingTokenOfTheWinIsNotPassedOnWithTheKey() {
 		CompletableFuture<Hold> first = ask("a", true);
 		CompletableFuture<Hold> second = ask("a", true);

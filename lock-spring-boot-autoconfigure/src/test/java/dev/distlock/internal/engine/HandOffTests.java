@@ -1,6 +1,7 @@
 package dev.distlock.internal.engine;
 
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 import dev.distlock.internal.store.Attempt;
@@ -20,6 +21,8 @@ class HandOffTests {
 	private static final Terms TERMS = terms(LEASE);
 
 	private static final Attempt QUEUED = new Attempt.Refused("rival", Duration.ofMillis(500), true);
+
+	private static final Extras NO_EXTRAS = new Extras(false, List.of());
 
 	private final ManualTimer timer = new ManualTimer();
 
@@ -244,7 +247,7 @@ class HandOffTests {
 	}
 
 	private CompletableFuture<Hold> ask(Terms terms) {
-		return this.engine.acquire("key", terms, Duration.ofMinutes(5),
+		return this.engine.acquire("key", terms, NO_EXTRAS, Duration.ofMinutes(5),
 				new Caller("test", false, null, Duration.ZERO, this.timer));
 	}
 

@@ -29,6 +29,8 @@ class ScheduleTests {
 
 	private static final Attempt REFUSED = new Attempt.Refused("rival", Duration.ofMillis(500), false);
 
+	private static final Extras NO_EXTRAS = new Extras(false, List.of());
+
 	private final ManualTimer timer = new ManualTimer();
 
 	private final ManualStore store = new ManualStore();
@@ -139,7 +141,7 @@ class ScheduleTests {
 		CompletableFuture<?> secured = hold.secureMinimum(Duration.ZERO);
 		this.store.renewals.remove().fail(Kind.UNKNOWN);
 		assertThat(secured).isCompletedExceptionally();
-		hold.giveBack();
+		Hold.giveBack(List.of(hold));
 		for (int second = 0; second < 60; second++) {
 			this.store.releases.remove().fail(Kind.NOT_RUN);
 			this.timer.advance(1000);
@@ -332,7 +334,8 @@ class ScheduleTests {
 
 	@Test
 	void cleanUpKeepsToTheBudgetAndYieldsToWaiters() {
-		IntStream.range(0, 1000).forEach((i) -> this.engine.acquire("key" + i, TERMS, Duration.ZERO, caller()));
+		IntStream.range(0, 1000)
+			.forEach((i) -> this.engine.acquire("key" + i, TERMS, NO_EXTRAS, Duration.ZERO, caller()));
 		List.copyOf(this.store.acquires).forEach((call) -> call.fail(Kind.UNKNOWN));
 		this.store.acquires.clear();
 		ask(TERMS, 60_000);
@@ -356,7 +359,8 @@ class ScheduleTests {
 	@Test
 	void waitersThatUseUpTheBudgetDoNotStarveARelease() {
 		hold(TERMS).release(true);
-		IntStream.range(0, 1000).forEach((i) -> this.engine.acquire("key" + i, TERMS, Duration.ofMinutes(1), caller()));
+		IntStream.range(0, 1000)
+			.forEach((i) -> this.engine.acquire("key" + i, TERMS, NO_EXTRAS, Duration.ofMinutes(1), caller()));
 		List.copyOf(this.store.acquires).forEach((call) -> call.fail(Kind.NOT_RUN));
 		this.timer.advance(200);
 		this.store.releases.remove().fail(Kind.NOT_RUN);
@@ -365,7 +369,7 @@ class ScheduleTests {
 	}
 
 	private CompletableFuture<Hold> ask(Terms terms, long waitMillis) {
-		return this.engine.acquire("key", terms, Duration.ofMillis(waitMillis), caller());
+		return this.engine.acquire("key", terms, NO_EXTRAS, Duration.ofMillis(waitMillis), caller());
 	}
 
 	private Hold hold(Terms terms) {
