@@ -116,15 +116,14 @@ public final class Relay implements AutoCloseable {
 
 	/** Lets the next request with this text run, and closes its connection unanswered. */
 	public void dropReplyTo(String text) {
-		this.inPlaceOfReply = null;
-		this.dropReplyTo.set(text);
+		replaceReplyTo(text, null);
 	}
 
 	/**
 	 * As {@link #dropReplyTo}, but answers with an error, as a proxy that gave up does.
 	 */
 	public void replaceReplyTo(String text, String error) {
-		this.inPlaceOfReply = "-" + error + "\r\n";
+		this.inPlaceOfReply = (error != null) ? "-" + error + "\r\n" : null;
 		this.dropReplyTo.set(text);
 	}
 
