@@ -192,12 +192,7 @@ public final class Hold {
 
 	/** Ends entries under which no work ran, so that no minimum hold applies. */
 	public static void giveBack(List<Hold> holds) {
-		if (holds.size() == 1) {
-			holds.get(0).release(false);
-		}
-		else {
-			Burst.of(() -> holds.forEach((hold) -> hold.release(false)));
-		}
+		Burst.forEach(holds, (hold) -> hold.release(false));
 	}
 
 	/** For a hold that its caller never got. */

@@ -425,7 +425,7 @@ final class Line implements Grant.Winner {
 		Grant grant = accept(question.sent(), terms, question.sentAt());
 		if (grant == null || !head().equals(question.asker())) {
 			List<Runnable> releases = followers.stream().map(this::releaseOf).toList();
-			later(() -> Burst.of(() -> releases.forEach(Runnable::run)));
+			later(() -> Burst.forEach(releases, Runnable::run));
 		}
 		else if (won.fencingToken() != 0 || !followers.isEmpty()) {
 			later(() -> question.asker()

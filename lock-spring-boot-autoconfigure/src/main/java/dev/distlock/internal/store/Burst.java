@@ -1,7 +1,9 @@
 package dev.distlock.internal.store;
 
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Set;
+import java.util.function.Consumer;
 
 import org.jspecify.annotations.Nullable;
 
@@ -27,6 +29,16 @@ public final class Burst {
 		finally {
 			AT_END.set(outer);
 			tasks.forEach(Runnable::run);
+		}
+	}
+
+	/** As {@link #of}, but a single release goes out as it is. */
+	public static <T> void forEach(List<T> items, Consumer<T> release) {
+		if (items.size() > 1) {
+			of(() -> items.forEach(release));
+		}
+		else {
+			items.forEach(release);
 		}
 	}
 

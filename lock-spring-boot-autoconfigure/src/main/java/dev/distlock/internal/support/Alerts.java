@@ -53,7 +53,7 @@ public final class Alerts {
 
 	/** Waits briefly until all is written, since the JVM may exit next. */
 	public void flush() {
-		Waits.join(TimeLimits.completeAfter(TO_FLUSH, sumUpAll().handle((done, failure) -> true)));
+		TimeLimits.awaitEnd(sumUpAll(), TO_FLUSH);
 	}
 
 	private synchronized CompletableFuture<?> sumUpAll() {

@@ -34,6 +34,11 @@ public final class TimeLimits {
 		return unlessDone(future, nanos, () -> future.complete(true));
 	}
 
+	/** Blocks until the future has ended in any way, or the limit has passed. */
+	public static void awaitEnd(CompletableFuture<?> future, long nanos) {
+		Waits.join(completeAfter(nanos, future.handle((result, failure) -> true)));
+	}
+
 	/** Runs the task, which must not block, if the future is still open by then. */
 	public static <T> CompletableFuture<T> unlessDone(CompletableFuture<T> future, long nanos, Runnable task) {
 		if (!future.isDone()) {

@@ -1,7 +1,6 @@
 package dev.distlock.internal.engine;
 
 import java.time.Duration;
-import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 import dev.distlock.internal.store.Attempt;
@@ -11,6 +10,7 @@ import dev.distlock.internal.store.Token;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
+import static dev.distlock.internal.engine.ManualStore.NO_EXTRAS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 /** A waiter that starts on the store's message, which can come at any time or never. */
@@ -21,8 +21,6 @@ class HandOffTests {
 	private static final Terms TERMS = terms(LEASE);
 
 	private static final Attempt QUEUED = new Attempt.Refused("rival", Duration.ofMillis(500), true);
-
-	private static final Extras NO_EXTRAS = new Extras(false, List.of());
 
 	private final ManualTimer timer = new ManualTimer();
 

@@ -21,6 +21,8 @@ import static org.assertj.core.api.Assertions.fail;
 /** Lets a test choose when and how each command is answered, to force a schedule. */
 public final class ManualStore implements LockExecutor {
 
+	static final Extras NO_EXTRAS = new Extras(false, List.of());
+
 	public final Queue<Call<Attempt>> acquires = new ArrayDeque<>();
 
 	public final Queue<Call<Boolean>> renewals = new ArrayDeque<>();

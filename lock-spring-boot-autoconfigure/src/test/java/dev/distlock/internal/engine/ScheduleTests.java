@@ -16,6 +16,7 @@ import dev.distlock.internal.store.Token;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
+import static dev.distlock.internal.engine.ManualStore.NO_EXTRAS;
 import static dev.distlock.support.Rig.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -28,8 +29,6 @@ class ScheduleTests {
 	private static final Attempt QUEUED = new Attempt.Refused("rival", Duration.ofMillis(500), true);
 
 	private static final Attempt REFUSED = new Attempt.Refused("rival", Duration.ofMillis(500), false);
-
-	private static final Extras NO_EXTRAS = new Extras(false, List.of());
 
 	private final ManualTimer timer = new ManualTimer();
 

@@ -9,7 +9,6 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
 
 import dev.distlock.internal.support.TimeLimits;
-import dev.distlock.internal.support.Waits;
 import io.lettuce.core.AbstractRedisClient;
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisChannelHandler;
@@ -109,7 +108,7 @@ final class Connector {
 	}
 
 	static void awaitBriefly(CompletableFuture<?> closing) {
-		Waits.join(TimeLimits.completeAfter(LEAST_TO_CONNECT.toNanos(), closing.handle((done, failure) -> true)));
+		TimeLimits.awaitEnd(closing, LEAST_TO_CONNECT.toNanos());
 	}
 
 }

@@ -8,7 +8,6 @@ import java.util.concurrent.TimeUnit;
 
 import dev.distlock.internal.support.Threads;
 import dev.distlock.internal.support.TimeLimits;
-import dev.distlock.internal.support.Waits;
 import io.lettuce.core.RedisCommandExecutionException;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.sentinel.api.sync.RedisSentinelCommands;
@@ -50,7 +49,7 @@ final class SentinelWatch {
 	 * Waits for the first answer. While no Sentinel can be reached, the last one stands.
 	 */
 	RedisURI master() {
-		Waits.join(TimeLimits.completeAfter(this.connector.commandTimeout.toNanos() / 2, this.answered.copy()));
+		TimeLimits.awaitEnd(this.answered, this.connector.commandTimeout.toNanos() / 2);
 		Answer named = this.master;
 		if (named == null) {
 			throw new IllegalStateException("No Sentinel has named a master", this.trouble);
