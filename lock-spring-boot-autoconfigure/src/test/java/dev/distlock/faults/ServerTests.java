@@ -59,7 +59,10 @@ class ServerTests extends FaultTestCase {
 		createDocumentedUser(this.redis, "resetchannels", "&lock:~wake:*", "+subscribe", "+unsubscribe", "+publish",
 				"+select");
 		connect(asDocumentedUser(this.redis), "spring.data.redis.database=2").executeWithoutResult(KEY,
-				(lease) -> assertThat(this.redis.<String>call((it) -> it.info("keyspace"))).contains("db2:keys=1"));
+				(lease) -> assertThat(this.redis.<String>call((it) -> {
+					it.select(2);
+					return it.get("lock:key");
+				})).isNotNull());
 		this.redis.awaitListeners(1);
 	}
 

@@ -41,7 +41,8 @@ public final class Weaving {
 			new StartupCheck(new DefaultListableBeanFactory(),
 					new LockInterceptor(new DefaultListableBeanFactory(), AdviceMode.PROXY));
 			StringRedisTemplate redis = app.bean(StringRedisTemplate.class);
-			held = () -> new TreeSet<>(redis.keys("*")).toString().replaceAll("lock:|,", "");
+			// Only locks: the library's own keys come and go in the background.
+			held = () -> new TreeSet<>(redis.keys("lock:[^~]*")).toString().replaceAll("lock:|,", "");
 			ChildJvm.answer(woven ? app.bean(Woven.class).callItself() : app.bean(Proxied.class).call().get());
 		}
 		catch (RuntimeException ex) {
