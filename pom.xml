@@ -155,10 +155,9 @@
 			<id>faults</id>
 			<properties>
 				<excludedGroups>nothing</excludedGroups>
-				<!-- Failovers are timed, and races need the optimising compiler: one JVM, with its defaults. -->
-				<forkCount>1</forkCount>
+				<!-- Failovers need time on a core, and races the optimising compiler: two JVMs, with their defaults. -->
+				<forkCount>2</forkCount>
 				<argLine/>
-				<surefire.runOrder>filesystem</surefire.runOrder>
 			</properties>
 		</profile>
 		<profile>
