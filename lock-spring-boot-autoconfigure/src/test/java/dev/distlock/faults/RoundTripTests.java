@@ -9,6 +9,9 @@ import dev.distlock.Lease;
 import dev.distlock.LockRequest;
 import dev.distlock.LockTemplate;
 import dev.distlock.internal.store.LockExecutor;
+import dev.distlock.internal.store.Mode;
+import dev.distlock.internal.store.StoreException;
+import dev.distlock.internal.store.Token;
 import dev.distlock.support.Instance;
 import dev.distlock.support.RedisServer;
 import dev.distlock.support.Relay;
@@ -22,6 +25,7 @@ import static dev.distlock.support.Rig.PATIENCE;
 import static dev.distlock.support.Rig.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatNoException;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 /** What goes to Redis as one command, and where it must not. */
 class RoundTripTests extends FaultTestCase {
@@ -97,6 +101,21 @@ class RoundTripTests extends FaultTestCase {
 		locks.acquire(ALL).close();
 		assertThat(relay.hasDropped()).isTrue();
 		eventually().until(() -> this.redis.keys("*").isEmpty());
+	}
+
+	@Test
+	void keysThatAFullRedisRefusedNeedNoCleanUp() {
+		LockExecutor store = takingTogether(this.redis.settings()).bean(LockExecutor.class);
+		Token token = Token.of("me", "0".repeat(32), 1, Mode.EXCLUSIVE);
+		LockExecutor.Approach withFollower = new LockExecutor.Approach(true, true, false, false,
+				List.of(new LockExecutor.Further("b", token)));
+		this.redis.call((it) -> it.configSet("maxmemory", "1"));
+
+		StoreException refusal = StoreException
+			.from(catchThrowable(store.acquire("a", token, PATIENCE, withFollower)::join));
+		assertThat(refusal).hasMessageContaining("OOM");
+		assertThat(refusal.mayHaveRun()).isFalse();
+		assertThat(this.redis.keys("lock:?")).isEmpty();
 	}
 
 	@Test

@@ -1,9 +1,11 @@
 package dev.distlock.internal.engine;
 
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 
+import dev.distlock.internal.store.Burst;
 import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.internal.store.Token;
 import dev.distlock.internal.support.Timer;
@@ -36,8 +38,18 @@ final class Cleaner {
 		if (!sent.doubtful()) {
 			return release(sent, 0, 0);
 		}
-		repeat(new Release(sent, this.timer.now(), 0, 0), Retries.Purpose.RELEASE, 0);
+		abandonUnanswered(List.of(sent));
 		return CompletableFuture.completedFuture(false);
+	}
+
+	/**
+	 * For the tokens of one command that got no answer. Only the first uses the retry
+	 * budget, and the others follow as soon as the store answers it.
+	 */
+	void abandonUnanswered(List<SentToken> tokens) {
+		List<SentToken> doubtful = tokens.stream().map(SentToken::inDoubt).toList();
+		repeat(new Release(doubtful.get(0), this.timer.now(), 0, 0, doubtful.subList(1, doubtful.size())),
+				Retries.Purpose.RELEASE, 0);
 	}
 
 	/**
@@ -55,7 +67,7 @@ final class Cleaner {
 	 * @param extended how long the key may last, if that is more than a lease
 	 */
 	CompletableFuture<Boolean> release(SentToken sent, long keep, long extended) {
-		return send(new Release(sent, this.timer.now(), keep, (keep > 0) ? 0 : extended), FIRST_PAUSE);
+		return send(new Release(sent, this.timer.now(), keep, (keep > 0) ? 0 : extended, List.of()), FIRST_PAUSE);
 	}
 
 	/**
@@ -75,8 +87,16 @@ final class Cleaner {
 		Duration keepStill = (release.keep() > 0)
 				? Duration.ofNanos(Math.max(0, release.keep() - (this.timer.now() - release.start()))) : Duration.ZERO;
 		return this.store.release(sent.key(), sent.token(), keepStill).whenComplete((held, failure) -> {
+			if (failure == null) {
+				Burst.forEach(release.behind(), (next) -> send(release.ofOnly(next), pause));
+			}
 			if (release.isDueAgain(failure != null, this.timer.now())) {
-				repeat(release, (failure != null) ? Retries.Purpose.RELEASE : Retries.Purpose.PRECAUTION, pause);
+				if (failure != null) {
+					repeat(release, Retries.Purpose.RELEASE, pause);
+				}
+				else {
+					repeat(release.ofOnly(sent), Retries.Purpose.PRECAUTION, pause);
+				}
 			}
 		});
 	}
@@ -86,7 +106,11 @@ final class Cleaner {
 				() -> send(release, Math.max(FIRST_PAUSE, Math.min(2 * pause, LONGEST_PAUSE))));
 	}
 
-	private record Release(SentToken sent, long start, long keep, long extended) {
+	private record Release(SentToken sent, long start, long keep, long extended, List<SentToken> behind) {
+
+		Release ofOnly(SentToken token) {
+			return new Release(token, this.start, this.keep, this.extended, List.of());
+		}
 
 		boolean isDueAgain(boolean failed, long now) {
 			long age = now - this.start;

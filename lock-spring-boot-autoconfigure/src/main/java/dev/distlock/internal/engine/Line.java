@@ -362,8 +362,8 @@ final class Line implements Grant.Winner {
 		if (outage >= 0) {
 			fail(this.waiters.stream().filter((waiter) -> outage > waiter.waitTime).toList(), failure);
 		}
-		if (failure.mayHaveRun()) {
-			question.further().forEach((more) -> abandon(more.inDoubt()));
+		if (failure.mayHaveRun() && !question.further().isEmpty()) {
+			later(() -> this.services.cleaner().abandonUnanswered(question.further()));
 		}
 	}
 

@@ -3,6 +3,7 @@ package dev.distlock.internal.engine;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
 
 import dev.distlock.internal.store.Attempt;
 import dev.distlock.internal.store.LockExecutor;
@@ -59,10 +60,35 @@ class FollowerTests {
 	void followersOfACommandWithNoAnswerAreReleasedAndNotAskedForAgain() {
 		ask("a", false, "b", "c");
 		this.store.acquires.remove().fail(Kind.UNKNOWN);
+		this.store.releases.element().answer(true);
+		assertThat(released()).containsExactlyElementsOf(followerTokens());
 		this.timer.advance(200);
 
-		assertThat(released()).containsAll(followerTokens());
 		assertThat(this.store.approaches.get(1).further()).isEmpty();
+	}
+
+	@Test
+	void followersOfACommandWithNoAnswerCostOneRetryAndAllGoOnceTheStoreAnswers() {
+		ask("a", false, IntStream.range(0, 249).mapToObj((i) -> "b" + i).toArray(String[]::new));
+		this.store.acquires.remove().fail(Kind.UNKNOWN);
+		this.store.releases.remove().fail(Kind.UNKNOWN);
+		this.timer.advance(200);
+		assertThat(this.store.releases).hasSize(1);
+
+		this.store.releases.element().answer(true);
+		assertThat(released()).hasSize(249).doesNotHaveDuplicates();
+	}
+
+	@Test
+	void eachFollowerIsReleasedAgainInCaseItsCommandComesLate() {
+		ask("a", false, "b", "c");
+		this.store.acquires.remove().fail(Kind.UNKNOWN);
+		for (int round = 0; round < 3; round++) {
+			assertThat(List.of(this.store.releases.remove().answer(false), this.store.releases.remove().answer(false)))
+				.containsExactlyInAnyOrderElementsOf(followerTokens());
+			assertThat(this.store.releases).isEmpty();
+			this.timer.advance(1000);
+		}
 	}
 
 	@Test

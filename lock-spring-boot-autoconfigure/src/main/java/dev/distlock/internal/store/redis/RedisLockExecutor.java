@@ -154,7 +154,7 @@ public final class RedisLockExecutor implements LockExecutor {
 		return Scripts.ifRefused(this.scripts.send(Script.TAKE, Script.TAKE.lua(), locks, arguments, false), "no")
 			.thenCompose((taken) -> Script.TAKE.grants(taken)
 					? CompletableFuture.completedFuture(new Attempt.Won(Integer.parseInt(taken) - 1, 0))
-					: Scripts.afterAWrite(join(key, token, lease, approach)));
+					: join(key, token, lease, approach));
 	}
 
 	@Override
