@@ -88,17 +88,19 @@ final class Cleaner {
 				? Duration.ofNanos(Math.max(0, release.keep() - (this.timer.now() - release.start()))) : Duration.ZERO;
 		return this.store.release(sent.key(), sent.token(), keepStill).whenComplete((held, failure) -> {
 			if (failure == null) {
-				Burst.forEach(release.behind(), (next) -> send(release.ofOnly(next), pause));
+				answered(release, pause);
 			}
-			if (release.isDueAgain(failure != null, this.timer.now())) {
-				if (failure != null) {
-					repeat(release, Retries.Purpose.RELEASE, pause);
-				}
-				else {
-					repeat(release.ofOnly(sent), Retries.Purpose.PRECAUTION, pause);
-				}
+			else if (release.keyMayRemain(this.timer.now())) {
+				repeat(release, Retries.Purpose.RELEASE, pause);
 			}
 		});
+	}
+
+	private void answered(Release release, long pause) {
+		Burst.forEach(release.behind(), (next) -> send(release.ofOnly(next), pause));
+		if (release.commandMayComeLate(this.timer.now())) {
+			repeat(release.ofOnly(release.sent()), Retries.Purpose.PRECAUTION, pause);
+		}
 	}
 
 	private void repeat(Release release, Retries.Purpose purpose, long pause) {
@@ -112,9 +114,12 @@ final class Cleaner {
 			return new Release(token, this.start, this.keep, this.extended, List.of());
 		}
 
-		boolean isDueAgain(boolean failed, long now) {
-			long age = now - this.start;
-			return (age < this.sent.lease().toNanos()) ? failed || this.sent.doubtful() : failed && age < this.extended;
+		boolean keyMayRemain(long now) {
+			return now - this.start < Math.max(this.sent.lease().toNanos(), this.extended);
+		}
+
+		boolean commandMayComeLate(long now) {
+			return this.sent.doubtful() && now - this.start < this.sent.lease().toNanos();
 		}
 
 	}
