@@ -111,6 +111,16 @@ public @interface DistributedLock {
 	boolean guardCommit() default false;
 
 	/**
+	 * Whether what the method reads from the database must be fresh. The lock then
+	 * refreshes what JPA and MyBatis have cached on this thread, and is refused where
+	 * that cannot help, as inside a transaction that already has a snapshot. False says
+	 * that the lock guards nothing in the database. True leaves it to the setting
+	 * {@code locks.<name>.fresh-reads}.
+	 * @return false for no refresh and no refusal
+	 */
+	boolean freshReads() default true;
+
+	/**
 	 * What to do if somebody else holds the lock and no {@link #fallback()} takes that.
 	 * @return the policy
 	 */

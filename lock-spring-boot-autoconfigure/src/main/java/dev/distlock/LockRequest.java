@@ -139,6 +139,14 @@ public final class LockRequest {
 	}
 
 	/**
+	 * With false, says that the lock guards nothing in the database.
+	 * @see DistributedLock#freshReads()
+	 */
+	public LockRequest freshReads(boolean fresh) {
+		return with((copy) -> copy.freshReads = fresh);
+	}
+
+	/**
 	 * Sets whether taking the lock refreshes the JPA entities that the thread has loaded.
 	 */
 	public LockRequest refreshEntities(boolean refresh) {
@@ -218,6 +226,11 @@ public final class LockRequest {
 		return this.options.holdUntilCommit;
 	}
 
+	/** Returns whether reads must be fresh, or null if it is not set. */
+	public @Nullable Boolean getFreshReads() {
+		return this.options.freshReads;
+	}
+
 	/** Returns whether entities are refreshed, or null if it is not set. */
 	public @Nullable Boolean getRefreshEntities() {
 		return this.options.refreshEntities;
@@ -292,6 +305,8 @@ public final class LockRequest {
 
 		@Nullable Boolean holdUntilCommit;
 
+		@Nullable Boolean freshReads;
+
 		@Nullable Boolean refreshEntities;
 
 		@Nullable Duration warnAfter;
@@ -319,6 +334,7 @@ public final class LockRequest {
 			values.put("minHoldOnlyOnSuccess", this.minHoldOnlyOnSuccess ? true : null);
 			values.put("onLost", this.onLost);
 			values.put("holdUntilCommit", this.holdUntilCommit);
+			values.put("freshReads", this.freshReads);
 			values.put("refreshEntities", this.refreshEntities);
 			values.put("warnAfter", this.warnAfter);
 			values.values().removeIf(Objects::isNull);

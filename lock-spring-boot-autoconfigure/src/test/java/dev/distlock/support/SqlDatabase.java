@@ -21,7 +21,12 @@ public record SqlDatabase(String url) {
 	public static SqlDatabase create(Dialect dialect) {
 		return (dialect == Dialect.H2)
 				? new SqlDatabase("jdbc:h2:mem:" + UUID.randomUUID() + ";DB_CLOSE_DELAY=-1;USER=sa")
-				: SqlServer.shared(dialect).newDatabase();
+				: on(SqlServer.Product.valueOf(dialect.name()));
+	}
+
+	/** Returns an empty one on a shared server. */
+	public static SqlDatabase on(SqlServer.Product product) {
+		return SqlServer.shared(product).newDatabase();
 	}
 
 	/** For an instance with {@link Beans}. */

@@ -8,6 +8,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
@@ -21,16 +22,22 @@ import org.springframework.util.FileSystemUtils;
 import static dev.distlock.support.Rig.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
-/** A real PostgreSQL or MariaDB process on a free loopback port. */
+/**
+ * A real PostgreSQL, MariaDB or MySQL process on a free loopback port. Debian's
+ * {@code mysqld} is MariaDB, so the system property {@code distlock.test.mysqld} names
+ * MySQL's.
+ */
 public final class SqlServer implements AutoCloseable {
 
 	private static final boolean ROOT = System.getProperty("user.name").equals("root");
 
-	private static final Map<Dialect, SqlServer> SHARED = new ConcurrentHashMap<>();
+	private static final Map<Product, SqlServer> SHARED = new ConcurrentHashMap<>();
 
 	private final int port = Processes.freePort();
 
 	private final AtomicInteger databases = new AtomicInteger();
+
+	private final Product product;
 
 	private final boolean postgres;
 
@@ -39,7 +46,12 @@ public final class SqlServer implements AutoCloseable {
 	private Process process;
 
 	public SqlServer(Dialect dialect) {
-		this.postgres = dialect == Dialect.POSTGRESQL;
+		this(Product.valueOf(dialect.name()));
+	}
+
+	private SqlServer(Product product) {
+		this.product = product;
+		this.postgres = product == Product.POSTGRESQL;
 		try {
 			this.directory = Files.createTempDirectory("distlock-sql");
 		}
@@ -49,18 +61,22 @@ public final class SqlServer implements AutoCloseable {
 		if (ROOT) {
 			Processes.run("chown", "nobody", this.directory.toString());
 		}
-		Process install = this.postgres
-				? launch("initdb", "-D", "data", "-U", "locks", "-A", "trust", "-E", "UTF8", "--no-sync")
-				: launch("mariadb-install-db", "--no-defaults", dataDirectory(), "--innodb-log-file-size=8M",
-						"--skip-test-db");
+		Process install = switch (product) {
+			case POSTGRESQL ->
+				launch(find("initdb"), "-D", "data", "-U", "locks", "-A", "trust", "-E", "UTF8", "--no-sync");
+			case MARIADB -> launch(find("mariadb-install-db"), "--no-defaults", dataDirectory(),
+					"--innodb-log-file-size=8M", "--skip-test-db");
+			case MYSQL -> launch(mysqld(), "--no-defaults", dataDirectory(), "--initialize-insecure",
+					"--innodb-redo-log-capacity=8M");
+		};
 		assertThat(install.onExit().join().exitValue()).as("the exit code, explained in %s", log()).isZero();
 		start();
 	}
 
 	/** Returns the server that the tests of this JVM share, and so must not harm. */
-	static SqlServer shared(Dialect dialect) {
-		return SHARED.computeIfAbsent(dialect, (absent) -> {
-			SqlServer server = new SqlServer(dialect);
+	static SqlServer shared(Product product) {
+		return SHARED.computeIfAbsent(product, (absent) -> {
+			SqlServer server = new SqlServer(product);
 			Runtime.getRuntime().addShutdownHook(new Thread(server::close));
 			return server;
 		});
@@ -68,14 +84,24 @@ public final class SqlServer implements AutoCloseable {
 
 	/** Starts it again after a {@link #crash()}. */
 	public void start() {
-		this.process = this.postgres
-				? launch("postgres", "-D", "data", "-h", "127.0.0.1", "-p", "" + this.port, "-k", "", "-N", "200")
-				: launch("mariadbd", "--no-defaults", dataDirectory(), "--bind-address=127.0.0.1",
-						"--port=" + this.port, "--socket=socket", "--skip-grant-tables", "--innodb-log-file-size=8M");
+		this.process = switch (this.product) {
+			case POSTGRESQL ->
+				launch(find("postgres"), "-D", "data", "-h", "127.0.0.1", "-p", "" + this.port, "-k", "", "-N", "200");
+			case MARIADB -> launch(find("mariadbd"), "--no-defaults", dataDirectory(), "--bind-address=127.0.0.1",
+					"--port=" + this.port, "--socket=socket", "--skip-grant-tables", "--innodb-log-file-size=8M");
+			case MYSQL ->
+				launch(mysqld(), "--no-defaults", dataDirectory(), "--bind-address=127.0.0.1", "--port=" + this.port,
+						"--socket=socket", "--mysqlx=OFF", "--skip-log-bin", "--innodb-redo-log-capacity=8M");
+		};
 		eventually().alias("a server, whose log is " + log())
 			.ignoreExceptions()
 			.pollInterval(Duration.ofMillis(50))
 			.until(() -> builtIn().jdbc().queryForObject("SELECT 1", Integer.class) == 1);
+	}
+
+	private static String mysqld() {
+		return Objects.requireNonNull(System.getProperty("distlock.test.mysqld"),
+				"Name MySQL's server program with -Ddistlock.test.mysqld");
 	}
 
 	private String dataDirectory() {
@@ -86,11 +112,11 @@ public final class SqlServer implements AutoCloseable {
 		return this.directory.resolve("log").toFile();
 	}
 
-	/** Neither server runs as root. */
+	/** No server runs as root. */
 	private Process launch(String program, String... arguments) {
 		List<String> command = new ArrayList<>(
 				ROOT ? List.of("setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups") : List.of());
-		command.add(find(program));
+		command.add(program);
 		command.addAll(List.of(arguments));
 		return Processes.start(new ProcessBuilder(command).directory(this.directory.toFile())
 			.redirectErrorStream(true)
@@ -111,7 +137,10 @@ public final class SqlServer implements AutoCloseable {
 			.getPath();
 	}
 
-	/** On MariaDB, its text columns ignore case and trailing spaces, and lack Unicode. */
+	/**
+	 * On MariaDB and MySQL, its text columns ignore case and trailing spaces, and lack
+	 * Unicode.
+	 */
 	public SqlDatabase newDatabase() {
 		String name = "test" + this.databases.incrementAndGet();
 		builtIn().jdbc().execute("CREATE DATABASE " + name + (this.postgres ? "" : " COLLATE latin1_swedish_ci"));
@@ -123,8 +152,8 @@ public final class SqlServer implements AutoCloseable {
 	}
 
 	private SqlDatabase database(String name) {
-		return new SqlDatabase("jdbc:" + (this.postgres ? "postgresql" : "mariadb") + "://127.0.0.1:" + this.port + "/"
-				+ name + "?user=locks");
+		return new SqlDatabase("jdbc:" + this.product.name().toLowerCase(Locale.ROOT) + "://127.0.0.1:" + this.port
+				+ "/" + name + "?user=" + ((this.product == Product.MYSQL) ? "root" : "locks"));
 	}
 
 	public int port() {
@@ -147,6 +176,12 @@ public final class SqlServer implements AutoCloseable {
 			.forEach(ProcessHandle::destroyForcibly);
 		this.process.onExit().join();
 		FileSystemUtils.deleteRecursively(this.directory.toFile());
+	}
+
+	public enum Product {
+
+		POSTGRESQL, MARIADB, MYSQL
+
 	}
 
 }

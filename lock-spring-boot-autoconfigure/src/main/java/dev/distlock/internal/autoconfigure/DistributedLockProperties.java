@@ -99,8 +99,8 @@ record DistributedLockProperties(@DefaultValue("redis") Store store, @DefaultVal
 	/** The settings for one name, each null where the default applies. */
 	record Named(@Nullable Duration waitTime, @Nullable Duration leaseTime, @Nullable Duration minHoldTime,
 			@Nullable Duration maxHoldTime, @Nullable Duration warnAfter, @Nullable Integer permits,
-			@Nullable OnLost onLost, @Nullable Boolean holdUntilCommit, @Nullable Boolean refreshEntities,
-			@Nullable Boolean guardCommit, @Nullable Boolean minHoldOnlyOnSuccess,
+			@Nullable OnLost onLost, @Nullable Boolean holdUntilCommit, @Nullable Boolean freshReads,
+			@Nullable Boolean refreshEntities, @Nullable Boolean guardCommit, @Nullable Boolean minHoldOnlyOnSuccess,
 			@Nullable OnUnavailable onUnavailable) {
 
 		Overrides overrides() {
@@ -112,6 +112,7 @@ record DistributedLockProperties(@DefaultValue("redis") Store store, @DefaultVal
 				.with(Option.PERMITS, this.permits)
 				.with(Option.MIN_HOLD_ONLY_ON_SUCCESS, this.minHoldOnlyOnSuccess)
 				.with(Option.ON_UNAVAILABLE, this.onUnavailable)
+				.with(Option.FRESH_READS, this.freshReads)
 				.with(Option.ON_LOST, this.onLost)
 				.with(Option.HOLD_UNTIL_COMMIT, this.holdUntilCommit)
 				.with(Option.REFRESH_ENTITIES, this.refreshEntities)

@@ -129,7 +129,7 @@ public final class Acquirer {
 				fresh |= hook.guard(lease, acquisition.timeLeft(lease.options()));
 			}
 		}
-		if (fresh) {
+		if (fresh && lease.options().get(Option.FRESH_READS)) {
 			this.hooks.forEach((hook) -> hook.acquired(lease.options()));
 		}
 	}

@@ -30,6 +30,7 @@ public final class CallOverrides {
 			.withFlag(Option.MIN_HOLD_ONLY_ON_SUCCESS, request.isMinHoldOnlyOnSuccess())
 			.with(Option.ON_LOST, request.getOnLost())
 			.with(Option.HOLD_UNTIL_COMMIT, request.getHoldUntilCommit())
+			.with(Option.FRESH_READS, request.getFreshReads())
 			.with(Option.REFRESH_ENTITIES, request.getRefreshEntities())
 			.with(Option.WARN_AFTER, request.getWarnAfter());
 	}
@@ -44,6 +45,7 @@ public final class CallOverrides {
 			.with(Option.PERMITS, (lock.permits() > 0) ? lock.permits() : null)
 			.withFlag(Option.FENCED, lock.fenced())
 			.withFlag(Option.GUARD_COMMIT, lock.guardCommit())
+			.with(Option.FRESH_READS, lock.freshReads() ? null : false)
 			.withFlag(Option.MIN_HOLD_ONLY_ON_SUCCESS, lock.minHoldOnlyOnSuccess())
 			.with(Option.ON_UNAVAILABLE,
 					(lock.onUnavailable() == OnUnavailable.PROCEED) ? OnUnavailable.PROCEED : null);

@@ -39,7 +39,7 @@ public final class LockPlanner {
 		.with(Option.ON_LOST, OnLost.LOG)
 		.with(Option.ON_UNAVAILABLE, OnUnavailable.THROW)
 		.with(Option.HOLD_UNTIL_COMMIT, false)
-		.with(Option.REFRESH_ENTITIES, false)
+		.with(Option.FRESH_READS, false)
 		.with(Option.WARN_AFTER, Duration.ZERO)
 		.with(Option.LEADER, true);
 

@@ -54,6 +54,8 @@ public final class Option<T> {
 
 	public static final Option<Boolean> HOLD_UNTIL_COMMIT = new Option<>("holdUntilCommit", null, Boolean::logicalOr);
 
+	public static final Option<Boolean> FRESH_READS = new Option<>("freshReads", true, Boolean::logicalOr);
+
 	public static final Option<Boolean> REFRESH_ENTITIES = new Option<>("refreshEntities", null, Boolean::logicalOr);
 
 	/** Zero for never. */

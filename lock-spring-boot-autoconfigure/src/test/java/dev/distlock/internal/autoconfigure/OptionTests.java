@@ -70,11 +70,15 @@ class OptionTests {
 				.findFirst()
 				.orElseThrow(() -> new AssertionError(
 						name + " is no Option. Add one, or list it among the other members of " + source));
-			Object sample = SAMPLES.get(type);
+			Object sample = sampleOf(option, type);
 			Object expected = (type == String.class) ? SAMPLES.get(Duration.class)
 					: (type == LockMode.class) ? true : sample;
 			assertThat(source.saying(name, sample).find(option)).as(name).isEqualTo(expected);
 		});
+	}
+
+	private static Object sampleOf(Option<?> option, Class<?> type) {
+		return Boolean.TRUE.equals(Overrides.NONE.find(option)) ? false : SAMPLES.get(type);
 	}
 
 	@Test
@@ -161,7 +165,7 @@ class OptionTests {
 			}
 		},
 
-		DEFAULT_SETTINGS("minHoldTime minHoldOnlyOnSuccess shared permits fenced onUnavailable",
+		DEFAULT_SETTINGS("minHoldTime minHoldOnlyOnSuccess shared permits fenced onUnavailable freshReads",
 				"store keyPrefix instanceName commandTimeout localHandoff fleetReports adviceMode locks replicas redlock jdbc adapters web") {
 			@Override
 			Map<String, Class<?>> members() {
