@@ -192,21 +192,31 @@
 		<dependency>
 			<groupId>org.postgresql</groupId>
 			<artifactId>postgresql</artifactId>
-			<scope>test</scope>
+			<optional>true</optional>
 		</dependency>
 		<dependency>
 			<groupId>org.mariadb.jdbc</groupId>
 			<artifactId>mariadb-java-client</artifactId>
-			<scope>test</scope>
+			<optional>true</optional>
 		</dependency>
 		<dependency>
 			<groupId>com.mysql</groupId>
 			<artifactId>mysql-connector-j</artifactId>
-			<scope>test</scope>
+			<optional>true</optional>
 		</dependency>
 		<dependency>
 			<groupId>org.springframework</groupId>
 			<artifactId>spring-r2dbc</artifactId>
+			<optional>true</optional>
+		</dependency>
+		<dependency>
+			<groupId>io.r2dbc</groupId>
+			<artifactId>r2dbc-spi</artifactId>
+			<optional>true</optional>
+		</dependency>
+		<dependency>
+			<groupId>io.asyncer</groupId>
+			<artifactId>r2dbc-mysql</artifactId>
 			<scope>test</scope>
 		</dependency>
 		<dependency>
@@ -398,7 +408,7 @@
 							<!-- Tests may use what the starters bring, and the goal has no switch to leave them out. -->
 							<excludedClasses>
 								<pattern>dev\.distlock\..*Tests(\$.*)?</pattern>
-								<pattern>dev\.distlock\.(chaos|contract|faults|guard|jvm|manual|migration|portable|spring|support)\..*</pattern>
+								<pattern>dev\.distlock\.(chaos|contract|faults|guard|jvm|manual|migration|portable|spring|support|transactions)\..*</pattern>
 							</excludedClasses>
 							<ignoredUsedUndeclaredDependencies>
 								<pattern>org.assertj</pattern>

@@ -13,10 +13,11 @@ import java.lang.annotation.Target;
  * {@link LockTemplate#execute(String, LockCallback)}, and a call fails with the same
  * exceptions.
  * <p>
- * A method that returns a {@code CompletionStage} or a publisher, or a Kotlin suspend
- * function, waits without a thread, starts on a library thread, and keeps the lock until
- * its work ends. Inside a transaction, a blocking method keeps the lock until that
- * completes. A method that could not be protected stops the application's start.
+ * A method that returns a {@code CompletionStage} keeps the lock until that completes,
+ * and does not re-enter. One that returns a publisher, or a Kotlin suspend function,
+ * waits without a thread, starts on a library thread, and keeps the lock until its work
+ * ends. Inside a transaction, the lock is also kept until that completes. A method that
+ * could not be protected stops the application's start.
  * <p>
  * One of {@link #key()} and {@link #name()} is required. Times take Spring Boot's forms
  * ({@code 5s}, {@code PT5S}) and <code>${...}</code> placeholders. A time that is left

@@ -40,14 +40,15 @@ public interface Lease extends AutoCloseable {
 
 	/**
 	 * Runs the listener once, on a library thread, if the lease is lost before it is
-	 * closed. If it is lost already, the listener runs at once on this thread.
+	 * released. If it is lost already, the listener runs at once on this thread.
 	 */
 	void onLost(Runnable listener);
 
 	/**
 	 * Releases the lock, from any thread, and blocks for at most one command timeout. If
 	 * the store cannot be reached, the release goes on in the background. A second call
-	 * does nothing.
+	 * does nothing. An exclusive lock that was taken inside a transaction stays taken
+	 * until that completes.
 	 * @throws LockLostException if the lock had been lost, unless {@code on-lost} is
 	 * {@code log}
 	 */

@@ -133,7 +133,7 @@ public final class LockRequest {
 		return with((copy) -> copy.onLost = Objects.requireNonNull(policy, "policy"));
 	}
 
-	/** Sets whether a scoped lock is kept until the caller's transaction completes. */
+	/** Sets whether the lock is kept until the caller's transaction completes. */
 	public LockRequest holdUntilCommit(boolean hold) {
 		return with((copy) -> copy.holdUntilCommit = hold);
 	}

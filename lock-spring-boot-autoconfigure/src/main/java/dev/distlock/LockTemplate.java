@@ -15,9 +15,10 @@ import org.jspecify.annotations.Nullable;
  * {@link DistributedLock}.
  * <p>
  * The blocking {@code execute} and {@code tryExecute} methods are <em>scoped</em>: the
- * lock belongs to the calling thread and re-enters on it, and inside a transaction it is
- * kept until that completes. A lease from an {@code acquire} method belongs to no thread
- * and never re-enters.
+ * lock belongs to the calling thread and re-enters on it. A lease from an {@code acquire}
+ * method belongs to no thread and never re-enters. An exclusive lock that a blocking
+ * method takes inside a transaction is kept until that completes, and the transaction can
+ * take it again.
  * <p>
  * A call that does not get its lock ends within its wait time plus about one command
  * timeout, with one of these:
@@ -28,7 +29,8 @@ import org.jspecify.annotations.Nullable;
  * <li>{@link LockInterruptedException}: the thread was interrupted;
  * <li>{@link IllegalArgumentException}: a bad key or option, found before the store is
  * touched;
- * <li>{@link IllegalStateException}: re-entry that asks for a stricter mode or limit.
+ * <li>{@link IllegalStateException}: re-entry that asks for a stricter mode or limit, or
+ * work that would not read fresh data, as in a transaction with an old snapshot.
  * </ul>
  */
 public interface LockTemplate {
@@ -153,7 +155,8 @@ public interface LockTemplate {
 
 	/**
 	 * As {@link #acquire(LockRequest)}, but no thread waits. Cancelling the future, or
-	 * completing it in any other way, ends the wait.
+	 * completing it in any other way, ends the wait. The caller's transaction does not
+	 * keep this lease.
 	 * @param request the lock and its options
 	 * @return completes on a library thread
 	 */
@@ -187,9 +190,9 @@ public interface LockTemplate {
 
 	/**
 	 * Returns a scoped, re-entrant view of the lock. {@code lock()} waits without limit,
-	 * also through an outage, whatever the request's wait time. {@code unlock()} releases
-	 * at once, even inside a transaction, and throws as {@link Lease#close()} does. There
-	 * are no conditions.
+	 * also through an outage, whatever the request's wait time. Only a thread whose
+	 * transaction keeps a key is held to that time, and gets a {@link LockBusyException}.
+	 * {@code unlock()} acts as {@link Lease#close()} does. There are no conditions.
 	 * @param request the lock and its options
 	 * @return the view, which holds no state, and equals every other view of that lock
 	 */

@@ -11,10 +11,11 @@ import reactor.core.publisher.Mono;
  * signals. It is a bean wherever Reactor is present. Nothing here blocks.
  * <p>
  * Each subscription takes the lock anew, and releases it before its completion or error
- * goes downstream, or after its cancellation has gone upstream. If the lock is lost, the
- * work is cancelled and fails with {@link LockLostException}, unless {@code on-lost} is
- * {@code log}. The lease is in the Reactor context under {@code Lease.class}, and the
- * lock re-enters through that context.
+ * goes downstream, or after its cancellation has gone upstream. A reactive transaction
+ * around an exclusive lock, or inside any, keeps it until that completes. If the lock is
+ * lost, the work is cancelled and fails with {@link LockLostException}, unless
+ * {@code on-lost} is {@code log}. The lease is in the Reactor context under
+ * {@code Lease.class}, and the lock re-enters through that context.
  */
 public interface ReactiveLockTemplate {
 

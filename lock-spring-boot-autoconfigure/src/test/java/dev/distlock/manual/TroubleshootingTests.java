@@ -7,7 +7,6 @@ import java.util.concurrent.atomic.AtomicInteger;
 
 import dev.distlock.DistributedLock;
 import dev.distlock.Lease;
-import dev.distlock.LockBusyException;
 import dev.distlock.LockRequest;
 import dev.distlock.LockTemplate;
 import dev.distlock.OnBusy;
@@ -60,10 +59,10 @@ class TroubleshootingTests extends ManualTestCase {
 	}
 
 	@Test
-	void methodThatReturnsAFutureIsKeptOutByItsCallersLock() {
+	void methodThatReturnsAFutureIsRefusedInsideItsCallersLock() {
 		this.app.locks().executeWithoutResult("order:42", (lease) -> {
 			CompletableFuture<String> nested = this.surprises.payLater(42, this.surprises);
-			assertThatException().isThrownBy(nested::join).withCauseInstanceOf(LockBusyException.class);
+			assertThatException().isThrownBy(nested::join).withCauseInstanceOf(IllegalStateException.class);
 		});
 	}
 

@@ -8,12 +8,12 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
-import dev.distlock.DistributedLock;
 import dev.distlock.Lease;
 import dev.distlock.LockAdmin;
 import dev.distlock.LockBusyException;
 import dev.distlock.LockLostException;
 import dev.distlock.LockRequest;
+import dev.distlock.LockTemplate;
 import dev.distlock.LockUnavailableException;
 import dev.distlock.ReactiveLockTemplate;
 import dev.distlock.support.Instance;
@@ -164,10 +164,17 @@ class StarvationTests extends SpringTestCase {
 
 	static class Service {
 
-		@DistributedLock(key = "#key")
+		private final LockTemplate locks;
+
+		Service(LockTemplate locks) {
+			this.locks = locks;
+		}
+
 		CompletableFuture<String> run(String key, Runnable work) {
-			work.run();
-			return CompletableFuture.completedFuture(Thread.currentThread().getName());
+			return this.locks.executeAsync(key, (lease) -> {
+				work.run();
+				return CompletableFuture.completedFuture(Thread.currentThread().getName());
+			});
 		}
 
 	}

@@ -82,12 +82,9 @@ class TransactionTests extends SpringTestCase {
 	}
 
 	@Test
-	void explicitReleaseAndOptingOutDoNotWaitForTheCommit() {
+	void permitAndOptingOutDoNotWaitForTheCommit() {
 		this.transactions.executeWithoutResult((status) -> {
-			this.locks.executeWithoutResult("closed", Lease::close);
 			this.locks.executeWithoutResult(LockRequest.of("permit").permits(2), Lease::ensureHeld);
-			assertThat(this.locks.asLock("unlocked").tryLock()).isTrue();
-			this.locks.asLock("unlocked").unlock();
 			this.locks.executeWithoutResult(LockRequest.of("key").name("brief"), Lease::ensureHeld);
 			assertThat(this.redis.keys("*")).isEmpty();
 		});

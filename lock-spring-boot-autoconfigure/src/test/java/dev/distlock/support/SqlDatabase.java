@@ -40,6 +40,12 @@ public record SqlDatabase(String url) {
 		return Rig.with(settings("distributed-lock.store=jdbc"), more);
 	}
 
+	/** Returns its address for R2DBC. */
+	public String r2dbcUrl() {
+		return this.url.replaceFirst("jdbc:h2:mem:([^;]*);.*", "r2dbc:h2:mem://sa@/$1")
+			.replaceFirst("jdbc:(\\w+)://(.*)\\?user=(\\w+)", "r2dbc:$1://$3@$2");
+	}
+
 	/** It connects anew for each statement. */
 	public JdbcTemplate jdbc() {
 		return new JdbcTemplate(new DriverManagerDataSource(this.url));

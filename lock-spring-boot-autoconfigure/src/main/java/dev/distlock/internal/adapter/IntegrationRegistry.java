@@ -25,7 +25,8 @@ public final class IntegrationRegistry implements LockRegistry {
 	/** For meters and settings. The keys are often ids, of which there is no end. */
 	private static final String NAME = "lock-registry";
 
-	private static final Overrides EXCLUSIVE = Overrides.NONE.with(Option.ALWAYS_EXCLUSIVE, true);
+	private static final Overrides EXCLUSIVE = Overrides.NONE.with(Option.ALWAYS_EXCLUSIVE, true)
+		.with(Option.ADAPTED, true);
 
 	private final LockPlanner planner;
 

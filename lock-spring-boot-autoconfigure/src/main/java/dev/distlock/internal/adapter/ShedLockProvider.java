@@ -43,6 +43,7 @@ public final class ShedLockProvider implements ExtensibleLockProvider {
 	private static final Overrides JOB = Overrides.NONE.with(Option.WAIT_TIME, Duration.ZERO)
 		.with(Option.MIN_HOLD_TIME, Duration.ZERO)
 		.with(Option.ALWAYS_EXCLUSIVE, true)
+		.with(Option.ADAPTED, true)
 		.with(Option.ON_LOST, OnLost.LOG);
 
 	private final LockPlanner planner;

@@ -27,7 +27,7 @@ record FutureStyle(FutureLocks locks, @Nullable Supplier<@Nullable Object> empty
 	@Override
 	@SuppressWarnings("unchecked")
 	public Object run(LockPlan plan, LockedWork<@Nullable Object> work) {
-		return this.locks.execute(plan, work.map((result) -> (CompletionStage<Object>) result));
+		return this.locks.executeOnThisThread(plan, work.map((result) -> (CompletionStage<Object>) result));
 	}
 
 }

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 /** How a method says that its work has ended, and so how its lock is held. */
 interface ReturnStyle {
 
-	/** Whether the work starts only after the method has returned to its caller. */
+	/** Whether the work can start or go on after the method has returned. */
 	boolean isDeferred();
 
 	@Nullable Object run(LockPlan plan, LockedWork<@Nullable Object> work) throws Throwable;

@@ -79,8 +79,9 @@ public class DistributedLockAutoConfiguration {
 	}
 
 	@Bean
-	FutureLocks distributedFutureLocks(Acquirer acquirer, ScopedWork scoped, Callbacks callbacks) {
-		return new FutureLocks(acquirer, scoped, callbacks);
+	FutureLocks distributedFutureLocks(Acquirer acquirer, BlockingLocks blocking, ScopedWork scoped,
+			Callbacks callbacks) {
+		return new FutureLocks(acquirer, blocking, scoped, callbacks);
 	}
 
 	@Bean

@@ -11,8 +11,10 @@ import dev.distlock.internal.lease.LeaseHook;
 import dev.distlock.internal.lease.ScopedWork;
 import dev.distlock.internal.lease.Sweeps;
 import dev.distlock.internal.lease.ThreadScope;
+import dev.distlock.internal.transaction.MyBatisHook;
 import dev.distlock.internal.transaction.TransactionHook;
 import dev.distlock.internal.transaction.jpa.JpaHook;
+import dev.distlock.internal.transaction.snapshot.JdbcSnapshots;
 
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -55,6 +57,18 @@ class LeaseConfiguration {
 	@Role(BeanDefinition.ROLE_INFRASTRUCTURE)
 	static TransactionHook distributedLockTransactionHook(ThreadScope scope) {
 		return new TransactionHook(scope);
+	}
+
+	@Bean
+	@ConditionalOnClass(name = "org.springframework.jdbc.datasource.ConnectionHolder")
+	LeaseHook distributedLockSnapshotHook(ThreadScope scope) {
+		return JdbcSnapshots.create(scope);
+	}
+
+	@Bean
+	@ConditionalOnClass(name = "org.mybatis.spring.SqlSessionHolder")
+	LeaseHook distributedLockMyBatisHook() {
+		return MyBatisHook.create();
 	}
 
 	@Bean

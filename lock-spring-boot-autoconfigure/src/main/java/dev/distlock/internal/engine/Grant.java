@@ -83,8 +83,13 @@ final class Grant {
 	 * have.
 	 */
 	CompletableFuture<?> secureMinimum() {
-		return extend(Duration.ofNanos(Math.max(0, minimumLeft())).plusMillis(1))
-			.thenAccept((held) -> this.minimumSecured = held);
+		Duration time = Duration.ofNanos(Math.max(0, minimumLeft())).plusMillis(1);
+		return this.services.store().renew(sent().key(), sent().token(), time).thenAccept((held) -> {
+			this.minimumSecured = held;
+			if (!held) {
+				this.watchdog.denied();
+			}
+		});
 	}
 
 	boolean expiresBeforeMinimum() {
@@ -146,15 +151,6 @@ final class Grant {
 		}
 	}
 
-	private CompletableFuture<Boolean> extend(Duration time) {
-		return this.services.store().renew(sent().key(), sent().token(), time).thenApply((held) -> {
-			if (!held) {
-				this.watchdog.denied();
-			}
-			return held;
-		});
-	}
-
 	/**
 	 * Ends one caller's use, and after the last one passes the key on or releases it.
 	 * @param used whether any work has run
@@ -166,7 +162,7 @@ final class Grant {
 		}
 		// Only a group's last reader sends a release, so the others ask. The reader stays
 		// until the answer, or that release could overtake the question.
-		return extend(Duration.ZERO).handle((held, failure) -> true).thenCompose((asked) -> leaveNow(caller, true));
+		return this.watchdog.confirm().handle((held, failure) -> true).thenCompose((asked) -> leaveNow(caller, true));
 	}
 
 	private CompletableFuture<@Nullable Loss> leaveNow(Caller caller, boolean used) {

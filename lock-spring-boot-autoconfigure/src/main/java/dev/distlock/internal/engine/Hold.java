@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
@@ -20,6 +21,12 @@ import org.jspecify.annotations.Nullable;
 
 /** One caller's use of one key, counted so that the caller can re-enter it. */
 public final class Hold {
+
+	/** The store's word counts for this long, so that short work need not ask again. */
+	private static final long RECENTLY = TimeUnit.MILLISECONDS.toNanos(100);
+
+	/** Enough to replace a connection that a restart of the store has broken. */
+	private static final Duration TO_RECONNECT = Duration.ofMillis(500);
 
 	private final Services services;
 
@@ -132,6 +139,19 @@ public final class Hold {
 		return new LockUnavailableException(
 				"Lock " + Printable.of(key()) + " " + problem + ". " + StoreException.from(failure).getMessage(),
 				List.of(key()), failure);
+	}
+
+	/**
+	 * Asks the store whether it still has the key, unless it has said so recently or is
+	 * known to be out of reach. A denial becomes the {@link #loss()}. It never fails.
+	 */
+	public CompletableFuture<?> confirm() {
+		if (this.grant.watchdog.sinceConfirmed() < RECENTLY || this.services.outages().age(key()) >= 0) {
+			return CompletableFuture.completedFuture(true);
+		}
+		return new Preparation(this.services, this.grant.watchdog, this::isHeld, this.grant.watchdog::confirm)
+			.start(TO_RECONNECT)
+			.exceptionally((unanswered) -> false);
 	}
 
 	/** Adds an entry, unless the last one has been released. */

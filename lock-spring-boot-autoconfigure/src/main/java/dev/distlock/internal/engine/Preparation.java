@@ -10,8 +10,8 @@ import java.util.function.Supplier;
 import dev.distlock.internal.store.StoreException;
 
 /**
- * A command that must succeed before a holder's work starts. Transient errors are retried
- * for as long as the caller's wait lasts.
+ * A command whose answer a holder waits for, such as one that must succeed before its
+ * work starts. Transient errors are retried for as long as the holder can wait.
  */
 final class Preparation {
 

@@ -38,6 +38,9 @@ final class Watchdog {
 
 	private volatile SentToken sent;
 
+	/** When the key was won, or else when its last successful renewal was sent. */
+	private volatile long confirmedAt;
+
 	private volatile @Nullable Loss loss;
 
 	/** The deadline is the maximum hold time, so there is no more to renew. */
@@ -61,6 +64,7 @@ final class Watchdog {
 		this.terms = terms;
 		this.afterLoss = afterLoss;
 		this.wonAt = services.now();
+		this.confirmedAt = this.wonAt;
 		this.deadline = deadline(sentAt, terms.lease().toNanos());
 		this.lastLease = terms.lease().equals(terms.maxHold());
 	}
@@ -119,6 +123,24 @@ final class Watchdog {
 	/** Makes a lease that is not renewed last that long from now, unless it is lost. */
 	CompletableFuture<?> extend(Duration lease) {
 		return ask(this.services.now(), lease.toNanos(), true);
+	}
+
+	/** Asks the store whether it still has the key, and leaves the deadline as it is. */
+	CompletableFuture<?> confirm() {
+		long sentAt = this.services.now();
+		return this.services.store().renew(this.sent.key(), this.sent.token(), Duration.ZERO).thenAccept((held) -> {
+			if (held) {
+				this.confirmedAt = sentAt;
+			}
+			else {
+				denied();
+			}
+		});
+	}
+
+	/** Returns the nanoseconds since the store last said that the key is ours. */
+	long sinceConfirmed() {
+		return this.services.now() - this.confirmedAt;
 	}
 
 	/** Returns the nanoseconds since the key was won. */
@@ -189,6 +211,7 @@ final class Watchdog {
 				}
 				this.services.outages().answered(asked.key());
 				if (held) {
+					this.confirmedAt = sentAt;
 					renewed(deadline(sentAt, lease), last);
 				}
 				else if (isCurrent(asked)) {

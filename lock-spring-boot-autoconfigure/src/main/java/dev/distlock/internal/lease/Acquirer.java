@@ -89,7 +89,7 @@ public final class Acquirer {
 		if (!(enclosing instanceof ThreadScope)) {
 			plan.options().refuseGuard();
 		}
-		else if (plan.options().get(Option.GUARD_COMMIT)) {
+		if (enclosing.isOfThisThread()) {
 			this.hooks.forEach((hook) -> hook.admit(plan));
 		}
 		return new Acquisition(this.engine, plan, this.observers, this.callbacks);

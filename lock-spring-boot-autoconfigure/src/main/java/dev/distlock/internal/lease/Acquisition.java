@@ -4,6 +4,7 @@ import java.lang.System.Logger.Level;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.function.BiFunction;
@@ -70,10 +71,27 @@ public final class Acquisition extends CompletableFuture<DefaultLease> {
 	}
 
 	void start(Enclosing enclosing) {
-		orRollBack(() -> {
+		then(turnAfter(enclosing.predecessors()), (ready) -> {
 			reenter(enclosing);
 			takeFrom(0);
+		}, this::rollBack);
+	}
+
+	/** Fails as busy if a predecessor outlasts the wait time of its key. */
+	private CompletableFuture<?> turnAfter(Map<String, CompletableFuture<?>> predecessors) {
+		CompletableFuture<?> turn = CompletableFuture.allOf(predecessors.values().toArray(CompletableFuture[]::new));
+		predecessors.forEach((key, predecessor) -> {
+			Duration waitTime = this.plan.optionsOf(key).get(Option.WAIT_TIME);
+			Future<?> limit = this.engine.timer().schedule(waitTime.toNanos(), () -> {
+				if (!predecessor.isDone()) {
+					turn.completeExceptionally(new LockBusyException(
+							"Lock " + Printable.of(key) + " is held by another call in the same transaction",
+							List.of(key), null, waitTime));
+				}
+			});
+			turn.handle((result, failure) -> limit.cancel(false));
 		});
+		return turn;
 	}
 
 	/** For a caller that will block, and that heeds an interrupt. */
@@ -165,7 +183,7 @@ public final class Acquisition extends CompletableFuture<DefaultLease> {
 				this.holds[i] = hold;
 				ensureHeld(hold);
 				if (!hold.mode().covers(this.plan.optionsOf(hold.key()).terms().mode())) {
-					throw new UpgradeException(hold.key());
+					throw SelfDeadlockException.ofUpgrade(hold.key());
 				}
 			}
 		}

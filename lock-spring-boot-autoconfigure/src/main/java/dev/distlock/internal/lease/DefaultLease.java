@@ -10,8 +10,10 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
+import java.util.function.Supplier;
 
 import dev.distlock.Lease;
+import dev.distlock.LockBusyException;
 import dev.distlock.LockLostException;
 import dev.distlock.OnLost;
 import dev.distlock.internal.engine.Hold;
@@ -30,7 +32,10 @@ import org.jspecify.annotations.Nullable;
 
 import org.springframework.util.Assert;
 
-/** What a user is given: one entry into the hold on each of a plan's keys. */
+/**
+ * What a user is given: one entry into the hold on each of a plan's keys. The entries are
+ * released once the user is done with the lease and no transaction keeps it.
+ */
 public final class DefaultLease implements Lease {
 
 	private static final System.Logger LOG = System.getLogger(DefaultLease.class.getName());
@@ -44,8 +49,11 @@ public final class DefaultLease implements Lease {
 	/** Null if every key was re-entered. */
 	private final @Nullable ObservedCaller caller;
 
-	/** Written under this object's monitor, which also guards the watchers. */
-	private volatile boolean closed;
+	/** Written under this object's monitor, which also guards the next two fields. */
+	private volatile State state = State.OPEN;
+
+	/** The number of transactions that keep it. */
+	private int keepers;
 
 	private List<Watcher> watchers = List.of();
 
@@ -71,9 +79,9 @@ public final class DefaultLease implements Lease {
 		return this.plan.options();
 	}
 
-	/** Returns the hold on each key, in their order; none once it is closed. */
+	/** Returns the hold on each key, in their order; none once it is released. */
 	public List<Hold> holds() {
-		return this.closed ? List.of() : this.holds;
+		return isReleased() ? List.of() : this.holds;
 	}
 
 	/** Returns the hold on each key that asks for the commit guard, in their order. */
@@ -81,7 +89,12 @@ public final class DefaultLease implements Lease {
 		return this.holds.stream().filter((hold) -> this.plan.optionsOf(hold.key()).get(Option.GUARD_COMMIT)).toList();
 	}
 
-	boolean onlyReenters() {
+	/** Returns the holds that a commit asks the store about: those with no guard. */
+	public List<Hold> holdsToConfirm() {
+		return holds().stream().filter((hold) -> !this.plan.optionsOf(hold.key()).get(Option.GUARD_COMMIT)).toList();
+	}
+
+	public boolean onlyReenters() {
 		return this.caller == null;
 	}
 
@@ -92,7 +105,7 @@ public final class DefaultLease implements Lease {
 
 	@Override
 	public boolean isHeld() {
-		return loss() == null && !this.closed;
+		return loss() == null && !isClosed();
 	}
 
 	@Override
@@ -109,9 +122,9 @@ public final class DefaultLease implements Lease {
 				: new LockLostException("Lock " + Printable.of(keys()) + " has been released", keys());
 	}
 
-	/** As {@link #ensureHeld()}, but a lease that was closed on purpose passes. */
+	/** As {@link #ensureHeld()}, but a lease that was given up on purpose passes. */
 	public void ensureNotLost() {
-		if (!this.closed && loss() != null) {
+		if (!isReleased() && loss() != null) {
 			throw whyNotHeld();
 		}
 	}
@@ -128,16 +141,16 @@ public final class DefaultLease implements Lease {
 		this.throwsLoss = false;
 	}
 
-	/** Returns null unless this lease is open and has the key. */
-	@Nullable Hold holdOn(String key) {
+	/** Returns null unless this lease still has the key. */
+	public @Nullable Hold holdOn(String key) {
 		int index = Collections.binarySearch(keys(), key);
-		return (index >= 0 && !this.closed) ? this.holds.get(index) : null;
+		return (index >= 0 && !isReleased()) ? this.holds.get(index) : null;
 	}
 
 	private @Nullable Loss loss() {
 		for (Hold hold : this.holds) {
-			Loss loss = this.closed ? null : hold.loss();
-			if (loss != null && !this.closed) {
+			Loss loss = isReleased() ? null : hold.loss();
+			if (loss != null && !isReleased()) {
 				return loss;
 			}
 		}
@@ -200,7 +213,7 @@ public final class DefaultLease implements Lease {
 		}
 		boolean watching = true;
 		synchronized (this) {
-			if (!this.closed) {
+			if (!isReleased()) {
 				this.watchers = this.watchers.isEmpty() ? new ArrayList<>(1) : this.watchers;
 				this.watchers.add(once);
 				for (Hold hold : this.holds) {
@@ -236,7 +249,61 @@ public final class DefaultLease implements Lease {
 	}
 
 	boolean isClosed() {
-		return this.closed;
+		return this.state == State.CLOSED || isReleased();
+	}
+
+	private boolean isReleased() {
+		return this.state == State.RELEASED;
+	}
+
+	/** False once only transactions keep it. */
+	boolean isInUse() {
+		return this.state == State.OPEN;
+	}
+
+	/** Puts the release off until {@link #letGo}. False if it is too late. */
+	public synchronized boolean keep() {
+		this.keepers++;
+		return !isReleased();
+	}
+
+	/** Ends the use of a kept lease, which goes on counting as held. */
+	synchronized void endWork() {
+		if (isInUse()) {
+			this.state = State.WORK_ENDED;
+		}
+	}
+
+	/** Undoes one {@link #keep()}. It never fails. */
+	public CompletableFuture<?> letGo() {
+		synchronized (this) {
+			this.keepers--;
+		}
+		return releaseIfUnused();
+	}
+
+	/**
+	 * Returns the hold on a key for the transaction that keeps this lease to take again.
+	 * @throws LockBusyException if the lease still keeps its own transaction out
+	 */
+	public @Nullable Hold holdToTakeAgain(String key) {
+		if (isInUse()) {
+			throw new LockBusyException(
+					"Lock " + Printable.of(key)
+							+ " is held by a lease or a future of this transaction that has not ended. End that first",
+					List.of(key));
+		}
+		if (!this.plan.optionsOf(key).terms().minHold().isZero() && hasEarnedMinimum(key)) {
+			throw new LockBusyException(
+					"Lock " + Printable.of(key)
+							+ " has been taken in this transaction already, and its minimum hold keeps everybody out",
+					List.of(key));
+		}
+		return holdOn(key);
+	}
+
+	private boolean hasEarnedMinimum(String key) {
+		return !(this.failed && this.plan.optionsOf(key).get(Option.MIN_HOLD_ONLY_ON_SUCCESS));
 	}
 
 	@Override
@@ -244,7 +311,7 @@ public final class DefaultLease implements Lease {
 		// A client gives up on the reply at once if the flag is set.
 		boolean interrupted = Thread.interrupted();
 		try {
-			LockLostException loss = Waits.join(releaseOnThisThread());
+			LockLostException loss = Waits.join(onThisThread(this::release));
 			if (loss != null) {
 				throw loss;
 			}
@@ -287,9 +354,11 @@ public final class DefaultLease implements Lease {
 		Hold hold = this.holds.get(0);
 		Assert.state(!this.scoped && this.holds.size() == 1 && hold.mode().isExclusive(),
 				"Only an exclusive lease on one key, from acquire or resume, can be handed over");
+		Assert.state(!onlyReenters(),
+				"This transaction has taken the lock before, and keeps it. Hand it over after the commit");
 		hold.checkHandOver();
 		String text = HandOverText.of(this.plan);
-		Assert.state(markClosed() != null, "The lease has been closed or handed over already");
+		Assert.state(markClosed() && markReleased(true) != null, "The lease has been closed or handed over already");
 		this.lossAtRelease = hold.handOver(HandOverText.markerOf(text), time);
 		if (this.lossAtRelease != null) {
 			throw whyNotHeld();
@@ -297,14 +366,23 @@ public final class DefaultLease implements Lease {
 		return text;
 	}
 
-	/** Returns its watchers, or null if it was closed already. */
-	private @Nullable List<Watcher> markClosed() {
+	/** Returns false if it was closed already. */
+	private synchronized boolean markClosed() {
+		if (isClosed()) {
+			return false;
+		}
+		this.state = State.CLOSED;
+		return true;
+	}
+
+	/** Returns its watchers, or null if it is still needed or was released already. */
+	private @Nullable List<Watcher> markReleased(boolean evenIfKept) {
 		List<Watcher> registered;
 		synchronized (this) {
-			if (this.closed) {
+			if (isReleased() || isInUse() || (this.keepers > 0 && !evenIfKept)) {
 				return null;
 			}
-			this.closed = true;
+			this.state = State.RELEASED;
 			registered = this.watchers;
 		}
 		if (this.caller != null) {
@@ -316,14 +394,23 @@ public final class DefaultLease implements Lease {
 	/** Releases a lease that its caller never saw. */
 	public void giveBack() {
 		markClosed();
+		markReleased(true);
 		Hold.giveBack(this.holds);
 	}
 
-	/** Yields the loss that the caller should be told of, if any. It never fails. */
+	/**
+	 * Closes it. Yields the loss that the caller should be told of, if any. It never
+	 * fails.
+	 */
 	public CompletableFuture<@Nullable LockLostException> release() {
-		List<Watcher> toRemove = markClosed();
+		return markClosed() ? releaseIfUnused().thenApply((done) -> lossToReport())
+				: CompletableFuture.completedFuture(null);
+	}
+
+	private CompletableFuture<?> releaseIfUnused() {
+		List<Watcher> toRemove = markReleased(false);
 		if (toRemove == null) {
-			return CompletableFuture.completedFuture(null);
+			return CompletableFuture.completedFuture(true);
 		}
 		CompletableFuture<?>[] releases = new CompletableFuture<?>[this.holds.size()];
 		if (releases.length == 1) {
@@ -332,12 +419,11 @@ public final class DefaultLease implements Lease {
 		else {
 			Burst.of(() -> Arrays.setAll(releases, (i) -> release(this.holds.get(i), toRemove)));
 		}
-		return CompletableFuture.allOf(releases).thenApply((done) -> lossToReport());
+		return CompletableFuture.allOf(releases);
 	}
 
 	private CompletableFuture<?> release(Hold hold, List<Watcher> toRemove) {
-		boolean waived = this.failed && this.plan.optionsOf(hold.key()).get(Option.MIN_HOLD_ONLY_ON_SUCCESS);
-		return hold.release(!waived).thenAccept((loss) -> {
+		return hold.release(hasEarnedMinimum(hold.key())).thenAccept((loss) -> {
 			toRemove.forEach(hold::unwatch);
 			if (loss != null) {
 				this.lossAtRelease = loss;
@@ -346,16 +432,16 @@ public final class DefaultLease implements Lease {
 	}
 
 	/**
-	 * As {@link #release()}, for a caller that will wait for it. Several keys go out
-	 * together, and nobody waits for the release of a lost one.
+	 * Runs a step that may release this lease, for a caller that will wait for it.
+	 * Several keys go out together, and nobody waits for the release of a lost one.
 	 */
-	public CompletableFuture<@Nullable LockLostException> releaseOnThisThread() {
-		boolean lend = this.holds.size() == 1 && isHeld() && !Thread.currentThread().isInterrupted();
-		return lend ? CallerThread.lendToRelease(this.holds.get(0).token(), this::release) : release();
+	public <T> T onThisThread(Supplier<T> step) {
+		boolean lend = this.holds.size() == 1 && loss() == null && !Thread.currentThread().isInterrupted();
+		return lend ? CallerThread.lendToRelease(this.holds.get(0).token(), step) : step.get();
 	}
 
 	private @Nullable LockLostException lossToReport() {
-		Loss loss = this.lossAtRelease;
+		Loss loss = loss();
 		return (loss != null && this.throwsLoss) ? loss.toException() : null;
 	}
 
@@ -365,6 +451,22 @@ public final class DefaultLease implements Lease {
 			failure.addSuppressed(loss);
 		}
 		return failure;
+	}
+
+	private enum State {
+
+		/** Its user has it. */
+		OPEN,
+
+		/** Its work has ended, and a transaction keeps it. */
+		WORK_ENDED,
+
+		/** Its user has closed it, and a transaction may keep it. */
+		CLOSED,
+
+		/** Its entries have been given up. */
+		RELEASED
+
 	}
 
 }

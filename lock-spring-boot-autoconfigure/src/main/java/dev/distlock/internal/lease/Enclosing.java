@@ -1,6 +1,8 @@
 package dev.distlock.internal.lease;
 
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 
 import dev.distlock.internal.engine.Hold;
@@ -11,6 +13,19 @@ public interface Enclosing {
 
 	Enclosing NONE = new Enclosing() {
 	};
+
+	/** Whether the caller blocks, and goes on with its thread's transactions. */
+	default boolean isOfThisThread() {
+		return false;
+	}
+
+	/**
+	 * Returns, by key, what must complete before {@link #find} can be asked. It counts
+	 * against the caller's wait time.
+	 */
+	default Map<String, CompletableFuture<?>> predecessors() {
+		return Map.of();
+	}
 
 	default @Nullable Hold find(String key) {
 		return null;

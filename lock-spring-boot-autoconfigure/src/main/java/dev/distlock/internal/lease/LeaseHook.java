@@ -11,7 +11,7 @@ import dev.distlock.internal.options.LockPlan;
  */
 public interface LeaseHook {
 
-	/** A guarded lock is about to be asked for, unless this throws. */
+	/** A lock is about to be asked for, unless this throws. */
 	default void admit(LockPlan plan) {
 	}
 
@@ -33,11 +33,13 @@ public interface LeaseHook {
 	}
 
 	/**
-	 * Scoped work has ended.
-	 * @return true if this hook will unbind and release the lease later
+	 * The thread has got the lease. The hook may {@link ThreadBinding#keep() keep} it.
 	 */
-	default boolean keep(ThreadBinding binding) {
-		return false;
+	default void bound(ThreadBinding binding) {
+	}
+
+	/** Scoped work has ended. The hook may still keep its lease. */
+	default void workEnded(ThreadBinding binding) {
 	}
 
 }

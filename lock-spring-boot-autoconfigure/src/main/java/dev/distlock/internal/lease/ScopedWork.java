@@ -1,6 +1,7 @@
 package dev.distlock.internal.lease;
 
 import java.util.List;
+import java.util.Optional;
 
 import org.jspecify.annotations.Nullable;
 
@@ -21,7 +22,7 @@ public final class ScopedWork {
 	 * thrown, or suppressed on the work's own failure.
 	 */
 	public <T extends @Nullable Object, E extends Throwable> T run(DefaultLease lease, Work<T, E> work) throws E {
-		ThreadBinding binding = this.scope.bind(lease, null);
+		ThreadBinding binding = bind(lease, null);
 		Ending ending = () -> end(binding);
 		try (ending) {
 			try {
@@ -35,36 +36,65 @@ public final class ScopedWork {
 	}
 
 	private void end(ThreadBinding binding) {
-		DefaultLease lease = binding.lease();
-		if (!lease.isClosed() && isKept(binding)) {
-			this.scope.endWork(binding);
-			lease.reportLoss();
+		unbind(binding);
+		if (binding.isKept()) {
+			binding.lease().endWork();
+			binding.lease().reportLoss();
 		}
 		else {
-			this.scope.unbind(binding);
-			lease.close();
+			binding.lease().close();
 		}
-	}
-
-	private boolean isKept(ThreadBinding binding) {
-		for (LeaseHook hook : this.hooks) {
-			if (hook.keep(binding)) {
-				return true;
-			}
-		}
-		return false;
 	}
 
 	/** Starts asynchronous work. The thread has the lease until the work returns. */
 	public <T extends @Nullable Object> T begin(DefaultLease lease, Work<T, Throwable> work) throws Throwable {
 		lease.ensureHeld();
-		ThreadBinding binding = this.scope.bind(lease, null);
+		ThreadBinding binding = bind(lease, null);
 		try {
 			return work.run(lease);
 		}
 		finally {
-			this.scope.unbind(binding);
+			unbind(binding);
 		}
+	}
+
+	/** Gives the lease to this thread until {@link #unlock}. */
+	public void lock(DefaultLease lease, Object lockId) {
+		bind(lease, lockId);
+	}
+
+	/** Returns false if this thread has not locked it. */
+	public boolean unlock(Object lockId) {
+		Optional<ThreadBinding> locked = this.scope.lockedBy(lockId);
+		locked.ifPresent((binding) -> {
+			this.scope.unbind(binding);
+			binding.lease().closeAndShare(this.scope::modesOf);
+		});
+		return locked.isPresent();
+	}
+
+	/** Lets this thread's transaction keep a lease that belongs to no thread. */
+	public void lend(DefaultLease lease) {
+		this.scope.lend(lease, this::offer);
+	}
+
+	private ThreadBinding bind(DefaultLease lease, @Nullable Object lockId) {
+		ThreadBinding binding = this.scope.bind(lease, lockId);
+		offer(binding);
+		return binding;
+	}
+
+	private void offer(ThreadBinding binding) {
+		for (LeaseHook hook : this.hooks) {
+			hook.bound(binding);
+		}
+	}
+
+	private void unbind(ThreadBinding binding) {
+		for (LeaseHook hook : this.hooks) {
+			hook.workEnded(binding);
+		}
+		this.scope.unbind(binding);
 	}
 
 	private interface Ending extends AutoCloseable {

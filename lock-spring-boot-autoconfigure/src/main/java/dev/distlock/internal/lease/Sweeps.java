@@ -30,8 +30,13 @@ public final class Sweeps {
 	}
 
 	private static void free(ThreadBinding binding, LockEngine engine) {
-		if (!binding.lease().isClosed()) {
-			binding.lease().release();
+		if (!binding.lease().holds().isEmpty()) {
+			if (binding.isWorking()) {
+				binding.lease().release();
+			}
+			if (binding.isKept()) {
+				binding.letGo();
+			}
 			engine.alerts()
 				.warn("were released, since their threads ended",
 						() -> LOG.log(Level.WARNING,

@@ -1,5 +1,6 @@
 package dev.distlock.internal.lease;
 
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.ForkJoinWorkerThread;
 
@@ -22,6 +23,9 @@ public final class ThreadBinding {
 
 	private boolean interrupted;
 
+	/** Only the thread itself changes this. */
+	private boolean kept;
+
 	ThreadBinding(DefaultLease lease, @Nullable Object lockId) {
 		this.lease = lease;
 		this.lockId = lockId;
@@ -29,6 +33,22 @@ public final class ThreadBinding {
 
 	public DefaultLease lease() {
 		return this.lease;
+	}
+
+	/** Whether a transaction of the thread keeps the lease, and with it this binding. */
+	public boolean isKept() {
+		return this.kept;
+	}
+
+	/** Returns false if the lease has been released. */
+	public boolean keep() {
+		this.kept = this.lease.keep();
+		return this.kept;
+	}
+
+	CompletableFuture<?> letGo() {
+		this.kept = false;
+		return this.lease.letGo();
 	}
 
 	/**

@@ -1,13 +1,13 @@
 package dev.distlock.internal.lease;
 
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 
@@ -20,8 +20,14 @@ import dev.distlock.internal.store.Mode;
 import dev.distlock.internal.support.Printable;
 import org.jspecify.annotations.Nullable;
 
-/** The scoped leases of each thread. A thread that has none keeps no state. */
+/**
+ * The leases that each thread works under, or that its transactions keep. A thread that
+ * has none keeps no state.
+ */
 public final class ThreadScope implements Enclosing {
+
+	/** Never changed. */
+	private static final Deque<ThreadBinding> NO_BINDINGS = new ArrayDeque<>(0);
 
 	/** Not a thread-local, which would be out of reach once its thread has ended. */
 	private final Map<Thread, State> states = new ConcurrentHashMap<>();
@@ -42,25 +48,73 @@ public final class ThreadScope implements Enclosing {
 		return innermostAtWork().filter(ThreadBinding::isOfThisTask).map(ThreadBinding::lease);
 	}
 
-	/** Returns the innermost binding that a {@code Lock} with this id has made. */
+	/** Returns the innermost binding of a {@code Lock} with this id that is locked. */
 	public Optional<ThreadBinding> lockedBy(Object lockId) {
-		return bindings().stream().filter((binding) -> lockId.equals(binding.lockId)).findFirst();
+		return bindings().stream()
+			.filter((binding) -> lockId.equals(binding.lockId) && binding.isWorking())
+			.findFirst();
+	}
+
+	/** Whether this thread is inside work that holds the key. */
+	public boolean worksUnder(String key) {
+		ThreadBinding first = firstWith(key);
+		return first != null && first.isWorking();
+	}
+
+	/** Whether this thread works under the key, or one of its transactions keeps it. */
+	public boolean has(String key) {
+		return firstWith(key) != null;
+	}
+
+	/** Whether this thread has a key that it has given up, but a transaction keeps. */
+	public boolean keepsAnyKey() {
+		return bindings().stream().anyMatch((binding) -> !binding.isWorking() && !binding.lease().holds().isEmpty());
+	}
+
+	@Override
+	public boolean isOfThisThread() {
+		return true;
 	}
 
 	@Override
 	public @Nullable Hold find(String key) {
+		ThreadBinding binding = firstWith(key);
+		Hold hold = (binding != null) ? binding.lease().holdOn(key) : null;
+		if (binding == null || hold == null) {
+			return null;
+		}
+		if (!hold.mode().isReader() && !binding.isOfThisTask()) {
+			throw new LockBusyException("Lock " + Printable.of(key)
+					+ " is held by another task of this fork/join thread, which waits for a future and cannot go on before this one ends. Run locked work on an executor of your own",
+					List.of(key));
+		}
+		return binding.isWorking() ? hold : bindingsOn(key).getLast().lease().holdToTakeAgain(key);
+	}
+
+	private @Nullable ThreadBinding firstWith(String key) {
 		for (ThreadBinding binding : bindingsOn(key)) {
-			Hold hold = binding.lease().holdOn(key);
-			if (hold != null) {
-				if (!hold.mode().isReader() && !binding.isOfThisTask()) {
-					throw new LockBusyException("Lock " + Printable.of(key)
-							+ " is held by another task of this fork/join thread, which waits for a future and cannot go on before this one ends. Run locked work on an executor of your own",
-							List.of(key));
-				}
-				return hold;
+			if (binding.lease().holdOn(key) != null) {
+				return binding;
 			}
 		}
 		return null;
+	}
+
+	/** Returns what a caller that never re-enters can take: what is merely kept. */
+	public Enclosing keptOnly() {
+		return new Enclosing() {
+
+			@Override
+			public boolean isOfThisThread() {
+				return true;
+			}
+
+			@Override
+			public @Nullable Hold find(String key) {
+				return worksUnder(key) ? null : ThreadScope.this.find(key);
+			}
+
+		};
 	}
 
 	/**
@@ -79,13 +133,13 @@ public final class ThreadScope implements Enclosing {
 		return bindings().stream().flatMap((binding) -> binding.lease().holds().stream()).toList();
 	}
 
-	private List<ThreadBinding> bindingsOn(String key) {
+	private Deque<ThreadBinding> bindingsOn(String key) {
 		State current = this.states.get(Thread.currentThread());
-		return (current != null) ? current.byKey().getOrDefault(key, List.of()) : List.of();
+		return (current != null) ? current.byKey().getOrDefault(key, NO_BINDINGS) : NO_BINDINGS;
 	}
 
 	/** Gives the lease to this thread. The id is that of the {@code Lock}, if any. */
-	public ThreadBinding bind(DefaultLease lease, @Nullable Object lockId) {
+	ThreadBinding bind(DefaultLease lease, @Nullable Object lockId) {
 		ThreadBinding binding = new ThreadBinding(lease, lockId);
 		add(binding);
 		lease.markScoped();
@@ -96,16 +150,44 @@ public final class ThreadScope implements Enclosing {
 		return binding;
 	}
 
-	/** Takes the lease from this thread, and leaves it open. */
-	public void unbind(ThreadBinding binding) {
-		if (binding.isWorking()) {
-			endWork(binding);
+	/** For a lease that belongs to no thread, so that a transaction can keep it. */
+	void lend(DefaultLease lease, Consumer<ThreadBinding> keep) {
+		ThreadBinding binding = new ThreadBinding(lease, null);
+		keep.accept(binding);
+		if (binding.isKept()) {
+			add(binding);
+			binding.endWork();
+			settle(binding);
 		}
-		remove(binding);
-		binding.lease().workOn(null);
 	}
 
-	void endWork(ThreadBinding binding) {
+	/** Ends the thread's work under the lease, and leaves the lease open. */
+	void unbind(ThreadBinding binding) {
+		endWork(binding);
+		settle(binding);
+	}
+
+	/** Ends a transaction's part in the lease. It never fails. */
+	public CompletableFuture<?> letGo(ThreadBinding binding) {
+		if (!binding.isWorking()) {
+			remove(binding);
+		}
+		return binding.letGo();
+	}
+
+	/** A binding whose work has ended stays only for as long as it is kept. */
+	private void settle(ThreadBinding binding) {
+		if (!binding.isKept()) {
+			remove(binding);
+			return;
+		}
+		for (String key : binding.lease().keys()) {
+			bindingsOn(key).remove(binding);
+			bindingsOn(key).addLast(binding);
+		}
+	}
+
+	private void endWork(ThreadBinding binding) {
 		binding.endWork();
 		if (interruptsOnLoss(binding) && !binding.lease().isHeld()) {
 			// An interrupt was meant for lost work, not for what a pooled thread does
@@ -128,11 +210,12 @@ public final class ThreadScope implements Enclosing {
 				(absent) -> new State(new ArrayDeque<>(2), new HashMap<>(4)));
 		current.bindings().push(binding);
 		for (String key : binding.lease().keys()) {
-			current.byKey().computeIfAbsent(key, (absent) -> new ArrayList<>(1)).add(binding);
+			current.byKey().computeIfAbsent(key, (absent) -> new ArrayDeque<>(1)).addFirst(binding);
 		}
 	}
 
 	private void remove(ThreadBinding binding) {
+		binding.lease().workOn(null);
 		State current = this.states.get(Thread.currentThread());
 		if (current == null) {
 			return;
@@ -163,8 +246,11 @@ public final class ThreadScope implements Enclosing {
 		});
 	}
 
-	/** One transaction can keep many thousands of bindings, hence the index. */
-	private record State(Deque<ThreadBinding> bindings, Map<String, List<ThreadBinding>> byKey) {
+	/**
+	 * One transaction can keep many thousands of bindings, hence the index. For each key,
+	 * the working ones come first, and the one whose work ended last comes last.
+	 */
+	private record State(Deque<ThreadBinding> bindings, Map<String, Deque<ThreadBinding>> byKey) {
 	}
 
 }

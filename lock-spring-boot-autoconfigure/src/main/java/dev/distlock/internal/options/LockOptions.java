@@ -40,8 +40,8 @@ public final class LockOptions {
 		Overrides values = (wait.compareTo(Durations.FOR_EVER) > 0) ? all.with(Option.WAIT_TIME, Durations.FOR_EVER)
 				: all;
 		// A permit limits work, and guards no data that a commit would publish.
-		return new LockOptions(terms.mode().isPermit() ? values.with(Option.HOLD_UNTIL_COMMIT, false) : values, terms,
-				label, false);
+		boolean neverKept = terms.mode().isPermit() || all.get(Option.ADAPTED);
+		return new LockOptions(neverKept ? values.with(Option.HOLD_UNTIL_COMMIT, false) : values, terms, label, false);
 	}
 
 	private static Terms termsOf(Overrides all) {
@@ -91,6 +91,11 @@ public final class LockOptions {
 
 	public LockOptions labelled(String label, boolean skips) {
 		return new LockOptions(this.values, this.terms, label, skips);
+	}
+
+	/** Whether the work's reads must be fresh, and can be in its caller's transaction. */
+	public boolean readsInCallersTransaction() {
+		return get(Option.FRESH_READS) && !get(Option.ADAPTED) && find(Option.OWN_TRANSACTION) == null;
 	}
 
 	/** For an entry point whose work is not that of the calling thread. */

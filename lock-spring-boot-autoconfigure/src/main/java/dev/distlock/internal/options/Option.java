@@ -61,11 +61,17 @@ public final class Option<T> {
 	/** Zero for never. */
 	public static final Option<Duration> WARN_AFTER = new Option<>("warnAfter", null);
 
-	/** The name of the new transaction that the work itself begins, if it does. */
+	/**
+	 * Set if the work suspends its caller's transaction: the name of the one that it
+	 * begins instead, if it begins any.
+	 */
 	public static final Option<String> OWN_TRANSACTION = new Option<>("ownTransaction", null);
 
 	/** The marker of a handed-over lease, whose place this one takes. */
 	public static final Option<Token> RESUMES = new Option<>("resumes", null);
+
+	/** It is taken through another library's interface, whose rules apply. */
+	public static final Option<Boolean> ADAPTED = new Option<>("adapted", false);
 
 	/** It stands for leader. */
 	public static final Option<Boolean> LEADER = new Option<>("leader", false);

@@ -10,10 +10,12 @@ import dev.distlock.internal.lease.DefaultLease;
 import dev.distlock.internal.lease.Enclosing;
 import dev.distlock.internal.lease.Proceed;
 import dev.distlock.internal.lease.ScopedWork;
-import dev.distlock.internal.lease.ThreadBinding;
+import dev.distlock.internal.lease.SelfDeadlockException;
 import dev.distlock.internal.lease.ThreadScope;
 import dev.distlock.internal.lease.Work;
 import dev.distlock.internal.options.LockPlan;
+import dev.distlock.internal.options.Option;
+import dev.distlock.internal.support.Printable;
 import org.jspecify.annotations.Nullable;
 
 /** The entry point for callers that block. */
@@ -63,33 +65,47 @@ public final class BlockingLocks {
 		return this.scoped.run(lease, work);
 	}
 
-	/** Returns a lease that belongs to no thread. */
+	/** Returns a lease that belongs to no thread, though a transaction may keep it. */
 	public DefaultLease acquire(LockPlan plan) {
-		return this.acquirer.acquire(plan, Enclosing.NONE);
+		// A resumed lease must prove itself to the store, whatever this thread keeps.
+		boolean resumes = plan.options().find(Option.RESUMES) != null;
+		DefaultLease lease = this.acquirer.acquire(plan, resumes ? Enclosing.NONE : this.scope.keptOnly());
+		this.scoped.lend(lease);
+		return lease;
+	}
+
+	/** Returns a lease for work that starts on this thread, and may go on elsewhere. */
+	DefaultLease acquireForFuture(LockPlan plan) {
+		plan.keys().stream().filter(this.scope::worksUnder).findFirst().ifPresent((key) -> {
+			throw new SelfDeadlockException("The caller of " + Printable.of(plan.options().label()) + " holds lock "
+					+ Printable.of(key)
+					+ " already, and a method that returns a future cannot re-enter it: its work could run beside the caller's. Lock only the outer method, or use LockTemplate.executeAsync to run after it");
+		});
+		return this.acquirer.acquire(plan, this.scope.keptOnly());
 	}
 
 	Optional<Lease> current() {
 		return this.scope.current();
 	}
 
+	/** Whether this thread's transaction keeps a key that the thread has given up. */
+	boolean keepsAnyKey() {
+		return this.scope.keepsAnyKey();
+	}
+
 	/** Gives this thread the lock until it calls {@link #unlock} with the same id. */
 	void lock(LockPlan plan, Object lockId) {
-		this.scope.bind(this.acquirer.awaitUninterruptibly(this.acquirer.start(plan, this.scope)), lockId);
+		this.scoped.lock(this.acquirer.awaitUninterruptibly(this.acquirer.start(plan, this.scope)), lockId);
 	}
 
 	/** As {@link #lock}. */
 	void lockInterruptibly(LockPlan plan, Object lockId) {
-		this.scope.bind(this.acquirer.acquire(plan, this.scope), lockId);
+		this.scoped.lock(this.acquirer.acquire(plan, this.scope), lockId);
 	}
 
 	/** Returns false if this thread has not locked it. */
 	boolean unlock(Object lockId) {
-		Optional<ThreadBinding> locked = this.scope.lockedBy(lockId);
-		locked.ifPresent((binding) -> {
-			this.scope.unbind(binding);
-			binding.lease().closeAndShare(this.scope::modesOf);
-		});
-		return locked.isPresent();
+		return this.scoped.unlock(lockId);
 	}
 
 }

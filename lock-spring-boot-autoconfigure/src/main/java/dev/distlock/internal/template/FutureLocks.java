@@ -23,12 +23,15 @@ public final class FutureLocks {
 
 	private final Acquirer acquirer;
 
+	private final BlockingLocks blocking;
+
 	private final ScopedWork scoped;
 
 	private final Callbacks callbacks;
 
-	public FutureLocks(Acquirer acquirer, ScopedWork scoped, Callbacks callbacks) {
+	public FutureLocks(Acquirer acquirer, BlockingLocks blocking, ScopedWork scoped, Callbacks callbacks) {
 		this.acquirer = acquirer;
+		this.blocking = blocking;
 		this.scoped = scoped;
 		this.callbacks = callbacks;
 	}
@@ -47,19 +50,60 @@ public final class FutureLocks {
 	 * Holds the lock until the work's own stage completes. Cancelling the result ends a
 	 * wait, but not a hold: it would not stop the work.
 	 */
-	public <T> CompletableFuture<T> execute(LockPlan plan, LockedWork<@Nullable CompletionStage<T>> work) {
+	<T> CompletableFuture<T> execute(LockPlan plan, LockedWork<@Nullable CompletionStage<T>> work) {
 		CompletableFuture<T> result = new CompletableFuture<>();
 		Callbacks.Lane lane = lane();
-		start(plan, lane, result,
-				(refusal) -> stageOf(() -> work.refused(refusal))
-					.whenComplete((value, failure) -> finish(result, value, failure, null)),
-				(lease) -> stageOf(() -> this.scoped.begin(lease, work)).whenComplete((value, failure) -> {
-					if (failure != null) {
-						lease.markFailed();
-					}
-					lease.release().thenAcceptAsync((loss) -> finish(result, value, failure, loss), lane.results());
-				}));
+		start(plan, lane, result, (refusal) -> runInstead(work, refusal, result),
+				(lease) -> releaseAfter(stageOf(() -> this.scoped.begin(lease, work)), lease, lane, result));
 		return result;
+	}
+
+	/**
+	 * As {@link #execute}, but this thread waits for the lock and starts the work, which
+	 * so has its thread-locals and its transaction. A thread that must not block is
+	 * spared.
+	 */
+	public <T> CompletableFuture<T> executeOnThisThread(LockPlan plan, LockedWork<@Nullable CompletionStage<T>> work) {
+		if (EventLoops.includeThisThread()) {
+			return execute(plan, work);
+		}
+		CompletableFuture<T> result = new CompletableFuture<>();
+		DefaultLease lease;
+		try {
+			lease = this.blocking.acquireForFuture(plan);
+		}
+		catch (RuntimeException refusal) {
+			runInstead(work, refusal, result);
+			return result;
+		}
+		CompletableFuture<T> stage = stageOf(() -> this.scoped.begin(lease, work));
+		if (stage.isDone()) {
+			// What the caller chains to a finished result also stays on its thread.
+			stage.whenComplete((value, failure) -> finish(result, value, failure, Waits.join(release(lease, failure))));
+		}
+		else {
+			releaseAfter(stage, lease, lane(), result);
+		}
+		return result;
+	}
+
+	private static <T> void runInstead(LockedWork<@Nullable CompletionStage<T>> work, Throwable refusal,
+			CompletableFuture<T> result) {
+		stageOf(() -> work.refused(refusal)).whenComplete((value, failure) -> finish(result, value, failure, null));
+	}
+
+	private static <T> void releaseAfter(CompletionStage<T> stage, DefaultLease lease, Callbacks.Lane lane,
+			CompletableFuture<T> result) {
+		stage.whenComplete((value, failure) -> release(lease, failure)
+			.thenAcceptAsync((loss) -> finish(result, value, failure, loss), lane.results()));
+	}
+
+	private static CompletableFuture<@Nullable LockLostException> release(DefaultLease lease,
+			@Nullable Throwable failure) {
+		if (failure != null) {
+			lease.markFailed();
+		}
+		return lease.release();
 	}
 
 	private Callbacks.Lane lane() {
@@ -74,9 +118,13 @@ public final class FutureLocks {
 		acquisition.deliver(Enclosing.NONE, lane, result::isDone, refused, granted);
 	}
 
-	private static <T> CompletionStage<T> stageOf(Step<T> step) {
+	private static <T> CompletableFuture<T> stageOf(Step<T> step) {
 		try {
-			return Objects.requireNonNullElseGet(step.run(), () -> CompletableFuture.completedFuture(null));
+			CompletionStage<T> stage = step.run();
+			// Not toCompletableFuture(), which a stage need not support.
+			return CompletableFuture.completedFuture(stage)
+				.thenCompose(
+						(same) -> Objects.requireNonNullElseGet(same, () -> CompletableFuture.completedFuture(null)));
 		}
 		catch (Throwable ex) {
 			return CompletableFuture.failedFuture(ex);

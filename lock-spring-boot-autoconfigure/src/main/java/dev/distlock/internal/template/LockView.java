@@ -5,11 +5,10 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReadWriteLock;
-import java.util.function.Function;
 
 import dev.distlock.LockBusyException;
 import dev.distlock.LockInterruptedException;
-import dev.distlock.internal.lease.UpgradeException;
+import dev.distlock.internal.lease.SelfDeadlockException;
 import dev.distlock.internal.options.LockPlan;
 import dev.distlock.internal.support.Durations;
 import dev.distlock.internal.support.Printable;
@@ -22,10 +21,9 @@ public final class LockView implements Lock {
 
 	private final Id id;
 
-	private final Function<Duration, LockPlan> plans;
+	private final Plans plans;
 
-	/** The last argument gives the plan for a wait time. */
-	public LockView(BlockingLocks locks, Id id, Function<Duration, LockPlan> plans) {
+	public LockView(BlockingLocks locks, Id id, Plans plans) {
 		this.locks = locks;
 		this.id = id;
 		this.plans = plans;
@@ -33,12 +31,20 @@ public final class LockView implements Lock {
 
 	@Override
 	public void lock() {
-		this.locks.lock(this.plans.apply(Durations.FOR_EVER), this.id);
+		this.locks.lock(this.plans.apply(longestWait()), this.id);
 	}
 
 	@Override
 	public void lockInterruptibly() throws InterruptedException {
-		lockWithin(Durations.FOR_EVER);
+		lockWithin(longestWait());
+	}
+
+	/**
+	 * Keys that are kept past their unlock can deadlock code that never nests its locks,
+	 * so a thread that has some waits only for the lock's own wait time.
+	 */
+	private @Nullable Duration longestWait() {
+		return this.locks.keepsAnyKey() ? null : Durations.FOR_EVER;
 	}
 
 	@Override
@@ -47,7 +53,7 @@ public final class LockView implements Lock {
 			this.locks.lock(this.plans.apply(Duration.ZERO), this.id);
 			return true;
 		}
-		catch (LockBusyException | UpgradeException ex) {
+		catch (LockBusyException | SelfDeadlockException ex) {
 			return false;
 		}
 	}
@@ -58,12 +64,12 @@ public final class LockView implements Lock {
 			lockWithin(Duration.ofNanos(Math.max(0, unit.toNanos(time))));
 			return true;
 		}
-		catch (LockBusyException | UpgradeException ex) {
+		catch (LockBusyException | SelfDeadlockException ex) {
 			return false;
 		}
 	}
 
-	private void lockWithin(Duration time) throws InterruptedException {
+	private void lockWithin(@Nullable Duration time) throws InterruptedException {
 		if (Thread.interrupted()) {
 			throw new InterruptedException();
 		}
@@ -97,6 +103,15 @@ public final class LockView implements Lock {
 	@Override
 	public int hashCode() {
 		return this.id.hashCode();
+	}
+
+	/** Gives the plan for each call. */
+	@FunctionalInterface
+	public interface Plans {
+
+		/** With null, the wait time is that of the request or the settings. */
+		LockPlan apply(@Nullable Duration waitTime);
+
 	}
 
 	/** Equal for all views of the same lock, whatever their times. */

@@ -3,6 +3,7 @@ package dev.distlock.internal.template;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.function.Consumer;
 import java.util.function.Function;
 
 import dev.distlock.Lease;
@@ -17,6 +18,8 @@ import dev.distlock.internal.lease.ScopedWork;
 import dev.distlock.internal.lease.Trace;
 import dev.distlock.internal.options.LockPlan;
 import dev.distlock.internal.options.Option;
+import dev.distlock.internal.transaction.reactive.ReactiveCall;
+import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -49,27 +52,46 @@ public final class ReactorLocks {
 		return Mono.<Publisher<T>>create((sink) -> {
 			Trace trace = ReactorTraces.of(sink.contextView());
 			Callbacks.Lane lane = this.callbacks.forCaller();
-			Acquisition acquisition = trace.call(() -> this.acquirer.start(plan, enclosing));
+			ReactiveCall call = new ReactiveCall(plan, enclosing, sink.contextView(), lane.results());
+			ended.thenRun(call::endUnlessGranted);
+			Acquisition acquisition = trace.call(() -> this.acquirer.start(plan, call));
 			ended.thenRun(() -> acquisition.cancel(false));
-			acquisition.deliver(enclosing, lane, ended::isDone, (refusal) -> sink
-				.success(new FatalErrors<>(() -> trace.call(() -> work.refused(refusal)), () -> ended.complete(true))),
-					(lease) -> {
-						try {
-							sink.success(hold(lease, (held) -> trace.call(() -> work.run(held)), lane,
-									() -> ended.complete(true))
-								.contextWrite(ReactorTraces.put(trace,
-										Context.of(Lease.class, lease, this, enclosing.and(lease)))));
-						}
-
-						finally {
-							// Only now: a cancellation cannot stop work on this thread.
-							ended.thenRun(() -> lease.release());
-						}
-					});
+			Consumer<Throwable> refused = (refusal) -> {
+				call.end();
+				sink.success(
+						new FatalErrors<>(() -> trace.call(() -> work.refused(refusal)), () -> ended.complete(true)));
+			};
+			acquisition.deliver(enclosing, lane, ended::isDone, refused, (lease) -> {
+				try {
+					call.accept(lease);
+				}
+				catch (RuntimeException refusal) {
+					lease.giveBack();
+					refused.accept(refusal);
+					return;
+				}
+				Context ofLease = ReactorTraces.put(trace, Context.of(Lease.class, lease, this, enclosing.and(lease)));
+				try {
+					sink.success(hold(lease, call, (held) -> trace.call(() -> work.run(held)), lane,
+							() -> ended.complete(true))
+						.contextWrite((context) -> call.contextOfWork(context.putAll(ofLease.readOnly()), lease)));
+				}
+				finally {
+					// Only now: a cancellation cannot stop work on this thread.
+					ended.thenRun(() -> close(lease, call));
+				}
+			});
 		}).flatMapMany(Function.identity()).doFinally((signal) -> ended.complete(true));
 	}
 
-	private <T> Flux<T> hold(DefaultLease lease, LockedWork<Publisher<T>> work, Callbacks.Lane lane, Runnable end) {
+	private static CompletableFuture<@Nullable LockLostException> close(DefaultLease lease, ReactiveCall call) {
+		CompletableFuture<@Nullable LockLostException> released = lease.release();
+		call.end();
+		return released;
+	}
+
+	private <T> Flux<T> hold(DefaultLease lease, ReactiveCall call, LockedWork<Publisher<T>> work, Callbacks.Lane lane,
+			Runnable end) {
 		Executor losses = this.callbacks.losses();
 		CompletableFuture<Boolean> lost = new CompletableFuture<>();
 		if (lease.options().get(Option.ON_LOST) != OnLost.LOG
@@ -77,7 +99,7 @@ public final class ReactorLocks {
 			lost.complete(true);
 		}
 		Mono<LockLostException> release = Mono.fromFuture(
-				() -> lease.release().thenApplyAsync(Function.identity(), lost.isDone() ? losses : lane.results()),
+				() -> close(lease, call).thenApplyAsync(Function.identity(), lost.isDone() ? losses : lane.results()),
 				true);
 		// Work that was cut short must fail, even if it has closed its lease or
 		// committed.

@@ -25,12 +25,14 @@ public final class DeclaredTransaction {
 			.getTransactionAttribute(method, owner);
 		int propagation = (transaction != null) ? transaction.getPropagationBehavior()
 				: TransactionDefinition.PROPAGATION_SUPPORTS;
-		if (propagation == TransactionDefinition.PROPAGATION_REQUIRES_NEW) {
-			return Overrides.NONE.with(Option.OWN_TRANSACTION, ClassUtils.getQualifiedMethodName(method, owner));
+		boolean runsWithNone = propagation == TransactionDefinition.PROPAGATION_NOT_SUPPORTED;
+		if (propagation != TransactionDefinition.PROPAGATION_REQUIRES_NEW && !runsWithNone) {
+			return Overrides.NONE;
 		}
-		boolean joinsNone = propagation == TransactionDefinition.PROPAGATION_NOT_SUPPORTED && proxied
-				&& suspendsTheOnlyManager(beans);
-		return joinsNone ? Overrides.NONE.with(Option.HOLD_UNTIL_COMMIT, false) : Overrides.NONE;
+		Overrides suspends = Overrides.NONE.with(Option.OWN_TRANSACTION,
+				ClassUtils.getQualifiedMethodName(method, owner));
+		return (runsWithNone && proxied && suspendsTheOnlyManager(beans))
+				? suspends.with(Option.HOLD_UNTIL_COMMIT, false) : suspends;
 	}
 
 	/**

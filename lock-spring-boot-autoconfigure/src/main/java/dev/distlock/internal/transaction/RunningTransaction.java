@@ -1,11 +1,16 @@
 package dev.distlock.internal.transaction;
 
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 
+import dev.distlock.internal.engine.Hold;
 import dev.distlock.internal.lease.ThreadBinding;
 import dev.distlock.internal.lease.ThreadScope;
 import dev.distlock.internal.support.Waits;
@@ -28,10 +33,14 @@ final class RunningTransaction implements TransactionSynchronization {
 
 	private final List<ThreadBinding> kept = new ArrayList<>();
 
+	private final Set<String> exclusiveKeys = new HashSet<>();
+
 	/** The synchronizations of ours that Spring has yet to call, with this one. */
 	private int pending;
 
 	private boolean suspended = true;
+
+	private boolean completing;
 
 	private final Consumer<RunningTransaction> onEnd;
 
@@ -51,7 +60,7 @@ final class RunningTransaction implements TransactionSynchronization {
 
 	/** False once it has completed, and under a manager with no synchronization. */
 	boolean canKeep() {
-		return this.pending > 0;
+		return this.pending > 0 && (this.suspended || TransactionSynchronizationManager.isSynchronizationActive());
 	}
 
 	/**
@@ -61,24 +70,52 @@ final class RunningTransaction implements TransactionSynchronization {
 		return this.suspended;
 	}
 
-	/** False if it is too late. */
-	boolean keep(ThreadBinding binding) {
-		if (!this.suspended && !TransactionSynchronizationManager.isSynchronizationActive()) {
-			return false;
+	void keep(ThreadBinding binding) {
+		if (!binding.isKept() && binding.keep()) {
+			this.kept.add(binding);
+			binding.lease()
+				.holds()
+				.stream()
+				.filter((hold) -> hold.mode().isExclusive())
+				.map(Hold::key)
+				.forEach(this.exclusiveKeys::add);
 		}
-		this.kept.add(binding);
+	}
+
+	/** Has the callbacks that are registered so far run under the kept locks. */
+	void outlastCallbacks() {
 		if (!this.suspended) {
-			// So that the callbacks which the work has registered still run under its
-			// lock.
 			this.pending++;
 			TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
+
 				@Override
 				public void afterCompletion(int status) {
 					RunningTransaction.this.afterCompletion(status);
 				}
+
 			});
 		}
-		return true;
+	}
+
+	/** Whether work under the key may have written what is not committed yet. */
+	boolean mayHaveWrittenUnder(String key) {
+		return !this.completing && this.exclusiveKeys.contains(key);
+	}
+
+	/**
+	 * Stops a commit if one of the leases is lost.
+	 * @param writes whether the commit is worth a question to the store
+	 */
+	static void check(Collection<ThreadBinding> bindings, boolean writes) {
+		if (writes) {
+			bindings.stream()
+				.flatMap((binding) -> binding.lease().holdsToConfirm().stream())
+				.distinct()
+				.map(Hold::confirm)
+				.toList()
+				.forEach(Waits::join);
+		}
+		bindings.forEach((binding) -> binding.lease().ensureNotLost());
 	}
 
 	@Override
@@ -91,10 +128,15 @@ final class RunningTransaction implements TransactionSynchronization {
 		this.suspended = false;
 	}
 
-	/** For a manager that is not a bean, and so is not guarded. */
+	/** A manager that is a bean has a listener, which asks the store later than this. */
 	@Override
 	public void beforeCommit(boolean readOnly) {
-		this.kept.forEach((binding) -> binding.lease().ensureNotLost());
+		check(this.kept, this.execution == null && !readOnly);
+	}
+
+	@Override
+	public void beforeCompletion() {
+		this.completing = true;
 	}
 
 	/** Sends all releases at once, so that a silent store costs one time-out. */
@@ -108,11 +150,11 @@ final class RunningTransaction implements TransactionSynchronization {
 		this.kept.sort(Comparator.comparing((binding) -> !binding.lease().hasFailed()));
 		List<CompletableFuture<?>> releases = new ArrayList<>();
 		for (ThreadBinding binding : this.kept) {
-			this.scope.unbind(binding);
 			if (status == STATUS_ROLLED_BACK) {
 				binding.lease().markFailed();
 			}
-			releases.add((this.kept.size() == 1) ? binding.lease().releaseOnThisThread() : binding.lease().release());
+			Supplier<CompletableFuture<?>> letGo = () -> this.scope.letGo(binding);
+			releases.add((this.kept.size() == 1) ? binding.lease().onThisThread(letGo) : letGo.get());
 		}
 		releases.forEach(Waits::join);
 	}

@@ -8,11 +8,14 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.WeakHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Predicate;
 
 import dev.distlock.internal.lease.LeaseHook;
+import dev.distlock.internal.lease.SelfDeadlockException;
 import dev.distlock.internal.lease.ThreadBinding;
 import dev.distlock.internal.lease.ThreadScope;
+import dev.distlock.internal.options.LockPlan;
 import dev.distlock.internal.options.Option;
 import org.jspecify.annotations.Nullable;
 
@@ -21,8 +24,8 @@ import org.springframework.transaction.TransactionExecutionListener;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /**
- * Ties a thread's scoped leases to its transactions: a lease is kept until they complete,
- * and a lost one stops a commit.
+ * Ties a thread's leases to its transactions: a lease is kept until they complete, and a
+ * lost one stops a commit.
  */
 public final class TransactionHook extends ManagerListening implements LeaseHook {
 
@@ -35,33 +38,82 @@ public final class TransactionHook extends ManagerListening implements LeaseHook
 	/** The manager on which each locked method has begun a transaction of its own. */
 	private final Map<ThreadBinding, Object> ownManagers = Collections.synchronizedMap(new WeakHashMap<>());
 
+	private final AtomicInteger managers = new AtomicInteger();
+
 	public TransactionHook(ThreadScope scope) {
 		this.scope = scope;
 	}
 
 	@Override
 	protected TransactionExecutionListener listenerFor(Object manager) {
+		this.managers.incrementAndGet();
 		return new Listener(manager);
 	}
 
+	/** Refuses a key that a transaction keeps which the work could not join. */
+	@Override
+	public void admit(LockPlan plan) {
+		List<RunningTransaction> all = running();
+		if (all.isEmpty() || !plan.options().get(Option.FRESH_READS)) {
+			return;
+		}
+		// With several managers, nothing says yet which one a method will suspend.
+		boolean suspendsAll = plan.options().find(Option.OWN_TRANSACTION) != null && this.managers.get() == 1;
+		List<RunningTransaction> joinable = suspendsAll ? List.of() : joinable(all, null);
+		for (RunningTransaction transaction : all) {
+			for (String key : joinable.contains(transaction) ? List.<String>of() : plan.keys()) {
+				if (transaction.mayHaveWrittenUnder(key) && !this.scope.worksUnder(key) && this.scope.has(key)) {
+					throw SelfDeadlockException.ofSuspendedTransaction(key, plan.options().label());
+				}
+			}
+		}
+	}
+
 	/**
-	 * Keeps the lease until every transaction that its work could have joined completes;
-	 * false if there is none.
+	 * An exclusive lease is kept from the start, since its user can close it at any time.
+	 * A reader that is closed is not kept, so that it can go on to take the write lock.
 	 */
 	@Override
-	public boolean keep(ThreadBinding binding) {
+	public void bound(ThreadBinding binding) {
+		if (binding.lease().options().terms().mode().isExclusive() && ownTransactionOf(binding) == null) {
+			keep(binding);
+		}
+	}
+
+	@Override
+	public void workEnded(ThreadBinding binding) {
+		RunningTransaction keeper = keep(binding);
+		if (keeper != null) {
+			keeper.outlastCallbacks();
+		}
+	}
+
+	/**
+	 * Keeps the lease until every transaction that its work could join completes.
+	 * @return the outermost of those, or null
+	 */
+	private @Nullable RunningTransaction keep(ThreadBinding binding) {
 		if (!binding.lease().options().get(Option.HOLD_UNTIL_COMMIT)) {
-			return false;
+			return null;
 		}
 		List<RunningTransaction> all = running();
-		boolean active = TransactionSynchronizationManager.isActualTransactionActive();
-		if (active && TransactionSynchronizationManager.isSynchronizationActive()
+		if (TransactionSynchronizationManager.isActualTransactionActive()
+				&& TransactionSynchronizationManager.isSynchronizationActive()
 				&& (all.isEmpty() || all.get(all.size() - 1).isSuspended())) {
 			begin(null, null);
 			all = running();
 		}
-		RunningTransaction outermost = all.isEmpty() ? null : outermostJoinable(all, active, ownManagerOf(binding));
-		return outermost != null && outermost.keep(binding);
+		if (all.isEmpty()) {
+			return null;
+		}
+		RunningTransaction outermost = joinable(all, ownManagerOf(binding)).stream()
+			.filter(RunningTransaction::canKeep)
+			.findFirst()
+			.orElse(null);
+		if (outermost != null) {
+			outermost.keep(binding);
+		}
+		return outermost;
 	}
 
 	private static @Nullable String ownTransactionOf(ThreadBinding binding) {
@@ -72,24 +124,23 @@ public final class TransactionHook extends ManagerListening implements LeaseHook
 		return (ownTransactionOf(binding) != null) ? this.ownManagers.remove(binding) : null;
 	}
 
-	/** Of each manager, only the innermost transaction can be joined. */
-	private static @Nullable RunningTransaction outermostJoinable(List<RunningTransaction> all, boolean active,
-			@Nullable Object ownManager) {
+	/** Returns the innermost transaction of each manager, outermost first. */
+	private static List<RunningTransaction> joinable(List<RunningTransaction> all, @Nullable Object ownManager) {
 		Set<@Nullable Object> passed = new HashSet<>();
 		if (ownManager != null) {
 			passed.add(ownManager);
 		}
-		if (!active) {
+		if (!TransactionSynchronizationManager.isActualTransactionActive()) {
 			// As under NOT_SUPPORTED.
 			passed.add(all.get(all.size() - 1).manager);
 		}
-		RunningTransaction outermost = null;
+		List<RunningTransaction> joinable = new ArrayList<>(1);
 		for (int i = all.size() - 1; i >= 0; i--) {
-			if (passed.add(all.get(i).manager) && all.get(i).canKeep()) {
-				outermost = all.get(i);
+			if (passed.add(all.get(i).manager)) {
+				joinable.add(0, all.get(i));
 			}
 		}
-		return outermost;
+		return joinable;
 	}
 
 	private List<RunningTransaction> running() {
@@ -134,7 +185,8 @@ public final class TransactionHook extends ManagerListening implements LeaseHook
 
 		@Override
 		public void beforeCommit(TransactionExecution transaction) {
-			TransactionHook.this.scope.bindings().forEach((binding) -> binding.lease().ensureNotLost());
+			RunningTransaction.check(TransactionHook.this.scope.bindings(),
+					transaction.isNewTransaction() && !transaction.isReadOnly());
 		}
 
 		/** An exception after this would make the caller repeat committed work. */

@@ -44,7 +44,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 class OptionTests {
 
 	/** The library sets these itself. */
-	private static final Set<String> INTERNAL = Set.of("alwaysExclusive", "ownTransaction", "resumes", "leader");
+	private static final Set<String> INTERNAL = Set.of("alwaysExclusive", "ownTransaction", "resumes", "adapted",
+			"leader");
 
 	/** For each type of value, one that is no default. */
 	private static final Map<Class<?>, Object> SAMPLES = Map.of(Duration.class, Duration.ofSeconds(7), String.class,

@@ -8,6 +8,7 @@ import dev.distlock.internal.lease.DefaultLease;
 import dev.distlock.internal.lease.LeaseHook;
 import dev.distlock.internal.lease.ThreadScope;
 import dev.distlock.internal.options.LockPlan;
+import dev.distlock.internal.options.Option;
 import dev.distlock.internal.transaction.ManagerListening;
 import org.jspecify.annotations.Nullable;
 
@@ -86,7 +87,9 @@ public final class GuardHook extends ManagerListening implements LeaseHook {
 
 	@Override
 	public void admit(LockPlan plan) {
-		guard().admit(plan);
+		if (plan.options().get(Option.GUARD_COMMIT)) {
+			guard().admit(plan);
+		}
 	}
 
 	@Override

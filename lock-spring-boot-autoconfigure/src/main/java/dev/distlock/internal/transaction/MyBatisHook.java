@@ -1,0 +1,29 @@
+package dev.distlock.internal.transaction;
+
+import dev.distlock.internal.lease.LeaseHook;
+import dev.distlock.internal.options.LockOptions;
+import org.mybatis.spring.SqlSessionHolder;
+
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+
+/** Empties the cache from which MyBatis answers a query that a transaction repeats. */
+public final class MyBatisHook implements LeaseHook {
+
+	private MyBatisHook() {
+	}
+
+	/** Typed as the interface, so that its caller can be loaded without MyBatis. */
+	public static LeaseHook create() {
+		return new MyBatisHook();
+	}
+
+	@Override
+	public void acquired(LockOptions lock) {
+		for (Object bound : TransactionSynchronizationManager.getResourceMap().values()) {
+			if (bound instanceof SqlSessionHolder holder) {
+				holder.getSqlSession().clearCache();
+			}
+		}
+	}
+
+}

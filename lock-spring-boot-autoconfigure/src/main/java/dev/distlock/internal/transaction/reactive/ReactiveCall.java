@@ -1,0 +1,163 @@
+package dev.distlock.internal.transaction.reactive;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+
+import dev.distlock.internal.engine.Hold;
+import dev.distlock.internal.lease.DefaultLease;
+import dev.distlock.internal.lease.Enclosing;
+import dev.distlock.internal.lease.SelfDeadlockException;
+import dev.distlock.internal.options.LockOptions;
+import dev.distlock.internal.options.LockPlan;
+import dev.distlock.internal.options.Option;
+import dev.distlock.internal.transaction.snapshot.R2dbcSnapshots;
+import org.jspecify.annotations.Nullable;
+import reactor.util.context.Context;
+import reactor.util.context.ContextView;
+
+import org.springframework.transaction.reactive.TransactionContext;
+import org.springframework.transaction.reactive.TransactionSynchronization;
+import org.springframework.util.ClassUtils;
+
+/**
+ * One subscription to a locked publisher. It can take what the publishers around it hold,
+ * and what its caller's transaction keeps.
+ */
+public final class ReactiveCall implements Enclosing {
+
+	private static final boolean R2DBC = ClassUtils.isPresent("org.springframework.r2dbc.connection.ConnectionHolder",
+			ReactiveCall.class.getClassLoader());
+
+	private final CompletableFuture<Boolean> ended = new CompletableFuture<>();
+
+	private final Map<String, CompletableFuture<?>> predecessors = new HashMap<>();
+
+	private final LockPlan plan;
+
+	private final Enclosing outer;
+
+	private final Executor executor;
+
+	/** Null if the caller has never begun a transaction. */
+	private final @Nullable KeptKeys keys;
+
+	/** Null if the caller has no running transaction. */
+	private final @Nullable Keeper callers;
+
+	/** The keys that no publisher around this one holds. */
+	private final List<String> ownKeys;
+
+	private volatile boolean granted;
+
+	public ReactiveCall(LockPlan plan, Enclosing outer, ContextView context, Executor executor) {
+		this.plan = plan;
+		this.outer = outer;
+		this.executor = executor;
+		this.keys = context.<TransactionContext>getOrEmpty(TransactionContext.class).map(KeptKeys::of).orElse(null);
+		this.callers = (this.keys != null) ? this.keys.runningKeeper(executor) : null;
+		this.ownKeys = plan.keys().stream().filter((key) -> outer.find(key) == null).toList();
+		if (this.keys != null) {
+			enqueue(this.keys);
+		}
+	}
+
+	/** All keys at once, or two calls could each come before the other. */
+	private void enqueue(KeptKeys keys) {
+		synchronized (keys) {
+			for (String key : this.ownKeys) {
+				CompletableFuture<?> before = (isKeptByCaller() || keys.knows(key)) ? keys.enqueue(key, this.ended)
+						: null;
+				if (before != null) {
+					this.predecessors.put(key, before);
+				}
+			}
+		}
+	}
+
+	private boolean isKeptByCaller() {
+		LockOptions lock = this.plan.options();
+		return this.callers != null && lock.get(Option.HOLD_UNTIL_COMMIT) && lock.terms().mode().isExclusive()
+				&& lock.find(Option.OWN_TRANSACTION) == null;
+	}
+
+	@Override
+	public Map<String, CompletableFuture<?>> predecessors() {
+		return this.predecessors;
+	}
+
+	@Override
+	public List<Hold> holds() {
+		return this.outer.holds();
+	}
+
+	@Override
+	public @Nullable Hold find(String key) {
+		Hold held = this.outer.find(key);
+		KeptKeys.Kept kept = (held == null && this.keys != null) ? this.keys.find(key) : null;
+		if (kept == null) {
+			return held;
+		}
+		LockOptions lock = this.plan.options();
+		if (lock.get(Option.FRESH_READS) && !kept.keeper().isCompleting()
+				&& (kept.keeper().isSuspended() || lock.find(Option.OWN_TRANSACTION) != null)) {
+			throw SelfDeadlockException.ofSuspendedTransaction(key, lock.label());
+		}
+		return kept.lease().holdToTakeAgain(key);
+	}
+
+	/**
+	 * Has the caller's transaction keep the lease.
+	 * @throws IllegalStateException if that transaction would read old data. Another of
+	 * its steps may have read during the wait, so this cannot be told any sooner.
+	 */
+	public void accept(DefaultLease lease) {
+		this.granted = true;
+		if (this.keys == null || this.callers == null || this.ownKeys.isEmpty()) {
+			return;
+		}
+		if (R2DBC && !lease.onlyReenters() && !this.callers.isCompleting()
+				&& lease.options().readsInCallersTransaction()) {
+			R2dbcSnapshots.check(this.keys.context, lease.options());
+		}
+		if (isKeptByCaller()) {
+			this.callers.keep(lease, this.ended);
+			this.callers.completed.thenAccept((status) -> {
+				if (status == TransactionSynchronization.STATUS_ROLLED_BACK) {
+					lease.markFailed();
+				}
+			});
+			for (String key : this.ownKeys) {
+				this.keys.add(key, lease, this.callers);
+			}
+		}
+	}
+
+	/**
+	 * Returns the context for the work, in which each transaction that the work begins
+	 * keeps the lease too. A cancellation does not stop a commit that is under way.
+	 */
+	public Context contextOfWork(Context context, DefaultLease lease) {
+		return new ObservedContext(context, (transaction) -> {
+			Keeper running = KeptKeys.of(transaction).runningKeeper(this.executor);
+			if (running != null && running != this.callers) {
+				running.keep(lease, this.ended);
+			}
+		});
+	}
+
+	/** Lets the next call for the same keys go on, once this one's lease is closed. */
+	public void end() {
+		this.ended.complete(true);
+	}
+
+	/** As {@link #end()}, unless there is a lease that has yet to be closed. */
+	public void endUnlessGranted() {
+		if (!this.granted) {
+			end();
+		}
+	}
+
+}

@@ -1,0 +1,75 @@
+package dev.distlock.internal.transaction.snapshot;
+
+import java.sql.Connection;
+import java.sql.SQLException;
+
+import dev.distlock.internal.lease.LeaseHook;
+import dev.distlock.internal.lease.ThreadScope;
+import dev.distlock.internal.options.LockOptions;
+import dev.distlock.internal.options.LockPlan;
+
+import org.springframework.jdbc.UncategorizedSQLException;
+import org.springframework.jdbc.datasource.ConnectionHolder;
+import org.springframework.jdbc.datasource.ConnectionProxy;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+
+/** Looks at each connection that a JDBC or JPA transaction has bound to the thread. */
+public final class JdbcSnapshots implements LeaseHook {
+
+	private final ThreadScope scope;
+
+	private JdbcSnapshots(ThreadScope scope) {
+		this.scope = scope;
+	}
+
+	/**
+	 * Typed as the interface, so that its caller can be loaded where there is no JDBC.
+	 */
+	public static LeaseHook create(ThreadScope scope) {
+		return new JdbcSnapshots(scope);
+	}
+
+	@Override
+	public void admit(LockPlan plan) {
+		for (Object bound : TransactionSynchronizationManager.getResourceMap().values()) {
+			if (bound instanceof ConnectionHolder holder && holder.getConnectionHandle() != null
+					&& plan.keys().stream().anyMatch((key) -> needsFreshSnapshot(key, plan))) {
+				try {
+					check(holder.getConnection(), plan.options());
+				}
+				catch (SQLException ex) {
+					throw new UncategorizedSQLException("Reading the isolation level before a lock", null, ex);
+				}
+			}
+		}
+	}
+
+	private boolean needsFreshSnapshot(String key, LockPlan plan) {
+		return plan.optionsOf(key).readsInCallersTransaction() && !this.scope.has(key);
+	}
+
+	private static void check(Connection connection, LockOptions lock) throws SQLException {
+		if (isNotFetchedYet(connection) || connection.getAutoCommit()) {
+			return;
+		}
+		Driver driver = Driver.of(connection);
+		if (driver == null) {
+			if (connection.getTransactionIsolation() > Connection.TRANSACTION_READ_COMMITTED) {
+				throw OldSnapshot.refusal(lock, "whose driver does not say whether it has run a statement");
+			}
+		}
+		// In this order, because asking for the isolation level can cost a round trip.
+		else if (driver.hasBegun(connection) && driver.readsSnapshots(connection.getTransactionIsolation())) {
+			throw OldSnapshot.refusal(lock, OldSnapshot.HAS_RUN);
+		}
+	}
+
+	/**
+	 * Only its text tells this of a {@code LazyConnectionDataSourceProxy}'s connection.
+	 * Unwrapping that would fetch one, before the work has chosen its database.
+	 */
+	private static boolean isNotFetchedYet(Connection connection) {
+		return connection instanceof ConnectionProxy && connection.toString().startsWith("Lazy Connection proxy");
+	}
+
+}

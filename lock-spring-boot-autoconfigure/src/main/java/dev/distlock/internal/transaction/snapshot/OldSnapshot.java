@@ -1,0 +1,22 @@
+package dev.distlock.internal.transaction.snapshot;
+
+import dev.distlock.internal.options.LockOptions;
+import dev.distlock.internal.support.Printable;
+
+/** The refusal that JDBC and R2DBC share. */
+final class OldSnapshot {
+
+	static final String HAS_RUN = "has already run a statement";
+
+	private OldSnapshot() {
+	}
+
+	/** The second argument is what is known of the transaction. */
+	static IllegalStateException refusal(LockOptions lock, String evidence) {
+		return new IllegalStateException("Lock " + Printable.of(lock.label())
+				+ " cannot be taken inside this transaction, which is REPEATABLE READ or stricter and " + evidence
+				+ ". The work would read a snapshot from before the lock, and overwrite the last holder's update."
+				+ " Take the lock outside the transaction, use READ COMMITTED, or set freshReads to false if the lock guards nothing in the database");
+	}
+
+}
