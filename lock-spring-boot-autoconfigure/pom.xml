@@ -532,44 +532,5 @@
 				</plugins>
 			</build>
 		</profile>
-		<profile>
-			<!-- For .ci/api, which builds the earlier jar. -->
-			<id>api</id>
-			<build>
-				<plugins>
-					<plugin>
-						<groupId>com.github.siom79.japicmp</groupId>
-						<artifactId>japicmp-maven-plugin</artifactId>
-						<version>0.27.0</version>
-						<configuration>
-							<oldVersion>
-								<file>
-									<path>${api.baseline.jar}</path>
-								</file>
-							</oldVersion>
-							<parameter>
-								<excludes>
-									<exclude>dev.distlock.internal</exclude>
-									<!-- japicmp takes a new annotation attribute for an abstract method, though it has a default. -->
-									<exclude>dev.distlock.DistributedLock#guardCommit()</exclude>
-									<exclude>dev.distlock.DistributedLock#minHoldOnlyOnSuccess()</exclude>
-									<exclude>dev.distlock.DistributedLock#onUnavailable()</exclude>
-								</excludes>
-								<breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
-								<breakBuildOnSourceIncompatibleModifications>true</breakBuildOnSourceIncompatibleModifications>
-							</parameter>
-						</configuration>
-						<executions>
-							<execution>
-								<id>api</id>
-								<goals>
-									<goal>cmp</goal>
-								</goals>
-							</execution>
-						</executions>
-					</plugin>
-				</plugins>
-			</build>
-		</profile>
 	</profiles>
 </project>

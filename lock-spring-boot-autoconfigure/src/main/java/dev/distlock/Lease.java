@@ -75,8 +75,6 @@ public interface Lease extends AutoCloseable {
 	 * @throws LockUnavailableException if the store gave no usable answer; the lock is
 	 * then released
 	 */
-	default String handOver(Duration time) {
-		throw new UnsupportedOperationException(getClass().getName() + " must override handOver");
-	}
+	String handOver(Duration time);
 
 }

@@ -35,9 +35,7 @@ public interface LockAdmin {
 	 * @param keyPrefix the text with which its key begins, and not a pattern; null for
 	 * any
 	 */
-	default FleetView fleet(@Nullable String name, @Nullable String keyPrefix) {
-		throw new UnsupportedOperationException(getClass().getName() + " has no fleet view");
-	}
+	FleetView fleet(@Nullable String name, @Nullable String keyPrefix);
 
 	/**
 	 * Ends one hold, of any instance, and hands the key to the next waiter. The holder's

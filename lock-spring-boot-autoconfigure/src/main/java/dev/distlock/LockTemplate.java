@@ -74,10 +74,8 @@ public interface LockTemplate {
 	 * @return what the work returned; empty if it was skipped, or returned null
 	 * @throws E from the work
 	 */
-	default <T, E extends Exception> Optional<T> tryExecute(LockRequest request,
-			LockCallback<? extends @Nullable T, E> work) throws E {
-		throw new UnsupportedOperationException(getClass().getName() + " must override tryExecute");
-	}
+	<T, E extends Exception> Optional<T> tryExecute(LockRequest request, LockCallback<? extends @Nullable T, E> work)
+			throws E;
 
 	/** As {@link #tryExecute(LockRequest, LockCallback)}, with the default options. */
 	default <T, E extends Exception> Optional<T> tryExecute(String key, LockCallback<? extends @Nullable T, E> work)
@@ -109,10 +107,7 @@ public interface LockTemplate {
 	 * @param work what to start
 	 * @return completes after the release, or fails as {@code execute} would
 	 */
-	default <T> CompletableFuture<T> executeAsync(LockRequest request,
-			Function<Lease, ? extends CompletionStage<T>> work) {
-		throw new UnsupportedOperationException(getClass().getName() + " must override executeAsync");
-	}
+	<T> CompletableFuture<T> executeAsync(LockRequest request, Function<Lease, ? extends CompletionStage<T>> work);
 
 	/** As {@link #executeAsync(LockRequest, Function)}, with the default options. */
 	default <T> CompletableFuture<T> executeAsync(String key, Function<Lease, ? extends CompletionStage<T>> work) {
@@ -175,9 +170,7 @@ public interface LockTemplate {
 	 * @throws LockUnavailableException if the store gave no usable answer. Try again
 	 * within one lease time
 	 */
-	default Lease resume(String handedOver) {
-		throw new UnsupportedOperationException(getClass().getName() + " must override resume");
-	}
+	Lease resume(String handedOver);
 
 	/**
 	 * Gives scoped work, such as an annotated method, its lease.

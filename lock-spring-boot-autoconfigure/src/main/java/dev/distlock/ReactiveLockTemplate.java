@@ -50,9 +50,7 @@ public interface ReactiveLockTemplate {
 	}
 
 	/** As {@link #tryExecute(LockRequest, Function)}, for work with many results. */
-	default <T> Flux<T> tryExecuteMany(LockRequest request, Function<Lease, ? extends Publisher<T>> work) {
-		throw new UnsupportedOperationException(getClass().getName() + " must override tryExecuteMany");
-	}
+	<T> Flux<T> tryExecuteMany(LockRequest request, Function<Lease, ? extends Publisher<T>> work);
 
 	/** As {@link #tryExecuteMany(LockRequest, Function)}, with the default options. */
 	default <T> Flux<T> tryExecuteMany(String key, Function<Lease, ? extends Publisher<T>> work) {

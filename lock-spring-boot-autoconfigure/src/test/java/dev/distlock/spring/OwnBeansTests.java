@@ -15,19 +15,16 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 import org.springframework.aop.framework.ProxyFactory;
-import org.springframework.beans.factory.FactoryBean;
-import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.BeanCurrentlyInCreationException;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
-import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Fallback;
 import org.springframework.context.annotation.Primary;
-import org.springframework.stereotype.Component;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-/** An application's own bean replaces the library's, unless it builds on that one. */
+/** An application's own bean replaces the library's, unless it is one of several. */
 class OwnBeansTests {
 
 	private final ApplicationContextRunner runner = new ApplicationContextRunner()
@@ -51,15 +48,20 @@ class OwnBeansTests {
 			.run((context) -> assertThat(context.getBeanNamesForType(LockTemplate.class)).containsExactly("own"));
 	}
 
-	@ParameterizedTest
-	@ValueSource(classes = { PrimaryWrapper.class, NamedWrapper.class, LazyWrapper.class, WrapperOfAField.class,
-			WrapperOfAConstructorArgument.class, FactoryBeanWrapper.class })
-	void wrapperKeepsTheBeanThatItWraps(Class<?> configuration) {
-		with(configuration).run((context) -> {
-			Set<String> held = context.getBean("own", LockTemplate.class)
-				.execute("key", (lease) -> context.getBean(InMemoryLocks.class).heldKeys());
+	@Test
+	void primaryWrapperKeepsTheBeanThatItWraps() {
+		with(PrimaryWrapper.class).run((context) -> {
+			LockTemplate wrapper = context.getBean(LockTemplate.class);
+			assertThat(wrapper).isSameAs(context.getBean("own"));
+			Set<String> held = wrapper.execute("key", (lease) -> context.getBean(InMemoryLocks.class).heldKeys());
 			assertThat(held).containsExactly("key");
 		});
+	}
+
+	@Test
+	void wrapperThatIsNotPrimaryHasNothingToWrap() {
+		with(UnmarkedWrapper.class).run((context) -> assertThat(context).getFailure()
+			.hasRootCauseInstanceOf(BeanCurrentlyInCreationException.class));
 	}
 
 	@ParameterizedTest
@@ -124,26 +126,17 @@ class OwnBeansTests {
 
 		@Bean
 		@Primary
-		LockTemplate own(ApplicationContext context) {
-			return around(context.getBean("distributedLockTemplate", LockTemplate.class));
-		}
-
-	}
-
-	static class NamedWrapper {
-
-		@Bean
 		LockTemplate own(LockTemplate library) {
 			return around(library);
 		}
 
 	}
 
-	static class LazyWrapper {
+	static class UnmarkedWrapper {
 
 		@Bean
-		LockTemplate own(ObjectProvider<LockTemplate> library) {
-			return around(library.getObject());
+		LockTemplate own(LockTemplate library) {
+			return around(library);
 		}
 
 	}
@@ -154,51 +147,6 @@ class OwnBeansTests {
 		@Fallback
 		LockTemplate own() {
 			return unusable(LockTemplate.class);
-		}
-
-	}
-
-	static class WrapperOfAField {
-
-		@Autowired
-		private LockTemplate library;
-
-		@Bean
-		LockTemplate own() {
-			return around(this.library);
-		}
-
-	}
-
-	static class WrapperOfAConstructorArgument {
-
-		private final Object wrapper;
-
-		WrapperOfAConstructorArgument(LockTemplate library) {
-			this.wrapper = around(library);
-		}
-
-		@Bean
-		LockTemplate own() {
-			return (LockTemplate) this.wrapper;
-		}
-
-	}
-
-	@Component("own")
-	static class FactoryBeanWrapper implements FactoryBean<LockTemplate> {
-
-		@Autowired
-		private LockTemplate library;
-
-		@Override
-		public LockTemplate getObject() {
-			return around(this.library);
-		}
-
-		@Override
-		public Class<?> getObjectType() {
-			return LockTemplate.class;
 		}
 
 	}
