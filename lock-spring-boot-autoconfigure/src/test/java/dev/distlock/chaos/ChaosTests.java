@@ -24,20 +24,20 @@ import org.junit.jupiter.params.provider.MethodSource;
 import static org.assertj.core.api.Assertions.assertThat;
 
 /**
- * The chaos run. System properties: {@code chaos.mode} ({@code single}, {@code sentinel},
- * {@code sentinel-acks}, {@code cluster-acks}, {@code redlock}, {@code postgresql} or
- * {@code mariadb}; all by default), {@code chaos.duration} (such as {@code 10m}),
- * {@code chaos.seed} and {@code chaos.released} (see {@link Versions}).
+ * The chaos run. System properties: {@code chaos.mode} (one or more of {@code single},
+ * {@code sentinel}, {@code sentinel-acks}, {@code cluster-acks}, {@code redlock},
+ * {@code postgresql} and {@code mariadb}, with commas; all by default),
+ * {@code chaos.duration} (such as {@code 10m}), {@code chaos.seed} and
+ * {@code chaos.released} (see {@link Versions}).
  */
 @Slow
 @EnabledOnOs(value = OS.LINUX, disabledReason = "The histories need one clock for all JVMs")
 class ChaosTests {
 
 	static Stream<Mode> modes() {
-		String mode = System.getProperty("chaos.mode");
-		return (mode != null) ? Stream.of(Mode.valueOf(mode.toUpperCase(Locale.ROOT).replace('-', '_')))
-				: Stream.of(Mode.values())
-					.filter((each) -> !each.isSql() || Versions.fromSystemProperty().released() == null);
+		String modes = System.getProperty("chaos.mode");
+		return (modes != null) ? Stream.of(modes.toUpperCase(Locale.ROOT).replace('-', '_').split(",", -1)).map(Mode::valueOf)
+				: Stream.of(Mode.values());
 	}
 
 	// The duration is the user's to choose, and every wait within it has its own limit.
@@ -53,8 +53,9 @@ class ChaosTests {
 		try (Rig rig = new Rig()) {
 			int resourcePort = rig.own(new RedisServer()).port();
 			Mode.Deployment deployment = mode.deploy(rig);
-			Contenders contenders = rig.own(new Contenders(Contender.class, deployment.settings(),
-					Versions.fromSystemProperty(), resourcePort, directory, seed));
+			Versions versions = Versions.fromSystemProperty();
+			Contenders contenders = rig
+				.own(new Contenders(Contender.class, deployment.settings(), versions, resourcePort, directory, seed));
 			contenders.checkVersions();
 			contenders.awaitService();
 
@@ -63,6 +64,8 @@ class ChaosTests {
 			long calmAt = System.nanoTime();
 			contenders.awaitService();
 
+			// Again, since a fault has replaced a contender.
+			contenders.checkVersions();
 			List<Event> events = contenders.stop();
 			Resource resource = rig.own(new Resource(resourcePort));
 			History history = new History(events,
@@ -76,6 +79,7 @@ class ChaosTests {
 					history.count(Kind.UNAVAILABLE), violations.size(),
 					faults.values().stream().mapToInt(Integer::intValue).sum(), faults);
 			assertThat(violations).as(run).isEmpty();
+			versions.checkContention(history);
 		}
 	}
 

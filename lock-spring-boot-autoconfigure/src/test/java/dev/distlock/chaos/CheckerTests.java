@@ -97,6 +97,18 @@ class CheckerTests {
 	}
 
 	@Test
+	void conflictIsAnAttemptThatTheOtherSidesHolderHadToKeepOut() {
+		held("old#1", "a", 1, 10, 20, Event.READER);
+		this.events.add(new Event(15 * MILLISECOND, Kind.ASKED, "new#writer", "a", 0, Event.WRITER));
+		this.events.add(new Event(15 * MILLISECOND, Kind.ASKED, "new#reader", "a", 0, Event.READER));
+		this.events.add(new Event(25 * MILLISECOND, Kind.ASKED, "new#late", "a", 0, Event.WRITER));
+		this.events.add(new Event(15 * MILLISECOND, Kind.ASKED, "old#2", "a", 0, Event.WRITER));
+		History history = new History(this.events, this.tallies, 0);
+		assertThat(history.conflicts("new", "old")).isOne();
+		assertThat(history.conflicts("old", "new")).isZero();
+	}
+
+	@Test
 	void lineCutShortByAKillIsIgnored(@TempDir Path directory) throws IOException {
 		Event whole = new Event(1, Kind.HELD, "first", "a", 77, 1);
 		Path file = Files.writeString(directory.resolve("history"), whole.line() + "2 HELD first a 7");

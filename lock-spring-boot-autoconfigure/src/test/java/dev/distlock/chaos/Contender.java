@@ -116,6 +116,7 @@ final class Contender {
 			.waitTime(Duration.ofMillis((random.nextInt(10) == 0) ? 0 : 2 * LEASE_MILLIS));
 		long workMillis = (random.nextInt(200) == 0) ? LEASE_MILLIS / 2
 				: random.nextInt(1, (permits == Event.WRITER) ? 6 : 100);
+		attempt.note(Kind.ASKED);
 		try (Lease lease = this.locks.acquire(request)) {
 			attempt.increment(lease, resource, workMillis);
 		}

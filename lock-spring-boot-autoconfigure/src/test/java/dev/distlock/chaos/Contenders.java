@@ -34,7 +34,7 @@ final class Contenders implements AutoCloseable {
 	private final Random seeds;
 
 	Contenders(Class<?> main, IntFunction<List<String>> settings, Versions versions, int resourcePort, Path directory,
-			long seed) {
+			long seed) throws InterruptedException {
 		this.main = main;
 		this.versions = versions;
 		this.settings = settings;
@@ -43,11 +43,15 @@ final class Contenders implements AutoCloseable {
 		this.seeds = new Random(seed);
 		for (int number = 0; number < COUNT; number++) {
 			start(number);
+			if (versions.isReleased(number)) {
+				// As in a deploy, the released version runs first, and so creates the tables.
+				checkVersion(number);
+			}
 		}
 	}
 
 	private void start(int number) {
-		String name = "jvm" + this.histories.size();
+		String name = this.versions.name(number) + this.histories.size();
 		Path history = this.directory.resolve(name);
 		this.histories.add(history);
 		List<String> arguments = new ArrayList<>(List.of(name, Long.toString(this.seeds.nextLong()), history.toString(),
@@ -59,9 +63,13 @@ final class Contenders implements AutoCloseable {
 	/** Fails unless each contender has loaded the library that it was meant to. */
 	void checkVersions() throws InterruptedException {
 		for (int number = 0; number < COUNT; number++) {
-			assertThat(Path.of(URI.create(get(number).ask(Contender.WHICH_LIBRARY))))
-				.isEqualTo(this.versions.library(number));
+			checkVersion(number);
 		}
+	}
+
+	private void checkVersion(int number) throws InterruptedException {
+		assertThat(Path.of(URI.create(get(number).ask(Contender.WHICH_LIBRARY))))
+			.isEqualTo(this.versions.library(number));
 	}
 
 	ChildJvm get(int number) {

@@ -27,6 +27,9 @@ record Event(long time, Kind kind, String attempt, String key, long token, int p
 
 	enum Kind {
 
+		/** The attempt is about to ask for the lock. */
+		ASKED,
+
 		/** {@code isHeld()} was called after this time, and returned true. */
 		HELD,
 

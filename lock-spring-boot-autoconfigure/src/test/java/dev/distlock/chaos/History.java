@@ -42,6 +42,20 @@ record History(List<Event> events, Map<String, Resource.Tally> tallies, long cal
 		return this.tallies.keySet().stream().mapToLong((key) -> spans(key).size()).sum();
 	}
 
+	/**
+	 * Counts the attempts that began while a holder had to keep them out. Both are given
+	 * by how their names begin.
+	 */
+	long conflicts(String askers, String holders) {
+		Map<String, List<Span>> held = this.tallies.keySet().stream().collect(Collectors.toMap((key) -> key, this::spans));
+		return this.events.stream()
+			.filter((event) -> event.kind() == Event.Kind.ASKED && event.attempt().startsWith(askers))
+			.filter((asked) -> held.get(asked.key())
+				.stream()
+				.anyMatch((span) -> span.excludes(asked) && span.attempt().startsWith(holders)))
+			.count();
+	}
+
 	long count(Event.Kind kind) {
 		return this.events.stream().filter((event) -> event.kind() == kind).count();
 	}
@@ -51,6 +65,11 @@ record History(List<Event> events, Map<String, Resource.Tally> tallies, long cal
 
 		Span(Event held) {
 			this(held.attempt(), held.token(), held.permits(), held.time(), held.time());
+		}
+
+		boolean excludes(Event asked) {
+			return this.from <= asked.time() && asked.time() <= this.to
+					&& (this.permits == Event.WRITER || asked.permits() == Event.WRITER);
 		}
 
 		Span join(Span other) {

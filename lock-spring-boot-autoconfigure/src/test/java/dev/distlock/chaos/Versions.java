@@ -1,9 +1,13 @@
 package dev.distlock.chaos;
 
+import java.net.URI;
 import java.nio.file.Path;
 import java.util.List;
 
+import dev.distlock.LockTemplate;
 import dev.distlock.support.Rig;
+
+import static org.assertj.core.api.Assertions.assertThat;
 
 /**
  * Which library each contender runs. With a released jar, the first contender runs that,
@@ -20,7 +24,13 @@ record Versions(Path released) {
 			+ "+getrange +del +type +pttl +pexpire +pexpireat +hset +hget +hdel +hvals +zadd +zrem +zscore +zrange "
 			+ "+zremrangebyscore";
 
-	private static final Path TODAY = Path.of("target", "classes").toAbsolutePath();
+	private static final Path TODAY = Path
+		.of(URI.create(LockTemplate.class.getProtectionDomain().getCodeSource().getLocation().toString()));
+
+	/** How a contender's name begins, and so the names of its attempts. */
+	private static final String OLD = "released";
+
+	private static final String NEW = "today";
 
 	static Versions fromSystemProperty() {
 		String jar = System.getProperty("chaos.released");
@@ -32,8 +42,16 @@ record Versions(Path released) {
 		return SMALLEST_ACL + ((acks > 0) ? " +wait" : "");
 	}
 
+	boolean isReleased(int contender) {
+		return this.released != null && contender == 0;
+	}
+
+	String name(int contender) {
+		return isReleased(contender) ? OLD : NEW;
+	}
+
 	Path library(int contender) {
-		return (this.released != null && contender == 0) ? this.released : TODAY;
+		return isReleased(contender) ? this.released : TODAY;
 	}
 
 	String classPath(int contender) {
@@ -46,6 +64,21 @@ record Versions(Path released) {
 		}
 		return Rig.with(settings.stream().map((it) -> it.replace("redis://", "redis://locks:secret@")).toList(),
 				"spring.data.redis.username=locks", "spring.data.redis.password=secret");
+	}
+
+	/**
+	 * Fails unless each version was kept out by the other. A history without overlaps
+	 * proves nothing about two versions that never met.
+	 */
+	void checkContention(History history) {
+		if (this.released != null) {
+			long oldWaits = history.conflicts(OLD, NEW);
+			long newWaits = history.conflicts(NEW, OLD);
+			System.out.printf("The released jar met today's holders %d times, and today's code met its holders %d times%n",
+					oldWaits, newWaits);
+			assertThat(oldWaits).as("the released jar's attempts on a key that today's code held").isPositive();
+			assertThat(newWaits).as("today's attempts on a key that the released jar held").isPositive();
+		}
 	}
 
 }
