@@ -19,7 +19,6 @@ import dev.distlock.internal.store.Prefixes;
 import dev.distlock.internal.support.Durations;
 import dev.distlock.internal.support.Misconfiguration;
 import dev.distlock.internal.support.Printable;
-import dev.distlock.internal.support.Warnings;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.util.Assert;
@@ -52,9 +51,7 @@ public final class LockPlanner {
 	/**
 	 * For each name that has permits in the settings, whether its first use was a reader.
 	 */
-	private final Map<String, Boolean> firstUse = new ConcurrentHashMap<>();
-
-	private final Warnings warnings = new Warnings();
+	private final Map<String, Boolean> firstUseReads = new ConcurrentHashMap<>();
 
 	private final LockKeyResolver resolver;
 
@@ -156,17 +153,24 @@ public final class LockPlanner {
 	 */
 	public LockOptions options(@Nullable String name, Overrides call, boolean impatient) {
 		Overrides settings = overNamed(call, name);
-		if (name != null && !call.get(Option.ALWAYS_EXCLUSIVE) && call.find(Option.PERMITS) == null
-				&& settings.find(Option.PERMITS) != null) {
-			warnIfReadAndWritten(relaxed(name), call.get(Option.SHARED));
+		LockOptions options = resolve((impatient ? settings.over(NO_WAIT) : settings).over(this.defaults), name);
+		if (name != null && options.terms().mode().isPermit()) {
+			refuseReaderBesideWriter(name, call);
 		}
-		return resolve((impatient ? settings.over(NO_WAIT) : settings).over(this.defaults), name);
+		return options;
 	}
 
-	private void warnIfReadAndWritten(String name, boolean reader) {
-		if (this.firstUse.computeIfAbsent(name, (first) -> reader) != reader) {
-			this.warnings.once("distributed-lock.locks." + name
-					+ ".permits makes every lock of that name shared, so its writers do not exclude its readers or each other. Remove the setting, and set permits on the readers alone");
+	/**
+	 * A reader shows that the name's other calls are writers, which the setting would let
+	 * in together. A call with permits of its own has asked for that, and is no writer.
+	 */
+	private void refuseReaderBesideWriter(String name, Overrides call) {
+		boolean reads = call.get(Option.SHARED);
+		boolean writes = !reads && call.find(Option.PERMITS) == null;
+		if ((reads || writes) && overNamed(Overrides.NONE, name).find(Option.PERMITS) != null
+				&& this.firstUseReads.computeIfAbsent(relaxed(name), (first) -> reads) != reads) {
+			throw new IllegalArgumentException("Lock " + Printable.of(name)
+					+ " has both a reader and a writer, and the setting distributed-lock.locks.<name>.permits gives the writer a permit in place of an exclusive lock. Remove the setting, and set permits on the readers alone");
 		}
 	}
 
