@@ -26,6 +26,7 @@ import dev.distlock.internal.template.ReactorLocks;
 import dev.distlock.internal.transaction.guard.GuardHook;
 
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
@@ -45,6 +46,11 @@ import org.springframework.core.env.Environment;
 @Import({ StoreConfiguration.class, LeaseConfiguration.class, GuardConfiguration.class, AdviceConfiguration.class,
 		ObservabilityConfiguration.class, AdapterConfiguration.class })
 public class DistributedLockAutoConfiguration {
+
+	@Bean
+	static EagerBeans distributedLockEagerBeans(ConfigurableListableBeanFactory beans) {
+		return new EagerBeans(beans);
+	}
 
 	@Bean
 	LockEngine distributedLockEngine(LockExecutor executor, DistributedLockProperties properties,
