@@ -112,6 +112,11 @@ class StoreConfiguration {
 	static class RedisConfiguration {
 
 		@Bean
+		static CacheProviderCheck distributedLockCacheProviderCheck(Environment environment) {
+			return new CacheProviderCheck(environment);
+		}
+
+		@Bean
 		RedisStores distributedLockRedisStores(@LockRedis ObjectProvider<RedisConnectionFactory> dedicated,
 				ObjectProvider<RedisConnectionFactory> general) {
 			return new RedisStores(dedicated, general);
