@@ -5,18 +5,22 @@ import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 import dev.distlock.LeaderElection;
 import dev.distlock.Lease;
+import dev.distlock.LockException;
 import dev.distlock.LockRequest;
 import dev.distlock.LockTemplate;
 import dev.distlock.support.Docs;
 import dev.distlock.support.Instance;
 import dev.distlock.support.Rig;
 import dev.distlock.test.InMemoryLocks;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
+import org.springframework.boot.LazyInitializationBeanFactoryPostProcessor;
 import org.springframework.dao.ConcurrencyFailureException;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.test.web.servlet.MockMvc;
@@ -158,6 +162,34 @@ class ExampleTests extends ManualTestCase {
 			FencedAccountService stalled = locks.proxy(new FencedAccountService(locks.template(), stalling));
 			assertThatExceptionOfType(ConcurrencyFailureException.class).isThrownBy(() -> stalled.deposit(1, 5));
 			assertThat(balance()).isEqualTo(30);
+			successor.deposit(1, 5);
+			assertThat(balance()).as("after the retry").isEqualTo(35);
+		}
+	}
+
+	@Test
+	void fencedDepositThatLosesItsLockAfterItsWriteIsNotRepeatedByARetry() {
+		try (InMemoryLocks locks = new InMemoryLocks()) {
+			AtomicBoolean first = new AtomicBoolean(true);
+			JdbcTemplate losing = new JdbcTemplate(this.jdbc.getDataSource()) {
+				@Override
+				public int update(String sql, Object... arguments) {
+					int rows = super.update(sql, arguments);
+					if (sql.contains("SET balance") && first.getAndSet(false)) {
+						locks.loseLease("account:1");
+					}
+					return rows;
+				}
+			};
+			FencedAccountService accounts = locks.proxy(new FencedAccountService(locks.template(), losing));
+			try {
+				accounts.deposit(1, 5);
+			}
+			catch (LockException | ConcurrencyFailureException ex) {
+				accounts.deposit(1, 5);
+			}
+			assertThat(first).isFalse();
+			assertThat(balance()).isEqualTo(15);
 		}
 	}
 
@@ -222,6 +254,16 @@ class ExampleTests extends ManualTestCase {
 		assertThat(isLocked("outbox-poller")).isTrue();
 		leader.close();
 		eventually().until(() -> polling.fencingToken == 0);
+	}
+
+	@Test
+	void leaderIsElectedAndMeteredUnderLazyInitialization() {
+		Instance leader = start(List.of(), LazyInitializationBeanFactoryPostProcessor.class, SimpleMeterRegistry.class,
+				Polling.class, OutboxLeader.class);
+		eventually().until(() -> leader.bean(Polling.class).fencingToken > 0);
+		eventually().until(() -> leader.bean(SimpleMeterRegistry.class).find("distlock.leader").gauge() != null);
+		leader.close();
+		assertThat(isLocked("outbox-poller")).isFalse();
 	}
 
 	@Test

@@ -1,7 +1,8 @@
 package dev.distlock.manual;
 
-import dev.distlock.DistributedLock;
+import dev.distlock.LockRequest;
 import dev.distlock.LockTemplate;
+import dev.distlock.OnLost;
 
 import org.springframework.dao.ConcurrencyFailureException;
 import org.springframework.jdbc.core.JdbcTemplate;
@@ -19,12 +20,14 @@ public class FencedAccountService {
 		this.jdbc = jdbc;
 	}
 
-	@DistributedLock(name = "account", key = "#id", fenced = true)
 	public void deposit(long id, int amount) {
-		long fence = this.locks.current().orElseThrow().fencingToken();
-		updateOrStop("UPDATE account SET fence = ? WHERE id = ? AND fence <= ?", fence, id, fence);
-		int balance = this.jdbc.queryForObject("SELECT balance FROM account WHERE id = ?", Integer.class, id);
-		updateOrStop("UPDATE account SET balance = ? WHERE id = ? AND fence = ?", balance + amount, id, fence);
+		LockRequest account = LockRequest.of(Long.toString(id)).name("account").fenced().onLost(OnLost.LOG);
+		this.locks.executeWithoutResult(account, (lease) -> {
+			long fence = lease.fencingToken();
+			updateOrStop("UPDATE account SET fence = ? WHERE id = ? AND fence <= ?", fence, id, fence);
+			int balance = this.jdbc.queryForObject("SELECT balance FROM account WHERE id = ?", Integer.class, id);
+			updateOrStop("UPDATE account SET balance = ? WHERE id = ? AND fence = ?", balance + amount, id, fence);
+		});
 	}
 
 	private void updateOrStop(String sql, Object... arguments) {
