@@ -36,7 +36,8 @@ class ChaosTests {
 
 	static Stream<Mode> modes() {
 		String modes = System.getProperty("chaos.mode");
-		return (modes != null) ? Stream.of(modes.toUpperCase(Locale.ROOT).replace('-', '_').split(",", -1)).map(Mode::valueOf)
+		return (modes != null)
+				? Stream.of(modes.toUpperCase(Locale.ROOT).replace('-', '_').split(",", -1)).map(Mode::valueOf)
 				: Stream.of(Mode.values());
 	}
 

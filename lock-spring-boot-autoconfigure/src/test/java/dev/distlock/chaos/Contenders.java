@@ -44,7 +44,8 @@ final class Contenders implements AutoCloseable {
 		for (int number = 0; number < COUNT; number++) {
 			start(number);
 			if (versions.isReleased(number)) {
-				// As in a deploy, the released version runs first, and so creates the tables.
+				// As in a deploy, the released version runs first, and so creates the
+				// tables.
 				checkVersion(number);
 			}
 		}

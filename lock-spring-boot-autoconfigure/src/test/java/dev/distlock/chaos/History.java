@@ -47,7 +47,9 @@ record History(List<Event> events, Map<String, Resource.Tally> tallies, long cal
 	 * by how their names begin.
 	 */
 	long conflicts(String askers, String holders) {
-		Map<String, List<Span>> held = this.tallies.keySet().stream().collect(Collectors.toMap((key) -> key, this::spans));
+		Map<String, List<Span>> held = this.tallies.keySet()
+			.stream()
+			.collect(Collectors.toMap((key) -> key, this::spans));
 		return this.events.stream()
 			.filter((event) -> event.kind() == Event.Kind.ASKED && event.attempt().startsWith(askers))
 			.filter((asked) -> held.get(asked.key())

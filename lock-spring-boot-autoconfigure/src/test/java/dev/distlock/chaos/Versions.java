@@ -74,7 +74,8 @@ record Versions(Path released) {
 		if (this.released != null) {
 			long oldWaits = history.conflicts(OLD, NEW);
 			long newWaits = history.conflicts(NEW, OLD);
-			System.out.printf("The released jar met today's holders %d times, and today's code met its holders %d times%n",
+			System.out.printf(
+					"The released jar met today's holders %d times, and today's code met its holders %d times%n",
 					oldWaits, newWaits);
 			assertThat(oldWaits).as("the released jar's attempts on a key that today's code held").isPositive();
 			assertThat(newWaits).as("today's attempts on a key that the released jar held").isPositive();

@@ -23,10 +23,12 @@ public final class Docs {
 	private Docs() {
 	}
 
-	/** Returns the name of every page, the README included. */
+	/** Returns the name of every page, the README and the changelog included. */
 	public static List<String> pages() {
 		try (Stream<Path> files = Files.list(Path.of("..", "docs"))) {
-			return Stream.concat(Stream.of("../README.md"), files.map((file) -> file.getFileName().toString()))
+			return Stream
+				.concat(Stream.of("../README.md", "../CHANGELOG.md"),
+						files.map((file) -> file.getFileName().toString()))
 				.filter((name) -> name.endsWith(".md"))
 				.toList();
 		}
