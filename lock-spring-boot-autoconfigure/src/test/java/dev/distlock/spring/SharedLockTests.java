@@ -9,6 +9,7 @@ import dev.distlock.LockBusyException;
 import dev.distlock.LockMode;
 import dev.distlock.LockRequest;
 import dev.distlock.LockTemplate;
+import dev.distlock.support.Rig;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -72,16 +73,23 @@ class SharedLockTests extends SpringTestCase {
 	}
 
 	@Test
-	void settingLimitsReadersBesideAWriteLockOrACallWithItsOwnPermits() {
+	void settingLimitsReadersBesideAWriteLock() {
 		LockTemplate locks = start(PERMITS).locks();
 		Lock writer = locks.asReadWriteLock(CATALOGUE).writeLock();
 		try (Lease reader = locks.acquire(CATALOGUE.shared())) {
-			assertThat(locks.execute(CATALOGUE.permits(2), Lease::isHeld)).isTrue();
 			assertThat(writer.tryLock()).isFalse();
 			assertThat(reader.isHeld()).isTrue();
 		}
 		assertThat(writer.tryLock()).isTrue();
 		writer.unlock();
+	}
+
+	@Test
+	void callWithPermitsOfItsOwnIsNeitherAReaderNorAWriter() {
+		LockTemplate locks = start(Rig.with(PERMITS, "distributed-lock.locks.export.permits=2")).locks();
+		LockRequest export = LockRequest.named("export");
+		assertThat(List.of(export, export.permits(3), CATALOGUE.shared(), CATALOGUE.permits(3)))
+			.allMatch((request) -> locks.execute(request, Lease::isHeld));
 	}
 
 	static class LimitedReader {

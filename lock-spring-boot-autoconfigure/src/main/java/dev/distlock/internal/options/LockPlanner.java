@@ -95,17 +95,23 @@ public final class LockPlanner {
 	}
 
 	public LockPlan plan(LockRequest request) {
-		return plan(request, CallOverrides.of(request), false);
+		return plan(request, overridesOf(request), false);
 	}
 
 	/** The further overrides win over the request. */
 	public LockPlan plan(LockRequest request, Overrides further) {
-		return plan(request, further.over(CallOverrides.of(request)), false);
+		return plan(request, further.over(overridesOf(request)), false);
 	}
 
 	/** For a call that skips its work if the lock is busy. */
 	public LockPlan planToSkip(LockRequest request) {
-		return plan(request, CallOverrides.of(request), true);
+		return plan(request, overridesOf(request), true);
+	}
+
+	/** A request with permits calls itself shared, which does not make it a reader. */
+	private static Overrides overridesOf(LockRequest request) {
+		Overrides call = CallOverrides.of(request);
+		return (request.getPermits() != null) ? call.without(Option.SHARED) : call;
 	}
 
 	private LockPlan plan(LockRequest request, Overrides call, boolean skips) {
