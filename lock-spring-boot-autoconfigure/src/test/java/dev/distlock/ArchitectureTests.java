@@ -138,6 +138,9 @@ class ArchitectureTests {
 	void nothingWaitsOrTimesOutThroughAFutureItself() {
 		noClasses().that()
 			.doNotHaveSimpleName("Waits")
+			.and()
+			// Its waits are the application's own.
+			.doNotHaveSimpleName("PendingLease")
 			.should()
 			.callMethodWhere(DescribedPredicate.describe("it can run other tasks, or needs the JDK's timer",
 					(call) -> call.getTargetOwner().isAssignableTo(CompletableFuture.class)

@@ -4,6 +4,7 @@ import dev.distlock.DistributedLock;
 
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.stereotype.Service;
+import org.springframework.transaction.annotation.Transactional;
 
 @Service
 public class CommentService {
@@ -16,6 +17,7 @@ public class CommentService {
 
 	@DistributedLock(name = "comment", key = "#userId", waitTime = "0", minHoldTime = "10s",
 			minHoldOnlyOnSuccess = true)
+	@Transactional
 	public void post(long userId, String text) {
 		if (text.isBlank()) {
 			throw new IllegalArgumentException("The comment is empty");

@@ -115,9 +115,7 @@ class TemplateTests extends SpringTestCase {
 		}
 		transaction.executeWithoutResult((status) -> {
 			locks.execute(once, Lease::keys);
-			assertThatIllegalStateException().isThrownBy(() -> locks.execute(once, (again) -> {
-				throw invalid;
-			}));
+			assertThat(locks.tryExecute(once, Lease::keys)).isEmpty();
 		});
 		assertStaysLocked("form");
 	}

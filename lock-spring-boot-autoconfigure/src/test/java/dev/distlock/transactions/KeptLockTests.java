@@ -61,10 +61,11 @@ class KeptLockTests extends AccountTestCase {
 	void leaseThatIsClosedByItsWorkOrByAnotherThreadIsKeptToo() {
 		inTransaction(() -> {
 			this.locks.executeWithoutResult("early", Lease::close);
+			this.locks.acquireAsync("joined").join().close();
 			Lease lease = this.locks.acquire("elsewhere");
 			lease.closeAsync().join();
 			assertThat(lease.isHeld()).isFalse();
-			assertThat(this.redis.keys("*")).containsExactly("lock:early", "lock:elsewhere");
+			assertThat(this.redis.keys("*")).containsExactly("lock:early", "lock:elsewhere", "lock:joined");
 		});
 		assertThat(this.redis.keys("*")).isEmpty();
 	}

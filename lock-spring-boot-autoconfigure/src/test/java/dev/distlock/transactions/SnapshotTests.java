@@ -145,6 +145,14 @@ class SnapshotTests extends AccountTestCase {
 		afterAQuery(this::deposit);
 		this.transactions.setIsolationLevel(TransactionDefinition.ISOLATION_REPEATABLE_READ);
 		assertRefused(() -> afterAQuery(this::deposit));
+		assertRefused(() -> afterAQuery(() -> {
+			try {
+				this.app.locks().acquireAsync(Deposits.KEY).join();
+			}
+			finally {
+				this.app.awaitIdle();
+			}
+		}));
 		deposit();
 		assertThat(balance()).isEqualTo(2);
 	}

@@ -80,6 +80,21 @@ public final class Acquirer {
 		}
 	}
 
+	/**
+	 * Prepares this thread to work under a lease that was acquired asynchronously. If that
+	 * fails, the lease is given back.
+	 */
+	public void adopt(LockPlan plan, DefaultLease lease) {
+		try {
+			this.hooks.forEach((hook) -> hook.admit(plan));
+			refresh(lease);
+		}
+		catch (RuntimeException | Error ex) {
+			lease.giveBack();
+			throw ex;
+		}
+	}
+
 	public boolean isShuttingDown() {
 		return this.engine.isDraining();
 	}
@@ -129,7 +144,13 @@ public final class Acquirer {
 				fresh |= hook.guard(lease, acquisition.timeLeft(lease.options()));
 			}
 		}
-		if (fresh && lease.options().get(Option.FRESH_READS)) {
+		if (fresh) {
+			refresh(lease);
+		}
+	}
+
+	private void refresh(DefaultLease lease) {
+		if (lease.options().get(Option.FRESH_READS)) {
 			this.hooks.forEach((hook) -> hook.acquired(lease.options()));
 		}
 	}

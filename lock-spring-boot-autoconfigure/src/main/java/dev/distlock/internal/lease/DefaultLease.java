@@ -290,13 +290,13 @@ public final class DefaultLease implements Lease {
 		if (isInUse()) {
 			throw new LockBusyException(
 					"Lock " + Printable.of(key)
-							+ " is held by a lease or a future of this transaction that has not ended. End that first",
+							+ " is still held by an open lease or a pending future of this transaction, which asked again",
 					List.of(key));
 		}
 		if (!this.plan.optionsOf(key).terms().minHold().isZero() && hasEarnedMinimum(key)) {
 			throw new LockBusyException(
 					"Lock " + Printable.of(key)
-							+ " has been taken in this transaction already, and its minimum hold keeps everybody out",
+							+ " is busy for its minimum hold, even for the transaction that took it and asked again",
 					List.of(key));
 		}
 		return holdOn(key);
@@ -394,8 +394,9 @@ public final class DefaultLease implements Lease {
 	/** Releases a lease that its caller never saw. */
 	public void giveBack() {
 		markClosed();
-		markReleased(true);
-		Hold.giveBack(this.holds);
+		if (markReleased(true) != null) {
+			Hold.giveBack(this.holds);
+		}
 	}
 
 	/**

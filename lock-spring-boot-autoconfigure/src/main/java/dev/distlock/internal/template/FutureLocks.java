@@ -37,7 +37,10 @@ public final class FutureLocks {
 	}
 
 	CompletableFuture<Lease> acquire(LockPlan plan) {
-		CompletableFuture<Lease> result = new CompletableFuture<>();
+		CompletableFuture<Lease> result = new PendingLease((lease) -> {
+			this.acquirer.adopt(plan, lease);
+			this.scoped.lend(lease);
+		});
 		start(plan, lane(), result, result::completeExceptionally, (lease) -> {
 			if (!result.complete(lease)) {
 				lease.giveBack();
