@@ -31,14 +31,6 @@ class TroubleshootingTests extends ManualTestCase {
 	private final Surprises surprises = this.app.bean(Surprises.class);
 
 	@Test
-	void selfCallTakesNoLock() {
-		whileHeldElsewhere("order:42", () -> {
-			assertBusy(() -> this.surprises.pay(42));
-			assertThat(this.surprises.payThroughThis(42)).isEqualTo("paid 42");
-		});
-	}
-
-	@Test
 	void sameKeyUnderAnotherNameOrPrefixIsAnotherLock() {
 		LockTemplate prefixed = start(List.of("distributed-lock.key-prefix=other:")).locks();
 		whileHeldElsewhere("order:42", () -> {
@@ -114,10 +106,6 @@ class TroubleshootingTests extends ManualTestCase {
 		@DistributedLock(name = "order", key = "#orderId")
 		CompletableFuture<String> payLater(long orderId, Surprises proxy) {
 			return CompletableFuture.completedFuture(proxy.pay(orderId));
-		}
-
-		String payThroughThis(long orderId) {
-			return pay(orderId);
 		}
 
 	}

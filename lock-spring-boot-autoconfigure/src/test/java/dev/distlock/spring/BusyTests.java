@@ -123,7 +123,7 @@ class BusyTests extends SpringTestCase {
 
 		@SkipIfBusy("patient-job")
 		Optional<String> patient() {
-			return optional();
+			return Optional.of("ran");
 		}
 
 		@SkipIfBusy

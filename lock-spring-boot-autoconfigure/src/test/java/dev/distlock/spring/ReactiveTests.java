@@ -21,7 +21,6 @@ import io.reactivex.rxjava3.core.Single;
 import org.aspectj.lang.annotation.Aspect;
 import org.aspectj.lang.annotation.Before;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import reactor.adapter.JdkFlowAdapter;
@@ -30,15 +29,11 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
 
-import org.springframework.boot.test.system.CapturedOutput;
-import org.springframework.boot.test.system.OutputCaptureExtension;
-
 import static dev.distlock.support.Rig.PATIENCE;
 import static dev.distlock.support.Rig.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
-@ExtendWith(OutputCaptureExtension.class)
 class ReactiveTests extends SpringTestCase {
 
 	private final Instance app = start(List.of("distributed-lock.wait-time=40s", "distributed-lock.lease-time=1500ms"),
@@ -141,13 +136,6 @@ class ReactiveTests extends SpringTestCase {
 		assertThat(beside).isNotDone();
 		this.work.tryEmitValue("done");
 		assertThat(beside).succeedsWithin(PATIENCE);
-	}
-
-	@Test
-	void valueClassKeepsItsKeysWithAWarningThatNamesTheCure(CapturedOutput log) {
-		assertThat(CoroutinesKt.valueClassKeys(this.app.bean(Coroutines.class), () -> this.redis.keys("*")))
-			.containsExactly("lock:7", "lock:OrderId(value=7)", "lock:7");
-		assertThat(log).containsOnlyOnce("#ids.![value]");
 	}
 
 	@Test

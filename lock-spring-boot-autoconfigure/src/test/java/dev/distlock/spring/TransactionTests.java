@@ -214,13 +214,17 @@ class TransactionTests extends SpringTestCase {
 		@DistributedLock(name = "account", waitTime = "40s")
 		@Transactional
 		void increment(Runnable beforeCommit) {
-			this.jdbc.update("UPDATE account SET balance = ? WHERE id = 1", balance() + 1);
-			beforeCommit.run();
+			addOne(beforeCommit);
 		}
 
 		@Transactional(propagation = Propagation.REQUIRES_NEW)
 		void incrementApart(Runnable beforeCommit) {
-			increment(beforeCommit);
+			addOne(beforeCommit);
+		}
+
+		private void addOne(Runnable beforeCommit) {
+			this.jdbc.update("UPDATE account SET balance = ? WHERE id = 1", balance() + 1);
+			beforeCommit.run();
 		}
 
 		@DistributedLock(name = "outside")
