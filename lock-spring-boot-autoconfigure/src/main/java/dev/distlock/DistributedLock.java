@@ -36,12 +36,16 @@ public @interface DistributedLock {
 	 * {@code #order.id} or {@code #root.methodName}. Its result is plain text and is
 	 * never evaluated. A collection or an array locks each of its elements, up to 1,000.
 	 * In place of an expression, <code>${a.property}</code> gives that property's text.
+	 * <p>
+	 * A value whose equals may have another text is refused, such as a {@code BigDecimal}
+	 * with decimal places, a date with a time zone or an unsorted map.
 	 * @return the expression
 	 */
 	String key() default "";
 
 	/**
-	 * Literal text: the namespace of the key. Alone, it is the key.
+	 * The namespace of the key. Alone, it is the key. It is plain text, in which
+	 * <code>${a.property}</code> gives that property's text. An expression is refused.
 	 * @return the name
 	 */
 	String name() default "";

@@ -8,12 +8,16 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.Date;
+import java.util.EnumSet;
 import java.util.HexFormat;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntFunction;
@@ -25,17 +29,16 @@ import dev.distlock.LockRequest;
 import dev.distlock.LockTemplate;
 import dev.distlock.support.RedisTestBase;
 import dev.distlock.test.InMemoryLocks;
+import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 
+import org.springframework.beans.BeanUtils;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.test.context.SpringBootTest;
-import org.springframework.boot.test.system.CapturedOutput;
-import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Import;
 import org.springframework.test.annotation.DirtiesContext;
@@ -44,17 +47,24 @@ import org.springframework.util.Assert;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
-/** Equal values give one key, or the user is told. */
+/** Equal values give one key, or are refused. */
 @SpringBootTest(classes = KeyTests.Application.class, webEnvironment = SpringBootTest.WebEnvironment.NONE)
 @DirtiesContext
-@ExtendWith(OutputCaptureExtension.class)
 class KeyTests extends RedisTestBase {
+
+	private static final InMemoryLocks CONFIGURED = new InMemoryLocks("job.name=nightly", "odd=#{1 + 1} nightly",
+			"blank=", "distributed-lock.locks.nightly.min-hold-time=1m");
 
 	@Autowired
 	Keys keys;
 
 	@Autowired
 	ApplicationContext context;
+
+	@AfterAll
+	static void close() {
+		CONFIGURED.close();
+	}
 
 	@ParameterizedTest(name = "{index}")
 	@MethodSource
@@ -71,7 +81,7 @@ class KeyTests extends RedisTestBase {
 
 	static Stream<Object> valueThatPrintsAnIdentityHashIsRefused() {
 		return Stream.of(new Box(new byte[1]), new Box(new Box(List.of(Optional.of(new Object())))),
-				Map.of("a", new Object()), new Decorated());
+				new TreeMap<>(Map.of("a", new Object())), new Decorated());
 	}
 
 	@Test
@@ -80,19 +90,23 @@ class KeyTests extends RedisTestBase {
 			.withMessageContaining("identity hash");
 		assertThatIllegalArgumentException().isThrownBy(() -> this.keys.hashed(new Box(List.of(TimeUnit.DAYS))))
 			.withMessageContaining("identity hash");
+		for (Object holder : List.of(Set.of(TimeUnit.DAYS), new Period(1, TimeUnit.DAYS))) {
+			assertThatIllegalArgumentException().isThrownBy(() -> this.keys.hashed(holder))
+				.withMessageContaining("identity hash");
+		}
+		assertThat(this.keys.hashed(new Entity(5, TimeUnit.DAYS))).containsExactly("5");
 		assertThat(this.keys.hashed("a")).containsExactly("97");
 	}
 
 	@Test
-	void textThatMerelyLooksOddIsAGoodKey(CapturedOutput log) {
+	void textThatMerelyLooksOddIsAGoodKey() {
 		for (String odd : List.of("[B@70aece70", "null", "7.00", "{a=1}", "a,b")) {
 			assertThat(this.keys.whole(odd)).containsExactly(odd);
 			assertThat(this.keys.chosen(true, odd)).containsExactly("vip:" + odd);
 			assertThat(this.keys.formatted(new Box(odd))).containsExactly("a:Box[content=" + odd + "]");
 		}
-		assertThat(this.keys.whole(new Encoded(new byte[] { 1 }, BigDecimal.TEN))).containsExactly("01");
+		assertThat(this.keys.whole(new Encoded(new byte[] { 1 }, new BigDecimal("7.0")))).containsExactly("01");
 		assertThat(this.keys.defaulted(null)).containsExactly("a:none", "b:null");
-		assertThat(log).doesNotContain("@DistributedLock");
 	}
 
 	@Test
@@ -106,27 +120,55 @@ class KeyTests extends RedisTestBase {
 
 	@ParameterizedTest(name = "{1} {index}")
 	@MethodSource
-	void valueWhoseEqualsLockApartKeepsItsKeyWithOneWarning(Object value, String cure, CapturedOutput log) {
-		try (InMemoryLocks fresh = new InMemoryLocks()) {
-			Keys keys = fresh.proxy(new Keys(fresh.template()));
-			assertThat(List.of(keys.whole(value), keys.whole(value))).containsOnly(List.of(value.toString()));
-			assertThat(log).containsOnlyOnce(cure).contains("Keys.whole");
-		}
+	void valueWhoseEqualsLockApartIsRefused(Object value, String cure) {
+		List<Runnable> calls = List.of(() -> this.keys.whole(value), () -> this.keys.chosen(true, value),
+				() -> this.keys.chosen(false, value), () -> this.keys.formatted(value), () -> this.keys.printed(value));
+		assertThat(calls).allSatisfy((call) -> assertThatIllegalArgumentException().isThrownBy(call::run)
+			.withMessageContainingAll("Keys.", cure));
 	}
 
-	static Stream<Arguments> valueWhoseEqualsLockApartKeepsItsKeyWithOneWarning() {
+	static Stream<Arguments> valueWhoseEqualsLockApartIsRefused() {
 		return Stream.of(Arguments.of(new BigDecimal("7.00"), "stripTrailingZeros"),
+				Arguments.of(new BigDecimal("1E+2"), "stripTrailingZeros"),
 				Arguments.of(new Box(new BigDecimal("7.0")), "stripTrailingZeros"),
 				Arguments.of(Map.of("a", 1), "a sorted one"), Arguments.of(new Box(Set.of(1, 2)), "a sorted one"),
+				Arguments.of(new Box(Set.of(new Period(1, TimeUnit.DAYS))), "a sorted one"),
 				Arguments.of(Date.from(Instant.EPOCH), "Instant"),
-				Arguments.of(Instant.EPOCH.atOffset(ZoneOffset.UTC), "Instant"));
+				Arguments.of(Instant.EPOCH.atOffset(ZoneOffset.UTC), "Instant"),
+				Arguments.of(new Box(new Entity(5, TimeUnit.DAYS)), "no toString()"));
 	}
 
 	@Test
-	void collectionInANestedJoinKeepsItsKeyWithAWarning(CapturedOutput log) {
-		assertThat(this.keys.chosen(true, List.of(1, 2))).containsExactly("vip:1,2");
-		assertThat(this.keys.listed(new LinkedHashSet<>(List.of("b", "a")))).containsExactly("b,a");
-		assertThat(log).contains("is a collection", "is a Set");
+	void valueWithOneTextKeepsIt() {
+		for (Object value : List.of(new BigDecimal("100"), Instant.EPOCH, new TreeMap<>(Map.of("a", 1)),
+				new Box(new TreeSet<>(Set.of(1, 2))), new Box(EnumSet.of(TimeUnit.DAYS)))) {
+			assertThat(this.keys.whole(value)).containsExactly(value.toString());
+			assertThat(this.keys.chosen(true, value)).containsExactly("vip:" + value);
+		}
+		assertThat(this.keys.summed(new BigDecimal("99.50"), new BigDecimal("0.5"))).containsExactly("100");
+		assertThat(this.keys.room(new KeyMistakes.Slot("a", Date.from(Instant.EPOCH)))).containsExactly("a:0");
+	}
+
+	@Test
+	void collectionInANestedJoinIsRefused() {
+		assertThatIllegalArgumentException().isThrownBy(() -> this.keys.chosen(true, List.of(1)))
+			.withMessageContaining("is a collection");
+		assertThatIllegalArgumentException().isThrownBy(() -> this.keys.listed(new LinkedHashSet<>(List.of("b", "a"))))
+			.withMessageContaining("a sorted one");
+		assertThat(this.keys.listed(new TreeSet<>(List.of("b", "a")))).containsExactly("a,b");
+	}
+
+	@ParameterizedTest
+	@MethodSource
+	void mistakeThatTheDeclarationShowsIsRefusedBeforeAnyCall(Class<?> type) {
+		assertThatIllegalArgumentException().isThrownBy(() -> CONFIGURED.proxy(BeanUtils.instantiateClass(type)))
+			.withMessageContainingAll(type.getSimpleName() + ".run",
+					type.getAnnotation(KeyMistakes.Says.class).value());
+	}
+
+	static Stream<Class<?>> mistakeThatTheDeclarationShowsIsRefusedBeforeAnyCall() {
+		return Stream.of(KeyMistakes.class.getDeclaredClasses())
+			.filter((type) -> type.isAnnotationPresent(KeyMistakes.Says.class));
 	}
 
 	@Test
@@ -170,22 +212,66 @@ class KeyTests extends RedisTestBase {
 	}
 
 	@Test
-	void placeholderAsTheKeyIsThePropertysText() {
-		try (InMemoryLocks fresh = new InMemoryLocks("job.name=#{1 + 1} nightly")) {
-			assertThat(fresh.proxy(new Configured()).run(fresh::heldKeys)).containsExactly("#{1 + 1} nightly");
-		}
+	void placeholderIsThePropertysTextAndOtherTextStays() {
+		Configured bean = CONFIGURED.proxy(new Configured());
+		assertThat(bean.key(CONFIGURED::heldKeys)).containsExactly("#{1 + 1} nightly");
+		assertThat(bean.odd(CONFIGURED::heldKeys)).containsExactly("#{1 + 1} nightly:{7}");
+		assertThat(bean.plain(CONFIGURED::heldKeys)).containsExactly("Orders#pay #1:nightly");
+		assertThat(bean.name(CONFIGURED::heldKeys)).containsExactly("nightly");
+		assertThat(CONFIGURED.heldKeys()).as("the minimum hold of locks.nightly").containsExactly("nightly");
 	}
 
-	@Test
-	void placeholderOrExpressionInLiteralTextKeepsItsKeyWithAWarning(CapturedOutput log) {
-		try (InMemoryLocks fresh = new InMemoryLocks("job.name=nightly")) {
-			Literal literal = fresh.proxy(new Literal());
-			assertThat(literal.property(fresh::heldKeys)).containsExactly("${job.name}");
-			assertThat(literal.template(fresh::heldKeys)).containsExactly("sync-#{#tenant}");
-			assertThat(literal.quoted(fresh::heldKeys)).containsExactly("${job.name}:1");
-			assertThat(log).containsSubsequence("Literal.property", "as the key instead", "Literal.template",
-					"Put the expression in key", "Literal.quoted", "@environment");
+	/** Its hash takes in that of an enum. */
+	static final class Period {
+
+		private final long length;
+
+		private final TimeUnit unit;
+
+		Period(long length, TimeUnit unit) {
+			this.length = length;
+			this.unit = unit;
 		}
+
+		@Override
+		public boolean equals(Object other) {
+			return other instanceof Period that && this.length == that.length && this.unit == that.unit;
+		}
+
+		@Override
+		public int hashCode() {
+			return Objects.hash(this.length, this.unit);
+		}
+
+		@Override
+		public String toString() {
+			return this.length + " " + this.unit;
+		}
+
+	}
+
+	/** Its hash leaves its enum out, and it has no text of its own. */
+	static final class Entity {
+
+		final int id;
+
+		final TimeUnit unit;
+
+		Entity(int id, TimeUnit unit) {
+			this.id = id;
+			this.unit = unit;
+		}
+
+		@Override
+		public boolean equals(Object other) {
+			return other instanceof Entity that && this.id == that.id;
+		}
+
+		@Override
+		public int hashCode() {
+			return this.id;
+		}
+
 	}
 
 	record Box(Object content) {
@@ -249,27 +335,23 @@ class KeyTests extends RedisTestBase {
 
 	static class Configured {
 
-		@DistributedLock(key = "${job.name}")
-		Set<String> run(Supplier<Set<String>> work) {
+		@DistributedLock(key = "${odd}")
+		Set<String> key(Supplier<Set<String>> work) {
 			return work.get();
 		}
-
-	}
-
-	static class Literal {
 
 		@DistributedLock(name = "${job.name}")
-		Set<String> property(Supplier<Set<String>> work) {
+		Set<String> name(Supplier<Set<String>> work) {
 			return work.get();
 		}
 
-		@DistributedLock(name = "sync-#{#tenant}")
-		Set<String> template(Supplier<Set<String>> work) {
+		@DistributedLock(name = "${odd}${suffix:}", key = "'{' + 7 + '}'")
+		Set<String> odd(Supplier<Set<String>> work) {
 			return work.get();
 		}
 
-		@DistributedLock(key = "'${job.name}:' + 1")
-		Set<String> quoted(Supplier<Set<String>> work) {
+		@DistributedLock(name = "Orders#pay #1", key = "@environment.resolvePlaceholders('${job.name}')")
+		Set<String> plain(Supplier<Set<String>> work) {
 			return work.get();
 		}
 
@@ -330,6 +412,16 @@ class KeyTests extends RedisTestBase {
 
 		@DistributedLock(key = "T(String).join(',', #ids)")
 		List<String> listed(Set<String> ids) {
+			return held();
+		}
+
+		@DistributedLock(key = "(#net + #tax).stripTrailingZeros().toPlainString()")
+		List<String> summed(BigDecimal net, BigDecimal tax) {
+			return held();
+		}
+
+		@DistributedLock(key = "#slot.room + ':' + #slot.start.time")
+		List<String> room(KeyMistakes.Slot slot) {
 			return held();
 		}
 

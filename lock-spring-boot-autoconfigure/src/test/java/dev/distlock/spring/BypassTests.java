@@ -5,13 +5,21 @@ import java.lang.annotation.RetentionPolicy;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 
 import dev.distlock.DistributedLock;
+import dev.distlock.Lease;
+import dev.distlock.LockBusyException;
+import dev.distlock.manual.ReferralService;
 import dev.distlock.support.Instance;
 import jakarta.annotation.PostConstruct;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.mockito.Mockito;
 
+import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.beans.factory.BeanNameAware;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.annotation.Autowired;
@@ -23,7 +31,10 @@ import org.springframework.context.ApplicationListener;
 import org.springframework.context.SmartLifecycle;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.Lazy;
+import org.springframework.context.annotation.Scope;
 import org.springframework.context.event.ContextRefreshedEvent;
 import org.springframework.context.event.EventListener;
 import org.springframework.scheduling.annotation.EnableScheduling;
@@ -33,7 +44,7 @@ import static dev.distlock.support.Rig.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatException;
 
-/** Each way around the proxy is locked, refused or warned of. */
+/** Each way around the proxy is locked or refused. */
 @ExtendWith(OutputCaptureExtension.class)
 class BypassTests extends SpringTestCase {
 
@@ -67,34 +78,93 @@ class BypassTests extends SpringTestCase {
 		assertThat(log).doesNotContain("@DistributedLock");
 	}
 
-	@Test
-	void otherCallbacksAreWarnedOf(CapturedOutput log) {
-		startWith((context) -> context.register(Wired.class));
-		assertThat(log).contains("Wired.close: Spring calls it at shutdown", "Wired.inject: Spring calls it without",
-				"Wired.setBeanName: Spring calls it without");
+	@ParameterizedTest
+	@ValueSource(classes = { Closed.class, ShutDown.class, Injected.class, Named.class })
+	void callbackThatSpringRunsOnTheBareBeanIsRefused(Class<?> bean) {
+		assertThatException().isThrownBy(() -> startWith((context) -> context.register(bean)))
+			.withStackTraceContaining("without the proxy")
+			.withStackTraceContaining("Use LockTemplate");
 	}
 
 	@Test
-	void beanThatNoPostProcessorSawIsWarnedOf(CapturedOutput log) {
-		startWith((context) -> {
-			context.getBeanFactory().registerSingleton("instance", new Task());
-			context.register(Early.class);
-		});
-		assertThat(log).contains("Task.run: its bean has no proxy", "Early.run: its bean has no proxy");
+	void methodThatOnlyResemblesACallbackIsLocked() {
+		Instance app = startWith((context) -> context.register(Resembling.class));
+		app.context().getBean("notDestroyed", Closed.class).close();
+		app.context().getBean("prototype", Closed.class).close();
+		app.bean(ClosedInstead.class).shutdown();
+		app.bean(Business.class).setPrice(1);
+		assertThat(this.ran).hasSize(4).containsOnly("locked");
 	}
 
 	@Test
-	void selfCallIsWarnedOfUnlessItMayUseTheProxyOrHoldsTheLock(CapturedOutput log) {
-		start(SelfCalling.class);
-		assertThat(log).contains("the call from direct in", "the call from inLambda in", "the call from byReference in")
-			.doesNotContain("from throughProxy", "from holding");
+	void beanWithNoProxyIsRefusedUnlessItIsAMock() {
+		assertThatException()
+			.isThrownBy(() -> startWith((context) -> context.getBeanFactory().registerSingleton("task", new Task())))
+			.withMessageContainingAll("Task.run", "registered as an instance", "@Bean");
+		assertThatException().isThrownBy(() -> start(Early.class))
+			.withMessageContainingAll("Early.run", "before proxies");
+		assertThatException().isThrownBy(() -> start(OwnProxy.class))
+			.withMessageContainingAll("Hidden.run", "on the interface");
+		Task mock = Mockito.mock(Task.class);
+		assertThat(startWith((context) -> context.getBeanFactory().registerSingleton("task", mock)).bean(Task.class))
+			.isSameAs(mock);
 	}
 
 	@Test
-	void annotationOnAClassIsRefusedAndOnAFieldWarnedOf(CapturedOutput log) {
+	void selfCallStopsTheStartAndSelfInjectionIsLocked() {
+		assertThatException().isThrownBy(() -> start(SelfCalling.class))
+			.withStackTraceContaining("Task.run: the call from BypassTests.SelfCalling.direct")
+			.withStackTraceContaining("@Lazy");
+		assertThatException().isThrownBy(() -> start(UnderAnotherKey.class))
+			.withMessageContainingAll("UnderAnotherKey.credit", "UnderAnotherKey.referral", "same key");
+		ReferralService cured = start(List.of("distributed-lock.wait-time=0"), ReferralService.class)
+			.bean(ReferralService.class);
+		try (Lease ignored = rival().acquire("account:7")) {
+			assertThatException().isThrownBy(() -> cured.reward(7)).isInstanceOf(LockBusyException.class);
+			cured.reward(8);
+		}
+	}
+
+	@Test
+	void selfCallWhileTheBeanIsCreatedIsRefusedBeforeItRuns() {
+		assertThatException().isThrownBy(() -> startWith((context) -> context.register(Eager.class)))
+			.withStackTraceContaining("the call from BypassTests.Eager.init");
+		assertThat(this.ran).isEmpty();
+	}
+
+	@Test
+	void methodThatALibrarysDefaultMethodCallsIsRefused() {
+		assertThatException().isThrownBy(() -> start(LockedStop.class))
+			.withStackTraceContaining("LockedStop.stop: the call from SmartLifecycle.")
+			.withStackTraceContaining("Override the caller");
+	}
+
+	@Test
+	void finalMethodsSelfCallIsRefusedUnderJdkProxies() {
+		assertThatException().isThrownBy(() -> start(List.of("spring.aop.proxy-target-class=false"), Sealed.class))
+			.withMessageContaining("the call from BypassTests.Sealed.get");
+	}
+
+	@Test
+	void beanMethodThatAnotherCallsIsLocked() {
+		startWith((context) -> context.register(Factory.class));
+		assertThat(this.ran).containsExactly("locked");
+	}
+
+	@Test
+	void beanWhoseClassShowsOnlyLaterIsRefusedWhenItIsCreated() {
+		Instance app = start(Late.class);
+		for (String name : List.of("lazy", "prototype")) {
+			assertThatException().isThrownBy(() -> app.context().getBean(name))
+				.withStackTraceContaining("UnderAnotherKey.referral");
+		}
+	}
+
+	@Test
+	void annotationOnAClassOrAFieldIsRefused() {
 		assertThatException().isThrownBy(() -> start(OnClass.class)).withStackTraceContaining("on each method");
-		start(OnField.class);
-		assertThat(log).contains("OnField locks nothing");
+		assertThatException().isThrownBy(() -> start(OnField.class))
+			.withStackTraceContaining("OnField would lock nothing");
 	}
 
 	@Test
@@ -105,8 +175,8 @@ class BypassTests extends SpringTestCase {
 		assertThat(log).containsOnlyOnce("locks.catalogue.permits makes");
 	}
 
-	private void startWith(Consumer<AnnotationConfigApplicationContext> beans) {
-		this.rig.own(new Instance(this.redis.settings(), (context) -> {
+	private Instance startWith(Consumer<AnnotationConfigApplicationContext> beans) {
+		return this.rig.own(new Instance(this.redis.settings(), (context) -> {
 			context.registerBean(Witness.class, () -> () -> this.ran.add(isLocked("key") ? "locked" : "unlocked"));
 			beans.accept(context);
 		}));
@@ -224,6 +294,13 @@ class BypassTests extends SpringTestCase {
 			this.witness.sees();
 		}
 
+		/** The inherited one would call start on the bare bean. */
+		@Locked
+		@Override
+		public void restart() {
+			start();
+		}
+
 		@Override
 		public void stop() {
 		}
@@ -235,21 +312,123 @@ class BypassTests extends SpringTestCase {
 
 	}
 
-	static class Wired implements AutoCloseable, BeanNameAware {
+	static class LockedStop extends Callbacks {
+
+		@Locked
+		@Override
+		public void stop() {
+		}
+
+	}
+
+	static class Closed extends Task implements AutoCloseable {
+
+		@Locked
+		@Override
+		public void close() {
+			this.witness.sees();
+		}
+
+	}
+
+	static class Stoppable extends Task {
+
+		@Locked
+		public void shutdown() {
+			this.witness.sees();
+		}
+
+	}
+
+	static class ShutDown {
+
+		@Bean
+		Stoppable stoppable() {
+			return new Stoppable();
+		}
+
+	}
+
+	static class Injected {
 
 		@Locked
 		@Autowired
 		void inject(Witness witness) {
 		}
 
+	}
+
+	static class Named implements BeanNameAware {
+
 		@Locked
 		@Override
 		public void setBeanName(String name) {
 		}
 
+	}
+
+	static class ClosedInstead extends Stoppable {
+
+		public void close() {
+		}
+
+	}
+
+	interface Business extends BeanNameAware {
+
+		void setPrice(int price);
+
+	}
+
+	static class Priced extends Task implements Business {
+
 		@Locked
 		@Override
-		public void close() {
+		public void setPrice(int price) {
+			this.witness.sees();
+		}
+
+		@Override
+		public void setBeanName(String name) {
+		}
+
+	}
+
+	@Import(Priced.class)
+	static class Resembling {
+
+		@Bean(destroyMethod = "")
+		Closed notDestroyed() {
+			return new Closed();
+		}
+
+		@Bean
+		@Scope("prototype")
+		Closed prototype() {
+			return new Closed();
+		}
+
+		@Bean
+		ClosedInstead closedInstead() {
+			return new ClosedInstead();
+		}
+
+	}
+
+	static class Hidden implements Runnable {
+
+		@Locked
+		@Override
+		public void run() {
+		}
+
+	}
+
+	static class OwnProxy {
+
+		@Bean
+		Object hidden() {
+			return new ProxyFactory(new Hidden()).getProxy();
 		}
 
 	}
@@ -266,35 +445,78 @@ class BypassTests extends SpringTestCase {
 
 	}
 
-	static class SelfCalling {
-
-		@Lazy
-		@Autowired
-		SelfCalling self;
-
-		@Locked
-		void run() {
-		}
+	static class SelfCalling extends Task {
 
 		void direct() {
 			run();
 		}
 
-		Runnable inLambda() {
-			return () -> run();
+	}
+
+	static class UnderAnotherKey {
+
+		@DistributedLock(key = "#id")
+		void referral(long id, long referrer) {
+			credit(referrer);
 		}
 
-		Runnable byReference() {
-			return this::run;
+		@DistributedLock(key = "#id")
+		void credit(long id) {
 		}
 
-		void throughProxy() {
-			this.self.run();
-		}
+	}
 
-		@Locked
-		void holding() {
+	static class Eager extends Task {
+
+		@PostConstruct
+		final void init() {
 			run();
+		}
+
+	}
+
+	static class Sealed extends Hidden implements Supplier<String> {
+
+		@Override
+		public final String get() {
+			run();
+			return "";
+		}
+
+	}
+
+	@Configuration
+	static class Factory {
+
+		@Autowired
+		Witness witness;
+
+		@Bean
+		Integer length() {
+			return product().length();
+		}
+
+		@Bean
+		@Locked
+		String product() {
+			this.witness.sees();
+			return "";
+		}
+
+	}
+
+	static class Late {
+
+		@Bean
+		@Lazy
+		Object lazy() {
+			return new UnderAnotherKey();
+		}
+
+		@Bean
+		@Scope("prototype")
+		Object prototype() {
+			return new UnderAnotherKey();
 		}
 
 	}

@@ -18,7 +18,7 @@ open class Coroutines {
 	open fun plain(id: OrderId, held: () -> Set<String>) = held()
 
 	@DistributedLock(key = "#ids")
-	open fun listed(ids: List<OrderId>, held: () -> Set<String>) = held()
+	open fun listed(ids: List<Any>, held: () -> Set<String>) = held()
 
 	@DistributedLock(key = "#ids.![value]")
 	open fun cured(ids: List<OrderId>, held: () -> Set<String>) = held()
@@ -41,6 +41,13 @@ open class Coroutines {
 
 }
 
+open class ListsValues {
+
+	@DistributedLock(key = "#ids")
+	open fun run(ids: List<OrderId>) = ids.size
+
+}
+
 fun viaSuspend(bean: Coroutines, work: Mono<String>): Mono<String> = mono { bean.await("key", work) }
 
 fun viaFlow(bean: Coroutines, work: Mono<String>): Mono<String> = bean.flow("key", work).asFlux().single()
@@ -50,7 +57,9 @@ fun whileBusy(bean: Coroutines): Mono<String> = mono {
 	bean.replaced("key")
 }
 
+fun undeclaredValueClass(bean: Coroutines, held: () -> Set<String>) = bean.listed(listOf(OrderId(7)), held)
+
 fun valueClassKeys(bean: Coroutines, held: () -> Set<String>): List<String> {
 	val id = OrderId(7)
-	return listOf(bean.plain(id, held), bean.listed(listOf(id), held), bean.cured(listOf(id), held)).flatten()
+	return listOf(bean.plain(id, held), bean.cured(listOf(id), held)).flatten()
 }

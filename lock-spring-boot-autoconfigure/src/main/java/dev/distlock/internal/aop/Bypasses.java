@@ -1,17 +1,18 @@
 package dev.distlock.internal.aop;
 
 import java.lang.reflect.Method;
+import java.util.Arrays;
 import java.util.List;
+import java.util.stream.Stream;
 
-import dev.distlock.internal.support.Warnings;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.beans.factory.Aware;
+import org.springframework.beans.factory.DisposableBean;
+import org.springframework.beans.factory.InitializingBean;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.beans.factory.annotation.Value;
-import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.support.AbstractBeanDefinition;
-import org.springframework.beans.factory.support.RootBeanDefinition;
 import org.springframework.context.event.EventListener;
 import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.scheduling.annotation.Scheduled;
@@ -22,58 +23,77 @@ import org.springframework.util.StringUtils;
 /** The ways in which Spring itself calls a method without its bean's proxy. */
 final class Bypasses {
 
-	static final String LIFECYCLE = "Spring calls a lifecycle method without the proxy. Use LockTemplate in it, or do the work on ApplicationReadyEvent";
+	private static final String LIFECYCLE = "Spring calls a lifecycle method without the proxy. Use LockTemplate in it, or do the work on ApplicationReadyEvent";
 
 	private static final List<String> INJECTION = List.of(Autowired.class.getName(), Value.class.getName(),
 			"jakarta.inject.Inject", "jakarta.annotation.Resource", "jakarta.persistence.PersistenceContext",
 			"jakarta.persistence.PersistenceUnit");
 
-	private final Warnings warnings = new Warnings();
+	private static final String CREATION = "Spring calls it without the proxy while it creates the bean, and so with no lock. Use LockTemplate in it, or do the work on ApplicationReadyEvent";
 
-	private final ConfigurableListableBeanFactory beans;
-
-	Bypasses(ConfigurableListableBeanFactory beans) {
-		this.beans = beans;
+	private Bypasses() {
 	}
 
-	/**
-	 * Returns the reason to refuse an init method. Other callbacks are only warned of:
-	 * the application may call them too, and those calls are locked.
-	 */
-	@Nullable String ofCallback(Method method, Object bean, String name) {
-		AbstractBeanDefinition definition = this.beans.containsBeanDefinition(name)
-				? (AbstractBeanDefinition) this.beans.getMergedBeanDefinition(name) : new RootBeanDefinition();
-		if (method.getParameterCount() == 0
-				&& ObjectUtils.containsElement(definition.getInitMethodNames(), method.getName())) {
+	/** Whether Spring calls the method on every bean of this class. */
+	static boolean isCallback(Method method, Class<?> owner) {
+		return ofClass(method, owner) != null;
+	}
+
+	/** Returns the reason to refuse a method that the class makes a callback; or null. */
+	static @Nullable String ofClass(Method method, Class<?> owner) {
+		MergedAnnotations annotations = MergedAnnotations.from(method);
+		String name = (method.getParameterCount() == 0) ? method.getName() : "";
+		if (annotations.isPresent("jakarta.annotation.PostConstruct")
+				|| annotations.isPresent("jakarta.annotation.PreDestroy")
+				|| (name.equals("afterPropertiesSet") && InitializingBean.class.isAssignableFrom(owner))
+				|| (name.equals("destroy") && DisposableBean.class.isAssignableFrom(owner))) {
 			return LIFECYCLE;
 		}
-		if (isCalledAtShutdown(method, bean, definition)) {
-			warn(method,
-					"Spring calls it at shutdown without the proxy, and so with no lock. Use LockTemplate in it, or do the work on ContextClosedEvent");
-		}
-		else if (isCalledAtCreation(method, bean, definition)) {
-			warn(method,
-					"Spring calls it without the proxy while it creates the bean, and so with no lock. Do the work on ApplicationReadyEvent");
-		}
-		return null;
+		return (INJECTION.stream().anyMatch(annotations::isPresent) || isAwareCallback(method, owner)) ? CREATION
+				: null;
 	}
 
-	private static boolean isCalledAtShutdown(Method method, Object bean, AbstractBeanDefinition definition) {
+	/** A business interface may extend an Aware one, and have setters of its own. */
+	private static boolean isAwareCallback(Method method, Class<?> owner) {
+		return Aware.class.isAssignableFrom(owner) && ClassUtils.getAllInterfacesForClassAsSet(owner)
+			.stream()
+			.flatMap((type) -> Stream.of(type.getMethods()))
+			.anyMatch((declared) -> declared.getDeclaringClass().getName().endsWith("Aware")
+					&& declared.getName().equals(method.getName())
+					&& Arrays.equals(declared.getParameterTypes(), method.getParameterTypes()));
+	}
+
+	/** As {@link #ofClass}, for a method that the bean's definition makes a callback. */
+	static @Nullable String ofDefinition(Method method, Object bean, AbstractBeanDefinition definition) {
+		String name = method.getName();
+		if (method.getParameterCount() == 0 && ObjectUtils.containsElement(definition.getInitMethodNames(), name)) {
+			return LIFECYCLE;
+		}
+		if (name.startsWith("set") && method.getParameterCount() == 1
+				&& definition.getPropertyValues().contains(StringUtils.uncapitalizeAsProperty(name.substring(3)))) {
+			return CREATION;
+		}
+		boolean destroys = !definition.isPrototype() && destroyMethods(bean, definition).contains(name)
+				&& (method.getParameterCount() == 0 || (!ClassUtils.hasMethod(bean.getClass(), name)
+						&& Arrays.equals(method.getParameterTypes(), new Class<?>[] { boolean.class })));
+		return destroys
+				? "Spring calls it at shutdown without the proxy, and so with no lock. Use LockTemplate in it, or declare the bean with @Bean(destroyMethod = \"\") and call it on ContextClosedEvent"
+				: null;
+	}
+
+	/** Follows Spring's own rules for inferring one. */
+	private static List<String> destroyMethods(Object bean, AbstractBeanDefinition definition) {
 		String[] named = definition.getDestroyMethodNames();
-		boolean inferred = ObjectUtils.containsElement(named, AbstractBeanDefinition.INFER_METHOD);
-		boolean closes = method.getName().equals("close")
-				&& (inferred || (named == null && bean instanceof AutoCloseable));
-		return !definition.isPrototype() && (ObjectUtils.containsElement(named, method.getName())
-				|| (method.getParameterCount() == 0 && (closes || (inferred && method.getName().equals("shutdown")))));
-	}
-
-	private static boolean isCalledAtCreation(Method method, Object bean, AbstractBeanDefinition definition) {
-		return INJECTION.stream().anyMatch(MergedAnnotations.from(method)::isPresent)
-				|| (method.getName().startsWith("set") && definition.getPropertyValues()
-					.contains(StringUtils.uncapitalizeAsProperty(method.getName().substring(3))))
-				|| ClassUtils.getAllInterfacesAsSet(bean)
-					.stream()
-					.anyMatch((type) -> Aware.class.isAssignableFrom(type) && ClassUtils.hasMethod(type, method));
+		if (named != null && !ObjectUtils.containsElement(named, AbstractBeanDefinition.INFER_METHOD)) {
+			return List.of(named);
+		}
+		if (bean instanceof DisposableBean || (named == null && !(bean instanceof AutoCloseable))) {
+			return List.of();
+		}
+		return Stream.of("close", "shutdown")
+			.filter((name) -> ClassUtils.hasMethod(bean.getClass(), name))
+			.limit(1)
+			.toList();
 	}
 
 	/**
@@ -88,10 +108,6 @@ final class Bypasses {
 		return registered
 				? "its bean is part of a circular reference, so Spring would call it without the proxy. Mark one injection of the circle with @Lazy"
 				: null;
-	}
-
-	void warn(Method method, String problem) {
-		this.warnings.once("@DistributedLock on " + ClassUtils.getQualifiedMethodName(method) + ": " + problem);
 	}
 
 }

@@ -1,23 +1,30 @@
 package dev.distlock.internal.aop;
 
 import java.lang.reflect.Method;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Objects;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 import dev.distlock.DistributedLock;
 import dev.distlock.LockBusyException;
 import dev.distlock.OnBusy;
+import dev.distlock.OnUnavailable;
 import dev.distlock.internal.options.CallOverrides;
 import dev.distlock.internal.options.KeySet;
 import dev.distlock.internal.options.LockOptions;
 import dev.distlock.internal.options.LockPlan;
 import dev.distlock.internal.options.LockPlanner;
+import dev.distlock.internal.options.Option;
 import dev.distlock.internal.options.Overrides;
 import dev.distlock.internal.support.Misconfiguration;
-import dev.distlock.internal.support.Printable;
-import dev.distlock.internal.support.Warnings;
 import org.jspecify.annotations.Nullable;
 
-import org.springframework.beans.factory.config.ConfigurableBeanFactory;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.expression.ExpressionException;
 import org.springframework.util.Assert;
 import org.springframework.util.ClassUtils;
@@ -27,7 +34,7 @@ final class DeclaredLock {
 
 	private final String where;
 
-	private final Warnings warnings = new Warnings();
+	private final int argumentCount;
 
 	private final LockPlanner planner;
 
@@ -46,14 +53,15 @@ final class DeclaredLock {
 
 	/** The method's own transaction may set some of the options. */
 	DeclaredLock(Declaration declaration, Method method, Class<?> owner, ReturnStyle style, Overrides transaction,
-			ConfigurableBeanFactory beans) {
+			ConfigurableListableBeanFactory beans) {
 		DistributedLock lock = declaration.lock();
 		this.where = where(lock, method);
+		this.argumentCount = Parameters.countOf(method);
 		this.planner = beans.getBean(LockPlanner.class);
 		try {
 			Parameters parameters = new Parameters(declaration.source(), method);
-			this.name = lock.name().isBlank() ? null : lock.name().strip();
-			this.key = lock.key().isBlank() ? null : new KeyExpression(lock.key(), parameters, beans, this::warn);
+			this.name = Placeholders.name(lock.name(), parameters, beans);
+			this.key = lock.key().isBlank() ? null : new KeyExpression(lock.key(), parameters, beans);
 			Assert.isTrue(this.name != null || this.key != null, "set key, name or both");
 			this.condition = lock.condition().isBlank() ? null
 					: new LockExpression(lock.condition(), parameters, beans);
@@ -70,11 +78,13 @@ final class DeclaredLock {
 			if (style.isDeferred()) {
 				this.options.refuseGuard();
 			}
+			if (skips || this.fallbacks.handle(LockBusyException.class)) {
+				RetriedMethods.check(this.options, method, owner, beans);
+			}
 		}
 		catch (IllegalArgumentException | ExpressionException ex) {
 			throw new Misconfiguration(this.where + ": " + ex.getMessage(), ex);
 		}
-		warnOfLiteralName(lock.name().strip());
 	}
 
 	static String where(DistributedLock lock, Method method) {
@@ -82,18 +92,43 @@ final class DeclaredLock {
 				+ ClassUtils.getQualifiedMethodName(method);
 	}
 
-	private void warnOfLiteralName(String name) {
-		if (name.contains("${")) {
-			warn("name is literal text, so " + Printable.of(name) + " is not replaced. Write it as the key instead");
+	/**
+	 * Whether a caller's locks provably hold each key of this one, and as strictly.
+	 * @param arguments what the caller passes, as {@link KeyTerms} of its own arguments
+	 */
+	boolean isCoveredBy(List<DeclaredLock> held, List<@Nullable String> arguments) {
+		List<@Nullable String> heldKeys = new ArrayList<>();
+		for (DeclaredLock lock : held) {
+			List<@Nullable String> own = new ArrayList<>();
+			IntStream.range(0, lock.argumentCount).forEach((position) -> own.add(KeyTerms.argument(position)));
+			String condition = (lock.condition != null) ? lock.condition.term(own) : null;
+			boolean taken = lock.condition == null || (condition != null && this.condition != null
+					&& condition.equals(this.condition.term(arguments)));
+			if (taken && Objects.equals(lock.name, this.name) && isAsStrict(lock.options, this.options)) {
+				heldKeys.addAll(lock.keyTerms(own));
+			}
 		}
-		else if (name.contains("#{") || name.startsWith("#")) {
-			warn("name is literal text, so " + Printable.of(name)
-					+ " is not evaluated, and all calls share it. Put the expression in key, such as key = \"#tenant\"");
-		}
+		return keyTerms(arguments).stream().allMatch((term) -> term != null && heldKeys.contains(term));
 	}
 
-	private void warn(String problem) {
-		this.warnings.once(this.where + ": " + problem);
+	private List<@Nullable String> keyTerms(List<@Nullable String> arguments) {
+		return (this.key != null) ? this.key.terms(arguments) : Collections.singletonList("");
+	}
+
+	/** The wait and lease times do not count: the lock is held already, and renewed. */
+	private static boolean isAsStrict(LockOptions held, LockOptions needed) {
+		Duration minHold = needed.terms().minHold();
+		Duration heldAtMost = held.terms().maxHold();
+		Duration neededAtMost = needed.terms().maxHold();
+		return held.terms().mode().covers(needed.terms().mode())
+				&& Stream.of(Option.FENCED, Option.GUARD_COMMIT, Option.FRESH_READS)
+					.allMatch((option) -> held.get(option) || !needed.get(option))
+				&& (held.get(Option.ON_UNAVAILABLE) == OnUnavailable.THROW
+						|| needed.get(Option.ON_UNAVAILABLE) == OnUnavailable.PROCEED)
+				&& held.terms().minHold().compareTo(minHold) >= 0
+				&& (minHold.isZero() || !held.get(Option.MIN_HOLD_ONLY_ON_SUCCESS)
+						|| needed.get(Option.MIN_HOLD_ONLY_ON_SUCCESS))
+				&& (heldAtMost == null || (neededAtMost != null && heldAtMost.compareTo(neededAtMost) >= 0));
 	}
 
 	/** Returns null if the condition says that this call needs no lock. */

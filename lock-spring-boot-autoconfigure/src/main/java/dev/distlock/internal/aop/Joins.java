@@ -8,7 +8,6 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.SortedSet;
 
 import org.jspecify.annotations.Nullable;
 
@@ -21,11 +20,11 @@ import org.springframework.expression.MethodResolver;
 import org.springframework.expression.TypedValue;
 import org.springframework.expression.spel.ExpressionState;
 import org.springframework.expression.spel.SpelNode;
-import org.springframework.expression.spel.ast.InlineList;
 import org.springframework.expression.spel.ast.OpPlus;
 import org.springframework.expression.spel.ast.SpelNodeImpl;
 import org.springframework.expression.spel.support.ReflectiveMethodResolver;
 import org.springframework.expression.spel.support.StandardEvaluationContext;
+import org.springframework.expression.spel.support.StandardTypeConverter;
 import org.springframework.util.Assert;
 import org.springframework.util.ObjectUtils;
 
@@ -35,57 +34,38 @@ import org.springframework.util.ObjectUtils;
  */
 final class Joins implements MethodResolver {
 
-	private static final String PART = "a part of the key";
-
 	private static final int MAX_ELEMENTS = 1000;
 
 	private final MethodResolver methods = new ReflectiveMethodResolver();
 
-	private final KeyValues values;
-
-	private Joins(KeyValues values) {
-		this.values = values;
+	private Joins() {
 	}
 
-	static void watch(SpelNode expression, StandardEvaluationContext context, KeyValues values) {
-		Joins joins = new Joins(values);
-		context.setMethodResolvers(new ArrayList<>(List.of(joins)));
-		joins.watch(expression, false);
+	static void watch(SpelNode expression, StandardEvaluationContext context) {
+		context.setMethodResolvers(new ArrayList<>(List.of(new Joins())));
+		context.setTypeConverter(new Numbers());
+		watchOperands(expression);
 	}
 
 	/**
 	 * SpEL has no hook for an operand, so each gets a node around it. Evaluating it a
 	 * second time would repeat its calls, and those of a branch that was not taken.
 	 */
-	private void watch(SpelNode node, boolean nested) {
-		boolean inside = nested || !(node instanceof OpPlus || node instanceof InlineList);
+	private static void watchOperands(SpelNode node) {
 		for (int i = 0; i < node.getChildCount(); i++) {
-			watch(node.getChild(i), inside);
+			watchOperands(node.getChild(i));
 		}
 		if (node instanceof OpPlus) {
 			SpelNodeImpl[] operands = (SpelNodeImpl[]) new DirectFieldAccessor(node).getPropertyValue("children");
-			Arrays.setAll(Objects.requireNonNull(operands), (i) -> new Operand(operands[i], nested));
+			Arrays.setAll(Objects.requireNonNull(operands), (i) -> new Operand(operands[i]));
 		}
 	}
 
-	/**
-	 * @param nested whether to only warn of an odd part that gives the same text
-	 * everywhere. Released instances accept one there, and so exclude each other on it.
-	 */
-	private void checkOperand(@Nullable Object operand, boolean nested) {
+	private static void checkOperand(@Nullable Object operand) {
 		Object value = (operand instanceof Optional<?> optional) ? optional.orElse(null) : operand;
-		List<?> elements = elementsOf(value);
-		Assert.isTrue(value != null && elements.stream().allMatch(Objects::nonNull), PART + " is null");
-		if (value instanceof Collection || ObjectUtils.isArray(value)) {
-			String problem = PART + " is a collection. Make it the whole key, and put the prefix in name";
-			Assert.isTrue(elements.size() <= (nested ? MAX_ELEMENTS : 1)
-					&& elements.stream().noneMatch((element) -> element == value), problem);
-			this.values.warn(problem);
-		}
-		else if (!nested) {
-			KeyValues.checkHasText(PART, value);
-		}
-		elements.forEach((element) -> this.values.check(PART, element, element.toString()));
+		Assert.isTrue(value != null, KeyValues.PART + " is null");
+		Assert.isTrue(!(value instanceof Collection || ObjectUtils.isArray(value)), KeyValues.JOINED_COLLECTION);
+		KeyValues.check(KeyValues.PART, value, value.toString());
 	}
 
 	private static List<?> elementsOf(@Nullable Object value) {
@@ -114,50 +94,59 @@ final class Joins implements MethodResolver {
 				parts.forEach((part) -> checkArgument(part, text.toString()));
 			}
 			else if (hashes) {
-				checkHashed(parts.isEmpty() ? receiver : parts, 0);
+				Hashes.check(parts.isEmpty() ? receiver : parts);
 			}
 			return result;
 		};
 	}
 
-	/** Follows the hashes whose make-up is known: those of lists and of records. */
-	private static void checkHashed(@Nullable Object value, int depth) {
-		if (value == null || depth > 3) {
-			return;
-		}
-		if (value.hashCode() == System.identityHashCode(value)) {
-			throw KeyValues.identityHash(PART, value);
-		}
-		if (value instanceof List || (value instanceof Record && Parts.hasGeneratedHash(value))) {
-			Parts.inside(value, true).forEach((part) -> checkHashed(part, depth + 1));
-		}
-	}
-
 	/** A method need not print each argument, or may print a default for it. */
-	private void checkArgument(@Nullable Object argument, String text) {
-		Assert.isTrue(!(text.contains("null") && elementsOf(argument).stream().anyMatch(Objects::isNull)),
-				PART + " is null");
-		if (argument != null) {
-			this.values.check(PART, argument, text);
+	private static void checkArgument(@Nullable Object argument, String text) {
+		List<?> elements = elementsOf(argument);
+		Assert.isTrue(!(text.contains("null") && elements.stream().anyMatch(Objects::isNull)),
+				KeyValues.PART + " is null");
+		if (argument instanceof Set<?> set) {
+			// String.join prints the elements in the set's order, but not the set's own
+			// text.
+			KeyValues.checkOrder(KeyValues.PART, set);
 		}
-		if (argument instanceof Set<?> set && !(set instanceof SortedSet) && set.size() > 1) {
-			this.values.warn(PART + " is a Set, whose text depends on its order. Use a sorted one");
+		if (ObjectUtils.isArray(argument)) {
+			KeyValues.checkIfShown(KeyValues.PART, argument, text);
 		}
+		if (argument instanceof Record && text.contains(argument.toString())) {
+			KeyValues.check(KeyValues.PART, argument, text);
+		}
+		elements.stream()
+			.filter(Objects::nonNull)
+			.forEach((part) -> KeyValues.checkIfShown(KeyValues.PART, part, text));
 	}
 
-	private final class Operand extends SpelNodeImpl {
+	/** Sees a number only as it becomes text, since {@code +} may also add it up. */
+	private static final class Numbers extends StandardTypeConverter {
 
-		private final boolean nested;
+		@Override
+		public @Nullable Object convertValue(@Nullable Object value, @Nullable TypeDescriptor source,
+				TypeDescriptor target) {
+			if (value instanceof Number && target.getType() == String.class) {
+				checkOperand(value);
+			}
+			return super.convertValue(value, source, target);
+		}
 
-		Operand(SpelNodeImpl operand, boolean nested) {
+	}
+
+	private static final class Operand extends SpelNodeImpl {
+
+		Operand(SpelNodeImpl operand) {
 			super(operand.getStartPosition(), operand.getEndPosition(), operand);
-			this.nested = nested;
 		}
 
 		@Override
 		public TypedValue getValueInternal(ExpressionState state) {
 			TypedValue value = this.children[0].getValueInternal(state);
-			checkOperand(value.getValue(), this.nested);
+			if (!(value.getValue() instanceof Number)) {
+				checkOperand(value.getValue());
+			}
 			return value;
 		}
 

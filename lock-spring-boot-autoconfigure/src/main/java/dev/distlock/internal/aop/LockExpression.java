@@ -1,6 +1,9 @@
 package dev.distlock.internal.aop;
 
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 
 import org.jspecify.annotations.Nullable;
@@ -14,11 +17,13 @@ import org.springframework.expression.spel.ast.BeanReference;
 import org.springframework.expression.spel.ast.CompoundExpression;
 import org.springframework.expression.spel.ast.FunctionReference;
 import org.springframework.expression.spel.ast.Indexer;
+import org.springframework.expression.spel.ast.InlineList;
 import org.springframework.expression.spel.ast.InlineMap;
 import org.springframework.expression.spel.ast.MethodReference;
 import org.springframework.expression.spel.ast.Projection;
 import org.springframework.expression.spel.ast.PropertyOrFieldReference;
 import org.springframework.expression.spel.ast.Selection;
+import org.springframework.expression.spel.ast.StringLiteral;
 import org.springframework.expression.spel.ast.VariableReference;
 import org.springframework.expression.spel.standard.SpelExpression;
 import org.springframework.expression.spel.standard.SpelExpressionParser;
@@ -53,7 +58,7 @@ final class LockExpression {
 		this.parameters = parameters;
 		this.beans = beans;
 		this.prototype.setBeanResolver(new BeanFactoryResolver(beans));
-		this.prototype.setTypeLocator(new StandardTypeLocator(parameters.loader));
+		this.prototype.setTypeLocator(new StandardTypeLocator(parameters.method.getDeclaringClass().getClassLoader()));
 		SpelNode whole = this.expression.getAST();
 		check(whole, true);
 		this.argument = (whole instanceof VariableReference) ? parameters.positionOf(whole.toStringAST()) : null;
@@ -69,10 +74,27 @@ final class LockExpression {
 		return this.expression.getValue(context);
 	}
 
-	/** Has the values checked that it turns into text. */
-	LockExpression checking(KeyValues values) {
-		Joins.watch(this.expression.getAST(), this.prototype, values);
+	/**
+	 * Checks the values that it turns into text: now by their types, and in each call.
+	 */
+	LockExpression asKey() {
+		KeyTypes.check(this.expression.getAST(), this.parameters);
+		Joins.watch(this.expression.getAST(), this.prototype);
 		return this;
+	}
+
+	@Nullable String term(List<@Nullable String> arguments) {
+		return KeyTerms.of(this.expression.getAST(), this.parameters, arguments);
+	}
+
+	/** Returns a term for each element of <code>{#from, #to}</code>, or else just one. */
+	List<@Nullable String> terms(List<@Nullable String> arguments) {
+		SpelNode whole = this.expression.getAST();
+		List<@Nullable String> terms = new ArrayList<>();
+		for (int i = 0; whole instanceof InlineList && i < whole.getChildCount(); i++) {
+			terms.add(KeyTerms.of(whole.getChild(i), this.parameters, arguments));
+		}
+		return terms.isEmpty() ? Collections.singletonList(term(arguments)) : terms;
 	}
 
 	/**
@@ -86,6 +108,8 @@ final class LockExpression {
 			throw new IllegalArgumentException("'" + node.toStringAST() + "' is not a variable; "
 					+ this.parameters.advice() + ", or for literal text use name instead of key");
 		}
+		Assert.isTrue(!(node instanceof StringLiteral && node.toStringAST().matches("(?s).*[$#]\\{.+}.*")),
+				"a placeholder inside quotes is literal text. Write @environment.getProperty('a.property') for a property, and join values with +");
 		if (node instanceof BeanReference) {
 			String bean = node.toStringAST().substring(1).replace("'", "");
 			Assert.isTrue(this.beans.containsBean(bean), () -> "there is no bean named '" + bean + "'");
@@ -113,10 +137,14 @@ final class LockExpression {
 			if (node instanceof CompoundExpression && i > 0) {
 				checkChildren(child, inner);
 			}
-			else if (!mapKey && !startsAtRoot(node)) {
+			else if (!mapKey && !startsAtRoot(node) && !(child instanceof StringLiteral && readsPlaceholders(node))) {
 				check(child, inner);
 			}
 		}
+	}
+
+	private static boolean readsPlaceholders(SpelNode node) {
+		return node instanceof MethodReference method && method.getName().matches("resolve.*Placeholders|replace");
 	}
 
 	private static boolean startsAtRoot(SpelNode node) {

@@ -49,11 +49,15 @@ public final class LockInterceptor implements MethodInterceptor {
 		if (operation == null) {
 			// Not computeIfAbsent: this may create beans, which may call locked methods.
 			Class<?> owner = ClassUtils.getUserClass(type);
-			operation = new LockOperation(virtual ? AopUtils.getMostSpecificMethod(method, owner) : method, owner,
-					this.beans, this.mode);
+			operation = parse(virtual ? AopUtils.getMostSpecificMethod(method, owner) : method, owner);
 			this.operations.put(key, operation);
 		}
 		return operation;
+	}
+
+	/** Does not cache, since an overridden method must not take its override's place. */
+	LockOperation parse(Method method, Class<?> owner) {
+		return new LockOperation(method, owner, this.beans, this.mode);
 	}
 
 	/** Returns the proxy around a woven singleton, if other advice has given it one. */

@@ -48,6 +48,10 @@ final class LockOperation {
 			.toList();
 	}
 
+	List<DeclaredLock> locks() {
+		return this.locks;
+	}
+
 	/** NullAway cannot see that the work's type argument is nullable. */
 	@SuppressWarnings("NullAway")
 	@Nullable Object run(Invocation call) throws Throwable {

@@ -13,8 +13,6 @@ import org.aspectj.lang.JoinPoint;
 import org.aspectj.lang.reflect.MethodSignature;
 import org.jspecify.annotations.Nullable;
 
-import org.springframework.beans.factory.DisposableBean;
-import org.springframework.beans.factory.InitializingBean;
 import org.springframework.core.KotlinDetector;
 import org.springframework.core.annotation.MergedAnnotation;
 import org.springframework.core.annotation.MergedAnnotations;
@@ -44,7 +42,7 @@ final class Obstacles {
 				&& !method.getDeclaringClass().getPackageName().equals(owner.getPackageName())) {
 			return "a proxy cannot reach a package-private method of another package. Make it public";
 		}
-		return isLifecycleCallback(method, owner) ? Bypasses.LIFECYCLE : null;
+		return Bypasses.ofClass(method, owner);
 	}
 
 	private static @Nullable String forWeaver(Method method) {
@@ -58,15 +56,6 @@ final class Obstacles {
 		}
 		return isWoven(method) ? null : "advice-mode is aspectj, but the method is not woven. Start the JVM with "
 				+ "-javaagent:aspectjweaver.jar, or put lock-spring-boot-autoconfigure on ajc's aspect path";
-	}
-
-	private static boolean isLifecycleCallback(Method method, Class<?> owner) {
-		MergedAnnotations annotations = MergedAnnotations.from(method);
-		String name = (method.getParameterCount() == 0) ? method.getName() : "";
-		return annotations.isPresent("jakarta.annotation.PostConstruct")
-				|| annotations.isPresent("jakarta.annotation.PreDestroy")
-				|| (name.equals("afterPropertiesSet") && InitializingBean.class.isAssignableFrom(owner))
-				|| (name.equals("destroy") && DisposableBean.class.isAssignableFrom(owner));
 	}
 
 	/** The weaver gives a class a constant for each join point that it has advised. */

@@ -16,7 +16,7 @@ final class Parameters {
 
 	private static final ParameterNameDiscoverer NAMES = new DefaultParameterNameDiscoverer();
 
-	final @Nullable ClassLoader loader;
+	final Method method;
 
 	private final Map<String, Integer> positions = new LinkedHashMap<>();
 
@@ -24,10 +24,10 @@ final class Parameters {
 
 	/** The names of the method that runs fill the gaps of the one that is annotated. */
 	Parameters(Method annotated, Method running) {
-		this.loader = running.getDeclaringClass().getClassLoader();
+		this.method = running;
 		int count = countOf(running);
-		for (Method method : List.of(annotated, running)) {
-			@Nullable String[] names = NAMES.getParameterNames(method);
+		for (Method source : List.of(annotated, running)) {
+			@Nullable String[] names = NAMES.getParameterNames(source);
 			for (int i = 0; names != null && i < Math.min(names.length, count); i++) {
 				this.positions.putIfAbsent("#" + names[i], i);
 			}

@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 import org.jspecify.annotations.Nullable;
@@ -40,9 +41,9 @@ final class Parts {
 
 	/**
 	 * Leaves out strings, numbers and the like, whose text is beyond doubt.
-	 * @param collections whether to look into them
+	 * @param into the values whose content to list too
 	 */
-	static List<Object> of(Object value, boolean collections) {
+	static List<Object> of(Object value, Predicate<Object> into) {
 		if (isPlain(value)) {
 			return List.of();
 		}
@@ -50,7 +51,7 @@ final class Parts {
 		Set<Object> seen = Collections.newSetFromMap(new IdentityHashMap<>());
 		seen.add(value);
 		for (int i = 0; i < parts.size(); i++) {
-			for (Object part : inside(parts.get(i), collections)) {
+			for (Object part : into.test(parts.get(i)) ? inside(parts.get(i)) : List.of()) {
 				if (parts.size() < MOST && !isPlain(part) && seen.add(part)) {
 					parts.add(part);
 				}
@@ -61,26 +62,36 @@ final class Parts {
 
 	/** Printing an entity that its owner leaves out could load it, or never end. */
 	static boolean isSafeToPrint(Object part) {
-		return !(part instanceof Map || part instanceof Set) || (isJdk(part.getClass()) && inside(part, true).stream()
+		return !isContainer(part) || (isJdk(part.getClass()) && inside(part).stream()
 			.allMatch((element) -> isPlain(element) || element instanceof Record
 					|| ClassUtils.isSimpleValueType(element.getClass())));
 	}
 
-	/** The compiler makes the methods that it writes for a record final. */
-	static boolean hasGeneratedHash(Object value) {
-		return Modifier.isFinal(ClassUtils.getMethod(value.getClass(), "hashCode").getModifiers());
+	/** Whether the value's text is known to show all that it holds. */
+	static boolean printsAll(Object value) {
+		return value instanceof Optional || value instanceof Map.Entry || value instanceof Collection
+				|| value instanceof Map || hasGeneratedText(value.getClass());
 	}
 
-	static List<?> inside(Object value, boolean collections) {
+	/** The compiler makes the methods that it writes for a record final. */
+	static boolean hasGeneratedText(Class<?> type) {
+		return type.isRecord()
+				&& Modifier.isFinal(ClassUtils.getMethod(type, "toString", new Class<?>[0]).getModifiers());
+	}
+
+	static boolean isContainer(Object value) {
+		return value instanceof Object[] || value instanceof Collection || value instanceof Map;
+	}
+
+	static List<?> inside(Object value) {
 		if (value instanceof Optional<?> optional) {
 			return optional.stream().toList();
 		}
 		if (value instanceof Map.Entry<?, ?> entry && isJdk(value.getClass())) {
 			return Arrays.asList(entry.getKey(), entry.getValue());
 		}
-		if (value instanceof Object[] || value instanceof Collection || value instanceof Map) {
-			return (collections && (value instanceof Object[] || isJdk(value.getClass()))) ? elements(value)
-					: List.of();
+		if (isContainer(value)) {
+			return (value instanceof Object[] || isJdk(value.getClass())) ? elements(value) : List.of();
 		}
 		return FIELDS.get(value.getClass()).stream().map((field) -> ReflectionUtils.getField(field, value)).toList();
 	}

@@ -6,15 +6,12 @@ import java.util.List;
 
 import dev.distlock.DistributedLock;
 import dev.distlock.internal.support.Misconfiguration;
-import dev.distlock.internal.support.Warnings;
 
 import org.springframework.core.annotation.AnnotationUtils;
 import org.springframework.util.ReflectionUtils;
 
 /** An annotation of the user's own can carry ours to places where it locks nothing. */
 final class Places {
-
-	private static final Warnings WARNINGS = new Warnings();
 
 	private Places() {
 	}
@@ -35,15 +32,14 @@ final class Places {
 			ReflectionUtils.doWithFields(type, others::add);
 		}
 		catch (IllegalStateException | LinkageError optionalLibraryIsAbsent) {
-			// A lazy bean may never be created, and a warning is no reason to stop the
-			// start.
+			// A lazy bean may never be created, so that is no reason to stop the start.
 		}
 		ReflectionUtils.doWithMethods(type, (method) -> others.addAll(List.of(method.getParameters())),
 				ReflectionUtils.USER_DECLARED_METHODS);
 		if (others.stream()
 			.anyMatch((element) -> element.getDeclaredAnnotations().length > 0 && Declaration.isOn(element))) {
-			WARNINGS.once("@DistributedLock on a constructor, field or parameter of " + type.getName()
-					+ " locks nothing. Put the annotation on a method");
+			throw new Misconfiguration("@DistributedLock on a constructor, field or parameter of " + type.getName()
+					+ " would lock nothing. Put the annotation on a method", null);
 		}
 	}
 

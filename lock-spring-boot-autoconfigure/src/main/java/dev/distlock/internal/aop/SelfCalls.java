@@ -1,134 +1,249 @@
 package dev.distlock.internal.aop;
 
-import java.io.IOException;
-import java.io.InputStream;
 import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.BiConsumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
-import dev.distlock.DistributedLock;
+import dev.distlock.internal.aop.Values.Frame;
+import dev.distlock.internal.aop.Values.Value;
 import org.jspecify.annotations.Nullable;
 
-import org.springframework.asm.ClassReader;
-import org.springframework.asm.ClassVisitor;
-import org.springframework.asm.Handle;
-import org.springframework.asm.MethodVisitor;
 import org.springframework.asm.Opcodes;
-import org.springframework.asm.SpringAsmInfo;
 import org.springframework.asm.Type;
-import org.springframework.core.io.ClassPathResource;
+import org.springframework.core.KotlinDetector;
 import org.springframework.util.ClassUtils;
 
 /**
- * Finds, in a bean's class files, calls of its own locked methods. A caller that has any
- * other reference of the bean's type may be using the proxy, and is not reported.
+ * Finds a bean's calls of its own locked methods. From each method that others can call,
+ * it follows {@code this} and the method's arguments through the bytecode: into helpers,
+ * lambdas and the objects that are created around {@code this}.
  */
-final class SelfCalls extends ClassVisitor {
+final class SelfCalls {
 
-	private final Class<?> type;
+	/** After so many different calls of a method, its arguments count as unknown. */
+	private static final int MAX_VISITS = 100;
 
-	private final String descriptor;
+	private final ClassFiles files;
 
-	/** By name and descriptor. */
-	private final Map<String, Method> locked = new HashMap<>();
+	private final Values values;
 
-	private final BiConsumer<String, Method> found;
+	private final Lifetimes lifetimes;
 
-	private SelfCalls(Class<?> type, Set<Method> methods, BiConsumer<String, Method> found) {
-		super(SpringAsmInfo.ASM_VERSION);
-		this.type = type;
-		this.descriptor = Type.getDescriptor(type);
-		this.found = found;
-		methods.forEach((method) -> this.locked.put(method.getName() + Type.getMethodDescriptor(method), method));
+	private final Set<SelfCall> found = new LinkedHashSet<>();
+
+	private final Set<MethodCode> reached = new HashSet<>();
+
+	/** Shared by the entries that hold no lock, as all would find the same. */
+	private final Map<MethodCode, Set<Visit>> unlockedVisits = new HashMap<>();
+
+	private SelfCalls(Class<?> type) {
+		this.files = new ClassFiles(type.getClassLoader());
+		this.values = new Values(this.files, type);
+		this.lifetimes = new Lifetimes(this.files);
 	}
 
-	/** Reports the caller's name, and the locked method. */
-	static void find(Class<?> owner, Set<Method> methods, BiConsumer<String, Method> found) {
-		for (Class<?> type = owner; !methods.isEmpty() && type != null
-				&& type != Object.class; type = type.getSuperclass()) {
-			try (InputStream file = new ClassPathResource(ClassUtils.getClassFileName(type), type).getInputStream()) {
-				new ClassReader(file).accept(new SelfCalls(type, methods, found), ClassReader.SKIP_DEBUG);
+	static List<SelfCall> in(Class<?> type) {
+		SelfCalls search = new SelfCalls(type);
+		Value bean = search.values.bean();
+		Set<String> fallbacks = Declaration.methodsOf(type)
+			.stream()
+			.flatMap((method) -> Declaration.on(method).stream())
+			.map((declaration) -> declaration.lock().fallback().strip())
+			.collect(Collectors.toSet());
+		List<MethodCode> methods = search.files.methodsOf(type)
+			.stream()
+			.filter((code) -> !code.is(Opcodes.ACC_STATIC | Opcodes.ACC_SYNTHETIC | Opcodes.ACC_ABSTRACT))
+			.toList();
+		List<MethodCode> helpers = new ArrayList<>();
+		for (MethodCode code : methods) {
+			Method method = code.reflected();
+			boolean onTarget = method == null || fallbacks.contains(code.name()) || Bypasses.isCallback(method, type);
+			if (onTarget || !code.is(Opcodes.ACC_PRIVATE)) {
+				search.new Entry(code, !onTarget && code.is(Opcodes.ACC_FINAL)).explore(bean);
 			}
-			catch (IOException generatedOrNative) {
-				// There is no file to read.
+			else {
+				helpers.add(code);
 			}
 		}
+		// A private method that the class never calls is there for reflection.
+		helpers.removeIf(search.reached::contains);
+		helpers.forEach((code) -> search.new Entry(code, false).explore(bean));
+		return List.copyOf(search.found);
 	}
 
-	@Override
-	public @Nullable MethodVisitor visitMethod(int access, String name, String parameters, @Nullable String signature,
-			String @Nullable [] exceptions) {
-		return ((access & (Opcodes.ACC_BRIDGE | Opcodes.ACC_STATIC)) != 0) ? null : new Body(name, parameters);
+	private static @Nullable Method ifLocked(MethodCode code) {
+		Method method = code.is(Opcodes.ACC_SYNTHETIC | Opcodes.ACC_STATIC) ? null : code.reflected();
+		return (method != null && Declaration.isOn(method)) ? method : null;
 	}
 
-	private final class Body extends MethodVisitor {
+	/**
+	 * One way in which a method is reached.
+	 *
+	 * @param held whether it runs under the entry's lock
+	 * @param returnCounts whether that lock is kept until the method's result has ended
+	 */
+	private record Visit(Frame frame, boolean held, boolean returnCounts) {
+	}
 
-		private final String name;
+	/** All that can run from one method of the bean. */
+	private final class Entry {
 
-		private final Set<Method> called = new LinkedHashSet<>();
+		private final MethodCode code;
 
-		private final List<DistributedLock> held;
+		private final @Nullable Method locked;
 
-		private boolean hasAnother;
+		private final boolean runsOnClassProxy;
 
-		Body(String name, String parameters) {
-			super(SpringAsmInfo.ASM_VERSION);
-			this.name = name.replaceFirst("^lambda\\$(.*)\\$\\d+$", "$1");
-			this.held = SelfCalls.this.locked.values()
-				.stream()
-				.filter((method) -> method.getName().equals(this.name))
-				.flatMap((method) -> locksOf(method).stream())
-				.toList();
-			sees(parameters.substring(0, parameters.indexOf(')')));
+		private final Map<MethodCode, Set<Visit>> visits;
+
+		private final Deque<Visit> open = new ArrayDeque<>();
+
+		Entry(MethodCode code, boolean runsOnClassProxy) {
+			this.code = code;
+			this.locked = ifLocked(code);
+			this.runsOnClassProxy = runsOnClassProxy;
+			this.visits = (this.locked == null && !runsOnClassProxy) ? SelfCalls.this.unlockedVisits : new HashMap<>();
 		}
 
-		@Override
-		public void visitFieldInsn(int opcode, String owner, String field, String type) {
-			sees(type);
-		}
-
-		@Override
-		public void visitTypeInsn(int opcode, String type) {
-			sees("L" + type + ";");
-		}
-
-		@Override
-		public void visitMethodInsn(int opcode, String owner, String method, String parameters, boolean isInterface) {
-			Method target = SelfCalls.this.locked.get(method + parameters);
-			if (target != null && owner.equals(Type.getInternalName(SelfCalls.this.type))) {
-				this.called.add(target);
+		void explore(Value bean) {
+			List<Value> arguments = new ArrayList<>(List.of(bean));
+			for (int i = 0; this.locked != null && i < this.locked.getParameterCount(); i++) {
+				arguments.add(Value.of(KeyTerms.argument(i)));
 			}
-			sees(parameters.substring(parameters.indexOf(')')));
+			schedule(new Visit(Frame.of(this.code, arguments), this.locked != null, this.locked != null
+					&& (isPending(this.locked) || KotlinDetector.isSuspendingFunction(this.locked))));
+			while (!this.open.isEmpty()) {
+				Visit visit = this.open.remove();
+				visit.frame.method().instructions().forEach((instruction) -> follow(instruction, visit));
+			}
 		}
 
-		@Override
-		public void visitInvokeDynamicInsn(String method, String parameters, Handle bootstrap, Object... arguments) {
-			for (Object argument : arguments) {
-				if (argument instanceof Handle reference && parameters.startsWith("(" + SelfCalls.this.descriptor)) {
-					visitMethodInsn(Opcodes.INVOKEVIRTUAL, reference.getOwner(), reference.getName(),
-							reference.getDesc(), false);
+		private void schedule(Visit visit) {
+			MethodCode method = visit.frame.method();
+			SelfCalls.this.reached.add(method);
+			Set<Visit> earlier = this.visits.computeIfAbsent(method, (first) -> new HashSet<>());
+			Visit bounded = (visit.held && earlier.size() < MAX_VISITS) ? visit
+					: new Visit(
+							new Frame(method, visit.frame.arguments().stream().map(Value::withoutExpressions).toList()),
+							visit.held, visit.returnCounts);
+			if (earlier.size() < 2 * MAX_VISITS && earlier.add(bounded)) {
+				this.open.add(bounded);
+			}
+		}
+
+		private void follow(Instruction instruction, Visit visit) {
+			if (instruction.opcode == Opcodes.NEW) {
+				followObject(instruction, visit);
+			}
+			else if (instruction.isCall() || instruction.opcode == Instruction.LAMBDA) {
+				List<Value> inputs = SelfCalls.this.values.inputsOf(instruction, visit.frame);
+				MethodCode callee = SelfCalls.this.values.calleeOf(instruction.member, inputs);
+				if (callee != null) {
+					followCall(instruction, callee, inputs, visit);
+				}
+				else if (instruction.isCall()) {
+					followFunctions(instruction, inputs);
 				}
 			}
 		}
 
-		/** A caller with the same annotation usually holds that lock already. */
-		@Override
-		public void visitEnd() {
-			this.called.stream()
-				.filter((method) -> !this.hasAnother && !this.held.containsAll(locksOf(method)))
-				.forEach((method) -> SelfCalls.this.found.accept(this.name, method));
+		private void followCall(Instruction call, MethodCode callee, List<Value> inputs, Visit visit) {
+			boolean lambda = call.opcode == Instruction.LAMBDA;
+			boolean held = lambda ? staysInside(call, visit) : visit.held;
+			boolean awaited = held && (lambda ? !call.member.descriptor().endsWith(")V")
+					: SelfCalls.this.lifetimes.isAwaited(visit.frame.method(), call, visit.returnCounts));
+			if (callee.is(Opcodes.ACC_SYNTHETIC) && callee.name().endsWith("$default")) {
+				// Kotlin passes null or zero for an omitted argument, and those are
+				// unknown
+				// here. So the others can go straight to the real method.
+				callee.instructions()
+					.stream()
+					.filter((real) -> real.hasReceiver() && callee.name().equals(real.member.name() + "$default"))
+					.forEach((real) -> enter(real.member, inputs.subList(0, real.inputs.size()), held, awaited));
+			}
+			else {
+				enter(call.member.virtual(), new Visit(Frame.of(callee, inputs), held, awaited));
+			}
 		}
 
-		private void sees(String types) {
-			this.hasAnother |= types.contains(SelfCalls.this.descriptor);
+		/** The bean may be passed as a function, as in {@code executor.execute(this)}. */
+		private void followFunctions(Instruction call, List<Value> inputs) {
+			Type[] parameters = Type.getArgumentTypes(call.member.descriptor());
+			for (int i = 0; i < parameters.length; i++) {
+				Value argument = inputs.get(inputs.size() - parameters.length + i);
+				Class<?> type = argument.isBean() ? SelfCalls.this.files.load(parameters[i].getInternalName())
+						: Object.class;
+				if (type.isAnnotationPresent(FunctionalInterface.class)) {
+					Stream.of(type.getMethods())
+						.filter((method) -> Modifier.isAbstract(method.getModifiers()))
+						.map((method) -> new Instruction.Member(Type.getInternalName(type), method.getName(),
+								Type.getMethodDescriptor(method), true))
+						.forEach((function) -> enter(function, List.of(argument), false, false));
+				}
+			}
 		}
 
-		private static List<DistributedLock> locksOf(Method method) {
-			return Declaration.on(method).stream().map(Declaration::lock).toList();
+		/** Others may call any method of an object that holds the bean. */
+		private void followObject(Instruction creation, Visit visit) {
+			Value object = SelfCalls.this.values.madeBy(creation, visit.frame, 0);
+			Class<?> type = object.type();
+			if (type == null || isOwnCopy(type, visit.frame.method())) {
+				return;
+			}
+			boolean held = staysInside(creation, visit);
+			for (MethodCode method : SelfCalls.this.files.methodsOf(type)) {
+				if (!method.is(Opcodes.ACC_STATIC | Opcodes.ACC_PRIVATE) && !method.isConstructor()) {
+					schedule(new Visit(Frame.of(method, List.of(object)), held, held));
+				}
+			}
+		}
+
+		private boolean staysInside(Instruction value, Visit visit) {
+			return visit.held && SelfCalls.this.lifetimes.staysInside(visit.frame.method(), value, visit.returnCounts);
+		}
+
+		private void enter(Instruction.Member call, List<Value> inputs, boolean held, boolean awaited) {
+			MethodCode callee = SelfCalls.this.values.calleeOf(call, inputs);
+			if (callee != null) {
+				enter(call.virtual(), new Visit(Frame.of(callee, inputs), held, awaited));
+			}
+		}
+
+		private void enter(boolean virtual, Visit visit) {
+			List<Value> inputs = visit.frame.arguments();
+			Method callee = inputs.get(0).isBean() ? ifLocked(visit.frame.method()) : null;
+			if (callee != null) {
+				boolean held = visit.held && (visit.returnCounts || !isPending(callee));
+				String caller = ClassUtils.getShortName(this.code.owner())
+						+ (this.code.isConstructor() ? "'s constructor" : "." + this.code.name());
+				boolean inherited = this.code.owner() != inputs.get(0).type() && !this.code.isConstructor()
+						&& !this.code.is(Opcodes.ACC_FINAL | Opcodes.ACC_PRIVATE);
+				SelfCalls.this.found.add(new SelfCall(caller, inherited, held ? this.locked : null, callee,
+						inputs.stream().skip(1).map(Value::expression).toList(), this.runsOnClassProxy && virtual));
+			}
+			// Without a lock, the first locked call is all there is to report.
+			if (callee == null || visit.held) {
+				schedule(visit);
+			}
+		}
+
+		private static boolean isPending(Method method) {
+			return PendingTypes.include(method.getReturnType());
+		}
+
+		/** A suspend lambda copies itself in order to run. */
+		private static boolean isOwnCopy(Class<?> type, MethodCode creator) {
+			return creator.owner() == type && creator.name().equals("create") && KotlinDetector.isKotlinType(type);
 		}
 
 	}

@@ -4,34 +4,49 @@ import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 
-import dev.distlock.internal.support.Misconfiguration;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.aop.framework.Advised;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aop.support.AopUtils;
-import org.springframework.aop.target.SingletonTargetSource;
+import org.springframework.aop.target.EmptyTargetSource;
 import org.springframework.beans.factory.DisposableBean;
-import org.springframework.beans.factory.FactoryBean;
 import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.config.SmartInstantiationAwareBeanPostProcessor;
+import org.springframework.beans.factory.support.AbstractBeanDefinition;
+import org.springframework.beans.factory.support.RootBeanDefinition;
 import org.springframework.core.PriorityOrdered;
 import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
 
-/** Stops the start if any annotated method is wrong, or would run without its lock. */
+/**
+ * Stops the start if any annotated method is wrong, or would run without its lock. A bean
+ * that Spring creates later is refused then.
+ */
 public final class StartupCheck implements SmartInstantiationAwareBeanPostProcessor, PriorityOrdered,
 		SmartInitializingSingleton, DisposableBean {
 
-	private final Map<Class<?>, Set<Method>> lockedMethods = new ConcurrentHashMap<>();
+	/** The bean of Spring's test framework that is there if a test replaces beans. */
+	private static final String TEST_OVERRIDES = "org.springframework.test.context.bean.override.internalBeanOverrideRegistry";
 
-	/** Not those registered as instances, such as a test's mocks. */
-	private final Map<String, Class<?>> created = new ConcurrentHashMap<>();
+	private static final String TOO_EARLY = "its bean has no proxy. Usually it was created before proxies were set up, as or for a post-processor. Keep the method in an ordinary bean, and inject that with @Lazy or an ObjectProvider";
+
+	private static final String INSTANCE = "its bean was registered as an instance, so it has no proxy. Declare it with @Bean or registerBean";
+
+	private static final String HIDDEN = "its bean is a JDK proxy of your own, which hides the annotation. Put the annotation on the interface's method";
+
+	private final Map<Class<?>, LockedClass> classes = new ConcurrentHashMap<>();
+
+	private final Set<Shape> checked = ConcurrentHashMap.newKeySet();
+
+	/** Checked at the end of the start, since the checks need other beans. */
+	private final Set<Shape> waiting = ConcurrentHashMap.newKeySet();
 
 	private final ConfigurableListableBeanFactory beans;
 
@@ -39,24 +54,24 @@ public final class StartupCheck implements SmartInstantiationAwareBeanPostProces
 
 	private final AdviceMode mode;
 
-	private final Bypasses bypasses;
-
 	private final Runnable stopServing;
+
+	private volatile boolean started;
 
 	public StartupCheck(ConfigurableListableBeanFactory beans, LockInterceptor interceptor) {
 		this.beans = beans;
 		this.interceptor = interceptor;
 		this.mode = interceptor.mode;
-		this.bypasses = new Bypasses(beans);
 		this.stopServing = LockAspect.serve(interceptor, this.mode);
 	}
 
 	/** Before any of the bean's methods can run. */
 	@Override
 	public boolean postProcessAfterInstantiation(Object bean, String name) {
-		Set<Method> methods = lockedMethodsOf(bean.getClass());
+		LockedClass locked = classOf(bean.getClass());
 		if (this.mode == AdviceMode.PROXY) {
-			methods.forEach((method) -> refuse(method, this.bypasses.ofCallback(method, bean, name)));
+			locked.refuse((method) -> Bypasses.ofDefinition(method, bean, this.beans.containsBeanDefinition(name)
+					? (AbstractBeanDefinition) this.beans.getMergedBeanDefinition(name) : new RootBeanDefinition()));
 		}
 		return true;
 	}
@@ -64,20 +79,32 @@ public final class StartupCheck implements SmartInstantiationAwareBeanPostProces
 	@Override
 	public Object getEarlyBeanReference(Object bean, String name) {
 		if (this.mode == AdviceMode.PROXY) {
-			lockedMethodsOf(AopUtils.getTargetClass(bean))
-				.forEach((method) -> refuse(method, Bypasses.inCircle(method)));
+			classOf(AopUtils.getTargetClass(bean)).refuse(Bypasses::inCircle);
 		}
 		return bean;
 	}
 
-	@Override
-	public Object postProcessAfterInitialization(Object bean, String name) {
-		// A repository or a client has its methods only on its interfaces.
-		Class<?> type = Proxy.isProxyClass(bean.getClass()) ? bean.getClass() : AopUtils.getTargetClass(bean);
-		if (!lockedMethodsOf(type).isEmpty() && !(bean instanceof FactoryBean)) {
-			this.created.put(name, type);
-		}
-		return bean;
+	/** Returns a post-processor that has no order, and so sees each bean's proxy. */
+	public BeanPostProcessor afterProxying() {
+		return new SmartInstantiationAwareBeanPostProcessor() {
+
+			@Override
+			public Object getEarlyBeanReference(Object bean, String name) {
+				return postProcessAfterInitialization(bean, name);
+			}
+
+			@Override
+			public Object postProcessAfterInitialization(Object bean, String name) {
+				if (StartupCheck.this.started) {
+					check(Shape.of(bean));
+				}
+				else {
+					StartupCheck.this.waiting.add(Shape.of(bean));
+				}
+				return bean;
+			}
+
+		};
 	}
 
 	@Override
@@ -85,41 +112,70 @@ public final class StartupCheck implements SmartInstantiationAwareBeanPostProces
 		// Lazy and scoped beans too, as far as their definitions tell.
 		for (String name : this.beans.getBeanDefinitionNames()) {
 			if (!this.beans.containsSingleton(name)) {
-				checkOperations(declaredType(name));
+				classOf(declaredType(name)).checkLocks(this.interceptor);
 			}
 		}
-		this.created.forEach((name, type) -> {
-			checkOperations(type);
-			Object singleton = this.beans.getSingleton(name);
-			if (this.mode == AdviceMode.PROXY && singleton != null && !(singleton instanceof FactoryBean)) {
-				lockedMethodsOf(type).forEach((method) -> checkProxy(singleton, method, type));
+		this.waiting.forEach(this::check);
+		// The checks have created what they need, and perhaps further beans to check.
+		this.started = true;
+		this.waiting.forEach(this::check);
+		this.waiting.clear();
+		for (String name : this.beans.getSingletonNames()) {
+			Object bean = this.beans.getSingleton(name);
+			if (bean != null) {
+				checkSingleton(bean, name);
 			}
-		});
-		if (this.mode == AdviceMode.PROXY) {
-			Stream.of(this.beans.getSingletonNames())
-				.filter((name) -> !this.created.containsKey(name))
-				.forEach(this::warnIfUnseen);
 		}
 	}
 
-	/** Not refused, since a test's mock is such a bean too. */
-	private void warnIfUnseen(String name) {
-		Object bean = this.beans.getSingleton(name);
-		if (bean != null && !isAdvised(bean)
-				&& !(bean instanceof Advised proxy && !(proxy.getTargetSource() instanceof SingletonTargetSource))) {
-			Class<?> type = ClassUtils.getUserClass(AopUtils.getTargetClass(bean));
-			// Not lockedMethodsOf, which would refuse it.
-			Objects.requireNonNullElseGet(this.lockedMethods.get(type), () -> Declaration.methodsOf(type))
-				.forEach((method) -> this.bypasses.warn(method,
-						"its bean has no proxy, and runs with no lock. It was registered as an instance, or created before proxies were set up. Declare it with @Bean, and inject it with @Lazy into a post-processor"));
+	/** No post-processor has seen a singleton that came too early, or as an instance. */
+	private void checkSingleton(Object bean, String name) {
+		Shape shape = Shape.of(bean);
+		if (!shape.advised()) {
+			Method method = Stream.of(shape.type(), shape.implementation())
+				.flatMap((type) -> Declaration.methodsOf(ClassUtils.getUserClass(type)).stream())
+				.findFirst()
+				.orElse(null);
+			boolean defined = this.beans.containsBeanDefinition(name);
+			if (method == null || isMock(bean) || (defined && this.beans.containsBean(TEST_OVERRIDES))) {
+				return;
+			}
+			if (this.mode == AdviceMode.PROXY) {
+				throw LockedClass.refusal(method, defined ? TOO_EARLY : INSTANCE);
+			}
+		}
+		check(shape);
+	}
+
+	private static boolean isMock(Object bean) {
+		ClassLoader loader = bean.getClass().getClassLoader();
+		if (!ClassUtils.isPresent("org.mockito.Mockito", loader)) {
+			return false;
+		}
+		Class<?> mockito = ClassUtils.resolveClassName("org.mockito.Mockito", loader);
+		Method details = ClassUtils.getMethod(mockito, "mockingDetails", Object.class);
+		return Boolean.TRUE.equals(ReflectionUtils.invokeMethod(ClassUtils.getMethod(details.getReturnType(), "isMock"),
+				ReflectionUtils.invokeMethod(details, null, bean)));
+	}
+
+	private void check(Shape shape) {
+		if (!this.checked.contains(shape)) {
+			LockedClass locked = classOf(shape.type());
+			locked.checkLocks(this.interceptor);
+			if (shape.jdkProxy() != null) {
+				locked.checkJdkProxy(shape.jdkProxy());
+			}
+			if (this.mode == AdviceMode.PROXY && !shape.advised() && shape.implementation() != shape.type()) {
+				classOf(shape.implementation()).refuse((method) -> HIDDEN);
+			}
+			this.checked.add(shape);
 		}
 	}
 
 	/** Names some of what needs a lock, for an error message. */
 	public String lockedMethodNames() {
 		List<String> names = Stream.of(this.beans.getBeanDefinitionNames())
-			.map(this::declaredType)
-			.flatMap((type) -> lockedMethodsOf(type).stream())
+			.flatMap((name) -> Declaration.methodsOf(ClassUtils.getUserClass(declaredType(name))).stream())
 			.map(ClassUtils::getQualifiedMethodName)
 			.limit(5)
 			.toList();
@@ -131,45 +187,9 @@ public final class StartupCheck implements SmartInstantiationAwareBeanPostProces
 		return (type != null && !type.isInterface()) ? type : Object.class;
 	}
 
-	private void checkOperations(Class<?> type) {
-		lockedMethodsOf(type).forEach((method) -> this.interceptor.operation(method, type, false));
-	}
-
-	private Set<Method> lockedMethodsOf(Class<?> type) {
-		return this.lockedMethods.computeIfAbsent(ClassUtils.getUserClass(type), (owner) -> {
-			Places.check(owner);
-			Set<Method> methods = Declaration.methodsOf(owner);
-			methods.forEach((method) -> refuse(method, Obstacles.of(method, owner, this.mode)));
-			if (this.mode == AdviceMode.PROXY) {
-				SelfCalls.find(owner, methods, (caller, method) -> this.bypasses.warn(method, "the call from " + caller
-						+ " in the same bean passes no proxy, and takes no lock. Move it to another bean, use LockTemplate, or set distributed-lock.advice-mode=aspectj"));
-			}
-			return methods;
-		});
-	}
-
-	private void checkProxy(Object bean, Method method, Class<?> type) {
-		if (!isAdvised(bean)) {
-			refuse(method, "its bean was created before proxies were set up, usually for a BeanPostProcessor. "
-					+ "Inject it there with @Lazy or an ObjectProvider");
-		}
-		if (AopUtils.isJdkDynamicProxy(bean) && !Proxy.isProxyClass(type) && Stream.of(bean.getClass().getMethods())
-			.noneMatch((exposed) -> AopUtils.getMostSpecificMethod(exposed, type).equals(method))) {
-			refuse(method, "a JDK proxy reaches only an interface's methods. Declare it in an interface, "
-					+ "or set spring.aop.proxy-target-class=true");
-		}
-	}
-
-	private boolean isAdvised(@Nullable Object bean) {
-		return bean instanceof Advised proxy
-				&& (proxy.indexOf(this.interceptor) >= 0 || isAdvised(AopProxyUtils.getSingletonTarget(bean)));
-	}
-
-	private static void refuse(Method method, @Nullable String reason) {
-		if (reason != null) {
-			throw new Misconfiguration(
-					"@DistributedLock on " + ClassUtils.getQualifiedMethodName(method) + ": " + reason, null);
-		}
+	private LockedClass classOf(Class<?> type) {
+		return this.classes.computeIfAbsent(ClassUtils.getUserClass(type),
+				(owner) -> new LockedClass(owner, this.mode));
 	}
 
 	@Override
@@ -180,6 +200,40 @@ public final class StartupCheck implements SmartInstantiationAwareBeanPostProces
 	@Override
 	public void destroy() {
 		this.stopServing.run();
+	}
+
+	/**
+	 * What the checks need to know of a finished bean.
+	 *
+	 * @param type the class whose annotations count
+	 * @param implementation differs from the type behind a JDK proxy that came with the
+	 * bean
+	 * @param advised whether a proxy with the lock's advice surrounds it
+	 * @param jdkProxy the class of that proxy, unless it is a subclass
+	 */
+	private record Shape(Class<?> type, Class<?> implementation, boolean advised, @Nullable Class<?> jdkProxy) {
+
+		static Shape of(Object bean) {
+			for (Object layer = bean; layer instanceof Advised proxy; layer = AopProxyUtils.getSingletonTarget(layer)) {
+				Object target = AopProxyUtils.getSingletonTarget(layer);
+				if (target == null && !(proxy.getTargetSource() instanceof EmptyTargetSource)) {
+					// A scoped proxy, whose targets are checked as beans of their own.
+					return new Shape(Object.class, Object.class, false, null);
+				}
+				if (target != null && Stream.of(proxy.getAdvisors())
+					.anyMatch((advisor) -> advisor.getAdvice() instanceof LockInterceptor)) {
+					return new Shape(typeOf(target), AopUtils.getTargetClass(target), true,
+							AopUtils.isJdkDynamicProxy(layer) ? layer.getClass() : null);
+				}
+			}
+			return new Shape(typeOf(bean), AopUtils.getTargetClass(bean), false, null);
+		}
+
+		/** A repository or a client has its methods only on its interfaces. */
+		private static Class<?> typeOf(Object bean) {
+			return Proxy.isProxyClass(bean.getClass()) ? bean.getClass() : AopUtils.getTargetClass(bean);
+		}
+
 	}
 
 }

@@ -9,6 +9,7 @@ import org.springframework.aop.Advisor;
 import org.springframework.aop.config.AopConfigUtils;
 import org.springframework.aop.support.DefaultPointcutAdvisor;
 import org.springframework.beans.factory.config.BeanDefinition;
+import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.support.BeanDefinitionRegistry;
 import org.springframework.boot.context.properties.bind.Binder;
@@ -49,6 +50,12 @@ class AdviceConfiguration {
 	static StartupCheck distributedLockStartupCheck(ConfigurableListableBeanFactory beans,
 			LockInterceptor interceptor) {
 		return new StartupCheck(beans, interceptor);
+	}
+
+	@Bean
+	@Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+	static BeanPostProcessor distributedLockProxyCheck(StartupCheck check) {
+		return check.afterProxying();
 	}
 
 	/** Needed before the properties bean can be bound. */

@@ -1,0 +1,86 @@
+package dev.distlock.internal.aop;
+
+import java.lang.reflect.Method;
+import java.lang.reflect.Proxy;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+import dev.distlock.internal.support.Misconfiguration;
+import org.jspecify.annotations.Nullable;
+
+import org.springframework.aop.support.AopUtils;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.util.ClassUtils;
+
+/** A class's locked methods, and the checks that hold for every bean of it. */
+final class LockedClass {
+
+	final Class<?> type;
+
+	final Set<Method> methods;
+
+	private final List<SelfCall> selfCalls;
+
+	/** Refuses what needs no other bean to tell, and so before the class's code runs. */
+	LockedClass(Class<?> type, AdviceMode mode) {
+		Places.check(type);
+		this.type = type;
+		this.methods = Declaration.methodsOf(type);
+		refuse((method) -> Obstacles.of(method, type, mode));
+		this.selfCalls = (mode == AdviceMode.PROXY && !this.methods.isEmpty())
+				? SelfCalls.in(type).stream().filter((call) -> !isSharedBeanMethod(call.callee())).toList() : List.of();
+		refuseSelfCalls((call) -> call.holder() == null && !call.finalCaller());
+	}
+
+	/** A configuration class asks the bean factory, which calls the proxy. */
+	private boolean isSharedBeanMethod(Method method) {
+		Configuration configuration = AnnotatedElementUtils.findMergedAnnotation(this.type, Configuration.class);
+		return configuration != null && configuration.proxyBeanMethods()
+				&& AnnotatedElementUtils.hasAnnotation(method, Bean.class);
+	}
+
+	/** Checks the annotations, which needs the settings and may create beans. */
+	void checkLocks(LockInterceptor interceptor) {
+		this.methods.forEach((method) -> interceptor.operation(method, this.type, false));
+		refuseSelfCalls(
+				(call) -> !call.finalCaller() && !call.isCovered((method) -> interceptor.parse(method, this.type)));
+	}
+
+	/** A JDK proxy has only its interfaces' methods, and runs none on itself. */
+	void checkJdkProxy(Class<?> proxy) {
+		refuse((method) -> (Proxy.isProxyClass(this.type) || Stream.of(proxy.getMethods())
+			.anyMatch((exposed) -> AopUtils.getMostSpecificMethod(exposed, this.type).equals(method))) ? null
+					: "a JDK proxy reaches only an interface's methods. Declare it in an interface, "
+							+ "or set spring.aop.proxy-target-class=true");
+		refuseSelfCalls(SelfCall::finalCaller);
+	}
+
+	private void refuseSelfCalls(Predicate<SelfCall> unsound) {
+		for (SelfCall call : this.selfCalls) {
+			if (unsound.test(call)) {
+				throw refusal(call.callee(), call.problem());
+			}
+		}
+	}
+
+	/** Refuses the first method for which there is a reason. */
+	void refuse(Function<Method, @Nullable String> reasons) {
+		for (Method method : this.methods) {
+			String reason = reasons.apply(method);
+			if (reason != null) {
+				throw refusal(method, reason);
+			}
+		}
+	}
+
+	static Misconfiguration refusal(Method method, String reason) {
+		return new Misconfiguration("@DistributedLock on " + ClassUtils.getQualifiedMethodName(method) + ": " + reason,
+				null);
+	}
+
+}

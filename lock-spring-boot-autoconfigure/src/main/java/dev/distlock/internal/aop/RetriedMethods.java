@@ -1,0 +1,95 @@
+package dev.distlock.internal.aop;
+
+import java.lang.reflect.AnnotatedElement;
+import java.lang.reflect.Method;
+import java.time.Duration;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+
+import dev.distlock.internal.options.LockOptions;
+import dev.distlock.internal.options.Option;
+import org.jspecify.annotations.Nullable;
+
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.beans.factory.config.EmbeddedValueResolver;
+import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.core.annotation.MergedAnnotation;
+import org.springframework.core.annotation.MergedAnnotations;
+import org.springframework.format.datetime.standard.DurationFormatterUtils;
+import org.springframework.scheduling.annotation.Async;
+import org.springframework.util.Assert;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.StringUtils;
+
+/**
+ * Spring Framework 7's {@code @Retryable} surrounds the lock, so each attempt takes it
+ * anew. The annotation is read by name, since Spring 6 has none.
+ */
+final class RetriedMethods {
+
+	private static final String PACKAGE = "org.springframework.resilience.annotation.";
+
+	private RetriedMethods() {
+	}
+
+	/**
+	 * For a lock that answers a busy call without an exception. A retry that met the
+	 * failed attempt's minimum hold would end the call as if all had gone well.
+	 */
+	static void check(LockOptions options, Method method, Class<?> owner, ConfigurableListableBeanFactory beans) {
+		Duration hold = options.terms().minHold();
+		if (hold.isZero() || options.get(Option.MIN_HOLD_ONLY_ON_SUCCESS) || options.terms().mode().isReader()) {
+			return;
+		}
+		Duration delay = firstDelay(method, owner, beans);
+		Assert.isTrue(delay == null || delay.plus(options.get(Option.WAIT_TIME)).compareTo(hold) > 0,
+				"after a failure, @Retryable's next attempt would find the lock busy for its minimum hold time, "
+						+ "and skip the work or run the fallback, so nobody would see the failure. "
+						+ "Set minHoldOnlyOnSuccess = true");
+	}
+
+	/** Returns null if a failure of the method is not retried. */
+	private static @Nullable Duration firstDelay(Method method, Class<?> owner, ConfigurableListableBeanFactory beans) {
+		MergedAnnotation<?> retry = Stream.<AnnotatedElement>of(method, owner)
+			.map((element) -> MergedAnnotations.from(element, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY)
+				.get(PACKAGE + "Retryable"))
+			.filter(MergedAnnotation::isPresent)
+			.findFirst()
+			.orElse(null);
+		if (retry == null || !isEnabled(beans) || failsThroughItsFuture(method, owner)
+				|| attribute(retry, "maxRetries", beans).equals("0")) {
+			return null;
+		}
+		Duration delay = time(retry, "delay", beans);
+		Duration longest = time(retry, "maxDelay", beans);
+		return (delay.compareTo(longest) < 0) ? delay : longest;
+	}
+
+	private static boolean isEnabled(ConfigurableListableBeanFactory beans) {
+		Class<?> processor = ClassUtils.resolveClassName(PACKAGE + "RetryAnnotationBeanPostProcessor",
+				beans.getBeanClassLoader());
+		return beans.getBeanNamesForType(processor, false, false).length > 0;
+	}
+
+	/** Spring does not look into a future, so it sees no failure there. */
+	private static boolean failsThroughItsFuture(Method method, Class<?> owner) {
+		return Future.class.isAssignableFrom(method.getReturnType())
+				&& !AnnotatedElementUtils.hasAnnotation(method, Async.class)
+				&& !AnnotatedElementUtils.hasAnnotation(owner, Async.class);
+	}
+
+	private static Duration time(MergedAnnotation<?> retry, String name, ConfigurableListableBeanFactory beans) {
+		String text = attribute(retry, name, beans);
+		TimeUnit unit = retry.getEnum("timeUnit", TimeUnit.class);
+		return text.matches("\\d+") ? Duration.ofNanos(unit.toNanos(Long.parseLong(text)))
+				: DurationFormatterUtils.detectAndParse(text);
+	}
+
+	/** Each number has a twin that may hold a placeholder, and that wins. */
+	private static String attribute(MergedAnnotation<?> retry, String name, ConfigurableListableBeanFactory beans) {
+		String text = new EmbeddedValueResolver(beans).resolveStringValue(retry.getString(name + "String"));
+		return StringUtils.hasText(text) ? text.strip() : Long.toString(retry.getLong(name));
+	}
+
+}
