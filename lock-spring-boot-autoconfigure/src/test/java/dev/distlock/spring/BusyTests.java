@@ -162,7 +162,7 @@ class BusyTests extends SpringTestCase {
 
 		@DistributedLock(key = "#key", waitTime = "0", fallback = "instead")
 		Mono<String> picky(String key) {
-			return mono();
+			return Mono.just("ran");
 		}
 
 		Mono<String> instead(String key, LockException failure) {
