@@ -7,6 +7,7 @@ import java.util.function.Consumer;
 
 import dev.distlock.DistributedLock;
 import dev.distlock.LockBusyException;
+import dev.distlock.LockMode;
 import dev.distlock.OnBusy;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -36,7 +37,7 @@ class RetryTests extends SpringTestCase {
 	@Test
 	void retryThatGetsInOrFailsAloudRuns() {
 		Sound job = start(SETTINGS, Retrying.class, Sound.class).bean(Sound.class);
-		List<Consumer<Runnable>> retried = List.of(job::onlyOnSuccess, job::afterTheHold, job::waiting,
+		List<Consumer<Runnable>> retried = List.of(job::onlyOnSuccess, job::afterTheHold, job::waiting, job::reading,
 				(work) -> job.reactive(work).block());
 		for (Consumer<Runnable> call : retried) {
 			AtomicInteger attempts = new AtomicInteger();
@@ -129,6 +130,11 @@ class RetryTests extends SpringTestCase {
 
 		@DistributedLock(name = "d", onBusy = OnBusy.SKIP, minHoldTime = "50ms", waitTime = "40s")
 		void waiting(Runnable work) {
+			work.run();
+		}
+
+		@DistributedLock(name = "shared", onBusy = OnBusy.SKIP, minHoldTime = "1m", mode = LockMode.SHARED)
+		void reading(Runnable work) {
 			work.run();
 		}
 
