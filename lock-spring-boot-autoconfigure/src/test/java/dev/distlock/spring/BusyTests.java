@@ -123,7 +123,7 @@ class BusyTests extends SpringTestCase {
 
 		@SkipIfBusy("patient-job")
 		Optional<String> patient() {
-			return optional();
+			return Optional.of("ran");
 		}
 
 		@SkipIfBusy
@@ -162,7 +162,7 @@ class BusyTests extends SpringTestCase {
 
 		@DistributedLock(key = "#key", waitTime = "0", fallback = "instead")
 		Mono<String> picky(String key) {
-			return mono();
+			return Mono.just("ran");
 		}
 
 		Mono<String> instead(String key, LockException failure) {
