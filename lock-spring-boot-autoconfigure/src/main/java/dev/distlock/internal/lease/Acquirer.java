@@ -130,7 +130,7 @@ public final class Acquirer {
 			}
 		}
 		if (fresh && lease.options().get(Option.FRESH_READS)) {
-			this.hooks.forEach((hook) -> hook.acquired(lease.options()));
+			this.hooks.forEach((hook) -> hook.acquired(lease));
 		}
 	}
 

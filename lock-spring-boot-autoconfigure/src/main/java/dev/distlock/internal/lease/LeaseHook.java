@@ -29,7 +29,7 @@ public interface LeaseHook {
 	}
 
 	/** A key was newly taken or guarded. If this throws, the lock is given back. */
-	default void acquired(LockOptions lock) {
+	default void acquired(DefaultLease lease) {
 	}
 
 	/**

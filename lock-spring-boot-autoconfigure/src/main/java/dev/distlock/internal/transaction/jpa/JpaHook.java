@@ -5,6 +5,7 @@ import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
+import dev.distlock.internal.lease.DefaultLease;
 import dev.distlock.internal.lease.LeaseHook;
 import dev.distlock.internal.options.LockOptions;
 import dev.distlock.internal.options.Option;
@@ -44,7 +45,8 @@ public final class JpaHook implements LeaseHook {
 	}
 
 	@Override
-	public void acquired(LockOptions lock) {
+	public void acquired(DefaultLease lease) {
+		LockOptions lock = lease.options();
 		if (!lock.get(Option.REFRESH_ENTITIES)) {
 			return;
 		}
