@@ -132,6 +132,22 @@
 					<groupId>org.springframework.integration</groupId>
 					<artifactId>spring-integration-core</artifactId>
 				</dependency>
+				<dependency>
+					<groupId>org.hibernate.orm</groupId>
+					<artifactId>hibernate-jcache</artifactId>
+				</dependency>
+				<dependency>
+					<groupId>com.github.ben-manes.caffeine</groupId>
+					<artifactId>jcache</artifactId>
+				</dependency>
+				<dependency>
+					<groupId>org.postgresql</groupId>
+					<artifactId>postgresql</artifactId>
+				</dependency>
+				<dependency>
+					<groupId>org.mariadb.jdbc</groupId>
+					<artifactId>mariadb-java-client</artifactId>
+				</dependency>
 			</dependencies>
 			<build>
 				<plugins>

@@ -162,13 +162,6 @@ class HoldTests extends GuardTestCase {
 	}
 
 	@Test
-	void entityThatCannotBeRefreshedIsAnError() {
-		assertThat(openShop().buyAfterChangingTheEntity().join()).contains("IllegalStateException",
-				"was not refreshed");
-		assertThat(this.redis.<Boolean>call((it) -> it.exists("lock:stock"))).isFalse();
-	}
-
-	@Test
 	void writesOutsideATransactionAreWarnedOf(CapturedOutput log) {
 		Instance only = start();
 		only.bean(Bank.class).deposit(10, Thread::onSpinWait);

@@ -25,11 +25,8 @@ import org.springframework.core.env.Environment;
 import org.springframework.orm.jpa.persistenceunit.PersistenceManagedTypes;
 import org.springframework.transaction.support.TransactionTemplate;
 import org.springframework.web.bind.annotation.ExceptionHandler;
-import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RestController;
-
-import static org.springframework.test.web.servlet.request.MockMvcRequestBuilders.post;
 
 /**
  * A web application with Boot's defaults, so with open-in-view. A request pins a
@@ -66,12 +63,9 @@ class Shop {
 		return PersistenceManagedTypes.of(Stock.class.getName());
 	}
 
-	@PostMapping("/{entity}")
-	String sell(@PathVariable String entity) {
+	@PostMapping("/")
+	String sell() {
 		Stock stock = this.entities.find(Stock.class, 1);
-		if (entity.equals("changed")) {
-			stock.items--;
-		}
 		return this.locks.execute(LockRequest.of("stock").guardCommit().waitTime(Rig.PATIENCE),
 				(lease) -> this.transactions.execute((status) -> {
 					if (stock.items == 0) {
@@ -88,15 +82,7 @@ class Shop {
 	}
 
 	CompletableFuture<String> buy() {
-		return post("unchanged");
-	}
-
-	CompletableFuture<String> buyAfterChangingTheEntity() {
-		return post("changed");
-	}
-
-	private CompletableFuture<String> post(String path) {
-		URI uri = URI.create("http://127.0.0.1:" + this.environment.getProperty("local.server.port") + "/" + path);
+		URI uri = URI.create("http://127.0.0.1:" + this.environment.getProperty("local.server.port") + "/");
 		return this.http
 			.sendAsync(HttpRequest.newBuilder(uri).POST(HttpRequest.BodyPublishers.noBody()).build(),
 					HttpResponse.BodyHandlers.ofString())

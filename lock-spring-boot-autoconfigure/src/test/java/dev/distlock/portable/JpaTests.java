@@ -1,96 +1,40 @@
 package dev.distlock.portable;
 
-import java.lang.reflect.Proxy;
-import java.net.URI;
-import java.net.http.HttpClient;
-import java.net.http.HttpRequest;
-import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.FutureTask;
 import java.util.concurrent.Phaser;
 import java.util.concurrent.locks.Lock;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 import dev.distlock.Lease;
 import dev.distlock.LockRequest;
-import dev.distlock.LockTemplate;
-import dev.distlock.support.RedisTestBase;
+import jakarta.persistence.CacheRetrieveMode;
 import jakarta.persistence.EntityManager;
+import org.hibernate.CacheMode;
 import org.hibernate.Hibernate;
 import org.hibernate.Session;
-import org.junit.jupiter.api.BeforeEach;
+import org.hibernate.SessionFactory;
+import org.hibernate.stat.Statistics;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.TestInfo;
 import org.junit.jupiter.api.extension.ExtendWith;
 
-import org.springframework.beans.factory.annotation.Autowired;
-import org.springframework.boot.test.context.SpringBootTest;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
-import org.springframework.boot.test.web.server.LocalServerPort;
 import org.springframework.dao.OptimisticLockingFailureException;
-import org.springframework.jdbc.core.JdbcTemplate;
-import org.springframework.orm.jpa.EntityManagerHolder;
-import org.springframework.test.annotation.DirtiesContext;
-import org.springframework.transaction.TransactionDefinition;
-import org.springframework.transaction.support.TransactionSynchronizationManager;
-import org.springframework.transaction.support.TransactionTemplate;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatException;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
-/** What the work sees, on the thread of a real request. */
-@SpringBootTest(classes = Store.class, webEnvironment = SpringBootTest.WebEnvironment.RANDOM_PORT,
-		properties = { "server.address=127.0.0.1", "distributed-lock.locks.unrefreshed.refresh-entities=false" })
-@DirtiesContext
+/** What the work sees. */
 @ExtendWith(OutputCaptureExtension.class)
-class JpaTests extends RedisTestBase {
-
-	private final HttpClient http = HttpClient.newHttpClient();
-
-	@LocalServerPort
-	int port;
-
-	@Autowired
-	Store.Web web;
-
-	@Autowired
-	Store.Shop shop;
-
-	@Autowired
-	EntityManager entities;
-
-	@Autowired
-	JdbcTemplate jdbc;
-
-	@Autowired
-	TransactionTemplate transactions;
-
-	@Autowired
-	LockTemplate locks;
-
-	/** Each test has a lock of its own, since a warning is given once for each. */
-	private LockRequest lock;
-
-	@BeforeEach
-	void fillTables(TestInfo test) {
-		this.lock = LockRequest.of("1").name(test.getTestMethod().orElseThrow().getName());
-		this.jdbc.execute("""
-				DELETE FROM booking; DELETE FROM review; DELETE FROM tag;
-				DELETE FROM product; DELETE FROM maker; DELETE FROM ledger;
-				INSERT INTO maker (id, rating) VALUES (1, 1), (2, 2);
-				INSERT INTO product (id, stock, width, maker_id) VALUES (1, 50, 10, 1);
-				INSERT INTO review (id, stars, product_id) VALUES (1, 1, 1), (2, 2, 1);
-				INSERT INTO tag (product_id, text) VALUES (1, 'new');
-				INSERT INTO ledger (id, version, total) VALUES (1, 0, 0)""");
-	}
+class JpaTests extends JpaTestCase {
 
 	@Test
 	void twoHundredBuyersGetExactlyTheStock() {
@@ -145,8 +89,7 @@ class JpaTests extends RedisTestBase {
 	}
 
 	@Test
-	void embeddedValuesReferencesCollectionsAndDerivedFieldsFollowAndNothingIsWritten(CapturedOutput log)
-			throws Exception {
+	void embeddedValuesReferencesCollectionsAndDerivedFieldsFollowAndNothingIsWritten() throws Exception {
 		inRequest(() -> {
 			Store.Product product = product();
 			Store.Size size = product.size;
@@ -170,7 +113,6 @@ class JpaTests extends RedisTestBase {
 			commit();
 		});
 		assertThat(stored("SUM(id) FROM review")).isEqualTo(3);
-		assertThat(log).doesNotContain("not refreshed");
 	}
 
 	@Test
@@ -198,74 +140,6 @@ class JpaTests extends RedisTestBase {
 			elsewhere("UPDATE maker SET rating = 9");
 			takeLock();
 			assertThat(maker.rating()).isEqualTo(9);
-		});
-	}
-
-	@Test
-	void deletedRowIsNoLongerFound(CapturedOutput log) throws Exception {
-		inRequest(() -> {
-			assertThat(product().reviews).hasSize(2);
-			elsewhere("DELETE FROM review; DELETE FROM tag; DELETE FROM product");
-			takeLock();
-			assertThat(product()).isNull();
-			commit();
-		});
-		assertThat(stored("COUNT(*) FROM product")).isZero();
-		assertThat(log).contains("is now detached");
-	}
-
-	@Test
-	void changedChildKeepsItsChangeWhileItsParentIsRefreshed(CapturedOutput log) throws Exception {
-		inRequest(() -> {
-			Store.Product product = product();
-			this.entities.find(Store.Review.class, 1L).stars = 4;
-			elsewhere("UPDATE product SET stock = 7; UPDATE review SET stars = 0");
-			takeLock();
-			takeLock();
-			assertThat(product.stock).isEqualTo(7);
-			commit();
-		});
-		assertThat(stored("stars FROM review WHERE id = 1")).isEqualTo(4);
-		assertThat(log).containsOnlyOnce("Review was not refreshed, as it has changes").contains(this.lock.getName());
-	}
-
-	@Test
-	void entityWithAChangedCollectionIsLeftAloneWithItsDeletedChild(CapturedOutput log) throws Exception {
-		inRequest(() -> {
-			Store.Review review = new Store.Review();
-			review.id = 3;
-			product().reviews.get(0);
-			product().reviews.add(review);
-			elsewhere("DELETE FROM review WHERE id = 1");
-			takeLock();
-			commit();
-		});
-		assertThat(stored("SUM(id) FROM review")).isEqualTo(5);
-		assertThat(log).contains("Product was not refreshed, as it has changes", "Review is still part of an entity");
-	}
-
-	@Test
-	void entityThatIsNotFlushedYetIsStillInserted(CapturedOutput log) throws Exception {
-		inRequest(() -> this.transactions.executeWithoutResult((status) -> {
-			Store.Maker maker = new Store.Maker();
-			maker.id = 3;
-			this.entities.persist(maker);
-			takeLock();
-			assertThat(this.entities.contains(maker)).isTrue();
-		}));
-		assertThat(stored("COUNT(*) FROM maker")).isEqualTo(3);
-		assertThat(log).contains("it has not been flushed yet");
-	}
-
-	@Test
-	void staleWriteToAVersionedEntityStillFails() throws Exception {
-		inRequest(() -> {
-			Store.Ledger ledger = this.entities.find(Store.Ledger.class, 1L);
-			elsewhere("UPDATE ledger SET version = 1, total = 5");
-			takeLock();
-			assertThat(ledger.total).isZero();
-			ledger.total++;
-			assertThatExceptionOfType(OptimisticLockingFailureException.class).isThrownBy(this::commit);
 		});
 	}
 
@@ -304,68 +178,6 @@ class JpaTests extends RedisTestBase {
 	}
 
 	@Test
-	void entityThatItsRestrictionHidesStaysManaged() throws Exception {
-		this.jdbc.execute("INSERT INTO booking (id, cancelled) VALUES (1, false)");
-		inRequest(() -> {
-			Store.Booking booking = this.entities.find(Store.Booking.class, 1L);
-			booking.cancelled = true;
-			commit();
-			takeLock();
-			assertThat(this.entities.contains(booking)).isTrue();
-		});
-	}
-
-	@Test
-	void tooManyEntitiesAreWarnedOf(CapturedOutput log) throws Exception {
-		this.jdbc.execute("INSERT INTO maker (id, rating) SELECT x, 0 FROM SYSTEM_RANGE(3, 201)");
-		inRequest(() -> {
-			this.entities.createQuery("FROM Maker").getResultList();
-			takeLock();
-		});
-		assertThat(log).contains("more than 200 entities");
-	}
-
-	@Test
-	void snapshotThatPredatesTheLockIsWarnedOf(CapturedOutput log) throws Exception {
-		TransactionTemplate repeatable = new TransactionTemplate(this.transactions.getTransactionManager());
-		repeatable.setIsolationLevel(TransactionDefinition.ISOLATION_REPEATABLE_READ);
-		inRequest(() -> repeatable.executeWithoutResult((status) -> {
-			product();
-			takeLock();
-		}));
-		assertThat(log).contains("isolation level");
-	}
-
-	@Test
-	void otherProviderIsWarnedOf(CapturedOutput log) {
-		EntityManager other = (EntityManager) Proxy.newProxyInstance(getClass().getClassLoader(),
-				new Class<?>[] { EntityManager.class }, (proxy, method, arguments) -> proxy);
-		TransactionSynchronizationManager.bindResource(this, new EntityManagerHolder(other));
-		try {
-			takeLock();
-		}
-		finally {
-			TransactionSynchronizationManager.unbindResource(this);
-		}
-		assertThat(log).contains("cannot be refreshed");
-	}
-
-	@Test
-	void refreshThatFailsLeavesNothingHeld() throws Exception {
-		inRequest(() -> {
-			product();
-			elsewhere("ALTER TABLE product RENAME TO gone");
-			try {
-				assertThatException().isThrownBy(this::takeLock);
-			}
-			finally {
-				elsewhere("ALTER TABLE gone RENAME TO product");
-			}
-		});
-		this.locks.acquire(this.lock).close();
-	}
-
-	@Test
 	void waitIsWarnedOfOnceIfOpenInViewPinsAConnection(CapturedOutput log) throws Exception {
 		Runnable wait = () -> assertThat(this.locks.tryAcquire(this.lock, Duration.ofMillis(300))).isEmpty();
 		try (Lease ignored = this.locks.acquire(this.lock)) {
@@ -388,40 +200,194 @@ class JpaTests extends RedisTestBase {
 		assertThat(stored("width FROM product")).isEqualTo(11);
 	}
 
-	private Store.Product product() {
-		return this.entities.find(Store.Product.class, 1L);
+	@Test
+	void thousandsOfEntitiesAreRefreshedWithFewStatements() throws Exception {
+		elsewhere("INSERT INTO product (id, stock, width, maker_id) SELECT x, 1, 1, 1 FROM SYSTEM_RANGE(2, 3000)");
+		inRequest(() -> {
+			assertThat(this.entities.createQuery("FROM Product p LEFT JOIN FETCH p.tags", Store.Product.class)
+				.getResultList()).hasSize(3000);
+			elsewhere("UPDATE product SET stock = stock - 1");
+			assertThat(statementsOf(() -> this.shop.sell(1))).isLessThan(30);
+		});
+		assertThat(stored("stock FROM product WHERE id = 1")).isEqualTo(48);
 	}
 
-	private void takeLock() {
-		this.locks.executeWithoutResult(this.lock, Lease::ensureHeld);
+	@Test
+	void lockWithNothingLoadedTakesNoConnection() throws Exception {
+		inRequest(() -> {
+			assertThat(statementsOf(this::takeLock)).isZero();
+			assertThat(statistics().getConnectCount()).isZero();
+		});
 	}
 
-	private void commit() {
-		this.transactions.executeWithoutResult((status) -> this.entities.isOpen());
+	@Test
+	void versionedEntityIsReadFreshAndAStaleWriteStillFails() throws Exception {
+		inRequest(() -> {
+			Store.Ledger ledger = this.entities.find(Store.Ledger.class, 1L);
+			elsewhere("UPDATE ledger SET version = 1, total = 5");
+			takeLock();
+			assertThat(ledger.total).isEqualTo(5);
+			commit();
+			ledger.total = 1;
+			assertThatExceptionOfType(OptimisticLockingFailureException.class).isThrownBy(this::commit);
+		});
+		assertThat(stored("total FROM ledger")).isEqualTo(5);
 	}
 
-	/** As another instance would, on a connection of its own. */
-	private void elsewhere(String sql) {
-		CompletableFuture.runAsync(() -> this.jdbc.execute(sql)).join();
+	@Test
+	void sortedCollectionFollowsANewOrder() throws Exception {
+		elsewhere("INSERT INTO booking (id, cancelled, place, ledger_id) VALUES (1, false, 1, 1), (2, false, 2, 1)");
+		inRequest(() -> {
+			Store.Ledger ledger = this.entities.find(Store.Ledger.class, 1L);
+			assertThat(ledger.bookings.get(0).id).isOne();
+			elsewhere("UPDATE booking SET place = 3 WHERE id = 1");
+			takeLock();
+			assertThat(ledger.bookings.get(0).id).isEqualTo(2);
+		});
 	}
 
-	private int stored(String query) {
-		return this.jdbc.queryForObject("SELECT " + query, Integer.class);
+	@Test
+	void convertedValueMapAndCollectionInAnEmbeddableFollow() throws Exception {
+		inRequest(() -> {
+			Store.Recipe recipe = recipe();
+			Map<String, Integer> ingredients = recipe.ingredients;
+			assertThat(recipe.method.steps.size() + ingredients.size()).isEqualTo(3);
+			elsewhere(
+					"UPDATE recipe SET title = 'Stew', minutes = 9; UPDATE step SET text = 'fry' WHERE place = 1; UPDATE ingredient SET grams = 7");
+			takeLock();
+			assertThat(recipe.title.text).isEqualTo("Stew");
+			assertThat(recipe.method.minutes).isEqualTo(9);
+			assertThat(recipe.method.steps).containsExactly("cut", "fry");
+			ingredients.put("salt", 1);
+			recipe.method.steps.add("eat");
+			commit();
+		});
+		assertThat(stored("SUM(grams) FROM ingredient")).isEqualTo(8);
+		assertThat(stored("COUNT(*) FROM step")).isEqualTo(3);
 	}
 
-	private void inRequest(Runnable scenario) throws Exception {
-		FutureTask<?> task = new FutureTask<>(scenario, null);
-		this.web.scenarios.add(task);
-		post("/run").join();
-		task.get();
+	@Test
+	void lazyAttributeThatHasBeenLoadedFollows() throws Exception {
+		elsewhere("INSERT INTO leaflet (id, text) VALUES (1, 'old')");
+		inRequest(() -> {
+			Supplier<?> leaflet = this.entities.createQuery("FROM Leaflet", Supplier.class).getSingleResult();
+			takeLock();
+			assertThat(Hibernate.isPropertyInitialized(leaflet, "text")).isFalse();
+			assertThat(leaflet.get()).isEqualTo("old");
+			elsewhere("UPDATE leaflet SET text = 'new'");
+			takeLock();
+			assertThat(leaflet.get()).isEqualTo("new");
+		});
 	}
 
-	private CompletableFuture<String> post(String path) {
-		return this.http
-			.sendAsync(HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + this.port + path))
-				.POST(HttpRequest.BodyPublishers.noBody())
-				.build(), HttpResponse.BodyHandlers.ofString())
-			.thenApply(HttpResponse::body);
+	@Test
+	void entityBehindAFilterThatTheCallerSwitchedOffIsRefreshedAndSaved() throws Exception {
+		elsewhere("UPDATE review SET stars = -1");
+		inRequest(() -> {
+			session().disableFilter("liked");
+			Store.Review review = this.entities.find(Store.Review.class, 1L);
+			elsewhere("UPDATE review SET stars = -5");
+			takeLock();
+			review.stars--;
+			commit();
+		});
+		assertThat(stored("stars FROM review WHERE id = 1")).isEqualTo(-6);
+	}
+
+	@Test
+	void collectionIsComparedThroughTheCallersFilter() throws Exception {
+		inRequest(() -> {
+			session().enableFilter("except").setParameter("text", "new");
+			Set<String> tags = product().tags;
+			assertThat(tags).isEmpty();
+			takeLock();
+			assertThat(product().tags).isSameAs(tags);
+		});
+	}
+
+	@Test
+	void refreshDoesNotTakeTheSecondLevelCacheForTheDatabase() throws Exception {
+		cachePrice();
+		inRequest(() -> {
+			Store.Price price = this.entities.find(Store.Price.class, 1L,
+					Map.of("jakarta.persistence.cache.retrieveMode", CacheRetrieveMode.BYPASS));
+			assertThat(price.cents).isEqualTo(3);
+			takeLock();
+			assertThat(price.cents).isEqualTo(3);
+		});
+	}
+
+	@Test
+	void workBypassesTheCachesAndTheSessionGetsItsOwnModesBack() throws Exception {
+		cachePrice();
+		inRequest(() -> {
+			session().setCacheMode(CacheMode.GET);
+			try (Lease outer = this.locks.acquire(this.lock)) {
+				this.locks.acquire("inner").close();
+				assertThat(cachedPrices()).containsOnly(3);
+			}
+			assertThat(session().getCacheMode()).isEqualTo(CacheMode.GET);
+			this.entities.clear();
+			assertThat(cachedPrices().get(0)).isEqualTo(10);
+		});
+	}
+
+	@Test
+	void sessionsThatTheWorkOpensBypassTheCaches() {
+		cachePrice();
+		this.locks.executeWithoutResult(this.lock, (lease) -> {
+			assertThat(cachedPrices()).containsOnly(3);
+			this.transactions.executeWithoutResult((status) -> assertThat(cachedPrices()).containsOnly(3));
+		});
+		assertThat(cachedPrices().get(0)).isEqualTo(10);
+	}
+
+	@Test
+	void leaseThatEndsOnAnotherThreadLeavesTheSessionAloneAndLaterOnesUseTheCache() throws Exception {
+		cachePrice();
+		inRequest(() -> {
+			CompletableFuture.runAsync(this.locks.acquire(this.lock)::close).join();
+			assertThat(session().getCacheMode().isGetEnabled()).isFalse();
+			try (EntityManager later = this.factory.createEntityManager()) {
+				assertThat(later.find(Store.Price.class, 1L).cents).isEqualTo(10);
+			}
+		});
+	}
+
+	@Test
+	void applicationsOwnInitializerOfEntityManagersStillRuns() {
+		assertThat(this.entities.getProperties()).containsEntry("store", "initialized");
+	}
+
+	/** Leaves 10 in this instance's caches, and 3 in the database. */
+	private void cachePrice() {
+		cachedPrices();
+		elsewhere("UPDATE price SET cents = 3");
+		assertThat(cachedPrices()).containsOnly(10);
+	}
+
+	/** Returns the price through the second-level cache, and through the query cache. */
+	private List<Integer> cachedPrices() {
+		return List.of(this.entities.find(Store.Price.class, 1L).cents,
+				this.entities.createQuery("SELECT cents FROM Price", Integer.class)
+					.setHint("org.hibernate.cacheable", true)
+					.getSingleResult());
+	}
+
+	private long statementsOf(Runnable step) {
+		statistics().clear();
+		statistics().setStatisticsEnabled(true);
+		step.run();
+		statistics().setStatisticsEnabled(false);
+		return statistics().getPrepareStatementCount();
+	}
+
+	private Statistics statistics() {
+		return this.factory.unwrap(SessionFactory.class).getStatistics();
+	}
+
+	private Session session() {
+		return this.entities.unwrap(Session.class);
 	}
 
 }

@@ -1,37 +1,58 @@
 package dev.distlock.portable;
 
+import java.io.Serializable;
+import java.math.BigDecimal;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.FutureTask;
+import java.util.function.Consumer;
 
 import dev.distlock.DistributedLock;
+import jakarta.persistence.AttributeConverter;
 import jakarta.persistence.CascadeType;
 import jakarta.persistence.CollectionTable;
 import jakarta.persistence.Column;
+import jakarta.persistence.Convert;
 import jakarta.persistence.ElementCollection;
 import jakarta.persistence.Embeddable;
 import jakarta.persistence.Embedded;
 import jakarta.persistence.Entity;
+import jakarta.persistence.EntityManager;
 import jakarta.persistence.FetchType;
 import jakarta.persistence.Id;
 import jakarta.persistence.JoinColumn;
+import jakarta.persistence.Lob;
 import jakarta.persistence.ManyToOne;
+import jakarta.persistence.MapKeyColumn;
 import jakarta.persistence.OneToMany;
 import jakarta.persistence.OneToOne;
+import jakarta.persistence.OrderBy;
+import jakarta.persistence.OrderColumn;
 import jakarta.persistence.PostLoad;
 import jakarta.persistence.Transient;
 import jakarta.persistence.Version;
+import org.hibernate.annotations.Cache;
+import org.hibernate.annotations.CacheConcurrencyStrategy;
+import org.hibernate.annotations.Filter;
+import org.hibernate.annotations.FilterDef;
+import org.hibernate.annotations.ParamDef;
 import org.hibernate.annotations.SQLRestriction;
 
+import org.springframework.beans.factory.support.MergedBeanDefinitionPostProcessor;
 import org.springframework.boot.SpringBootConfiguration;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
+import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
 import org.springframework.data.jpa.repository.JpaRepository;
 import org.springframework.data.jpa.repository.config.EnableJpaRepositories;
+import org.springframework.orm.jpa.AbstractEntityManagerFactoryBean;
+import org.springframework.transaction.annotation.Propagation;
 import org.springframework.transaction.annotation.Transactional;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PostMapping;
@@ -44,11 +65,24 @@ import org.springframework.web.bind.annotation.RestController;
 @Import({ Store.Shop.class, Store.Web.class })
 class Store {
 
+	/** Sets an initializer before any post-processor could, as a bean method would. */
+	@Bean
+	static MergedBeanDefinitionPostProcessor initializer() {
+		Consumer<EntityManager> initializer = (manager) -> manager.setProperty("store", "initialized");
+		return (definition, type, name) -> {
+			if (AbstractEntityManagerFactoryBean.class.isAssignableFrom(type)) {
+				definition.getPropertyValues().add("entityManagerInitializer", initializer);
+			}
+		};
+	}
+
 	interface Products extends JpaRepository<Product, Long> {
 
 	}
 
 	@Entity(name = "Product")
+	@FilterDef(name = "except", defaultCondition = "text <> :text",
+			parameters = @ParamDef(name = "text", type = String.class))
 	static class Product {
 
 		@Id
@@ -72,6 +106,7 @@ class Store {
 		@ElementCollection
 		@CollectionTable(name = "tag")
 		@Column(name = "text")
+		@Filter(name = "except")
 		Set<String> tags = new HashSet<>();
 
 		@PostLoad
@@ -86,9 +121,13 @@ class Store {
 
 		int width;
 
+		Integer height;
+
 	}
 
 	@Entity(name = "Review")
+	@FilterDef(name = "liked", defaultCondition = "stars >= 0", autoEnabled = true, applyToLoadByKey = true)
+	@Filter(name = "liked")
 	static class Review {
 
 		@Id
@@ -105,6 +144,9 @@ class Store {
 		long id;
 
 		int rating;
+
+		@Lob
+		String story;
 
 		@OneToOne(mappedBy = "maker")
 		Booking booking;
@@ -127,6 +169,7 @@ class Store {
 		int total;
 
 		@OneToMany(mappedBy = "ledger")
+		@OrderBy("position")
 		List<Booking> bookings;
 
 	}
@@ -140,11 +183,114 @@ class Store {
 
 		boolean cancelled;
 
+		@Column(name = "place")
+		Integer position;
+
+		@ElementCollection
+		@CollectionTable(name = "guest")
+		@Column(name = "name")
+		Set<String> guests = new HashSet<>();
+
 		@ManyToOne
 		Ledger ledger;
 
 		@OneToOne
 		Maker maker;
+
+	}
+
+	@Entity(name = "Price")
+	@Cache(usage = CacheConcurrencyStrategy.READ_WRITE)
+	static class Price {
+
+		@Id
+		long id;
+
+		int cents;
+
+	}
+
+	@Entity(name = "Ticket")
+	@SuppressWarnings("serial")
+	static class Ticket implements Serializable {
+
+		@Id
+		long id;
+
+		@ElementCollection
+		Set<String> notes = new HashSet<>();
+
+	}
+
+	/** It has the less usual kinds of attribute. */
+	@Entity(name = "Recipe")
+	static class Recipe {
+
+		@Id
+		long id;
+
+		int servings;
+
+		@Convert(converter = Title.Text.class)
+		Title title;
+
+		Instant edited;
+
+		@Column(precision = 9, scale = 2)
+		BigDecimal cost;
+
+		@Embedded
+		Method method;
+
+		@ElementCollection
+		@CollectionTable(name = "tool")
+		@Column(name = "name")
+		@OrderColumn(name = "place")
+		String[] tools;
+
+		@ElementCollection
+		@CollectionTable(name = "ingredient")
+		@MapKeyColumn(name = "name")
+		@Column(name = "grams")
+		Map<String, Integer> ingredients;
+
+	}
+
+	@Embeddable
+	static class Method {
+
+		int minutes;
+
+		@ElementCollection
+		@CollectionTable(name = "step")
+		@Column(name = "text")
+		@OrderColumn(name = "place")
+		List<String> steps;
+
+	}
+
+	/** It has no {@code equals()}. */
+	static class Title {
+
+		final String text;
+
+		Title(String text) {
+			this.text = text;
+		}
+
+		static class Text implements AttributeConverter<Title, String> {
+
+			@Override
+			public String convertToDatabaseColumn(Title title) {
+				return (title != null) ? title.text : null;
+			}
+
+			@Override
+			public Title convertToEntityAttribute(String text) {
+				return (text != null) ? new Title(text) : null;
+			}
+
+		}
 
 	}
 
@@ -165,6 +311,19 @@ class Store {
 			}
 			product.stock--;
 			return true;
+		}
+
+		@DistributedLock(name = "product", key = "#id")
+		@Transactional(propagation = Propagation.REQUIRES_NEW)
+		public int stockInANewTransaction(long id) {
+			return this.products.findById(id).orElseThrow().stock;
+		}
+
+		/** As Petclinic's handlers save the owner that they were given. */
+		@DistributedLock(name = "product", key = "#id", guardCommit = true)
+		@Transactional
+		public void save(long id, Product product) {
+			this.products.save(product);
 		}
 
 		@DistributedLock(name = "busy", waitTime = "0", fallback = "widen")

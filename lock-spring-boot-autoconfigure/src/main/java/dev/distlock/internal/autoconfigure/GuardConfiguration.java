@@ -9,6 +9,7 @@ import dev.distlock.internal.transaction.guard.GuardHook;
 import dev.distlock.internal.transaction.guard.GuardSettings;
 import dev.distlock.internal.transaction.guard.Orm;
 import dev.distlock.internal.transaction.jpa.JpaOrm;
+import dev.distlock.internal.transaction.jpa.NewSessions;
 
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -44,8 +45,8 @@ class GuardConfiguration {
 	@Bean
 	@ConditionalOnClass(
 			name = { "org.springframework.orm.jpa.EntityManagerHolder", "jakarta.persistence.EntityManager" })
-	Orm distributedLockOrm() {
-		return JpaOrm.create();
+	Orm distributedLockOrm(NewSessions sessions) {
+		return JpaOrm.create(sessions);
 	}
 
 }

@@ -13,6 +13,7 @@ import dev.distlock.internal.lease.Sweeps;
 import dev.distlock.internal.lease.ThreadScope;
 import dev.distlock.internal.transaction.TransactionHook;
 import dev.distlock.internal.transaction.jpa.JpaHook;
+import dev.distlock.internal.transaction.jpa.NewSessions;
 
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -58,10 +59,18 @@ class LeaseConfiguration {
 	}
 
 	@Bean
+	@Role(BeanDefinition.ROLE_INFRASTRUCTURE)
 	@ConditionalOnClass(
 			name = { "org.springframework.orm.jpa.EntityManagerHolder", "jakarta.persistence.EntityManager" })
-	LeaseHook distributedLockJpaHook() {
-		return JpaHook.create();
+	static NewSessions distributedLockNewSessions() {
+		return new NewSessions();
+	}
+
+	@Bean
+	@ConditionalOnClass(
+			name = { "org.springframework.orm.jpa.EntityManagerHolder", "jakarta.persistence.EntityManager" })
+	LeaseHook distributedLockJpaHook(NewSessions sessions) {
+		return JpaHook.create(sessions);
 	}
 
 }

@@ -55,6 +55,7 @@ final class CommitGuard {
 		this.settings = settings;
 		this.scope = scope;
 		this.pruner = new Pruner(this.database, settings);
+		settings.orm().guardInUse();
 	}
 
 	/** Finds a wrong database or a missing table before the first lock does. */
@@ -128,7 +129,7 @@ final class CommitGuard {
 		}
 		Guarded entry = new Guarded(hold, claim, lease.options().label(), new AtomicBoolean());
 		this.guarded.put(hold, entry);
-		hold.atEnd(() -> end(entry));
+		HoldEnds.add(hold, () -> end(entry));
 	}
 
 	private void end(Guarded entry) {

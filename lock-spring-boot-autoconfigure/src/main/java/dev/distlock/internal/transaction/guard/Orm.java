@@ -13,6 +13,10 @@ public interface Orm {
 	Orm NONE = new Orm() {
 	};
 
+	/** The application guards a lock, so it matters when its entities were loaded. */
+	default void guardInUse() {
+	}
+
 	/** Returns null for a manager that is not this library's. */
 	default @Nullable DataSource dataSourceOf(Object manager) {
 		return null;

@@ -1,29 +1,31 @@
 package dev.distlock.internal.transaction.jpa;
 
+import java.io.Serializable;
 import java.sql.Connection;
-import java.util.ArrayList;
+import java.sql.SQLException;
 import java.util.List;
-import java.util.function.Consumer;
+import java.util.Objects;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
-import jakarta.persistence.EntityManager;
+import jakarta.persistence.CacheRetrieveMode;
 import org.hibernate.CacheMode;
 import org.hibernate.FlushMode;
-import org.hibernate.Session;
-import org.hibernate.SessionFactory;
+import org.hibernate.boot.spi.SessionFactoryOptions;
+import org.hibernate.engine.spi.SessionFactoryImplementor;
 import org.hibernate.engine.spi.SessionImplementor;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Brings a session's unchanged entities up to date, from copies that a second session
- * reads over the same connection. Hibernate's own refresh would cascade into changed
- * entities, and replace collections that the caller still uses even where nothing has
- * changed.
- */
+/** What a lock does to a session: to its connection, its cache modes and its entities. */
 final class HibernateSession {
 
-	/** Each costs a query, for every lock. */
-	private static final int MAX_ENTITIES = 200;
+	/** {@code find} obeys this property, and everything else the session's cache mode. */
+	private static final String RETRIEVE_MODE = "jakarta.persistence.cache.retrieveMode";
+
+	/**
+	 * The property in which a session keeps its own modes while it bypasses the cache.
+	 */
+	private static final String OWN_MODES = "dev.distlock.ownCacheModes";
 
 	private final SessionImplementor session;
 
@@ -31,9 +33,14 @@ final class HibernateSession {
 		this.session = session;
 	}
 
-	/** Returns null for another provider's. */
-	static @Nullable HibernateSession of(EntityManager manager) {
-		return (manager.getDelegate() instanceof SessionImplementor session) ? new HibernateSession(session) : null;
+	/** Returns null for the delegate of another provider's entity manager. */
+	static @Nullable HibernateSession of(@Nullable Object delegate) {
+		return (delegate instanceof SessionImplementor session && session.isOpen()) ? new HibernateSession(session)
+				: null;
+	}
+
+	SessionFactoryImplementor factory() {
+		return this.session.getFactory();
 	}
 
 	boolean hasConnection() {
@@ -51,75 +58,99 @@ final class HibernateSession {
 	}
 
 	/**
-	 * Tells why, for whatever the work may still get wrong.
-	 * @param stale is told of what could not be refreshed
-	 * @param detached is told of what was deleted
-	 * @param newSnapshot whether the connection has committed since the lock was taken
+	 * With auto-commit off, a query outside any transaction begins one in the database.
+	 * The work's transaction would continue it, with its old snapshot.
 	 */
-	void refresh(Consumer<String> stale, Consumer<String> detached, boolean newSnapshot) {
-		List<CachedEntity> all = Stream.of(this.session.getPersistenceContextInternal().reentrantSafeEntityEntries())
-			.map((it) -> new CachedEntity(this.session, it.getKey(), it.getValue()))
-			.filter(CachedEntity::isLoaded)
-			.toList();
-		List<CachedEntity> candidates = all.stream().filter(CachedEntity::canGoStale).toList();
-		if (candidates.size() > MAX_ENTITIES) {
-			stale.accept("its thread has loaded more than " + MAX_ENTITIES + " entities, so none was refreshed");
-			return;
-		}
-		List<CachedEntity> unchanged = new ArrayList<>();
-		for (CachedEntity entity : candidates) {
-			String obstacle = entity.obstacle();
-			if (obstacle != null) {
-				stale.accept("a " + entity.name() + " was not refreshed, as " + obstacle);
-			}
-			else {
-				unchanged.add(entity);
-			}
-		}
-		if (!unchanged.isEmpty()) {
+	void endIdleSnapshot() {
+		if (idleConnection() != null) {
 			this.session.doWork((connection) -> {
-				if (!newSnapshot && !connection.getAutoCommit()
+				if (!connection.getAutoCommit()
 						&& connection.getTransactionIsolation() > Connection.TRANSACTION_READ_COMMITTED) {
-					stale.accept("it runs in a transaction whose isolation level keeps the snapshot of its first read");
+					connection.commit();
 				}
-				forget(update(unchanged, connection, stale), all, stale, detached);
 			});
 		}
 	}
 
-	/** Returns those whose rows have been deleted. */
-	private List<CachedEntity> update(List<CachedEntity> entities, Connection connection, Consumer<String> stale) {
-		SessionFactory factory = this.session.getFactory();
-		List<CachedEntity> deleted = new ArrayList<>();
-		try (Session copies = factory.withOptions()
-			.connection(connection)
-			.tenantIdentifier(this.session.getTenantIdentifierValue())
-			.autoJoinTransactions(false)
-			.openSession()) {
-			copies.setCacheMode(CacheMode.IGNORE);
-			for (CachedEntity entity : entities) {
-				if (!entity.updateFrom(copies, stale)) {
-					deleted.add(entity);
-				}
-			}
+	/**
+	 * Stops reading from the second-level and query caches. Writes still update them.
+	 * @return false if there is no such cache
+	 */
+	boolean bypassCache() {
+		SessionFactoryOptions options = factory().getSessionFactoryOptions();
+		if (!options.isSecondLevelCacheEnabled() && !options.isQueryCacheEnabled()) {
+			return false;
 		}
-		return deleted;
+		CacheMode mode = this.session.getCacheMode();
+		if (!(this.session.getProperties().get(OWN_MODES) instanceof CacheModes)) {
+			Object property = this.session.getProperties().get(RETRIEVE_MODE);
+			this.session.setProperty(OWN_MODES,
+					new CacheModes((Serializable) Objects.requireNonNullElse(property, CacheRetrieveMode.USE), mode));
+		}
+		set(new CacheModes(CacheRetrieveMode.BYPASS,
+				CacheMode.fromJpaModes(CacheRetrieveMode.BYPASS, mode.getJpaStoreMode())));
+		return true;
 	}
 
-	/** A flush would fail on a reference to an entity that the session does not know. */
-	private static void forget(List<CachedEntity> deleted, List<CachedEntity> all, Consumer<String> stale,
-			Consumer<String> detached) {
-		List<CachedEntity> others = all.stream().filter((entity) -> !deleted.contains(entity)).toList();
-		if (others.stream().anyMatch((other) -> deleted.stream().anyMatch(other::refersTo))) {
-			stale.accept("a deleted " + deleted.get(0).name() + " is still part of an entity that was not refreshed");
+	void restoreCacheModes() {
+		if (this.session.getProperties().get(OWN_MODES) instanceof CacheModes own) {
+			set(own);
+			// A property cannot be removed.
+			this.session.setProperty(OWN_MODES, false);
 		}
-		else {
-			for (CachedEntity entity : deleted) {
-				detached.accept(
-						"a " + entity.name() + " had been deleted and is now detached, so a change to it is not saved");
-				entity.detach();
+	}
+
+	private void set(CacheModes modes) {
+		this.session.setProperty(RETRIEVE_MODE, modes.property());
+		this.session.setCacheMode(modes.mode());
+	}
+
+	/**
+	 * Brings the entities up to date.
+	 * @param evenInPart whether to go ahead if something cannot be refreshed. Otherwise
+	 * nothing is touched in that case.
+	 * @return what cannot be refreshed, or null
+	 */
+	@Nullable String refresh(boolean evenInPart, LoadTimes loadTimes) {
+		List<CachedEntity> entities = Stream
+			.of(this.session.getPersistenceContextInternal().reentrantSafeEntityEntries())
+			.map((it) -> new CachedEntity(this.session, it.getKey(), it.getValue()))
+			.filter(CachedEntity::isLoaded)
+			.toList();
+		if (entities.stream().allMatch(CachedEntity::isNew)) {
+			return null;
+		}
+		return this.session.doReturningWork((connection) -> inTransaction(connection, () -> {
+			try (Copies copies = new Copies(this.session, connection)) {
+				Refresh refresh = new Refresh(entities, copies);
+				String obstacle = refresh.obstacle();
+				if (obstacle == null || evenInPart) {
+					refresh.apply(loadTimes);
+				}
+				return obstacle;
+			}
+		}));
+	}
+
+	/** PostgreSQL's driver reads large objects only inside a transaction. */
+	private static @Nullable String inTransaction(Connection connection, Supplier<@Nullable String> reads)
+			throws SQLException {
+		if (!connection.getAutoCommit()) {
+			return reads.get();
+		}
+		connection.setAutoCommit(false);
+		try {
+			return reads.get();
+		}
+		finally {
+			// A session that does not keep its connection may have given it back.
+			if (!connection.isClosed()) {
+				connection.setAutoCommit(true);
 			}
 		}
+	}
+
+	private record CacheModes(Serializable property, CacheMode mode) implements Serializable {
 	}
 
 }

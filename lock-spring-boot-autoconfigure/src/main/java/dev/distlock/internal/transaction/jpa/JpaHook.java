@@ -2,8 +2,7 @@ package dev.distlock.internal.transaction.jpa;
 
 import java.util.List;
 import java.util.Map;
-import java.util.function.Consumer;
-import java.util.function.Function;
+import java.util.Objects;
 
 import dev.distlock.internal.lease.DefaultLease;
 import dev.distlock.internal.lease.LeaseHook;
@@ -11,26 +10,30 @@ import dev.distlock.internal.options.LockOptions;
 import dev.distlock.internal.options.Option;
 import dev.distlock.internal.support.Printable;
 import dev.distlock.internal.support.Warnings;
+import dev.distlock.internal.transaction.guard.HoldEnds;
+import jakarta.persistence.EntityManager;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.orm.jpa.EntityManagerHolder;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
-import org.springframework.util.ClassUtils;
 
 /** Finds the thread's entity managers, which open-in-view or a transaction has bound. */
 public final class JpaHook implements LeaseHook {
 
-	private static final boolean HIBERNATE = ClassUtils.isPresent("org.hibernate.engine.spi.SessionImplementor",
-			JpaHook.class.getClassLoader());
-
 	private final Warnings warnings = new Warnings();
 
-	private JpaHook() {
+	private final ThreadHolds holds;
+
+	private final LoadTimes loadTimes;
+
+	private JpaHook(NewSessions sessions) {
+		this.holds = sessions.holds;
+		this.loadTimes = sessions.loadTimes;
 	}
 
 	/** Typed as the interface, so that its caller can be loaded where there is no JPA. */
-	public static LeaseHook create() {
-		return new JpaHook();
+	public static LeaseHook create(NewSessions sessions) {
+		return new JpaHook(sessions);
 	}
 
 	@Override
@@ -46,27 +49,46 @@ public final class JpaHook implements LeaseHook {
 
 	@Override
 	public void acquired(DefaultLease lease) {
-		LockOptions lock = lease.options();
-		if (!lock.get(Option.REFRESH_ENTITIES)) {
+		List<EntityManagerHolder> holders = holders();
+		sessionsOf(holders).forEach(HibernateSession::endIdleSnapshot);
+		if (!lease.options().get(Option.REFRESH_ENTITIES)) {
 			return;
 		}
-		Function<String, String> problem = (reason) -> "The work under lock " + Printable.of(lock.label())
-				+ " may see data from before the lock: " + reason
-				+ ". Take the lock before the first query, or set refresh-entities to false if it guards no entity";
-		Consumer<String> warn = (reason) -> this.warnings.once(problem.apply(reason));
-		boolean guarded = lock.get(Option.GUARD_COMMIT);
-		// The guard would pass a commit that was made from stale data.
-		Consumer<String> stale = !guarded ? warn : (reason) -> {
-			throw new IllegalStateException(problem.apply(reason));
-		};
-		for (EntityManagerHolder holder : holders()) {
-			HibernateSession session = sessionOf(holder);
-			if (session != null) {
-				session.refresh(stale, warn, guarded);
+		this.holds.add(lease);
+		for (EntityManagerHolder holder : holders) {
+			// The work suspends the transaction of such a session, and does not use it.
+			boolean setAside = lease.options().find(Option.OWN_TRANSACTION) != null
+					&& holder.isSynchronizedWithTransaction()
+					&& TransactionSynchronizationManager.isActualTransactionActive();
+			String obstacle = refresh(holder, lease, setAside);
+			if (obstacle != null && !setAside) {
+				throw new IllegalStateException("The work under lock " + Printable.of(lease.options().label())
+						+ " would see data from before the lock: " + obstacle
+						+ ". Take the lock before you load or change the entity. If the lock guards nothing in the database, set freshReads = false; if it guards no entity, refresh-entities: false");
 			}
-			else {
-				stale.accept("its thread has an EntityManager that cannot be refreshed, as only Hibernate's can");
-			}
+		}
+	}
+
+	/** Returns what could not be refreshed, or null. */
+	private @Nullable String refresh(EntityManagerHolder holder, DefaultLease lease, boolean evenInPart) {
+		HibernateSession session = sessionOf(holder);
+		if (session == null) {
+			return (delegateOf(holder) != null)
+					? "its thread has an open EntityManager, and only Hibernate's can be refreshed" : null;
+		}
+		if (session.bypassCache()) {
+			lease.holds().forEach((hold) -> HoldEnds.add(hold, this::restoreCacheModes));
+		}
+		return session.refresh(evenInPart, this.loadTimes);
+	}
+
+	/**
+	 * Sessions are not thread-safe, so this touches only the current thread's. If a lease
+	 * ends on another thread than it began on, its session goes on without the cache.
+	 */
+	private void restoreCacheModes() {
+		if (!this.holds.any()) {
+			sessionsOf(holders()).forEach(HibernateSession::restoreCacheModes);
 		}
 	}
 
@@ -80,9 +102,18 @@ public final class JpaHook implements LeaseHook {
 					.toList();
 	}
 
+	private static List<HibernateSession> sessionsOf(List<EntityManagerHolder> holders) {
+		return holders.stream().map(JpaHook::sessionOf).filter(Objects::nonNull).toList();
+	}
+
 	static @Nullable HibernateSession sessionOf(EntityManagerHolder holder) {
+		return NewSessions.HIBERNATE ? HibernateSession.of(delegateOf(holder)) : null;
+	}
+
+	/** Returns null if there is no entity manager that could have entities. */
+	private static @Nullable Object delegateOf(EntityManagerHolder holder) {
 		try {
-			return HIBERNATE ? HibernateSession.of(holder.getEntityManager()) : null;
+			return holder.getEntityManager().getDelegate();
 		}
 		catch (IllegalStateException closedOrStateless) {
 			return null;

@@ -17,12 +17,20 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 /** Shows the commit guard JPA's transaction manager, and open-in-view's connection. */
 public final class JpaOrm implements Orm {
 
-	private JpaOrm() {
+	private final LoadTimes loadTimes;
+
+	private JpaOrm(LoadTimes loadTimes) {
+		this.loadTimes = loadTimes;
 	}
 
 	/** Typed as the interface, so that its caller can be loaded where there is no JPA. */
-	public static Orm create() {
-		return new JpaOrm();
+	public static Orm create(NewSessions sessions) {
+		return new JpaOrm(sessions.loadTimes);
+	}
+
+	@Override
+	public void guardInUse() {
+		this.loadTimes.start();
 	}
 
 	@Override

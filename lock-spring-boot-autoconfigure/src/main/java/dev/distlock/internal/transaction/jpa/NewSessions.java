@@ -1,0 +1,65 @@
+package dev.distlock.internal.transaction.jpa;
+
+import java.lang.reflect.Field;
+import java.util.Objects;
+import java.util.function.Consumer;
+
+import jakarta.persistence.EntityManager;
+
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.core.PriorityOrdered;
+import org.springframework.orm.jpa.AbstractEntityManagerFactoryBean;
+import org.springframework.util.ClassUtils;
+
+/**
+ * Sees each session that an entity manager factory bean opens. One that is opened under a
+ * lock bypasses the second-level cache.
+ */
+public final class NewSessions implements BeanPostProcessor, PriorityOrdered {
+
+	static final boolean HIBERNATE = ClassUtils.isPresent("org.hibernate.engine.spi.SessionImplementor",
+			NewSessions.class.getClassLoader());
+
+	final ThreadHolds holds = new ThreadHolds();
+
+	final LoadTimes loadTimes = new LoadTimes();
+
+	@Override
+	public Object postProcessBeforeInitialization(Object bean, String name) {
+		if (HIBERNATE && bean instanceof AbstractEntityManagerFactoryBean factory) {
+			DetachedEntities detached = new DetachedEntities(this.holds, this.loadTimes);
+			factory.setEntityManagerInitializer(initializerOf(factory).andThen((manager) -> opened(manager, detached)));
+		}
+		return bean;
+	}
+
+	/** Spring has room for one initializer, and no getter for the application's own. */
+	@SuppressWarnings("unchecked")
+	private static Consumer<EntityManager> initializerOf(AbstractEntityManagerFactoryBean factory) {
+		try {
+			Field field = AbstractEntityManagerFactoryBean.class.getDeclaredField("entityManagerInitializer");
+			field.setAccessible(true);
+			return Objects.requireNonNullElse((Consumer<EntityManager>) field.get(factory), (manager) -> {
+			});
+		}
+		catch (ReflectiveOperationException ex) {
+			throw new IllegalStateException("Distributed locks do not support this version of spring-orm", ex);
+		}
+	}
+
+	private void opened(EntityManager manager, DetachedEntities detached) {
+		HibernateSession session = HibernateSession.of(manager.getDelegate());
+		if (session != null) {
+			detached.listenTo(session.factory());
+			if (this.holds.any()) {
+				session.bypassCache();
+			}
+		}
+	}
+
+	@Override
+	public int getOrder() {
+		return LOWEST_PRECEDENCE;
+	}
+
+}
