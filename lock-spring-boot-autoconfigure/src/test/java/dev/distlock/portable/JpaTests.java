@@ -227,6 +227,7 @@ class JpaTests extends JpaTestCase {
 			elsewhere("UPDATE ledger SET version = 1, total = 5");
 			takeLock();
 			assertThat(ledger.total).isEqualTo(5);
+			assertThat(ledger.version).isZero();
 			commit();
 			ledger.total = 1;
 			assertThatExceptionOfType(OptimisticLockingFailureException.class).isThrownBy(this::commit);
@@ -330,6 +331,15 @@ class JpaTests extends JpaTestCase {
 			this.entities.clear();
 			assertThat(cachedPrices().get(0)).isEqualTo(10);
 		});
+	}
+
+	@Test
+	void endOfAGuardedLockReachesBothTheGuardAndTheSession(CapturedOutput log) throws Exception {
+		inRequest(() -> {
+			this.locks.executeWithoutResult(this.lock.guardCommit(), Lease::ensureHeld);
+			assertThat(session().getCacheMode()).isEqualTo(CacheMode.NORMAL);
+		});
+		assertThat(log).contains("ended with no read-write transaction");
 	}
 
 	@Test
