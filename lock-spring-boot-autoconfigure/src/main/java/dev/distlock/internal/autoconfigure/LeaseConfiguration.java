@@ -14,6 +14,7 @@ import dev.distlock.internal.lease.ThreadScope;
 import dev.distlock.internal.transaction.MyBatisHook;
 import dev.distlock.internal.transaction.TransactionHook;
 import dev.distlock.internal.transaction.jpa.JpaHook;
+import dev.distlock.internal.transaction.jpa.NewSessions;
 import dev.distlock.internal.transaction.snapshot.JdbcSnapshots;
 
 import org.springframework.beans.factory.config.BeanDefinition;
@@ -72,10 +73,18 @@ class LeaseConfiguration {
 	}
 
 	@Bean
+	@Role(BeanDefinition.ROLE_INFRASTRUCTURE)
 	@ConditionalOnClass(
 			name = { "org.springframework.orm.jpa.EntityManagerHolder", "jakarta.persistence.EntityManager" })
-	LeaseHook distributedLockJpaHook() {
-		return JpaHook.create();
+	static NewSessions distributedLockNewSessions() {
+		return new NewSessions();
+	}
+
+	@Bean
+	@ConditionalOnClass(
+			name = { "org.springframework.orm.jpa.EntityManagerHolder", "jakarta.persistence.EntityManager" })
+	LeaseHook distributedLockJpaHook(NewSessions sessions) {
+		return JpaHook.create(sessions);
 	}
 
 }

@@ -151,7 +151,7 @@ public final class Acquirer {
 
 	private void refresh(DefaultLease lease) {
 		if (lease.options().get(Option.FRESH_READS)) {
-			this.hooks.forEach((hook) -> hook.acquired(lease.options()));
+			this.hooks.forEach((hook) -> hook.acquired(lease));
 		}
 	}
 

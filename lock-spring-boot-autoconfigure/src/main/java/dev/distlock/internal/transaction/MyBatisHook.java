@@ -1,7 +1,7 @@
 package dev.distlock.internal.transaction;
 
+import dev.distlock.internal.lease.DefaultLease;
 import dev.distlock.internal.lease.LeaseHook;
-import dev.distlock.internal.options.LockOptions;
 import org.mybatis.spring.SqlSessionHolder;
 
 import org.springframework.transaction.support.TransactionSynchronizationManager;
@@ -18,7 +18,7 @@ public final class MyBatisHook implements LeaseHook {
 	}
 
 	@Override
-	public void acquired(LockOptions lock) {
+	public void acquired(DefaultLease lease) {
 		for (Object bound : TransactionSynchronizationManager.getResourceMap().values()) {
 			if (bound instanceof SqlSessionHolder holder) {
 				holder.getSqlSession().clearCache();
