@@ -133,6 +133,10 @@
 					<artifactId>spring-integration-core</artifactId>
 				</dependency>
 				<dependency>
+					<groupId>org.springframework.boot</groupId>
+					<artifactId>spring-boot-starter-cache</artifactId>
+				</dependency>
+				<dependency>
 					<groupId>org.hibernate.orm</groupId>
 					<artifactId>hibernate-jcache</artifactId>
 				</dependency>

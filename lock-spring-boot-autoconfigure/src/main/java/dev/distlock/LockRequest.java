@@ -147,7 +147,8 @@ public final class LockRequest {
 	}
 
 	/**
-	 * Sets whether taking the lock refreshes the JPA entities that the thread has loaded.
+	 * Sets whether the lock refreshes the JPA entities that the thread has loaded, and
+	 * bypasses Hibernate's caches.
 	 */
 	public LockRequest refreshEntities(boolean refresh) {
 		return with((copy) -> copy.refreshEntities = refresh);

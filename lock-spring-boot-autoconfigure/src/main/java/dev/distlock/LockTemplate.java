@@ -150,8 +150,9 @@ public interface LockTemplate {
 
 	/**
 	 * As {@link #acquire(LockRequest)}, but no thread waits. Cancelling the future, or
-	 * completing it in any other way, ends the wait. The caller's transaction does not
-	 * keep this lease.
+	 * completing it in any other way, ends the wait. If the caller blocks on it, the
+	 * lease is as from {@code acquire}; otherwise it takes no part in the caller's
+	 * transaction.
 	 * @param request the lock and its options
 	 * @return completes on a library thread
 	 */

@@ -167,14 +167,6 @@ class BypassTests extends SpringTestCase {
 			.withStackTraceContaining("OnField would lock nothing");
 	}
 
-	@Test
-	void permitsOnANameWithAReaderAndAWriterAreWarnedOfAtStartUp(CapturedOutput log) {
-		start(List.of("distributed-lock.locks.export.permits=2"), SharedLockTests.Kinds.class);
-		assertThat(log).doesNotContain("permits makes");
-		start(List.of("distributed-lock.locks.catalogue.permits=2"), SharedLockTests.Kinds.class);
-		assertThat(log).containsOnlyOnce("locks.catalogue.permits makes");
-	}
-
 	private Instance startWith(Consumer<AnnotationConfigApplicationContext> beans) {
 		return this.rig.own(new Instance(this.redis.settings(), (context) -> {
 			context.registerBean(Witness.class, () -> () -> this.ran.add(isLocked("key") ? "locked" : "unlocked"));

@@ -8,6 +8,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 import dev.distlock.LockUnavailableException;
 import dev.distlock.internal.store.Burst;
@@ -40,7 +41,8 @@ public final class Hold {
 
 	private final List<Hold> followers;
 
-	private volatile @Nullable Runnable atEnd;
+	/** Replaced, never changed, under this object's monitor. */
+	private volatile List<Runnable> atEnd = List.of();
 
 	Hold(Services services, Grant grant, Caller caller) {
 		this(services, grant, caller, 0, List.of());
@@ -94,9 +96,9 @@ public final class Hold {
 		this.grant.watchdog.lose(reason);
 	}
 
-	/** Sets the one task that runs when the last entry ends. It must not block. */
-	public void atEnd(Runnable task) {
-		this.atEnd = task;
+	/** Adds a task that runs when the last entry ends. It must not block. */
+	public synchronized void atEnd(Runnable task) {
+		this.atEnd = Stream.concat(this.atEnd.stream(), Stream.of(task)).toList();
 	}
 
 	/** Returns 0 until one has been fetched. */
@@ -232,10 +234,7 @@ public final class Hold {
 		if (this.entries.decrementAndGet() > 0) {
 			return CompletableFuture.completedFuture(loss);
 		}
-		Runnable task = this.atEnd;
-		if (task != null) {
-			task.run();
-		}
+		this.atEnd.forEach(Runnable::run);
 		return this.grant.leave(this.caller, used);
 	}
 

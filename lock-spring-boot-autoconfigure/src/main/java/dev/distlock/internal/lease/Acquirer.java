@@ -81,8 +81,8 @@ public final class Acquirer {
 	}
 
 	/**
-	 * Prepares this thread to work under a lease that was acquired asynchronously. If that
-	 * fails, the lease is given back.
+	 * Prepares this thread to work under a lease that was acquired asynchronously. If
+	 * that fails, the lease is given back.
 	 */
 	public void adopt(LockPlan plan, DefaultLease lease) {
 		try {

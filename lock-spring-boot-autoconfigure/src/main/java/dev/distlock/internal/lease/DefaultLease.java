@@ -288,9 +288,8 @@ public final class DefaultLease implements Lease {
 	 */
 	public @Nullable Hold holdToTakeAgain(String key) {
 		if (isInUse()) {
-			throw new LockBusyException(
-					"Lock " + Printable.of(key)
-							+ " is still held by an open lease or a pending future of this transaction, which asked again",
+			throw new LockBusyException("Lock " + Printable.of(key)
+					+ " is still held by an open lease or a pending future of this transaction, which asked again",
 					List.of(key));
 		}
 		if (!this.plan.optionsOf(key).terms().minHold().isZero() && hasEarnedMinimum(key)) {

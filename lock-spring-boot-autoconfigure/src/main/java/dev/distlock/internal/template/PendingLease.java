@@ -42,7 +42,8 @@ final class PendingLease extends CompletableFuture<Lease> {
 	}
 
 	private Lease adopted(Lease result) {
-		if (Thread.currentThread().equals(this.caller) && !this.adopted && result instanceof DefaultLease lease && lease.isHeld()) {
+		if (Thread.currentThread().equals(this.caller) && !this.adopted && result instanceof DefaultLease lease
+				&& lease.isHeld()) {
 			this.adopted = true;
 			this.adopt.accept(lease);
 		}

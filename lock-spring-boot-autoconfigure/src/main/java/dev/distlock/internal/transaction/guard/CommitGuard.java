@@ -129,7 +129,7 @@ final class CommitGuard {
 		}
 		Guarded entry = new Guarded(hold, claim, lease.options().label(), new AtomicBoolean());
 		this.guarded.put(hold, entry);
-		HoldEnds.add(hold, () -> end(entry));
+		hold.atEnd(() -> end(entry));
 	}
 
 	private void end(Guarded entry) {

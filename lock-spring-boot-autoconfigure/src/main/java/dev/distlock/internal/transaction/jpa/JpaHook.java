@@ -10,7 +10,6 @@ import dev.distlock.internal.options.LockOptions;
 import dev.distlock.internal.options.Option;
 import dev.distlock.internal.support.Printable;
 import dev.distlock.internal.support.Warnings;
-import dev.distlock.internal.transaction.guard.HoldEnds;
 import jakarta.persistence.EntityManager;
 import org.jspecify.annotations.Nullable;
 
@@ -77,7 +76,7 @@ public final class JpaHook implements LeaseHook {
 					? "its thread has an open EntityManager, and only Hibernate's can be refreshed" : null;
 		}
 		if (session.bypassCache()) {
-			lease.holds().forEach((hold) -> HoldEnds.add(hold, this::restoreCacheModes));
+			lease.holds().forEach((hold) -> hold.atEnd(this::restoreCacheModes));
 		}
 		return session.refresh(evenInPart, this.loadTimes);
 	}
