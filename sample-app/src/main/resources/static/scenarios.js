@@ -52,7 +52,7 @@ async function forgottenKey(first, second, guarded) {
 	const balance = await first.get('balance');
 	const good = balance === 70;
 	const story = rolledBack ? `${first.name}'s commit was rolled back, and it tried again.`
-		: `Nothing stopped ${first.name}'s commit.`;
+		: `With no guard and no transaction, nothing stopped ${first.name}'s write.`;
 	return { good, text: `The balance is ${balance}. ${story} ${good ? 'Both additions count.' : 'An addition was lost.'}` };
 }
 

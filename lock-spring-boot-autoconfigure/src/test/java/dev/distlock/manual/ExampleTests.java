@@ -116,14 +116,14 @@ class ExampleTests extends ManualTestCase {
 	@Test
 	void futureAndMonoAreLockedUntilTheyComplete() throws Exception {
 		QuoteService quotes = this.app.bean(QuoteService.class);
-		assertLockedUntilThePriceArrives(quotes.refresh("tea"));
-		assertLockedUntilThePriceArrives(quotes.refreshReactively("tea").toFuture());
+		assertLockedUntilThePriceArrives(quotes.refresh("tea"), Thread.currentThread().getName());
+		assertLockedUntilThePriceArrives(quotes.refreshReactively("tea").toFuture(), "locked-");
 	}
 
-	private void assertLockedUntilThePriceArrives(CompletableFuture<Integer> result) throws Exception {
+	private void assertLockedUntilThePriceArrives(CompletableFuture<Integer> result, String thread) throws Exception {
 		Quotes supplier = this.app.bean(Quotes.class);
 		CompletableFuture<Integer> price = supplier.asked.take();
-		assertThat(supplier.thread).startsWith("locked-");
+		assertThat(supplier.thread).startsWith(thread);
 		assertThat(isLocked("quote:tea")).isTrue();
 		price.complete(3);
 		assertThat(result.get()).isEqualTo(3);

@@ -106,7 +106,7 @@ class KeptLockTests extends AccountTestCase {
 			lock.unlock();
 			this.locks.acquire(LockRequest.of("opted-out").holdUntilCommit(false)).close();
 			ReadWriteLock both = this.locks.asReadWriteLock("both");
-			both.readLock().lock();
+			assertThat(both.readLock().tryLock()).isTrue();
 			both.readLock().unlock();
 			assertThat(this.redis.keys("*")).isEmpty();
 			assertThat(both.writeLock().tryLock()).isTrue();
@@ -174,8 +174,12 @@ class KeptLockTests extends AccountTestCase {
 		});
 		Future<Boolean> patient = this.rig.async(() -> this.transactions.execute((status) -> {
 			other.lock();
-			other.unlock();
-			return true;
+			try {
+				return true;
+			}
+			finally {
+				other.unlock();
+			}
 		}));
 		this.app.awaitWaiters(1);
 		workForAWhile();

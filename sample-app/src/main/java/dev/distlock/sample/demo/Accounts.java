@@ -32,9 +32,10 @@ class Accounts {
 		return balance;
 	}
 
-	/** This commits even if another holder has taken over, until a renewal finds out. */
+	/**
+	 * With no transaction to check, this writes even if another holder has taken over.
+	 */
 	@DistributedLock(name = LOCK, key = "#id")
-	@Transactional
 	public long updateWithoutGuard(String id, LongUnaryOperator change) {
 		long balance = change.applyAsLong(balance(id));
 		this.jdbc.sql("UPDATE account SET balance = ? WHERE id = ?").params(balance, id).update();

@@ -27,8 +27,7 @@ public final class NewSessions implements BeanPostProcessor, PriorityOrdered {
 	@Override
 	public Object postProcessBeforeInitialization(Object bean, String name) {
 		if (HIBERNATE && bean instanceof AbstractEntityManagerFactoryBean factory) {
-			DetachedEntities detached = new DetachedEntities(this.holds, this.loadTimes);
-			factory.setEntityManagerInitializer(initializerOf(factory).andThen((manager) -> opened(manager, detached)));
+			factory.setEntityManagerInitializer(initializerOf(factory).andThen(new Initializer()));
 		}
 		return bean;
 	}
@@ -47,19 +46,28 @@ public final class NewSessions implements BeanPostProcessor, PriorityOrdered {
 		}
 	}
 
-	private void opened(EntityManager manager, DetachedEntities detached) {
-		HibernateSession session = HibernateSession.of(manager.getDelegate());
-		if (session != null) {
-			detached.listenTo(session.factory());
-			if (this.holds.any()) {
-				session.bypassCache();
-			}
-		}
-	}
-
 	@Override
 	public int getOrder() {
 		return LOWEST_PRECEDENCE;
+	}
+
+	/** A class of its own, so that the bean can be loaded with another JPA provider. */
+	private final class Initializer implements Consumer<EntityManager> {
+
+		private final DetachedEntities detached = new DetachedEntities(NewSessions.this.holds,
+				NewSessions.this.loadTimes);
+
+		@Override
+		public void accept(EntityManager manager) {
+			HibernateSession session = HibernateSession.of(manager.getDelegate());
+			if (session != null) {
+				this.detached.listenTo(session.factory());
+				if (NewSessions.this.holds.any()) {
+					session.bypassCache();
+				}
+			}
+		}
+
 	}
 
 }
