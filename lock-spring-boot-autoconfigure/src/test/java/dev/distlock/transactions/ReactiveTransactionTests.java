@@ -146,10 +146,19 @@ class ReactiveTransactionTests extends AccountTestCase {
 		assertThat(balance()).isEqualTo(1);
 	}
 
+	@Test
+	void transactionWhoseEndSpringNeverReportsDoesNotKeepTheKeyForEver() {
+		openOnH2("distributed-lock.lease-time=1s", "connections=1");
+		Disposable subscription = deposit().then(this.accounts.apart(Mono.empty())).as(this.transaction::transactional).subscribe();
+		eventually().until(() -> this.app.bean(ConnectionPool.class).getMetrics().orElseThrow().pendingAcquireSize() == 1);
+		subscription.dispose();
+		eventually().until(() -> !isLocked());
+	}
+
 	@ParameterizedTest
 	@ValueSource(booleans = { false, true })
 	void cancellationOfTheWorkRollsBackAndFreesTheKey(boolean whileSuspended) {
-		openOnH2("distributed-lock.lease-time=1s");
+		openOnH2();
 		Sinks.Empty<Void> never = Sinks.empty();
 		Disposable subscription = deposit().then(whileSuspended ? this.accounts.apart(never.asMono()) : never.asMono())
 			.as(this.transaction::transactional)
@@ -207,8 +216,8 @@ class ReactiveTransactionTests extends AccountTestCase {
 	static class R2dbc {
 
 		@Bean(destroyMethod = "dispose")
-		ConnectionPool pool(@Value("${url}") String url) {
-			return new ConnectionPool(ConnectionPoolConfiguration.builder(ConnectionFactories.get(url)).build());
+		ConnectionPool pool(@Value("${url}") String url, @Value("${connections:10}") int connections) {
+			return new ConnectionPool(ConnectionPoolConfiguration.builder(ConnectionFactories.get(url)).initialSize(1).maxSize(connections).build());
 		}
 
 		@Bean
