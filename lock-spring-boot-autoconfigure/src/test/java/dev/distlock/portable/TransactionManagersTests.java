@@ -36,6 +36,7 @@ import org.springframework.transaction.support.TransactionTemplate;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.awaitility.Awaitility.await;
 
 /** Which transactions keep a lock, with two managers on two databases. */
@@ -98,6 +99,19 @@ class TransactionManagersTests extends RedisTestBase {
 	void newTransactionOfOneManagerCanStillJoinAnothers() {
 		in("audit", () -> {
 			assertThat(this.service.apartFromOrders(this.locks).isHeld()).isTrue();
+		});
+		assertThat(isLocked()).isFalse();
+	}
+
+	@Test
+	void newTransactionIsRefusedAKeyOnlyIfItsOwnManagerKeepsIt() {
+		in("orders", () -> {
+			this.service.joinsOrders();
+			assertThatIllegalStateException().isThrownBy(() -> this.service.apartFromOrders(this.locks)).withMessageContaining("suspended");
+		});
+		in("audit", () -> {
+			this.service.joinsOrders();
+			assertThat(this.service.apartFromOrders(this.locks).keys()).containsExactly("key");
 		});
 		assertThat(isLocked()).isFalse();
 	}

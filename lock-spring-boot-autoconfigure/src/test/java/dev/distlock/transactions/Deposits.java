@@ -1,5 +1,6 @@
 package dev.distlock.transactions;
 
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.locks.Lock;
@@ -104,7 +105,11 @@ class Deposits {
 
 	enum Entry {
 
-		ANNOTATION, FUTURE, EXECUTE, LEASE, LOCK
+		ANNOTATION, FUTURE, EXECUTE, LEASE, LOCK;
+
+		static List<Entry> blocking() {
+			return List.of(ANNOTATION, EXECUTE, LEASE, LOCK);
+		}
 
 	}
 

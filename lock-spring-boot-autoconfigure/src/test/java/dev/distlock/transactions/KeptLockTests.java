@@ -8,7 +8,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReadWriteLock;
-import java.util.stream.Stream;
+import java.util.function.Consumer;
 
 import dev.distlock.Lease;
 import dev.distlock.LockBusyException;
@@ -49,12 +49,12 @@ class KeptLockTests extends AccountTestCase {
 			inTransaction(() -> {
 				this.deposits.deposit(first);
 				assertThat(isLocked()).as("%s", first).isTrue();
-				Stream.of(Deposits.Entry.values()).forEach(this.deposits::deposit);
+				Deposits.Entry.blocking().forEach(this.deposits::deposit);
 				assertThat(isLocked()).as("%s", first).isTrue();
 			});
 			assertThat(isLocked()).as("%s", first).isFalse();
 		}
-		assertThat(balance()).isEqualTo(30);
+		assertThat(balance()).isEqualTo(25);
 	}
 
 	@Test
@@ -120,7 +120,7 @@ class KeptLockTests extends AccountTestCase {
 		inTransaction(() -> {
 			this.locks.acquire(Deposits.KEY).close();
 			try (Lease ignored = this.locks.acquire(Deposits.KEY)) {
-				for (Deposits.Entry entry : Deposits.Entry.values()) {
+				for (Deposits.Entry entry : Deposits.Entry.blocking()) {
 					assertThatExceptionOfType(LockBusyException.class).isThrownBy(() -> this.deposits.deposit(entry));
 				}
 			}
@@ -193,7 +193,7 @@ class KeptLockTests extends AccountTestCase {
 				new DefaultTransactionDefinition(TransactionDefinition.PROPAGATION_REQUIRES_NEW));
 		List<Runnable> calls = new ArrayList<>(
 				List.of(this.deposits::depositInANewTransaction, this.deposits::depositWithNoTransaction));
-		for (Deposits.Entry entry : Deposits.Entry.values()) {
+		for (Deposits.Entry entry : Deposits.Entry.blocking()) {
 			calls.add(() -> apart.executeWithoutResult((status) -> this.deposits.deposit(entry)));
 		}
 		inTransaction(() -> {
@@ -228,6 +228,76 @@ class KeptLockTests extends AccountTestCase {
 			this.deposits.deposit(Deposits.Entry.ANNOTATION);
 		});
 		assertThat(balance()).isEqualTo(3);
+	}
+
+	@Test
+	void futureCanFollowOnlyItsOwnCallsSinceItsWorkMayMissTheTransactionsWrites() {
+		inTransaction(() -> {
+			this.deposits.deposit(Deposits.Entry.FUTURE);
+			this.deposits.deposit(Deposits.Entry.FUTURE);
+			this.deposits.deposit(Deposits.Entry.ANNOTATION);
+			assertThatIllegalStateException().isThrownBy(() -> this.deposits.deposit(Deposits.Entry.FUTURE))
+				.withMessageContainingAll("Deposits.later", "'account'", "executeAsync");
+		});
+		assertThat(balance()).isEqualTo(3);
+	}
+
+	@Test
+	void keyIsReadAfreshAfterAFutureOrALockThatGuardedNoData() {
+		start(Account.OnMyBatis.class);
+		Runnable commitsElsewhere = () -> this.database.jdbc().update("UPDATE account SET balance = balance + 10");
+		for (Consumer<Runnable> first : List.<Consumer<Runnable>>of((work) -> this.deposits.under(Deposits.Entry.FUTURE, work), this.deposits::guardingNoData)) {
+			inTransaction(() -> {
+				this.account.read();
+				first.accept(() -> {
+					this.account.read();
+					commitsElsewhere.run();
+				});
+				this.deposits.deposit(Deposits.Entry.ANNOTATION);
+			});
+		}
+		assertThat(balance()).isEqualTo(22);
+	}
+
+	@Test
+	void writeOfAnAfterCommitCallbackIsCommittedUnderItsLock() {
+		List<Integer> committed = new ArrayList<>();
+		Runnable listener = () -> this.deposits.annotated(() -> {
+			this.account.write(this.account.read() + 1);
+			committed.add(balance());
+		});
+		inTransaction(() -> TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
+
+			@Override
+			public int getOrder() {
+				return 0;
+			}
+
+			@Override
+			public void beforeCompletion() {
+				listener.run();
+			}
+
+			@Override
+			public void afterCommit() {
+				listener.run();
+			}
+
+		}));
+		assertThat(committed).as("the first is still part of the transaction").containsExactly(0, 2);
+	}
+
+	@Test
+	void workThatASavepointUndoesHasNoMinimumHold() {
+		LockRequest submit = LockRequest.of("kept").minHoldTime(Duration.ofMinutes(1)).minHoldOnlyOnSuccess();
+		inTransaction(() -> {
+			this.locks.executeWithoutResult(submit, Lease::ensureHeld);
+			new TransactionTemplate(this.transactions.getTransactionManager(), new DefaultTransactionDefinition(TransactionDefinition.PROPAGATION_NESTED)).executeWithoutResult((nested) -> {
+				this.locks.executeWithoutResult(submit.name("undone"), Lease::ensureHeld);
+				nested.setRollbackOnly();
+			});
+		});
+		assertThat(this.redis.keys("*")).containsExactly("lock:kept");
 	}
 
 	@Test

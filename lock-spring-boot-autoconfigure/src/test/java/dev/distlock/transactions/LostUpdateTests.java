@@ -32,8 +32,7 @@ class LostUpdateTests extends AccountTestCase {
 		List<Instance> fleet = List.of(start(beans), start(beans));
 		Map<String, String> outcomes = new TreeMap<>();
 		Map<String, String> expected = new TreeMap<>();
-		for (Deposits.Entry entry : List.of(Deposits.Entry.ANNOTATION, Deposits.Entry.EXECUTE, Deposits.Entry.LEASE,
-				Deposits.Entry.LOCK)) {
+		for (Deposits.Entry entry : Deposits.Entry.blocking()) {
 			for (Caller caller : Caller.values()) {
 				boolean refused = product == Product.MYSQL && caller == Caller.TRANSACTION_THAT_HAS_READ;
 				outcomes.put(entry + " " + caller, deposit(fleet, entry, caller));

@@ -1,7 +1,10 @@
 package dev.distlock.transactions;
 
+import java.lang.ref.WeakReference;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
 
 import dev.distlock.DistributedLock;
@@ -40,6 +43,7 @@ import org.springframework.transaction.reactive.TransactionSynchronizationManage
 import org.springframework.transaction.reactive.TransactionalOperator;
 import org.springframework.transaction.support.DefaultTransactionDefinition;
 
+import static dev.distlock.support.Rig.PATIENCE;
 import static dev.distlock.support.Rig.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
@@ -179,6 +183,23 @@ class ReactiveTransactionTests extends AccountTestCase {
 		assertThatExceptionOfType(LockLostException.class)
 			.isThrownBy((callersTransaction ? this.transaction.transactional(call) : call)::block);
 		assertThat(balance()).isZero();
+	}
+
+	@Test
+	void endlessWorkDoesNotRetainItsFinishedTransactions() {
+		openOnH2();
+		AtomicReference<WeakReference<?>> first = new AtomicReference<>();
+		Mono<Void> note = TransactionSynchronizationManager.forCurrentTransaction()
+			.doOnNext((current) -> first.set(new WeakReference<>(current.getSynchronizations().get(0))))
+			.then(this.accounts.apart(Mono.empty()));
+		Sinks.Empty<Void> end = Sinks.empty();
+		Future<Void> work = this.locks.execute("consumer", (lease) -> Mono.defer(() -> this.transaction.transactional(note)).then(end.asMono())).toFuture();
+		eventually().until(() -> {
+			System.gc();
+			return end.currentSubscriberCount() == 1 && first.get().get() == null;
+		});
+		end.tryEmitEmpty();
+		assertThat(work).succeedsWithin(PATIENCE);
 	}
 
 	private Mono<Void> deposit() {

@@ -4,7 +4,6 @@ import java.util.List;
 import java.util.concurrent.locks.Lock;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 
 import javax.sql.DataSource;
 
@@ -87,11 +86,11 @@ class SnapshotTests extends AccountTestCase {
 	void keptKeyIsTakenAgainButAFurtherOneIsRefused() {
 		open(Product.MYSQL);
 		inTransaction(() -> {
-			Stream.of(Deposits.Entry.values()).forEach(this.deposits::deposit);
+			Deposits.Entry.blocking().forEach(this.deposits::deposit);
 			assertThatIllegalStateException()
 				.isThrownBy(() -> this.app.locks().acquire(LockRequest.of(List.of("account", "other"))));
 		});
-		assertThat(balance()).isEqualTo(Deposits.Entry.values().length);
+		assertThat(balance()).isEqualTo(4);
 	}
 
 	@Slow

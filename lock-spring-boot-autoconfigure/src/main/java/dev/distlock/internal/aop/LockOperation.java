@@ -1,9 +1,11 @@
 package dev.distlock.internal.aop;
 
+import java.lang.System.Logger.Level;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 import dev.distlock.Lease;
 import dev.distlock.LockBusyException;
@@ -16,9 +18,14 @@ import dev.distlock.internal.transaction.DeclaredTransaction;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.util.ClassUtils;
 
 /** One method's annotations, parsed and checked. */
 final class LockOperation {
+
+	private static final System.Logger LOG = System.getLogger(LockOperation.class.getName());
+
+	private final AtomicBoolean refusalLogged = new AtomicBoolean();
 
 	private final Method method;
 
@@ -77,6 +84,9 @@ final class LockOperation {
 
 			@Override
 			public @Nullable Object refused(Throwable failure) throws Throwable {
+				if (failure instanceof IllegalStateException) {
+					throw refusal(failure);
+				}
 				return (failure instanceof Proceed) ? proceed(call) : instead(failure, needed, plans, call);
 			}
 
@@ -85,6 +95,16 @@ final class LockOperation {
 
 	private @Nullable Object proceed(Invocation call) throws Throwable {
 		return this.style.isDeferred() ? call.proceedLater() : call.proceed();
+	}
+
+	/** Names the method in the refusal of a call that is not safe where it is made. */
+	private IllegalStateException refusal(Throwable cause) {
+		String message = "@DistributedLock on " + ClassUtils.getQualifiedMethodName(this.method) + ": " + cause.getMessage();
+		if (this.style instanceof FutureStyle && !this.refusalLogged.getAndSet(true)) {
+			// Its caller may never look at the future.
+			LOG.log(Level.ERROR, message);
+		}
+		return new IllegalStateException(message, cause);
 	}
 
 	/** A busy key is answered by its own annotation, and any other failure by any. */

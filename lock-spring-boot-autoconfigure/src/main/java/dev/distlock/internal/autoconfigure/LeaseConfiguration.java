@@ -11,6 +11,7 @@ import dev.distlock.internal.lease.LeaseHook;
 import dev.distlock.internal.lease.ScopedWork;
 import dev.distlock.internal.lease.Sweeps;
 import dev.distlock.internal.lease.ThreadScope;
+import dev.distlock.internal.transaction.FinishedConnections;
 import dev.distlock.internal.transaction.MyBatisHook;
 import dev.distlock.internal.transaction.TransactionHook;
 import dev.distlock.internal.transaction.jpa.JpaHook;
@@ -23,6 +24,7 @@ import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Role;
+import org.springframework.core.annotation.Order;
 
 /** The beans between the entry points and the engine, with the hooks on a lease. */
 @Configuration(proxyBeanMethods = false)
@@ -58,6 +60,14 @@ class LeaseConfiguration {
 	@Role(BeanDefinition.ROLE_INFRASTRUCTURE)
 	static TransactionHook distributedLockTransactionHook(ThreadScope scope) {
 		return new TransactionHook(scope);
+	}
+
+	/** Before the next, since it also ends the snapshot of what a callback has read. */
+	@Bean
+	@Order(0)
+	@ConditionalOnClass(name = "org.springframework.jdbc.datasource.ConnectionHolder")
+	LeaseHook distributedLockFinishedConnectionsHook(TransactionHook transactions) {
+		return FinishedConnections.create(transactions);
 	}
 
 	@Bean

@@ -138,7 +138,7 @@ public final class Acquirer {
 
 	/** The guard comes first: what a hook reads before its claim may still be changed. */
 	private void tellHooks(DefaultLease lease, Acquisition acquisition) {
-		boolean fresh = !lease.onlyReenters();
+		boolean fresh = !lease.onlyReenters() || !lease.keys().stream().allMatch(this.scope::isFreshUnder);
 		if (lease.options().get(Option.GUARD_COMMIT)) {
 			for (LeaseHook hook : this.hooks) {
 				fresh |= hook.guard(lease, acquisition.timeLeft(lease.options()));

@@ -67,6 +67,9 @@ public final class DefaultLease implements Lease {
 
 	private volatile boolean failed;
 
+	/** Its work can go on elsewhere, and so outside its thread's transaction. */
+	private volatile boolean async;
+
 	DefaultLease(LockPlan plan, List<Hold> holds, Callbacks callbacks, @Nullable ObservedCaller caller) {
 		this.plan = plan;
 		this.holds = holds;
@@ -226,6 +229,19 @@ public final class DefaultLease implements Lease {
 
 	void markScoped() {
 		this.scoped = true;
+	}
+
+	void markAsync() {
+		this.async = true;
+	}
+
+	boolean isAsync() {
+		return this.async;
+	}
+
+	/** Whether the plan asks for the key by the same annotation as this lease did. */
+	boolean hasSameOrigin(LockPlan other, String key) {
+		return this.plan.optionsOf(key) == other.optionsOf(key);
 	}
 
 	/** Notes that the work has failed, which can cancel the minimum hold. */

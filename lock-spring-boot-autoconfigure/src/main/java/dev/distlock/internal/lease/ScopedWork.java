@@ -49,6 +49,7 @@ public final class ScopedWork {
 	/** Starts asynchronous work. The thread has the lease until the work returns. */
 	public <T extends @Nullable Object> T begin(DefaultLease lease, Work<T, Throwable> work) throws Throwable {
 		lease.ensureHeld();
+		lease.markAsync();
 		ThreadBinding binding = bind(lease, null);
 		try {
 			return work.run(lease);

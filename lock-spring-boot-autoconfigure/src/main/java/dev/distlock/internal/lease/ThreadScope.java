@@ -15,6 +15,7 @@ import dev.distlock.Lease;
 import dev.distlock.LockBusyException;
 import dev.distlock.OnLost;
 import dev.distlock.internal.engine.Hold;
+import dev.distlock.internal.options.LockPlan;
 import dev.distlock.internal.options.Option;
 import dev.distlock.internal.store.Mode;
 import dev.distlock.internal.support.Printable;
@@ -55,15 +56,36 @@ public final class ThreadScope implements Enclosing {
 			.findFirst();
 	}
 
-	/** Whether this thread is inside work that holds the key. */
-	public boolean worksUnder(String key) {
-		ThreadBinding first = firstWith(key);
-		return first != null && first.isWorking();
+	/** Returns how many pieces of work under the key this thread is inside. */
+	public long depthOf(String key) {
+		return bindingsOn(key).stream().takeWhile(ThreadBinding::isWorking).filter((binding) -> binding.lease().holdOn(key) != null).count();
 	}
 
 	/** Whether this thread works under the key, or one of its transactions keeps it. */
 	public boolean has(String key) {
 		return firstWith(key) != null;
+	}
+
+	/**
+	 * Whether this thread's reads were made fresh for the key, and no work under it can have
+	 * committed elsewhere since.
+	 */
+	public boolean isFreshUnder(String key) {
+		ThreadBinding first = firstWith(key);
+		if (first == null) {
+			return false;
+		}
+		DefaultLease latest = (first.isWorking() ? first : bindingsOn(key).getLast()).lease();
+		return latest.options().get(Option.FRESH_READS) && (first.isWorking() || !latest.isAsync());
+	}
+
+	/**
+	 * Whether a future's work would have to wait for this thread to give up the key. It can
+	 * follow earlier calls of its own method, which write in the same place as it does.
+	 */
+	public boolean keepsOutFuture(LockPlan plan, String key) {
+		return depthOf(key) > 0 || (has(key) && plan.options().get(Option.FRESH_READS)
+				&& !bindingsOn(key).getLast().lease().hasSameOrigin(plan, key));
 	}
 
 	/** Whether this thread has a key that it has given up, but a transaction keeps. */
@@ -111,7 +133,7 @@ public final class ThreadScope implements Enclosing {
 
 			@Override
 			public @Nullable Hold find(String key) {
-				return worksUnder(key) ? null : ThreadScope.this.find(key);
+				return (depthOf(key) > 0) ? null : ThreadScope.this.find(key);
 			}
 
 		};

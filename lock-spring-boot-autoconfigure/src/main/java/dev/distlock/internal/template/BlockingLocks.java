@@ -59,7 +59,7 @@ public final class BlockingLocks {
 		try {
 			lease = this.acquirer.acquire(plan, this.scope);
 		}
-		catch (LockException | Proceed ex) {
+		catch (LockException | Proceed | IllegalStateException ex) {
 			return work.refused(ex);
 		}
 		return this.scoped.run(lease, work);
@@ -76,11 +76,12 @@ public final class BlockingLocks {
 
 	/** Returns a lease for work that starts on this thread, and may go on elsewhere. */
 	DefaultLease acquireForFuture(LockPlan plan) {
-		plan.keys().stream().filter(this.scope::worksUnder).findFirst().ifPresent((key) -> {
-			throw new SelfDeadlockException("The caller of " + Printable.of(plan.options().label()) + " holds lock "
-					+ Printable.of(key)
-					+ " already, and a method that returns a future cannot re-enter it: its work could run beside the caller's. Lock only the outer method, or use LockTemplate.executeAsync to run after it");
-		});
+		for (String key : plan.keys()) {
+			if (this.scope.keepsOutFuture(plan, key)) {
+				throw new SelfDeadlockException("The caller or its transaction holds lock " + Printable.of(key)
+						+ " already, and a method that returns a future cannot re-enter it: its work could run beside the caller's, or miss what that has not committed. Lock only the outer method, or use LockTemplate.executeAsync to run after it");
+			}
+		}
 		return this.acquirer.acquire(plan, this.scope.keptOnly());
 	}
 

@@ -5,7 +5,9 @@ import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.WeakHashMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -35,12 +37,17 @@ final class RunningTransaction implements TransactionSynchronization {
 
 	private final Set<String> exclusiveKeys = new HashSet<>();
 
+	/** For each savepoint, how many leases were kept before it. */
+	private final Map<Object, Integer> savepoints = new WeakHashMap<>();
+
 	/** The synchronizations of ours that Spring has yet to call, with this one. */
 	private int pending;
 
 	private boolean suspended = true;
 
 	private boolean completing;
+
+	private boolean finished;
 
 	private final Consumer<RunningTransaction> onEnd;
 
@@ -68,6 +75,11 @@ final class RunningTransaction implements TransactionSynchronization {
 	 */
 	boolean isSuspended() {
 		return this.suspended;
+	}
+
+	/** True once the database has committed or rolled back, and only callbacks remain. */
+	boolean isFinished() {
+		return this.finished;
 	}
 
 	void keep(ThreadBinding binding) {
@@ -118,6 +130,23 @@ final class RunningTransaction implements TransactionSynchronization {
 		bindings.forEach((binding) -> binding.lease().ensureNotLost());
 	}
 
+	/** First, so that it knows of the end before any of the application's callbacks. */
+	@Override
+	public int getOrder() {
+		return HIGHEST_PRECEDENCE;
+	}
+
+	@Override
+	public void savepoint(Object savepoint) {
+		this.savepoints.put(savepoint, this.kept.size());
+	}
+
+	/** Work that is undone has not earned its minimum hold. */
+	@Override
+	public void savepointRollback(Object savepoint) {
+		this.kept.subList(this.savepoints.getOrDefault(savepoint, 0), this.kept.size()).forEach((binding) -> binding.lease().markFailed());
+	}
+
 	@Override
 	public void suspend() {
 		this.suspended = true;
@@ -139,9 +168,15 @@ final class RunningTransaction implements TransactionSynchronization {
 		this.completing = true;
 	}
 
+	@Override
+	public void afterCommit() {
+		this.finished = true;
+	}
+
 	/** Sends all releases at once, so that a silent store costs one time-out. */
 	@Override
 	public void afterCompletion(int status) {
+		this.finished = true;
 		if (--this.pending > 0) {
 			return;
 		}

@@ -6,10 +6,11 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.WeakHashMap;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 import dev.distlock.internal.lease.LeaseHook;
 import dev.distlock.internal.lease.SelfDeadlockException;
@@ -38,7 +39,7 @@ public final class TransactionHook extends ManagerListening implements LeaseHook
 	/** The manager on which each locked method has begun a transaction of its own. */
 	private final Map<ThreadBinding, Object> ownManagers = Collections.synchronizedMap(new WeakHashMap<>());
 
-	private final AtomicInteger managers = new AtomicInteger();
+	
 
 	public TransactionHook(ThreadScope scope) {
 		this.scope = scope;
@@ -46,7 +47,7 @@ public final class TransactionHook extends ManagerListening implements LeaseHook
 
 	@Override
 	protected TransactionExecutionListener listenerFor(Object manager) {
-		this.managers.incrementAndGet();
+		
 		return new Listener(manager);
 	}
 
@@ -57,16 +58,31 @@ public final class TransactionHook extends ManagerListening implements LeaseHook
 		if (all.isEmpty() || !plan.options().get(Option.FRESH_READS)) {
 			return;
 		}
-		// With several managers, nothing says yet which one a method will suspend.
-		boolean suspendsAll = plan.options().find(Option.OWN_TRANSACTION) != null && this.managers.get() == 1;
-		List<RunningTransaction> joinable = suspendsAll ? List.of() : joinable(all, null);
-		for (RunningTransaction transaction : all) {
-			for (String key : joinable.contains(transaction) ? List.<String>of() : plan.keys()) {
-				if (transaction.mayHaveWrittenUnder(key) && !this.scope.worksUnder(key) && this.scope.has(key)) {
-					throw SelfDeadlockException.ofSuspendedTransaction(key, plan.options().label());
-				}
+		// Under REQUIRES_NEW, nothing says which manager's is suspended until the new one begins.
+		boolean joinsNone = plan.options().find(Option.OWN_TRANSACTION) != null && !plan.options().get(Option.HOLD_UNTIL_COMMIT);
+		List<RunningTransaction> joinable = joinsNone ? List.of() : joinable(all, null);
+		all.stream().filter((transaction) -> !joinable.contains(transaction)).forEach((suspended) -> refuseKeysOf(suspended, plan.keys(), 0));
+	}
+
+	/**
+	 * Work that is nested in a holder's own is that holder's affair, and is not refused.
+	 * @param ownDepth 1 if the work in question has got its lease already, or else 0
+	 */
+	private void refuseKeysOf(RunningTransaction suspended, List<String> keys, int ownDepth) {
+		for (String key : keys) {
+			if (suspended.mayHaveWrittenUnder(key) && this.scope.has(key) && this.scope.depthOf(key) == ownDepth) {
+				throw SelfDeadlockException.ofSuspendedTransaction(key);
 			}
 		}
+	}
+
+	/** Returns the managers whose current transaction only runs its last callbacks. */
+	List<Object> managersThatHaveFinished() {
+		List<RunningTransaction> all = running();
+		return all.isEmpty() ? List.of() : joinable(all, null).stream()
+			.filter(RunningTransaction::isFinished)
+			.flatMap((transaction) -> Stream.ofNullable(transaction.manager))
+			.toList();
 	}
 
 	/**
@@ -173,13 +189,25 @@ public final class TransactionHook extends ManagerListening implements LeaseHook
 		}
 
 		@Override
+		public void beforeBegin(TransactionExecution transaction) {
+			methodThatBegins(transaction).map(ThreadBinding::lease)
+				.filter((lease) -> lease.options().get(Option.FRESH_READS))
+				.ifPresent((lease) -> running().stream()
+					.filter((outer) -> outer.manager == this.manager)
+					.forEach((suspended) -> refuseKeysOf(suspended, lease.keys(), 1)));
+		}
+
+		private Optional<ThreadBinding> methodThatBegins(TransactionExecution transaction) {
+			return TransactionHook.this.scope.innermostAtWork()
+				.filter((binding) -> transaction.getTransactionName().equals(ownTransactionOf(binding)));
+		}
+
+		@Override
 		public void afterBegin(TransactionExecution transaction, @Nullable Throwable failure) {
 			if (failure != null || !transaction.isNewTransaction()) {
 				return;
 			}
-			TransactionHook.this.scope.innermostAtWork()
-				.filter((binding) -> transaction.getTransactionName().equals(ownTransactionOf(binding)))
-				.ifPresent((binding) -> TransactionHook.this.ownManagers.put(binding, this.manager));
+			methodThatBegins(transaction).ifPresent((binding) -> TransactionHook.this.ownManagers.put(binding, this.manager));
 			begin(this.manager, transaction);
 		}
 

@@ -59,7 +59,8 @@ final class Keeper implements TransactionSynchronization {
 	synchronized void keep(DefaultLease lease, CompletableFuture<?> workEnded) {
 		if (!this.completed.isDone() && !this.leases.contains(lease) && lease.keep()) {
 			this.leases.add(lease);
-			this.suspension.runAfterBoth(workEnded, () -> limit(lease));
+			// Endless work can run any number of transactions, and must not retain them.
+			this.suspension.thenRun(() -> CompletableFuture.anyOf(workEnded, this.completed).thenRun(() -> limit(lease)));
 		}
 	}
 

@@ -103,7 +103,7 @@ public final class ReactiveCall implements Enclosing {
 		LockOptions lock = this.plan.options();
 		if (lock.get(Option.FRESH_READS) && !kept.keeper().isCompleting()
 				&& (kept.keeper().isSuspended() || lock.find(Option.OWN_TRANSACTION) != null)) {
-			throw SelfDeadlockException.ofSuspendedTransaction(key, lock.label());
+			throw SelfDeadlockException.ofSuspendedTransaction(key);
 		}
 		return kept.lease().holdToTakeAgain(key);
 	}
@@ -120,7 +120,7 @@ public final class ReactiveCall implements Enclosing {
 		}
 		if (R2DBC && !lease.onlyReenters() && !this.callers.isCompleting()
 				&& lease.options().readsInCallersTransaction()) {
-			R2dbcSnapshots.check(this.keys.context, lease.options());
+			R2dbcSnapshots.check(this.keys.context, lease.keys());
 		}
 		if (isKeptByCaller()) {
 			this.callers.keep(lease, this.ended);

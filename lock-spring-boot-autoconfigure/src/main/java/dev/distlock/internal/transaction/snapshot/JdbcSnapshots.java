@@ -2,10 +2,10 @@ package dev.distlock.internal.transaction.snapshot;
 
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.List;
 
 import dev.distlock.internal.lease.LeaseHook;
 import dev.distlock.internal.lease.ThreadScope;
-import dev.distlock.internal.options.LockOptions;
 import dev.distlock.internal.options.LockPlan;
 
 import org.springframework.jdbc.UncategorizedSQLException;
@@ -35,7 +35,7 @@ public final class JdbcSnapshots implements LeaseHook {
 			if (bound instanceof ConnectionHolder holder && holder.getConnectionHandle() != null
 					&& plan.keys().stream().anyMatch((key) -> needsFreshSnapshot(key, plan))) {
 				try {
-					check(holder.getConnection(), plan.options());
+					check(holder.getConnection(), plan.keys());
 				}
 				catch (SQLException ex) {
 					throw new UncategorizedSQLException("Reading the isolation level before a lock", null, ex);
@@ -45,22 +45,22 @@ public final class JdbcSnapshots implements LeaseHook {
 	}
 
 	private boolean needsFreshSnapshot(String key, LockPlan plan) {
-		return plan.optionsOf(key).readsInCallersTransaction() && !this.scope.has(key);
+		return plan.optionsOf(key).readsInCallersTransaction() && !this.scope.isFreshUnder(key);
 	}
 
-	private static void check(Connection connection, LockOptions lock) throws SQLException {
+	private static void check(Connection connection, List<String> keys) throws SQLException {
 		if (isNotFetchedYet(connection) || connection.getAutoCommit()) {
 			return;
 		}
 		Driver driver = Driver.of(connection);
 		if (driver == null) {
 			if (connection.getTransactionIsolation() > Connection.TRANSACTION_READ_COMMITTED) {
-				throw OldSnapshot.refusal(lock, "whose driver does not say whether it has run a statement");
+				throw OldSnapshot.refusal(keys, "whose driver does not say whether it has run a statement");
 			}
 		}
 		// In this order, because asking for the isolation level can cost a round trip.
 		else if (driver.hasBegun(connection) && driver.readsSnapshots(connection.getTransactionIsolation())) {
-			throw OldSnapshot.refusal(lock, OldSnapshot.HAS_RUN);
+			throw OldSnapshot.refusal(keys, OldSnapshot.HAS_RUN);
 		}
 	}
 

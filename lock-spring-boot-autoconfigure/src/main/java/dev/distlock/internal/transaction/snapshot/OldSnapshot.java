@@ -1,6 +1,7 @@
 package dev.distlock.internal.transaction.snapshot;
 
-import dev.distlock.internal.options.LockOptions;
+import java.util.List;
+
 import dev.distlock.internal.support.Printable;
 
 /** The refusal that JDBC and R2DBC share. */
@@ -12,11 +13,11 @@ final class OldSnapshot {
 	}
 
 	/** The second argument is what is known of the transaction. */
-	static IllegalStateException refusal(LockOptions lock, String evidence) {
-		return new IllegalStateException("Lock " + Printable.of(lock.label())
+	static IllegalStateException refusal(List<String> keys, String evidence) {
+		return new IllegalStateException("Lock " + Printable.of(keys)
 				+ " cannot be taken inside this transaction, which is REPEATABLE READ or stricter and " + evidence
 				+ ". The work would read a snapshot from before the lock, and overwrite the last holder's update."
-				+ " Take the lock outside the transaction, use READ COMMITTED, or set freshReads to false if the lock guards nothing in the database");
+				+ " Take the lock outside the transaction, annotate a REQUIRES_NEW method with it, use READ COMMITTED, or set freshReads to false if the lock guards nothing in the database");
 	}
 
 }

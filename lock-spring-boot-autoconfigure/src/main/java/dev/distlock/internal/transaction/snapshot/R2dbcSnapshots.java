@@ -1,6 +1,7 @@
 package dev.distlock.internal.transaction.snapshot;
 
-import dev.distlock.internal.options.LockOptions;
+import java.util.List;
+
 import io.r2dbc.spi.Connection;
 import io.r2dbc.spi.IsolationLevel;
 
@@ -13,11 +14,11 @@ public final class R2dbcSnapshots {
 	private R2dbcSnapshots() {
 	}
 
-	public static void check(TransactionContext transaction, LockOptions lock) {
+	public static void check(TransactionContext transaction, List<String> keys) {
 		for (Object bound : transaction.getResources().values().toArray()) {
 			// Each statement asks the holder for its connection, which marks it as open.
 			if (bound instanceof ConnectionHolder holder && holder.isOpen() && readsSnapshots(holder.getConnection())) {
-				throw OldSnapshot.refusal(lock, OldSnapshot.HAS_RUN);
+				throw OldSnapshot.refusal(keys, OldSnapshot.HAS_RUN);
 			}
 		}
 	}
