@@ -4,6 +4,7 @@ import java.lang.reflect.Proxy;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Set;
@@ -134,6 +135,74 @@ class JpaConflictTests extends JpaTestCase {
 			takeLock();
 		}));
 		assertThat(stored("COUNT(*) FROM tag")).isEqualTo(2);
+	}
+
+	@Test
+	void whatTheTransactionHasJustInsertedIsNoConflict() {
+		this.transactions.executeWithoutResult((status) -> {
+			Store.Cart cart = cart("1.00");
+			this.entities.persist(cart);
+			cart.days = 14;
+			takeLock();
+			assertThat(cart.days).isEqualTo(14);
+			assertThat(cart.lines).hasSize(1);
+		});
+	}
+
+	@Test
+	void defaultThatALoadPutsInIsNoConflict() throws Exception {
+		Store.Cart saved = saved(cart("1.00"));
+		inRequest(() -> {
+			Store.Cart cart = this.entities.find(Store.Cart.class, saved.id);
+			takeLock();
+			assertThat(cart.language).isEqualTo("en");
+			elsewhere("UPDATE cart SET language = 'de' WHERE id = " + saved.id);
+			assertRefused("Cart.language");
+		});
+	}
+
+	@Test
+	void editOfAnElementFromBeforeTheLockIsSavedOrFailsButAddsNoRow() throws Exception {
+		inRequest(() -> {
+			Store.Cart cart = saved(cart("11.8881"));
+			Store.Line line = cart.lines.get(0);
+			String rows = " FROM line WHERE cart_id = " + cart.id;
+			takeLock();
+			line.quantity = 5;
+			commit();
+			assertThat(this.jdbc.queryForList("SELECT quantity" + rows, Integer.class)).containsExactly(5);
+			elsewhere("UPDATE line SET quantity = 11");
+			takeLock();
+			line.quantity++;
+			assertThatExceptionOfType(OptimisticLockingFailureException.class).isThrownBy(this::commit);
+			assertThat(this.jdbc.queryForList("SELECT quantity" + rows, Integer.class)).containsExactly(11);
+		});
+	}
+
+	@Test
+	void setStillFindsAnElementWhoseHashTheRefreshChanged() throws Exception {
+		inRequest(() -> {
+			Store.Cart cart = cart("1.00");
+			Store.Coupon coupon = new Store.Coupon();
+			cart.coupons.add(coupon);
+			saved(cart);
+			elsewhere("UPDATE coupon SET percent = 10");
+			takeLock();
+			assertThat(coupon.percent).isEqualTo(10);
+			assertThat(cart.coupons.remove(coupon)).isTrue();
+		});
+	}
+
+	private static Store.Cart cart(String price) {
+		Store.Cart cart = new Store.Cart();
+		cart.lines.add(new Store.Line());
+		cart.lines.get(0).price = new BigDecimal(price);
+		return cart;
+	}
+
+	private Store.Cart saved(Store.Cart cart) {
+		this.transactions.executeWithoutResult((status) -> this.entities.persist(cart));
+		return cart;
 	}
 
 	@Test
@@ -275,6 +344,14 @@ class JpaConflictTests extends JpaTestCase {
 	}
 
 	@Test
+	void guardRefusesADetachedEntityThatHasMadeTheSameChangeAsTheLastHolder() {
+		Store.Product given = product();
+		elsewhere("UPDATE product SET stock = 49");
+		given.stock--;
+		assertThatIllegalStateException().isThrownBy(() -> guarded(() -> merge(given)));
+	}
+
+	@Test
 	void guardRefusesAnOldEntityThatASaveCascadesToOrThatWasDeserialized() {
 		Store.Review old = this.entities.find(Store.Review.class, 1L);
 		elsewhere("UPDATE review SET stars = 5");
@@ -290,14 +367,14 @@ class JpaConflictTests extends JpaTestCase {
 	}
 
 	@Test
-	void guardSavesWhatWasLoadedUnderTheLockOrIsNewBuiltVersionedOrUnchanged() {
+	void guardSavesWhatWasLoadedUnderTheLockOrIsNewBuiltVersionedOrOnlyCascadedTo() {
 		Store.Ledger versioned = this.entities.find(Store.Ledger.class, 1L);
-		Store.Product unchanged = product();
+		Store.Review unchanged = this.entities.find(Store.Review.class, 1L);
 		guarded(() -> {
-			merge(unchanged);
 			versioned.total = 1;
 			merge(versioned);
 			Store.Product product = this.transactions.execute((status) -> product());
+			product.reviews = new ArrayList<>(List.of(unchanged));
 			product.stock--;
 			merge(product);
 			for (long id : new long[] { 2, 3 }) {

@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -25,9 +26,12 @@ import jakarta.persistence.Embedded;
 import jakarta.persistence.Entity;
 import jakarta.persistence.EntityManager;
 import jakarta.persistence.FetchType;
+import jakarta.persistence.GeneratedValue;
+import jakarta.persistence.GenerationType;
 import jakarta.persistence.Id;
 import jakarta.persistence.JoinColumn;
 import jakarta.persistence.Lob;
+import jakarta.persistence.ManyToMany;
 import jakarta.persistence.ManyToOne;
 import jakarta.persistence.MapKeyColumn;
 import jakarta.persistence.OneToMany;
@@ -39,6 +43,7 @@ import jakarta.persistence.Transient;
 import jakarta.persistence.Version;
 import org.hibernate.annotations.Cache;
 import org.hibernate.annotations.CacheConcurrencyStrategy;
+import org.hibernate.annotations.ColumnDefault;
 import org.hibernate.annotations.Filter;
 import org.hibernate.annotations.FilterDef;
 import org.hibernate.annotations.ParamDef;
@@ -219,6 +224,66 @@ class Store {
 
 		@ElementCollection
 		Set<String> notes = new HashSet<>();
+
+	}
+
+	/** It is inserted as it is saved, and before its collections. */
+	@Entity(name = "Cart")
+	static class Cart {
+
+		@Id
+		@GeneratedValue(strategy = GenerationType.IDENTITY)
+		Long id;
+
+		String language;
+
+		@ColumnDefault("7")
+		@Column(insertable = false)
+		Integer days;
+
+		@ElementCollection
+		@CollectionTable(name = "line")
+		List<Line> lines = new ArrayList<>();
+
+		@ManyToMany(cascade = CascadeType.PERSIST)
+		Set<Coupon> coupons = new HashSet<>();
+
+		@PostLoad
+		void fillIn() {
+			this.language = Objects.requireNonNullElse(this.language, "en");
+		}
+
+	}
+
+	@Embeddable
+	static class Line {
+
+		int quantity;
+
+		@Column(precision = 9, scale = 2)
+		BigDecimal price;
+
+	}
+
+	/** Its hash follows its data, as with Lombok's {@code @Data}. */
+	@Entity(name = "Coupon")
+	static class Coupon {
+
+		@Id
+		@GeneratedValue(strategy = GenerationType.IDENTITY)
+		Long id;
+
+		int percent;
+
+		@Override
+		public boolean equals(Object other) {
+			return other instanceof Coupon that && this.percent == that.percent;
+		}
+
+		@Override
+		public int hashCode() {
+			return this.percent;
+		}
 
 	}
 

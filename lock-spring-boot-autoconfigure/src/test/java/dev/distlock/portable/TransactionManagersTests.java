@@ -107,7 +107,8 @@ class TransactionManagersTests extends RedisTestBase {
 	void newTransactionIsRefusedAKeyOnlyIfItsOwnManagerKeepsIt() {
 		in("orders", () -> {
 			this.service.joinsOrders();
-			assertThatIllegalStateException().isThrownBy(() -> this.service.apartFromOrders(this.locks)).withMessageContaining("suspended");
+			assertThatIllegalStateException().isThrownBy(() -> this.service.apartFromOrders(this.locks))
+				.withMessageContaining("suspended");
 		});
 		in("audit", () -> {
 			this.service.joinsOrders();

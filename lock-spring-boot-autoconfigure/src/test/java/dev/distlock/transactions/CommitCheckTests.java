@@ -73,13 +73,15 @@ class CommitCheckTests extends AccountTestCase {
 	@Test
 	void questionIsRepeatedWhileRedisIsStillLoading() {
 		Relay link = this.rig.own(new Relay(this.redis.port()));
-		start(Account.OnJdbc.class, "spring.data.redis.port=" + link.port(), "distributed-lock.lease-time=10m", "distributed-lock.fleet-reports=false");
-		assertThatExceptionOfType(LockLostException.class).isThrownBy(() -> this.deposits.annotated(() -> inTransaction(() -> {
-			this.account.write(1);
-			forgetLocks();
-			workForAWhile();
-			link.replaceReplyTo("lock:account", "LOADING Redis is loading the dataset in memory");
-		})));
+		start(Account.OnJdbc.class, "spring.data.redis.port=" + link.port(), "distributed-lock.lease-time=10m",
+				"distributed-lock.fleet-reports=false");
+		assertThatExceptionOfType(LockLostException.class)
+			.isThrownBy(() -> this.deposits.annotated(() -> inTransaction(() -> {
+				this.account.write(1);
+				forgetLocks();
+				workForAWhile();
+				link.replaceReplyTo("lock:account", "LOADING Redis is loading the dataset in memory");
+			})));
 		assertThat(balance()).isZero();
 	}
 

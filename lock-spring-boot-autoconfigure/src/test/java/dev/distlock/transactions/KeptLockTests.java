@@ -246,7 +246,8 @@ class KeptLockTests extends AccountTestCase {
 	void keyIsReadAfreshAfterAFutureOrALockThatGuardedNoData() {
 		start(Account.OnMyBatis.class);
 		Runnable commitsElsewhere = () -> this.database.jdbc().update("UPDATE account SET balance = balance + 10");
-		for (Consumer<Runnable> first : List.<Consumer<Runnable>>of((work) -> this.deposits.under(Deposits.Entry.FUTURE, work), this.deposits::guardingNoData)) {
+		for (Consumer<Runnable> first : List.<Consumer<Runnable>>of(
+				(work) -> this.deposits.under(Deposits.Entry.FUTURE, work), this.deposits::guardingNoData)) {
 			inTransaction(() -> {
 				this.account.read();
 				first.accept(() -> {
@@ -292,10 +293,12 @@ class KeptLockTests extends AccountTestCase {
 		LockRequest submit = LockRequest.of("kept").minHoldTime(Duration.ofMinutes(1)).minHoldOnlyOnSuccess();
 		inTransaction(() -> {
 			this.locks.executeWithoutResult(submit, Lease::ensureHeld);
-			new TransactionTemplate(this.transactions.getTransactionManager(), new DefaultTransactionDefinition(TransactionDefinition.PROPAGATION_NESTED)).executeWithoutResult((nested) -> {
-				this.locks.executeWithoutResult(submit.name("undone"), Lease::ensureHeld);
-				nested.setRollbackOnly();
-			});
+			new TransactionTemplate(this.transactions.getTransactionManager(),
+					new DefaultTransactionDefinition(TransactionDefinition.PROPAGATION_NESTED))
+				.executeWithoutResult((nested) -> {
+					this.locks.executeWithoutResult(submit.name("undone"), Lease::ensureHeld);
+					nested.setRollbackOnly();
+				});
 		});
 		assertThat(this.redis.keys("*")).containsExactly("lock:kept");
 	}

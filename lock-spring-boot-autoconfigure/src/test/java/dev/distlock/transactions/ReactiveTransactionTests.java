@@ -153,8 +153,11 @@ class ReactiveTransactionTests extends AccountTestCase {
 	@Test
 	void transactionWhoseEndSpringNeverReportsDoesNotKeepTheKeyForEver() {
 		openOnH2("distributed-lock.lease-time=1s", "connections=1");
-		Disposable subscription = deposit().then(this.accounts.apart(Mono.empty())).as(this.transaction::transactional).subscribe();
-		eventually().until(() -> this.app.bean(ConnectionPool.class).getMetrics().orElseThrow().pendingAcquireSize() == 1);
+		Disposable subscription = deposit().then(this.accounts.apart(Mono.empty()))
+			.as(this.transaction::transactional)
+			.subscribe();
+		eventually()
+			.until(() -> this.app.bean(ConnectionPool.class).getMetrics().orElseThrow().pendingAcquireSize() == 1);
 		subscription.dispose();
 		eventually().until(() -> !isLocked());
 	}
@@ -193,7 +196,9 @@ class ReactiveTransactionTests extends AccountTestCase {
 			.doOnNext((current) -> first.set(new WeakReference<>(current.getSynchronizations().get(0))))
 			.then(this.accounts.apart(Mono.empty()));
 		Sinks.Empty<Void> end = Sinks.empty();
-		Future<Void> work = this.locks.execute("consumer", (lease) -> Mono.defer(() -> this.transaction.transactional(note)).then(end.asMono())).toFuture();
+		Future<Void> work = this.locks
+			.execute("consumer", (lease) -> Mono.defer(() -> this.transaction.transactional(note)).then(end.asMono()))
+			.toFuture();
 		eventually().until(() -> {
 			System.gc();
 			return end.currentSubscriberCount() == 1 && first.get().get() == null;
@@ -238,7 +243,10 @@ class ReactiveTransactionTests extends AccountTestCase {
 
 		@Bean(destroyMethod = "dispose")
 		ConnectionPool pool(@Value("${url}") String url, @Value("${connections:10}") int connections) {
-			return new ConnectionPool(ConnectionPoolConfiguration.builder(ConnectionFactories.get(url)).initialSize(1).maxSize(connections).build());
+			return new ConnectionPool(ConnectionPoolConfiguration.builder(ConnectionFactories.get(url))
+				.initialSize(1)
+				.maxSize(connections)
+				.build());
 		}
 
 		@Bean

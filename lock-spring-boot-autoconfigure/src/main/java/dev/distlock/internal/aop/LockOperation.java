@@ -99,7 +99,8 @@ final class LockOperation {
 
 	/** Names the method in the refusal of a call that is not safe where it is made. */
 	private IllegalStateException refusal(Throwable cause) {
-		String message = "@DistributedLock on " + ClassUtils.getQualifiedMethodName(this.method) + ": " + cause.getMessage();
+		String message = "@DistributedLock on " + ClassUtils.getQualifiedMethodName(this.method) + ": "
+				+ cause.getMessage();
 		if (this.style instanceof FutureStyle && !this.refusalLogged.getAndSet(true)) {
 			// Its caller may never look at the future.
 			LOG.log(Level.ERROR, message);

@@ -30,7 +30,8 @@ final class Placeholders {
 	}
 
 	private static String textOf(String text, ConfigurableBeanFactory beans) {
-		String problem = "the property in " + Printable.of(text) + " has no text. Set it";
+		String problem = "the property in " + Printable.of(text)
+				+ " has no text. Set it, or end the placeholder with a colon if it may be empty";
 		String resolved;
 		try {
 			resolved = beans.resolveEmbeddedValue(text);

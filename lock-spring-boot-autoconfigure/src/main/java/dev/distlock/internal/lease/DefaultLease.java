@@ -49,12 +49,9 @@ public final class DefaultLease implements Lease {
 	/** Null if every key was re-entered. */
 	private final @Nullable ObservedCaller caller;
 
-	/** Written under this object's monitor, which also guards the next two fields. */
-	private volatile State state = State.OPEN;
+	private final LeaseState state = new LeaseState();
 
-	/** The number of transactions that keep it. */
-	private int keepers;
-
+	/** Guarded by this object's monitor. */
 	private List<Watcher> watchers = List.of();
 
 	/** What the release found. By then a key may be another caller's, and so its loss. */
@@ -84,7 +81,7 @@ public final class DefaultLease implements Lease {
 
 	/** Returns the hold on each key, in their order; none once it is released. */
 	public List<Hold> holds() {
-		return isReleased() ? List.of() : this.holds;
+		return this.state.isReleased() ? List.of() : this.holds;
 	}
 
 	/** Returns the hold on each key that asks for the commit guard, in their order. */
@@ -108,7 +105,7 @@ public final class DefaultLease implements Lease {
 
 	@Override
 	public boolean isHeld() {
-		return loss() == null && !isClosed();
+		return loss() == null && !this.state.isClosed();
 	}
 
 	@Override
@@ -127,7 +124,7 @@ public final class DefaultLease implements Lease {
 
 	/** As {@link #ensureHeld()}, but a lease that was given up on purpose passes. */
 	public void ensureNotLost() {
-		if (!isReleased() && loss() != null) {
+		if (!this.state.isReleased() && loss() != null) {
 			throw whyNotHeld();
 		}
 	}
@@ -147,13 +144,13 @@ public final class DefaultLease implements Lease {
 	/** Returns null unless this lease still has the key. */
 	public @Nullable Hold holdOn(String key) {
 		int index = Collections.binarySearch(keys(), key);
-		return (index >= 0 && !isReleased()) ? this.holds.get(index) : null;
+		return (index >= 0 && !this.state.isReleased()) ? this.holds.get(index) : null;
 	}
 
 	private @Nullable Loss loss() {
 		for (Hold hold : this.holds) {
-			Loss loss = isReleased() ? null : hold.loss();
-			if (loss != null && !isReleased()) {
+			Loss loss = this.state.isReleased() ? null : hold.loss();
+			if (loss != null && !this.state.isReleased()) {
 				return loss;
 			}
 		}
@@ -216,7 +213,7 @@ public final class DefaultLease implements Lease {
 		}
 		boolean watching = true;
 		synchronized (this) {
-			if (!isReleased()) {
+			if (!this.state.isReleased()) {
 				this.watchers = this.watchers.isEmpty() ? new ArrayList<>(1) : this.watchers;
 				this.watchers.add(once);
 				for (Hold hold : this.holds) {
@@ -264,37 +261,19 @@ public final class DefaultLease implements Lease {
 		}
 	}
 
-	boolean isClosed() {
-		return this.state == State.CLOSED || isReleased();
-	}
-
-	private boolean isReleased() {
-		return this.state == State.RELEASED;
-	}
-
-	/** False once only transactions keep it. */
-	boolean isInUse() {
-		return this.state == State.OPEN;
-	}
-
 	/** Puts the release off until {@link #letGo}. False if it is too late. */
-	public synchronized boolean keep() {
-		this.keepers++;
-		return !isReleased();
+	public boolean keep() {
+		return this.state.addKeeper();
 	}
 
 	/** Ends the use of a kept lease, which goes on counting as held. */
-	synchronized void endWork() {
-		if (isInUse()) {
-			this.state = State.WORK_ENDED;
-		}
+	void endWork() {
+		this.state.endWork();
 	}
 
 	/** Undoes one {@link #keep()}. It never fails. */
 	public CompletableFuture<?> letGo() {
-		synchronized (this) {
-			this.keepers--;
-		}
+		this.state.removeKeeper();
 		return releaseIfUnused();
 	}
 
@@ -303,7 +282,7 @@ public final class DefaultLease implements Lease {
 	 * @throws LockBusyException if the lease still keeps its own transaction out
 	 */
 	public @Nullable Hold holdToTakeAgain(String key) {
-		if (isInUse()) {
+		if (this.state.isInUse()) {
 			throw new LockBusyException("Lock " + Printable.of(key)
 					+ " is still held by an open lease or a pending future of this transaction, which asked again",
 					List.of(key));
@@ -373,7 +352,8 @@ public final class DefaultLease implements Lease {
 				"This transaction has taken the lock before, and keeps it. Hand it over after the commit");
 		hold.checkHandOver();
 		String text = HandOverText.of(this.plan);
-		Assert.state(markClosed() && markReleased(true) != null, "The lease has been closed or handed over already");
+		Assert.state(this.state.close() && markReleased(true) != null,
+				"The lease has been closed or handed over already");
 		this.lossAtRelease = hold.handOver(HandOverText.markerOf(text), time);
 		if (this.lossAtRelease != null) {
 			throw whyNotHeld();
@@ -381,34 +361,22 @@ public final class DefaultLease implements Lease {
 		return text;
 	}
 
-	/** Returns false if it was closed already. */
-	private synchronized boolean markClosed() {
-		if (isClosed()) {
-			return false;
-		}
-		this.state = State.CLOSED;
-		return true;
-	}
-
 	/** Returns its watchers, or null if it is still needed or was released already. */
 	private @Nullable List<Watcher> markReleased(boolean evenIfKept) {
-		List<Watcher> registered;
-		synchronized (this) {
-			if (isReleased() || isInUse() || (this.keepers > 0 && !evenIfKept)) {
-				return null;
-			}
-			this.state = State.RELEASED;
-			registered = this.watchers;
+		if (!this.state.release(evenIfKept)) {
+			return null;
 		}
 		if (this.caller != null) {
 			this.caller.released();
 		}
-		return registered;
+		synchronized (this) {
+			return this.watchers;
+		}
 	}
 
 	/** Releases a lease that its caller never saw. */
 	public void giveBack() {
-		markClosed();
+		this.state.close();
 		if (markReleased(true) != null) {
 			Hold.giveBack(this.holds);
 		}
@@ -419,7 +387,7 @@ public final class DefaultLease implements Lease {
 	 * fails.
 	 */
 	public CompletableFuture<@Nullable LockLostException> release() {
-		return markClosed() ? releaseIfUnused().thenApply((done) -> lossToReport())
+		return this.state.close() ? releaseIfUnused().thenApply((done) -> lossToReport())
 				: CompletableFuture.completedFuture(null);
 	}
 
@@ -467,22 +435,6 @@ public final class DefaultLease implements Lease {
 			failure.addSuppressed(loss);
 		}
 		return failure;
-	}
-
-	private enum State {
-
-		/** Its user has it. */
-		OPEN,
-
-		/** Its work has ended, and a transaction keeps it. */
-		WORK_ENDED,
-
-		/** Its user has closed it, and a transaction may keep it. */
-		CLOSED,
-
-		/** Its entries have been given up. */
-		RELEASED
-
 	}
 
 }

@@ -18,7 +18,7 @@ public final class SelfDeadlockException extends IllegalStateException {
 
 	/** The caller's transaction keeps the key, and the work would run outside it. */
 	public static SelfDeadlockException ofSuspendedTransaction(String key) {
-		return new SelfDeadlockException("Lock " + Printable.of(key) 
+		return new SelfDeadlockException("Lock " + Printable.of(key)
 				+ " is kept by a transaction that is suspended for this work, which would not see what that transaction has written. Let the work join the transaction, or call it after the commit. If the lock guards nothing in the database, set freshReads to false");
 	}
 

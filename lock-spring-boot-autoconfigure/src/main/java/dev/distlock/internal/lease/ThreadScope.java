@@ -58,7 +58,10 @@ public final class ThreadScope implements Enclosing {
 
 	/** Returns how many pieces of work under the key this thread is inside. */
 	public long depthOf(String key) {
-		return bindingsOn(key).stream().takeWhile(ThreadBinding::isWorking).filter((binding) -> binding.lease().holdOn(key) != null).count();
+		return bindingsOn(key).stream()
+			.takeWhile(ThreadBinding::isWorking)
+			.filter((binding) -> binding.lease().holdOn(key) != null)
+			.count();
 	}
 
 	/** Whether this thread works under the key, or one of its transactions keeps it. */
@@ -67,8 +70,8 @@ public final class ThreadScope implements Enclosing {
 	}
 
 	/**
-	 * Whether this thread's reads were made fresh for the key, and no work under it can have
-	 * committed elsewhere since.
+	 * Whether this thread's reads were made fresh for the key, and no work under it can
+	 * have committed elsewhere since.
 	 */
 	public boolean isFreshUnder(String key) {
 		ThreadBinding first = firstWith(key);
@@ -80,8 +83,9 @@ public final class ThreadScope implements Enclosing {
 	}
 
 	/**
-	 * Whether a future's work would have to wait for this thread to give up the key. It can
-	 * follow earlier calls of its own method, which write in the same place as it does.
+	 * Whether a future's work would have to wait for this thread to give up the key. It
+	 * can follow earlier calls of its own method, which write in the same place as it
+	 * does.
 	 */
 	public boolean keepsOutFuture(LockPlan plan, String key) {
 		return depthOf(key) > 0 || (has(key) && plan.options().get(Option.FRESH_READS)

@@ -23,7 +23,9 @@ public final class FinishedConnections implements LeaseHook {
 		this.transactions = transactions;
 	}
 
-	/** Typed as the interface, so that its caller can be loaded where there is no JDBC. */
+	/**
+	 * Typed as the interface, so that its caller can be loaded where there is no JDBC.
+	 */
 	public static LeaseHook create(TransactionHook transactions) {
 		return new FinishedConnections(transactions);
 	}
@@ -34,8 +36,8 @@ public final class FinishedConnections implements LeaseHook {
 			return;
 		}
 		for (Object manager : this.transactions.managersThatHaveFinished()) {
-			if (manager instanceof DataSourceTransactionManager jdbc
-					&& TransactionSynchronizationManager.getResource(jdbc.getResourceFactory()) instanceof ConnectionHolder holder) {
+			if (manager instanceof DataSourceTransactionManager jdbc && TransactionSynchronizationManager
+				.getResource(jdbc.getResourceFactory()) instanceof ConnectionHolder holder) {
 				try {
 					holder.getConnection().setAutoCommit(true);
 				}

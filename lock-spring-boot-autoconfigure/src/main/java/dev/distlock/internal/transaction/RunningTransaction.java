@@ -144,7 +144,8 @@ final class RunningTransaction implements TransactionSynchronization {
 	/** Work that is undone has not earned its minimum hold. */
 	@Override
 	public void savepointRollback(Object savepoint) {
-		this.kept.subList(this.savepoints.getOrDefault(savepoint, 0), this.kept.size()).forEach((binding) -> binding.lease().markFailed());
+		this.kept.subList(this.savepoints.getOrDefault(savepoint, 0), this.kept.size())
+			.forEach((binding) -> binding.lease().markFailed());
 	}
 
 	@Override

@@ -39,15 +39,13 @@ public final class TransactionHook extends ManagerListening implements LeaseHook
 	/** The manager on which each locked method has begun a transaction of its own. */
 	private final Map<ThreadBinding, Object> ownManagers = Collections.synchronizedMap(new WeakHashMap<>());
 
-	
-
 	public TransactionHook(ThreadScope scope) {
 		this.scope = scope;
 	}
 
 	@Override
 	protected TransactionExecutionListener listenerFor(Object manager) {
-		
+
 		return new Listener(manager);
 	}
 
@@ -58,10 +56,14 @@ public final class TransactionHook extends ManagerListening implements LeaseHook
 		if (all.isEmpty() || !plan.options().get(Option.FRESH_READS)) {
 			return;
 		}
-		// Under REQUIRES_NEW, nothing says which manager's is suspended until the new one begins.
-		boolean joinsNone = plan.options().find(Option.OWN_TRANSACTION) != null && !plan.options().get(Option.HOLD_UNTIL_COMMIT);
+		// Under REQUIRES_NEW, nothing says which manager's is suspended until the new one
+		// begins.
+		boolean joinsNone = plan.options().find(Option.OWN_TRANSACTION) != null
+				&& !plan.options().get(Option.HOLD_UNTIL_COMMIT);
 		List<RunningTransaction> joinable = joinsNone ? List.of() : joinable(all, null);
-		all.stream().filter((transaction) -> !joinable.contains(transaction)).forEach((suspended) -> refuseKeysOf(suspended, plan.keys(), 0));
+		all.stream()
+			.filter((transaction) -> !joinable.contains(transaction))
+			.forEach((suspended) -> refuseKeysOf(suspended, plan.keys(), 0));
 	}
 
 	/**
@@ -79,10 +81,11 @@ public final class TransactionHook extends ManagerListening implements LeaseHook
 	/** Returns the managers whose current transaction only runs its last callbacks. */
 	List<Object> managersThatHaveFinished() {
 		List<RunningTransaction> all = running();
-		return all.isEmpty() ? List.of() : joinable(all, null).stream()
-			.filter(RunningTransaction::isFinished)
-			.flatMap((transaction) -> Stream.ofNullable(transaction.manager))
-			.toList();
+		return all.isEmpty() ? List.of()
+				: joinable(all, null).stream()
+					.filter(RunningTransaction::isFinished)
+					.flatMap((transaction) -> Stream.ofNullable(transaction.manager))
+					.toList();
 	}
 
 	/**
@@ -207,7 +210,8 @@ public final class TransactionHook extends ManagerListening implements LeaseHook
 			if (failure != null || !transaction.isNewTransaction()) {
 				return;
 			}
-			methodThatBegins(transaction).ifPresent((binding) -> TransactionHook.this.ownManagers.put(binding, this.manager));
+			methodThatBegins(transaction)
+				.ifPresent((binding) -> TransactionHook.this.ownManagers.put(binding, this.manager));
 			begin(this.manager, transaction);
 		}
 

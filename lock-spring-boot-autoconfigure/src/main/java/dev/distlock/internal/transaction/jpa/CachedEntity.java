@@ -6,6 +6,7 @@ import java.util.Objects;
 import java.util.function.Consumer;
 
 import org.hibernate.Hibernate;
+import org.hibernate.LockMode;
 import org.hibernate.engine.spi.EntityEntry;
 import org.hibernate.engine.spi.PersistenceContext;
 import org.hibernate.engine.spi.SessionImplementor;
@@ -53,6 +54,12 @@ final class CachedEntity {
 	/** It has no row yet, so it cannot be stale. */
 	boolean isNew() {
 		return !this.entry.isExistsInDatabase();
+	}
+
+	/** Whether its whole row was written, and is locked against everybody else since. */
+	boolean isWrittenByThisTransaction() {
+		return this.entry.getLockMode() == LockMode.WRITE && !this.persister.isDynamicUpdate()
+				&& this.persister.getPropertySpaces().length == 1;
 	}
 
 	/** This and the next are known after {@link #read}. */

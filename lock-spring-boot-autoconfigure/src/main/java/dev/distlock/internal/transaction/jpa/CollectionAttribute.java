@@ -75,13 +75,18 @@ final class CollectionAttribute implements Attribute {
 
 	@Override
 	public State compare() {
-		if (this.managed == null || !this.managed.wasInitialized()) {
+		// The collection of an entity that was just inserted has no rows until the flush.
+		if (this.managed == null || !this.managed.wasInitialized()
+				|| this.context.getCollectionEntry(this.managed).getLoadedPersister() == null) {
 			return State.FRESH;
 		}
 		List<Object> loaded = loaded(this.managed);
 		List<Object> stored = Values
 			.elements(this.copies.collection(this.type, this.context.getCollectionEntry(this.managed), this.entity));
 		boolean sameContent = same(loaded, stored);
+		if (!sameContent && this.values.areRounded(this.type, loaded, stored)) {
+			return State.FRESH;
+		}
 		if (isChanged()) {
 			return (sameContent || (this.persister.isInverse() && onlyTheCallersWrites(loaded, stored))) ? State.FRESH
 					: State.CONFLICT;
@@ -126,6 +131,16 @@ final class CollectionAttribute implements Attribute {
 		}
 		return Values
 			.elements((snapshot instanceof Map<?, ?> map && !(collection instanceof Map)) ? map.values() : snapshot);
+	}
+
+	/**
+	 * Whether it is a set in which the new values of these entities have left one
+	 * unfindable.
+	 */
+	boolean hasLostTrackOf(Set<Object> refreshed) {
+		return this.current instanceof Set<?> set
+				&& references().anyMatch((element) -> refreshed.contains(element) && !set.contains(element))
+				&& !isChanged();
 	}
 
 	/** The entity gets a new collection, as the caller may be iterating over the old. */

@@ -112,7 +112,9 @@ final class Copies implements AutoCloseable {
 		if (copy == null) {
 			return (persister.hasWhereRestrictions() && isHiddenAndUnchanged(entity, entry, loaded)) ? loaded : null;
 		}
-		Object[] stored = persister.getValues(copy);
+		// Its fields may hold defaults that a getter or a @PostLoad method has put in.
+		Object[] asRead = this.context.getEntry(copy).getLoadedState();
+		Object[] stored = (asRead != null) ? asRead.clone() : persister.getValues(copy);
 		for (int i = 0; i < stored.length; i++) {
 			if (Values.isFetched(loaded[i]) && stored[i] == LazyPropertyInitializer.UNFETCHED_PROPERTY
 					&& !persister.getPropertyTypes()[i].isCollectionType()) {

@@ -72,11 +72,15 @@ final class DetachedEntities implements PostLoadEventListener, PostInsertEventLi
 	/** A merge that cascades from another entity. */
 	@Override
 	public void onMerge(MergeEvent event, MergeContext merged) {
-		onMerge(event);
+		check(event, true);
 	}
 
 	@Override
 	public void onMerge(MergeEvent event) {
+		check(event, false);
+	}
+
+	private void check(MergeEvent event, boolean cascaded) {
 		if (!this.loadTimes.isStarted() || !Hibernate.isInitialized(event.getOriginal())) {
 			return;
 		}
@@ -89,7 +93,7 @@ final class DetachedEntities implements PostLoadEventListener, PostInsertEventLi
 		}
 		EntityPersister persister = session.getEntityPersister(event.getEntityName(), entity);
 		if (!persister.isVersioned() && persister.isMutable() && (loaded != null || wasManaged(entity, persister))
-				&& !matchesItsRow(entity, persister, session)) {
+				&& !(cascaded && matchesItsRow(entity, persister, session))) {
 			throw new IllegalStateException("The work under lock " + Printable.of(key) + " saves a detached "
 					+ persister.getEntityName()
 					+ " that was loaded before the lock, which would undo the writes of earlier holders. Load the entity under the lock and change that one, or give it a @Version. If the lock guards nothing in the database, set freshReads = false");
@@ -106,7 +110,10 @@ final class DetachedEntities implements PostLoadEventListener, PostInsertEventLi
 					(value) -> value instanceof PersistentCollection<?> collection && collection.getOwner() == entity);
 	}
 
-	/** If so the merge writes nothing, as is usual where it only cascades. */
+	/**
+	 * If so the merge writes nothing, as is usual where it only cascades. An entity that
+	 * is saved itself may match because it has made the same change as the last holder.
+	 */
 	private static boolean matchesItsRow(Object entity, EntityPersister persister, SessionImplementor session) {
 		Object id = persister.getIdentifier(entity, session);
 		@Nullable Object managed = (id != null) ? session.find(persister.getMappedClass(), id) : null;

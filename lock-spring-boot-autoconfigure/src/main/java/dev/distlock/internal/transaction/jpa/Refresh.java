@@ -1,6 +1,7 @@
 package dev.distlock.internal.transaction.jpa;
 
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -18,7 +19,7 @@ final class Refresh {
 
 	private final List<Attribute> staleValues = new ArrayList<>();
 
-	private final List<Attribute> staleCollections = new ArrayList<>();
+	private final Set<Attribute> staleCollections = new LinkedHashSet<>();
 
 	private final Set<CachedEntity> staleEntities = new LinkedHashSet<>();
 
@@ -53,11 +54,19 @@ final class Refresh {
 						.add(attribute);
 					this.staleEntities.add(entity);
 				}
-				case CONFLICT -> this.obstacle = "the caller has an unflushed change to " + attribute.name()
-						+ ", and somebody else has changed that too";
+				case CONFLICT -> noteConflict(entity, attribute);
 				case STUCK -> this.obstacle = "somebody else has changed " + attribute.name()
 						+ ", and neither an array nor a record with a collection can be refreshed";
 			}
+		}
+	}
+
+	private void noteConflict(CachedEntity entity, Attribute attribute) {
+		// Then the difference is only the form in which the database keeps the caller's
+		// value.
+		if (!(attribute instanceof ValueAttribute && entity.isWrittenByThisTransaction())) {
+			this.obstacle = "the caller has an unflushed change to " + attribute.name()
+					+ ", and the database has changed too, through somebody else or the caller's own SQL";
 		}
 	}
 
@@ -75,12 +84,25 @@ final class Refresh {
 		return this.obstacle;
 	}
 
+	private List<Attribute> setsToRehash() {
+		Set<Object> refreshed = Collections.newSetFromMap(new IdentityHashMap<>());
+		this.staleEntities.forEach((stale) -> refreshed.add(stale.entity));
+		return refreshed.isEmpty() ? List.of()
+				: this.entities.stream()
+					.filter((entity) -> !entity.isDeleted())
+					.flatMap((entity) -> entity.attributes().stream())
+					.filter((attribute) -> attribute instanceof CollectionAttribute collection
+							&& collection.hasLostTrackOf(refreshed))
+					.toList();
+	}
+
 	/** Collections come last, because a set hashes its elements by their values. */
 	void apply(LoadTimes loadTimes) {
 		if (this.obstacle == null) {
 			this.deleted.values().forEach(CachedEntity::detach);
 		}
 		this.staleValues.forEach(Attribute::refresh);
+		this.staleCollections.addAll(setsToRehash());
 		this.staleCollections.forEach(Attribute::refresh);
 		this.staleEntities.forEach(CachedEntity::firePostLoad);
 		this.entities.stream()

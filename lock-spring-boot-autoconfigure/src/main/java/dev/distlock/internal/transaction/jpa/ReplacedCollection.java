@@ -89,6 +89,12 @@ final class ReplacedCollection implements SessionEventListener {
 	private void carryOver(List<Object> removed, List<Object> added) {
 		Predicate<Object> isRemoved = eachOnce(removed);
 		List<Object> toRemove = Values.elements(this.fresh).stream().filter((it) -> isRemoved.test(image(it))).toList();
+		// An edit shows as a removal and an addition, and would add a second row.
+		if (toRemove.size() < removed.size() && !added.isEmpty()
+				&& (this.fresh instanceof Map || this.values.hasEmbeddables(this.type))) {
+			throw new OptimisticLockException("A change to an element of " + this.type.getRole()
+					+ " cannot be saved: somebody else had changed that element before this thread got its lock. Get the element from its entity under the lock");
+		}
 		if (this.fresh instanceof Map) {
 			Map<Object, Object> map = (Map<Object, Object>) this.fresh;
 			toRemove.forEach((it) -> map.remove(((Map.Entry<?, ?>) it).getKey()));

@@ -39,6 +39,9 @@ record Values(SessionFactoryImplementor factory) {
 
 	private static final Object NOT_LOADED = new Object();
 
+	/** Matching elements one by one takes quadratic time. */
+	private static final int MOST_TO_MATCH = 1000;
+
 	/** False for a lazy attribute that has not been read, and for Hibernate's own. */
 	static boolean isFetched(@Nullable Object value) {
 		return value != LazyPropertyInitializer.UNFETCHED_PROPERTY
@@ -86,6 +89,11 @@ record Values(SessionFactoryImplementor factory) {
 	}
 
 	@SuppressWarnings("removal")
+	boolean hasEmbeddables(CollectionType type) {
+		return type.getElementType(this.factory).isComponentType();
+	}
+
+	@SuppressWarnings("removal")
 	Object imageOfElement(CollectionType type, @Nullable Object element) {
 		Type elementType = type.getElementType(this.factory);
 		if (element instanceof Map.Entry<?, ?> entry) {
@@ -121,6 +129,34 @@ record Values(SessionFactoryImplementor factory) {
 				.flatMap((element) -> references(collection.getElementType(this.factory), element));
 		}
 		return type.isAssociationType() ? Stream.of(Hibernate.unproxy(value)) : Stream.empty();
+	}
+
+	/** Whether the stored elements are the written ones, but for rounding. */
+	boolean areRounded(CollectionType type, List<Object> written, List<Object> stored) {
+		if (written.size() != stored.size() || written.size() > MOST_TO_MATCH) {
+			return false;
+		}
+		List<Object> unmatched = new ArrayList<>(images(type, stored));
+		for (Object image : images(type, written)) {
+			int candidates = (type instanceof ListType) ? 1 : unmatched.size();
+			int match = IntStream.range(0, candidates)
+				.filter((i) -> isRoundedImage(image, unmatched.get(i)))
+				.findFirst()
+				.orElse(-1);
+			if (match < 0) {
+				return false;
+			}
+			unmatched.remove(match);
+		}
+		return true;
+	}
+
+	private static boolean isRoundedImage(@Nullable Object written, @Nullable Object stored) {
+		if (written instanceof List<?> parts && stored instanceof List<?> others && parts.size() == others.size()) {
+			return IntStream.range(0, parts.size()).allMatch((i) -> isRoundedImage(parts.get(i), others.get(i)));
+		}
+		return Objects.equals(written, stored) || (written instanceof Leaf exact && stored instanceof Leaf column
+				&& isRounded(exact.value(), column.value()));
 	}
 
 	/**

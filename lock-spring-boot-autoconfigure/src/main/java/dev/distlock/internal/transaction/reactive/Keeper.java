@@ -60,7 +60,8 @@ final class Keeper implements TransactionSynchronization {
 		if (!this.completed.isDone() && !this.leases.contains(lease) && lease.keep()) {
 			this.leases.add(lease);
 			// Endless work can run any number of transactions, and must not retain them.
-			this.suspension.thenRun(() -> CompletableFuture.anyOf(workEnded, this.completed).thenRun(() -> limit(lease)));
+			this.suspension
+				.thenRun(() -> CompletableFuture.anyOf(workEnded, this.completed).thenRun(() -> limit(lease)));
 		}
 	}
 
