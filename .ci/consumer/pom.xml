@@ -161,9 +161,10 @@
 							<execution>
 								<id>default-testCompile</id>
 								<configuration>
-									<!-- The first root supplies their base class. -->
+									<!-- The first two roots stand in for their fixtures. -->
 									<compileSourceRoots>
 										<root>${project.basedir}/src/test/java</root>
+										<root>${project.basedir}/src/portable/java</root>
 										<root>${project.basedir}/../../lock-spring-boot-autoconfigure/src/test/java</root>
 									</compileSourceRoots>
 									<testIncludes>

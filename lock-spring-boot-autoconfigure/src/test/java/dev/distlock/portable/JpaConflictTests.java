@@ -142,10 +142,41 @@ class JpaConflictTests extends JpaTestCase {
 		this.transactions.executeWithoutResult((status) -> {
 			Store.Cart cart = cart("1.00");
 			this.entities.persist(cart);
-			cart.days = 14;
+			Store.Coupon coupon = new Store.Coupon();
+			this.entities.persist(coupon);
+			coupon.days = 14;
 			takeLock();
-			assertThat(cart.days).isEqualTo(14);
+			assertThat(coupon.days).isEqualTo(14);
 			assertThat(cart.lines).hasSize(1);
+		});
+	}
+
+	@Test
+	void flushOfAReplacedCollectionDoesNotHideAConflict() {
+		Store.Cart saved = cart("1.00");
+		saved.language = "en";
+		saved(saved);
+		this.transactions.executeWithoutResult((status) -> {
+			Store.Cart cart = this.entities.find(Store.Cart.class, saved.id);
+			cart.lines = new ArrayList<>();
+			this.entities.flush();
+			elsewhere("UPDATE cart SET language = 'de' WHERE id = " + saved.id);
+			cart.language = "fr";
+			assertRefused("Cart.language");
+		});
+	}
+
+	@Test
+	void changeThatLooksLikeRoundingIsStillRead() throws Exception {
+		Store.Cart saved = cart("1.00");
+		saved.lines.get(0).due = Instant.ofEpochSecond(10, 400_000_000);
+		saved(saved);
+		inRequest(() -> {
+			Store.Cart cart = this.entities.find(Store.Cart.class, saved.id);
+			assertThat(cart.lines).hasSize(1);
+			elsewhere("UPDATE line SET due = TIMESTAMP WITH TIME ZONE '1970-01-01 00:00:10+00'");
+			takeLock();
+			assertThat(cart.lines.get(0).due).isEqualTo(Instant.ofEpochSecond(10));
 		});
 	}
 

@@ -237,10 +237,6 @@ class Store {
 
 		String language;
 
-		@ColumnDefault("7")
-		@Column(insertable = false)
-		Integer days;
-
 		@ElementCollection
 		@CollectionTable(name = "line")
 		List<Line> lines = new ArrayList<>();
@@ -260,6 +256,8 @@ class Store {
 
 		int quantity;
 
+		Instant due;
+
 		@Column(precision = 9, scale = 2)
 		BigDecimal price;
 
@@ -274,6 +272,10 @@ class Store {
 		Long id;
 
 		int percent;
+
+		@ColumnDefault("7")
+		@Column(insertable = false)
+		Integer days;
 
 		@Override
 		public boolean equals(Object other) {

@@ -105,11 +105,13 @@ class TransactionManagersTests extends RedisTestBase {
 
 	@Test
 	void newTransactionIsRefusedAKeyOnlyIfItsOwnManagerKeepsIt() {
-		in("orders", () -> {
+		Runnable inOrders = () -> in("orders", () -> {
 			this.service.joinsOrders();
 			assertThatIllegalStateException().isThrownBy(() -> this.service.apartFromOrders(this.locks))
 				.withMessageContaining("suspended");
 		});
+		inOrders.run();
+		in("audit", inOrders);
 		in("audit", () -> {
 			this.service.joinsOrders();
 			assertThat(this.service.apartFromOrders(this.locks).keys()).containsExactly("key");

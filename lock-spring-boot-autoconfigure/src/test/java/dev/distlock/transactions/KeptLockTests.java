@@ -6,9 +6,12 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.function.Consumer;
+
+import javax.sql.DataSource;
 
 import dev.distlock.Lease;
 import dev.distlock.LockBusyException;
@@ -20,7 +23,9 @@ import dev.distlock.support.SqlDatabase;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
+import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.transaction.TransactionDefinition;
+import org.springframework.transaction.TransactionStatus;
 import org.springframework.transaction.support.DefaultTransactionDefinition;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
@@ -31,6 +36,7 @@ import static dev.distlock.support.Rig.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 /** A transaction keeps each exclusive key that is taken in it, whichever way. */
 class KeptLockTests extends AccountTestCase {
@@ -261,12 +267,37 @@ class KeptLockTests extends AccountTestCase {
 	}
 
 	@Test
-	void writeOfAnAfterCommitCallbackIsCommittedUnderItsLock() {
-		List<Integer> committed = new ArrayList<>();
-		Runnable listener = () -> this.deposits.annotated(() -> {
-			this.account.write(this.account.read() + 1);
-			committed.add(balance());
-		});
+	void writeOfAnAfterCommitCallbackIsCommittedBeforeTheRelease() {
+		for (Deposits.Entry entry : Deposits.Entry.values()) {
+			int before = balance();
+			assertThat(afterTheCommit(() -> {
+				this.deposits.deposit(entry);
+				assertThat(isLocked()).isFalse();
+				assertThat(balance()).isEqualTo(before + 1);
+			})).as("%s", entry).isNull();
+		}
+	}
+
+	@Test
+	void lockInAnAfterCommitCallbackCommitsNothingThatCanStillRollBack() {
+		TransactionTemplate nested = new TransactionTemplate(this.transactions.getTransactionManager(),
+				new DefaultTransactionDefinition(TransactionDefinition.PROPAGATION_NESTED));
+		TransactionTemplate apart = new TransactionTemplate(new JdbcTransactionManager(this.app.bean(DataSource.class)),
+				new DefaultTransactionDefinition(TransactionDefinition.PROPAGATION_REQUIRES_NEW));
+		Consumer<TransactionStatus> undone = (status) -> {
+			this.account.write(10);
+			this.deposits.annotated(this.account::read);
+			status.setRollbackOnly();
+		};
+		assertThat(afterTheCommit(() -> this.deposits.annotated(() -> nested.executeWithoutResult(undone)))).isNull();
+		assertThat(afterTheCommit(() -> apart.executeWithoutResult(undone))).isNull();
+		assertThat(afterTheCommit(() -> nested.executeWithoutResult(undone))).hasMessageContaining("NESTED");
+		assertThat(balance()).isZero();
+	}
+
+	/** Runs it as a {@code @TransactionalEventListener} runs, and returns its failure. */
+	private Throwable afterTheCommit(Runnable listener) {
+		AtomicReference<Throwable> failure = new AtomicReference<>(new AssertionError("It did not run"));
 		inTransaction(() -> TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
 
 			@Override
@@ -275,17 +306,12 @@ class KeptLockTests extends AccountTestCase {
 			}
 
 			@Override
-			public void beforeCompletion() {
-				listener.run();
-			}
-
-			@Override
-			public void afterCommit() {
-				listener.run();
+			public void afterCompletion(int status) {
+				failure.set(catchThrowable(listener::run));
 			}
 
 		}));
-		assertThat(committed).as("the first is still part of the transaction").containsExactly(0, 2);
+		return failure.get();
 	}
 
 	@Test

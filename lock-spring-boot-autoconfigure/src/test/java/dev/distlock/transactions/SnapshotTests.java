@@ -24,6 +24,8 @@ import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.LazyConnectionDataSourceProxy;
 import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.transaction.TransactionDefinition;
+import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.transaction.support.TransactionTemplate;
 
 import static dev.distlock.support.Rig.PATIENCE;
@@ -86,11 +88,31 @@ class SnapshotTests extends AccountTestCase {
 	void keptKeyIsTakenAgainButAFurtherOneIsRefused() {
 		open(Product.MYSQL);
 		inTransaction(() -> {
-			Deposits.Entry.blocking().forEach(this.deposits::deposit);
+			Deposits.Entry.blocking().forEach((entry) -> {
+				this.deposits.deposit(entry);
+				this.deposits.guardingNoData(this.account::read);
+			});
 			assertThatIllegalStateException()
 				.isThrownBy(() -> this.app.locks().acquire(LockRequest.of(List.of("account", "other"))));
 		});
 		assertThat(balance()).isEqualTo(4);
+	}
+
+	@Slow
+	@Test
+	void afterCommitCallbackThatHasReadGetsANewSnapshot() {
+		open(Product.MYSQL);
+		inTransaction(() -> TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
+
+			@Override
+			public void afterCommit() {
+				SnapshotTests.this.account.read();
+				SnapshotTests.this.database.jdbc().update("UPDATE account SET balance = 10");
+				deposit();
+			}
+
+		}));
+		assertThat(balance()).isEqualTo(11);
 	}
 
 	@Slow

@@ -66,8 +66,8 @@ class LeaseConfiguration {
 	@Bean
 	@Order(0)
 	@ConditionalOnClass(name = "org.springframework.jdbc.datasource.ConnectionHolder")
-	LeaseHook distributedLockFinishedConnectionsHook(TransactionHook transactions) {
-		return FinishedConnections.create(transactions);
+	LeaseHook distributedLockFinishedConnectionsHook(TransactionHook transactions, ThreadScope scope) {
+		return FinishedConnections.create(transactions, scope);
 	}
 
 	@Bean

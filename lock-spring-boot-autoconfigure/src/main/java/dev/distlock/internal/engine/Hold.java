@@ -96,7 +96,10 @@ public final class Hold {
 		this.grant.watchdog.lose(reason);
 	}
 
-	/** Adds a task that runs when the last entry ends. It must not block. */
+	/**
+	 * Adds a task that runs when the last entry ends, before the release. That can be on
+	 * any thread, so the task may block only on one that it knows.
+	 */
 	public synchronized void atEnd(Runnable task) {
 		this.atEnd = Stream.concat(this.atEnd.stream(), Stream.of(task)).toList();
 	}

@@ -87,7 +87,7 @@ public final class Acquirer {
 	public void adopt(LockPlan plan, DefaultLease lease) {
 		try {
 			this.hooks.forEach((hook) -> hook.admit(plan));
-			refresh(lease);
+			refresh(lease, false);
 		}
 		catch (RuntimeException | Error ex) {
 			lease.giveBack();
@@ -138,19 +138,18 @@ public final class Acquirer {
 
 	/** The guard comes first: what a hook reads before its claim may still be changed. */
 	private void tellHooks(DefaultLease lease, Acquisition acquisition) {
-		boolean fresh = !lease.onlyReenters() || !lease.keys().stream().allMatch(this.scope::isFreshUnder);
+		boolean newlyGuarded = false;
 		if (lease.options().get(Option.GUARD_COMMIT)) {
 			for (LeaseHook hook : this.hooks) {
-				fresh |= hook.guard(lease, acquisition.timeLeft(lease.options()));
+				newlyGuarded |= hook.guard(lease, acquisition.timeLeft(lease.options()));
 			}
 		}
-		if (fresh) {
-			refresh(lease);
-		}
+		refresh(lease, newlyGuarded);
 	}
 
-	private void refresh(DefaultLease lease) {
-		if (lease.options().get(Option.FRESH_READS)) {
+	private void refresh(DefaultLease lease, boolean newlyGuarded) {
+		if (lease.options().get(Option.FRESH_READS) && (newlyGuarded || !lease.onlyReenters()
+				|| !lease.keys().stream().allMatch(this.scope::isFreshUnder))) {
 			this.hooks.forEach((hook) -> hook.acquired(lease));
 		}
 	}

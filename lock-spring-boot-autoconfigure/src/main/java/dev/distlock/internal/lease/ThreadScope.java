@@ -78,8 +78,8 @@ public final class ThreadScope implements Enclosing {
 		if (first == null) {
 			return false;
 		}
-		DefaultLease latest = (first.isWorking() ? first : bindingsOn(key).getLast()).lease();
-		return latest.options().get(Option.FRESH_READS) && (first.isWorking() || !latest.isAsync());
+		return (first.isWorking() || !bindingsOn(key).getLast().lease().isAsync())
+				&& bindingsOn(key).stream().anyMatch((binding) -> binding.lease().options().get(Option.FRESH_READS));
 	}
 
 	/**

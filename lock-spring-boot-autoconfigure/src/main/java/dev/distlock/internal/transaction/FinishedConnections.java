@@ -1,49 +1,79 @@
 package dev.distlock.internal.transaction;
 
+import java.lang.System.Logger.Level;
 import java.sql.SQLException;
 
 import dev.distlock.internal.lease.LeaseHook;
+import dev.distlock.internal.lease.ThreadBinding;
+import dev.distlock.internal.lease.ThreadScope;
 import dev.distlock.internal.options.LockPlan;
+import dev.distlock.internal.support.Printable;
 
-import org.springframework.jdbc.UncategorizedSQLException;
-import org.springframework.jdbc.datasource.ConnectionHolder;
 import org.springframework.jdbc.datasource.DataSourceTransactionManager;
-import org.springframework.transaction.support.TransactionSynchronizationManager;
+import org.springframework.jdbc.datasource.JdbcTransactionObjectSupport;
+import org.springframework.transaction.support.DefaultTransactionStatus;
+import org.springframework.util.Assert;
 
 /**
  * Work in an after-commit callback still uses the finished transaction's connection. Its
  * writes commit only when Spring turns auto-commit back on, which is after the lock's
- * release. So a lock turns it on first.
+ * release. So a lock commits that connection: before the work, to end any snapshot, and
+ * before its release.
  */
 public final class FinishedConnections implements LeaseHook {
 
+	private static final System.Logger LOG = System.getLogger(FinishedConnections.class.getName());
+
 	private final TransactionHook transactions;
 
-	private FinishedConnections(TransactionHook transactions) {
+	private final ThreadScope scope;
+
+	private FinishedConnections(TransactionHook transactions, ThreadScope scope) {
 		this.transactions = transactions;
+		this.scope = scope;
 	}
 
 	/**
 	 * Typed as the interface, so that its caller can be loaded where there is no JDBC.
 	 */
-	public static LeaseHook create(TransactionHook transactions) {
-		return new FinishedConnections(transactions);
+	public static LeaseHook create(TransactionHook transactions, ThreadScope scope) {
+		return new FinishedConnections(transactions, scope);
 	}
 
 	@Override
 	public void admit(LockPlan plan) {
-		if (!plan.options().readsInCallersTransaction()) {
-			return;
+		for (RunningTransaction finished : this.transactions.finished()) {
+			if (plan.options().readsInCallersTransaction()
+					&& plan.keys().stream().anyMatch((key) -> this.scope.depthOf(key) == 0)) {
+				Assert.state(!finished.isInSavepoint(), () -> "Lock " + Printable.of(plan.keys())
+						+ " cannot be taken inside a NESTED transaction of an after-commit callback, whose writes would commit after the release. Take the lock outside it, or use REQUIRES_NEW");
+				commit(finished);
+			}
 		}
-		for (Object manager : this.transactions.managersThatHaveFinished()) {
-			if (manager instanceof DataSourceTransactionManager jdbc && TransactionSynchronizationManager
-				.getResource(jdbc.getResourceFactory()) instanceof ConnectionHolder holder) {
-				try {
-					holder.getConnection().setAutoCommit(true);
-				}
-				catch (SQLException ex) {
-					throw new UncategorizedSQLException("Turning on auto-commit for a lock", null, ex);
-				}
+	}
+
+	@Override
+	public void bound(ThreadBinding binding) {
+		if (!this.transactions.finished().isEmpty() && binding.lease().options().readsInCallersTransaction()) {
+			// On another thread, or once the connection is back in its pool, this finds
+			// none.
+			binding.lease()
+				.holds()
+				.forEach((hold) -> hold.atEnd(() -> this.transactions.finished().forEach(FinishedConnections::commit)));
+		}
+	}
+
+	private static void commit(RunningTransaction finished) {
+		if (finished.manager instanceof DataSourceTransactionManager && !finished.isInSavepoint()
+				&& finished.execution instanceof DefaultTransactionStatus status
+				&& status.getTransaction() instanceof JdbcTransactionObjectSupport jdbc) {
+			try {
+				jdbc.getConnectionHolder().getConnection().commit();
+			}
+			catch (SQLException ex) {
+				// The release must go on, and Spring too only logs a failure at this
+				// stage.
+				LOG.log(Level.ERROR, "What an after-commit callback wrote under its lock could not be committed", ex);
 			}
 		}
 	}

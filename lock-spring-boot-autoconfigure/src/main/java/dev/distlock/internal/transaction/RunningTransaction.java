@@ -49,6 +49,8 @@ final class RunningTransaction implements TransactionSynchronization {
 
 	private boolean finished;
 
+	private @Nullable TransactionExecution nested;
+
 	private final Consumer<RunningTransaction> onEnd;
 
 	RunningTransaction(ThreadScope scope, @Nullable Object manager, @Nullable TransactionExecution execution,
@@ -82,16 +84,26 @@ final class RunningTransaction implements TransactionSynchronization {
 		return this.finished;
 	}
 
+	/** Notes a savepoint's transaction, unless it is inside another. */
+	void nest(TransactionExecution inner) {
+		if (!isInSavepoint()) {
+			this.nested = inner;
+		}
+	}
+
+	boolean isInSavepoint() {
+		return this.nested != null && !this.nested.isCompleted();
+	}
+
 	void keep(ThreadBinding binding) {
 		if (!binding.isKept() && binding.keep()) {
 			this.kept.add(binding);
-			binding.lease()
-				.holds()
-				.stream()
-				.filter((hold) -> hold.mode().isExclusive())
-				.map(Hold::key)
-				.forEach(this.exclusiveKeys::add);
 		}
+	}
+
+	/** Notes that work under these holds can join this transaction. */
+	void mayWriteUnder(List<Hold> holds) {
+		holds.stream().filter((hold) -> hold.mode().isExclusive()).map(Hold::key).forEach(this.exclusiveKeys::add);
 	}
 
 	/** Has the callbacks that are registered so far run under the kept locks. */

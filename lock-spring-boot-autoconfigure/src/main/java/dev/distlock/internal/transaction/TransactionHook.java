@@ -10,7 +10,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.WeakHashMap;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 
 import dev.distlock.internal.lease.LeaseHook;
 import dev.distlock.internal.lease.SelfDeadlockException;
@@ -78,14 +77,10 @@ public final class TransactionHook extends ManagerListening implements LeaseHook
 		}
 	}
 
-	/** Returns the managers whose current transaction only runs its last callbacks. */
-	List<Object> managersThatHaveFinished() {
+	/** Returns this thread's transactions of which only the last callbacks remain. */
+	List<RunningTransaction> finished() {
 		List<RunningTransaction> all = running();
-		return all.isEmpty() ? List.of()
-				: joinable(all, null).stream()
-					.filter(RunningTransaction::isFinished)
-					.flatMap((transaction) -> Stream.ofNullable(transaction.manager))
-					.toList();
+		return all.isEmpty() ? all : all.stream().filter(RunningTransaction::isFinished).toList();
 	}
 
 	/**
@@ -125,10 +120,9 @@ public final class TransactionHook extends ManagerListening implements LeaseHook
 		if (all.isEmpty()) {
 			return null;
 		}
-		RunningTransaction outermost = joinable(all, ownManagerOf(binding)).stream()
-			.filter(RunningTransaction::canKeep)
-			.findFirst()
-			.orElse(null);
+		List<RunningTransaction> joinable = joinable(all, ownManagerOf(binding));
+		joinable.forEach((transaction) -> transaction.mayWriteUnder(binding.lease().holds()));
+		RunningTransaction outermost = joinable.stream().filter(RunningTransaction::canKeep).findFirst().orElse(null);
 		if (outermost != null) {
 			outermost.keep(binding);
 		}
@@ -207,6 +201,10 @@ public final class TransactionHook extends ManagerListening implements LeaseHook
 
 		@Override
 		public void afterBegin(TransactionExecution transaction, @Nullable Throwable failure) {
+			List<RunningTransaction> outer = running();
+			if (failure == null && transaction.isNested() && !outer.isEmpty()) {
+				outer.get(outer.size() - 1).nest(transaction);
+			}
 			if (failure != null || !transaction.isNewTransaction()) {
 				return;
 			}

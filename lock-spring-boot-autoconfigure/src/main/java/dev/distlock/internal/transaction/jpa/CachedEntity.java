@@ -7,6 +7,7 @@ import java.util.function.Consumer;
 
 import org.hibernate.Hibernate;
 import org.hibernate.LockMode;
+import org.hibernate.annotations.DynamicUpdate;
 import org.hibernate.engine.spi.EntityEntry;
 import org.hibernate.engine.spi.PersistenceContext;
 import org.hibernate.engine.spi.SessionImplementor;
@@ -19,6 +20,8 @@ import org.hibernate.type.CollectionType;
 import org.hibernate.type.ComponentType;
 import org.hibernate.type.Type;
 import org.jspecify.annotations.Nullable;
+
+import org.springframework.core.annotation.AnnotatedElementUtils;
 
 /** An entity in a session's cache, which it takes apart into {@link Attribute}s. */
 final class CachedEntity {
@@ -58,8 +61,13 @@ final class CachedEntity {
 
 	/** Whether its whole row was written, and is locked against everybody else since. */
 	boolean isWrittenByThisTransaction() {
-		return this.entry.getLockMode() == LockMode.WRITE && !this.persister.isDynamicUpdate()
-				&& this.persister.getPropertySpaces().length == 1;
+		// Replacing a collection gives this lock mode too, with no write to the row. The
+		// two
+		// lines of Hibernate have no common way to ask for dynamic updates.
+		boolean writesInPart = AnnotatedElementUtils.hasAnnotation(this.entity.getClass(), DynamicUpdate.class)
+				|| this.persister.hasCollections() || this.persister.hasLazyProperties()
+				|| this.persister.getPropertySpaces().length > 1;
+		return this.entry.getLockMode() == LockMode.WRITE && !writesInPart;
 	}
 
 	/** This and the next are known after {@link #read}. */

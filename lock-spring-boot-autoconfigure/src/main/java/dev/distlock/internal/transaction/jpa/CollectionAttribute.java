@@ -84,7 +84,9 @@ final class CollectionAttribute implements Attribute {
 		List<Object> stored = Values
 			.elements(this.copies.collection(this.type, this.context.getCollectionEntry(this.managed), this.entity));
 		boolean sameContent = same(loaded, stored);
-		if (!sameContent && this.values.areRounded(this.type, loaded, stored)) {
+		// Only what this session has written can have been rounded.
+		if (!sameContent && (isChanged() || this.managed.isDirectlyAccessible())
+				&& this.values.areRounded(this.type, loaded, stored)) {
 			return State.FRESH;
 		}
 		if (isChanged()) {
