@@ -22,8 +22,17 @@ final class ThreadHolds {
 
 	void add(DefaultLease lease) {
 		long now = System.nanoTime();
-		lease.holds().forEach((hold) -> this.all.get().putIfAbsent(hold, now));
-		lease.holdsToGuard().forEach((hold) -> this.guarded.get().putIfAbsent(hold, now));
+		lease.holds().forEach((hold) -> add(hold, now, this.all));
+		lease.holdsToGuard().forEach((hold) -> add(hold, now, this.guarded));
+	}
+
+	/**
+	 * A pooled thread would otherwise pile up an entry for each lock that it has taken.
+	 */
+	private static void add(Hold hold, long now, ThreadLocal<Map<Hold, Long>> holds) {
+		if (holds.get().putIfAbsent(hold, now) == null) {
+			hold.atEnd(() -> holds.get().remove(hold));
+		}
 	}
 
 	boolean any() {
