@@ -83,13 +83,8 @@ final class Grant {
 	 * have.
 	 */
 	CompletableFuture<?> secureMinimum() {
-		Duration time = Duration.ofNanos(Math.max(0, minimumLeft())).plusMillis(1);
-		return this.services.store().renew(sent().key(), sent().token(), time).thenAccept((held) -> {
-			this.minimumSecured = held;
-			if (!held) {
-				this.watchdog.denied();
-			}
-		});
+		return this.watchdog.confirm(Duration.ofNanos(Math.max(0, minimumLeft())).plusMillis(1))
+			.thenAccept((held) -> this.minimumSecured = held);
 	}
 
 	boolean expiresBeforeMinimum() {
@@ -162,7 +157,9 @@ final class Grant {
 		}
 		// Only a group's last reader sends a release, so the others ask. The reader stays
 		// until the answer, or that release could overtake the question.
-		return this.watchdog.confirm().handle((held, failure) -> true).thenCompose((asked) -> leaveNow(caller, true));
+		return this.watchdog.confirm(Duration.ZERO)
+			.handle((held, failure) -> true)
+			.thenCompose((asked) -> leaveNow(caller, true));
 	}
 
 	private CompletableFuture<@Nullable Loss> leaveNow(Caller caller, boolean used) {

@@ -154,7 +154,8 @@ public final class Hold {
 		if (this.grant.watchdog.sinceConfirmed() < RECENTLY || this.services.outages().age(key()) >= 0) {
 			return CompletableFuture.completedFuture(true);
 		}
-		return new Preparation(this.services, this.grant.watchdog, this::isHeld, this.grant.watchdog::confirm)
+		return new Preparation(this.services, this.grant.watchdog, this::isHeld,
+				() -> this.grant.watchdog.confirm(Duration.ZERO))
 			.start(TO_RECONNECT)
 			.exceptionally((unanswered) -> false);
 	}

@@ -125,16 +125,20 @@ final class Watchdog {
 		return ask(this.services.now(), lease.toNanos(), true);
 	}
 
-	/** Asks the store whether it still has the key, and leaves the deadline as it is. */
-	CompletableFuture<?> confirm() {
+	/**
+	 * Asks the store whether it still has the key, and has it keep the key for at least
+	 * that long. A denial is a loss. The local deadline stays as it is.
+	 */
+	CompletableFuture<Boolean> confirm(Duration atLeast) {
 		long sentAt = this.services.now();
-		return this.services.store().renew(this.sent.key(), this.sent.token(), Duration.ZERO).thenAccept((held) -> {
+		return this.services.store().renew(this.sent.key(), this.sent.token(), atLeast).thenApply((held) -> {
 			if (held) {
 				this.confirmedAt = sentAt;
 			}
 			else {
 				denied();
 			}
+			return held;
 		});
 	}
 

@@ -84,15 +84,18 @@ public final class ThreadScope implements Enclosing {
 
 	/**
 	 * Whether a future's work would have to wait for this thread to give up the key. It
-	 * can follow earlier calls of its own method, which write in the same place as it
-	 * does.
+	 * can follow earlier calls of its own method, which are taken to write in the same
+	 * transaction as it does.
 	 */
 	public boolean keepsOutFuture(LockPlan plan, String key) {
 		return depthOf(key) > 0 || (has(key) && plan.options().get(Option.FRESH_READS)
 				&& !bindingsOn(key).getLast().lease().hasSameOrigin(plan, key));
 	}
 
-	/** Whether this thread has a key that it has given up, but a transaction keeps. */
+	/**
+	 * Whether a transaction of this thread keeps a key that the thread is not working
+	 * under.
+	 */
 	public boolean keepsAnyKey() {
 		return bindings().stream().anyMatch((binding) -> !binding.isWorking() && !binding.lease().holds().isEmpty());
 	}

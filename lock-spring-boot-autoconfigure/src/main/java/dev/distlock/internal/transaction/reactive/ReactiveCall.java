@@ -89,11 +89,6 @@ public final class ReactiveCall implements Enclosing {
 	}
 
 	@Override
-	public List<Hold> holds() {
-		return this.outer.holds();
-	}
-
-	@Override
 	public @Nullable Hold find(String key) {
 		Hold held = this.outer.find(key);
 		KeptKeys.Kept kept = (held == null && this.keys != null) ? this.keys.find(key) : null;
