@@ -48,7 +48,7 @@ class WaitTests extends FaultTestCase {
 		Transport transport = new Transport(
 				() -> CLIENT.equals("jedis") ? JedisDrivers.open(factory, limits.commandTimeout(), unwatched)
 						: LettuceDrivers.open(factory, limits.commandTimeout(), unwatched),
-				limits);
+				limits, echo("A fixed number of replicas is never counted"));
 		this.rig.<AutoCloseable>own(transport::close);
 		eventually().ignoreExceptions().until(() -> write(transport, "yes").join() != null);
 		return transport;
@@ -63,7 +63,7 @@ class WaitTests extends FaultTestCase {
 		return transport.send("key", echo("won"), "won"::equals, false);
 	}
 
-	private static Command echo(String reply) {
+	private static Command.Eval echo(String reply) {
 		return new Command.Eval(WRITE_AND_ECHO, List.of("key"), List.of(reply), false);
 	}
 

@@ -28,7 +28,7 @@ public final class RedisServer implements Topology {
 	private static final String PROGRAM = Objects.requireNonNullElseGet(System.getProperty("distlock.test.server"),
 			RedisServer::onPathOrBundled);
 
-	private final int port = Processes.freePort();
+	private final int port;
 
 	private final Path directory;
 
@@ -42,6 +42,11 @@ public final class RedisServer implements Topology {
 	}
 
 	RedisServer(List<String> configuration, List<String> arguments) {
+		this(Processes.freePort(), configuration, arguments);
+	}
+
+	RedisServer(int port, List<String> configuration, List<String> arguments) {
+		this.port = port;
 		try {
 			this.directory = Files.createTempDirectory("distlock-redis");
 			List<String> lines = new ArrayList<>(List.of("port " + this.port, "bind 127.0.0.1", "save \"\""));

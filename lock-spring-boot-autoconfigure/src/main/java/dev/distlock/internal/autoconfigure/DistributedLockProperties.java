@@ -1,8 +1,10 @@
 package dev.distlock.internal.autoconfigure;
 
 import java.time.Duration;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 
 import dev.distlock.OnLost;
@@ -11,7 +13,9 @@ import dev.distlock.internal.aop.AdviceMode;
 import dev.distlock.internal.options.Option;
 import dev.distlock.internal.options.Overrides;
 import dev.distlock.internal.sql.Schema;
+import dev.distlock.internal.store.redis.transport.Limits;
 import dev.distlock.internal.support.Durations;
+import dev.distlock.internal.support.Printable;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.boot.context.properties.ConfigurationProperties;
@@ -63,7 +67,7 @@ record DistributedLockProperties(@DefaultValue("redis") Store store, @DefaultVal
 		instanceName = InstanceNames.checked(instanceName);
 		Durations.checked("command-timeout", commandTimeout, Duration.ofMillis(10));
 		Durations.checked("local-handoff", localHandoff, Duration.ZERO);
-		if (replicas.acks() > 0 && replicas.timeout().compareTo(commandTimeout) >= 0) {
+		if (replicas.count() != 0 && replicas.timeoutWithin(commandTimeout).compareTo(commandTimeout) >= 0) {
 			throw new IllegalArgumentException(
 					"replicas.timeout must be shorter than command-timeout, which includes it");
 		}
@@ -125,17 +129,33 @@ record DistributedLockProperties(@DefaultValue("redis") Store store, @DefaultVal
 	 * Replica acknowledgement.
 	 *
 	 * @param acks How many replicas must confirm an acquisition, a renewal or a fencing
-	 * token before it counts.
-	 * @param timeout How long to wait for the replicas.
+	 * token before it counts: a number, or "auto" for all that the master has.
+	 * @param timeout How long to wait for the replicas. Defaults to half of the command
+	 * timeout, and at most one second.
 	 */
-	record Replicas(@DefaultValue("0") int acks, @DefaultValue("1s") Duration timeout) {
+	record Replicas(@DefaultValue("auto") String acks, @Nullable Duration timeout) {
+
+		private static final Duration LONGEST_DEFAULT = Duration.ofSeconds(1);
 
 		Replicas {
-			if (acks < 0) {
-				throw new IllegalArgumentException("replicas.acks must be 0 or more, but is " + acks);
+			acks = acks.strip().toLowerCase(Locale.ROOT);
+			if (!acks.matches("auto|\\d{1,4}")) {
+				throw new IllegalArgumentException(
+						"replicas.acks must be auto, or a number that is 0 or more, but is " + Printable.of(acks));
 			}
-			// To Redis, 0 would mean for ever.
-			Durations.checked("replicas.timeout", timeout, Duration.ofMillis(1));
+			if (timeout != null) {
+				// To Redis, 0 would mean for ever.
+				Durations.checked("replicas.timeout", timeout, Duration.ofMillis(1));
+			}
+		}
+
+		int count() {
+			return this.acks.equals("auto") ? Limits.AUTO : Integer.parseInt(this.acks);
+		}
+
+		Duration timeoutWithin(Duration commandTimeout) {
+			return (this.timeout != null) ? this.timeout
+					: Collections.min(List.of(commandTimeout.dividedBy(2), LONGEST_DEFAULT));
 		}
 
 	}

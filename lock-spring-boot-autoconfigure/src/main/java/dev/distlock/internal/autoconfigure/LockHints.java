@@ -25,10 +25,16 @@ class LockHints implements RuntimeHintsRegistrar {
 			.registerPattern("dev/distlock/internal/store/redis/*.lua")
 			.registerPattern("dev/distlock/schema/*.sql");
 		Map.of("io.lettuce.core.cluster.RedisClusterClient", "initialUris", "io.lettuce.core.RedisClient", "redisURI",
-				"redis.clients.jedis.UnifiedJedis", "provider", "org.springframework.expression.spel.ast.SpelNodeImpl",
+				"redis.clients.jedis.UnifiedJedis", "provider", "redis.clients.jedis.Connection", "memberOf",
+				"redis.clients.jedis.Jedis", "dataSource", "org.springframework.expression.spel.ast.SpelNodeImpl",
 				"children")
 			.forEach((type, field) -> hints.reflection()
 				.registerTypeIfPresent(loader, type, (hint) -> hint.withField(field)));
+		if (ClassUtils.isPresent("redis.clients.jedis.Jedis", loader)) {
+			hints.reflection()
+				.registerTypeIfPresent(loader, "org.springframework.data.redis.connection.jedis.JedisConnectionFactory",
+						MemberCategory.INVOKE_DECLARED_METHODS);
+		}
 		List<String> called = new ArrayList<>();
 		for (String indicator : List.of(LocksHealth.BOOT_3, LocksHealth.BOOT_4)) {
 			if (ClassUtils.isPresent(indicator, loader)) {

@@ -24,17 +24,18 @@ record RedisStores(ObjectProvider<RedisConnectionFactory> dedicated, ObjectProvi
 
 	LockExecutor create(DistributedLockProperties properties, Prefixes prefixes, StartupCheck check) {
 		RedisConnectionFactory factory = this.dedicated.getIfAvailable();
-		Limits limits = new Limits(properties.commandTimeout(), properties.replicas().acks(),
-				properties.replicas().timeout());
-
 		List<String> nodes = properties.redlock().nodes();
+		int acks = properties.replicas().count();
+		// Redlock's servers stand in for one another, so their replicas do not count.
+		Limits limits = new Limits(properties.commandTimeout(), nodes.isEmpty() ? acks : 0,
+				properties.replicas().timeoutWithin(properties.commandTimeout()));
 		if (nodes.isEmpty()) {
 			return new RedisLockExecutor((factory != null) ? factory : this.general.getIfAvailable(() -> {
 				throw new IllegalArgumentException("There is no RedisConnectionFactory for " + check.lockedMethodNames()
 						+ ". Let Spring Boot configure one from spring.data.redis.*, or in a test add @AutoConfigureDistributedLock");
 			}), prefixes, limits);
 		}
-		if (factory != null || limits.acks() > 0) {
+		if (factory != null || acks > 0) {
 			throw new IllegalArgumentException("distributed-lock.redlock.nodes cannot be combined with "
 					+ ((factory != null) ? "a @LockRedis factory" : "distributed-lock.replicas.acks")
 					+ ". Remove one of them");

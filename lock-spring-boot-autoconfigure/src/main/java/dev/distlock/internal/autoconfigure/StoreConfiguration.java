@@ -95,7 +95,7 @@ class StoreConfiguration {
 
 	private static LockExecutor jdbc(DistributedLockProperties properties, Prefixes prefixes, DataSources sources,
 			Environment environment) {
-		Assert.isTrue(properties.redlock().nodes().isEmpty() && properties.replicas().acks() == 0,
+		Assert.isTrue(properties.redlock().nodes().isEmpty() && properties.replicas().count() <= 0,
 				"distributed-lock.store=jdbc cannot honour redlock.nodes or replicas.acks, which are for Redis. Remove them");
 		DataSource source = sources.ofStore();
 		Assert.isTrue(

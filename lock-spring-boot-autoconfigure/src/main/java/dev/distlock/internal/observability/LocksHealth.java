@@ -3,7 +3,6 @@ package dev.distlock.internal.observability;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Proxy;
 import java.util.Map;
-import java.util.Optional;
 import java.util.TreeMap;
 
 import dev.distlock.internal.store.Inspector;
@@ -54,7 +53,7 @@ public final class LocksHealth implements FactoryBean<Object> {
 		Inspector.Quorum quorum = Waits.join(inspector.quorum());
 		Map<String, Object> details = new TreeMap<>(
 				Map.of("nodes", quorum.nodes(), "answering", quorum.answering(), "quorum", quorum.needed()));
-		Optional.ofNullable(inspector.caveat()).ifPresent((caveat) -> details.put("warning", caveat));
+		details.putAll(inspector.details());
 		Object builder = type.getMethod((quorum.answering() >= quorum.needed()) ? "up" : "down").invoke(null);
 		builder.getClass().getMethod("withDetails", Map.class).invoke(builder, details);
 		return builder.getClass().getMethod("build").invoke(builder);

@@ -1,8 +1,7 @@
 package dev.distlock.internal.store;
 
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-
-import org.jspecify.annotations.Nullable;
 
 /** What an operator needs from a store. Futures behave as in {@link LockExecutor}. */
 public interface Inspector {
@@ -17,11 +16,9 @@ public interface Inspector {
 	/** Counts the servers that would run lock commands now. It never fails. */
 	CompletableFuture<Quorum> quorum();
 
-	/**
-	 * Returns what an operator should know even while the store is healthy, if anything.
-	 */
-	default @Nullable String caveat() {
-		return null;
+	/** Returns what an operator should know even while the store is healthy. */
+	default Map<String, Object> details() {
+		return Map.of();
 	}
 
 	/** Locks work while more than half of the nodes answer. */

@@ -28,8 +28,8 @@ public final class LocalStore extends MemoryStore {
 	}
 
 	@Override
-	public String caveat() {
-		return CAVEAT;
+	public Map<String, Object> details() {
+		return Map.of("warning", CAVEAT);
 	}
 
 }

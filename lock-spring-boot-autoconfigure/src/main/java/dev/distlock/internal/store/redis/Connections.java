@@ -1,5 +1,8 @@
 package dev.distlock.internal.store.redis;
 
+import java.util.List;
+
+import dev.distlock.internal.store.redis.transport.Command;
 import dev.distlock.internal.store.redis.transport.Driver;
 import dev.distlock.internal.store.redis.transport.FactoryDriver;
 import dev.distlock.internal.store.redis.transport.Limits;
@@ -31,6 +34,8 @@ final class Connections {
 
 	private final Limits limits;
 
+	private final KeyLayout layout;
+
 	/** Written under this object's monitor, which also guards the flags. */
 	private volatile Transport transport;
 
@@ -41,19 +46,20 @@ final class Connections {
 	private volatile Runnable moved = () -> {
 	};
 
-	Connections(RedisConnectionFactory factory, boolean owned, Limits limits) {
+	Connections(RedisConnectionFactory factory, boolean owned, Limits limits, KeyLayout layout) {
 		this.factory = factory;
 		this.owned = owned ? (Lifecycle) factory : null;
 		this.limits = limits;
+		this.layout = layout;
 		checkAcks();
-		this.transport = new Transport(this::driver, limits);
+		this.transport = newTransport();
 	}
 
 	/** Uses a factory of its own, with the client and TLS trust of the application's. */
-	static Connections to(RedisUrl node, Limits limits, @Nullable RedisConnectionFactory like) {
+	static Connections to(RedisUrl node, Limits limits, KeyLayout layout, @Nullable RedisConnectionFactory like) {
 		boolean jedis = !LETTUCE || (JEDIS && like != null && JedisDrivers.supports(like));
 		return new Connections(jedis ? JedisDrivers.factoryFor(node.server(), node.tls(), limits.commandTimeout(), like)
-				: LettuceDrivers.factoryFor(node.server(), node.tls(), like), true, limits);
+				: LettuceDrivers.factoryFor(node.server(), node.tls(), like), true, limits, layout);
 	}
 
 	/** After a stop its commands fail, so that clean-up opens no connection. */
@@ -66,7 +72,7 @@ final class Connections {
 		if (this.stopped) {
 			synchronized (this) {
 				if (this.stopped && !this.closed) {
-					this.transport = new Transport(this::driver, this.limits);
+					this.transport = newTransport();
 					this.stopped = false;
 				}
 			}
@@ -98,6 +104,11 @@ final class Connections {
 			this.closed = true;
 		}
 		stop();
+	}
+
+	private Transport newTransport() {
+		return new Transport(this::driver, this.limits,
+				new Command.Eval(Script.REPLICAS.lua(), List.of(this.layout.probe("")), List.of(), false));
 	}
 
 	private Driver driver() {

@@ -3,11 +3,15 @@ package dev.distlock.internal.store.redis;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
 
 import dev.distlock.internal.store.Attempt;
 import dev.distlock.internal.store.Board;
@@ -18,6 +22,7 @@ import dev.distlock.internal.store.Prefixes;
 import dev.distlock.internal.store.Snapshot;
 import dev.distlock.internal.store.StoreException;
 import dev.distlock.internal.store.Token;
+import dev.distlock.internal.store.redis.transport.Acks;
 import dev.distlock.internal.store.redis.transport.Command;
 import dev.distlock.internal.store.redis.transport.Failures;
 import dev.distlock.internal.store.redis.transport.Limits;
@@ -52,7 +57,7 @@ public final class RedisLockExecutor implements LockExecutor {
 
 	private final Batch releases;
 
-	private final boolean acknowledged;
+	private final int acks;
 
 	/** False for one of several nodes, which must all be asked at once, key by key. */
 	private final boolean alone;
@@ -62,20 +67,19 @@ public final class RedisLockExecutor implements LockExecutor {
 	private volatile @Nullable WakeChannel channel;
 
 	public RedisLockExecutor(RedisConnectionFactory factory, Prefixes prefixes, Limits limits) {
-		this(new Connections(factory, false, limits), prefixes, limits, true);
+		this(new Connections(factory, false, limits, new KeyLayout(prefixes)), prefixes, limits, true);
 	}
 
 	private RedisLockExecutor(Connections connections, Prefixes prefixes, Limits limits, boolean alone) {
 		this.connections = connections;
 		this.layout = new KeyLayout(prefixes);
-		this.acknowledged = limits.acks() > 0;
+		this.acks = limits.acks();
 		this.alone = alone;
 		this.scripts = new Scripts(connections);
 		this.sharding = new Sharding(connections, this.scripts, prefixes, this.layout);
-		// Replicas confirm a command as a whole, but only a win needs them.
-		this.heartbeats = new Batch(this.scripts, Script.JOIN,
-				() -> alone && !this.acknowledged && this.sharding.isOneServer());
-		this.releases = new Batch(this.scripts, Script.RELEASE, () -> alone && this.sharding.isOneServer());
+		BooleanSupplier together = () -> alone && this.sharding.isOneServer();
+		this.heartbeats = new Batch(this.scripts, Script.JOIN, together);
+		this.releases = new Batch(this.scripts, Script.RELEASE, together);
 	}
 
 	/**
@@ -84,7 +88,7 @@ public final class RedisLockExecutor implements LockExecutor {
 	 */
 	public static RedisLockExecutor on(RedisUrl node, Prefixes prefixes, Limits limits,
 			@Nullable RedisConnectionFactory like) {
-		return new RedisLockExecutor(Connections.to(node, limits, like), prefixes, limits, false);
+		return new RedisLockExecutor(Connections.to(node, limits, new KeyLayout(prefixes), like), prefixes, limits, false);
 	}
 
 	@Override
@@ -100,10 +104,7 @@ public final class RedisLockExecutor implements LockExecutor {
 		}
 		// No lock is taken where it could not be released.
 		return probe(key).exceptionally((failure) -> {
-			StoreException known = StoreException.from(failure);
-			throw (known.kind() == StoreException.Kind.UNKNOWN)
-					? new StoreException(StoreException.Kind.NOT_RUN, String.valueOf(known.getMessage()), known)
-					: known;
+			throw Failures.beforeAWrite(failure);
 		}).thenCompose((done) -> acquire(key, token, lease, approach, false));
 	}
 
@@ -129,12 +130,12 @@ public final class RedisLockExecutor implements LockExecutor {
 		if (mayTakeAtOnce && !approach.further().isEmpty()) {
 			return takeTogether(key, token, lease, approach);
 		}
-		if (!mayTakeAtOnce || approach.fenced() || this.acknowledged) {
+		if (!mayTakeAtOnce || approach.fenced() ) {
 			return join(key, token, lease, approach);
 		}
 		String lock = this.layout.lock(key);
 		CompletableFuture<@Nullable String> set = this.connections.current()
-			.send(lock, new Command.SetIfAbsent(lock, token.text(), lease), (reply) -> false, block);
+			.send(lock, new Command.SetIfAbsent(lock, token.text(), lease), (reply) -> true, block);
 		if (set.isCompletedExceptionally() && Thread.currentThread().isInterrupted()) {
 			// Others in the line rely on this answer, so the script finds it out.
 			set = CompletableFuture.completedFuture(null);
@@ -206,7 +207,7 @@ public final class RedisLockExecutor implements LockExecutor {
 	/** A grant that is only told of would not have been confirmed by the replicas. */
 	@Override
 	public void ready(String key, Token token, Duration lease) {
-		if (!this.acknowledged) {
+		if (this.connections.current().needsNoReplica(this.layout.lock(key))) {
 			this.scripts.run(Script.READY, this.layout.turnKeys(key).subList(1, 3), token.text(), millis(lease));
 		}
 	}
@@ -329,6 +330,21 @@ public final class RedisLockExecutor implements LockExecutor {
 	public CompletableFuture<Quorum> quorum() {
 		this.connections.inUse();
 		return probe("").handle((done, failure) -> new Quorum((failure == null) ? 1 : 0, 1));
+	}
+
+	@Override
+	public Map<String, Object> details() {
+		if (this.acks != Limits.AUTO) {
+			return Map.of("replicaMode", "fixed", "replicaAcks", this.acks);
+		}
+		List<Acks> masters = this.connections.current().countedAcks();
+		Map<String, Object> details = new HashMap<>(Map.of("replicaMode", "auto"));
+		masters.stream().mapToInt(Acks::required).min().ifPresent((fewest) -> details.put("replicaAcks", fewest));
+		masters.stream()
+			.flatMap((master) -> Stream.ofNullable(master.warning()))
+			.findFirst()
+			.ifPresent((warning) -> details.put("warning", warning));
+		return details;
 	}
 
 	@Override

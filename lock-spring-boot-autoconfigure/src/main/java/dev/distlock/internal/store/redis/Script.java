@@ -13,7 +13,7 @@ import org.springframework.data.redis.core.script.RedisScript;
 @SuppressWarnings("ImmutableEnumChecker")
 enum Script {
 
-	PROBE("probe"), POST("post"), REPORTS("reports"), TAKE("take"), READY("token", "ready"),
+	PROBE("probe"), REPLICAS("replicas"), POST("post"), REPORTS("reports"), TAKE("take"), READY("token", "ready"),
 
 	RENEW("token", "holders", "renew"), SWAP("token", "holders", "swap"),
 
@@ -79,8 +79,13 @@ enum Script {
 	boolean grants(String reply) {
 		return switch (this) {
 			case TAKE, JOIN, RENEW, FENCE, COUNT, SWAP, SHARE -> !reply.equals("no") && !reply.startsWith("busy");
-			case PROBE, POST, REPORTS, READY, RELEASE, INSPECT, EVICT -> false;
+			case PROBE, REPLICAS, POST, REPORTS, READY, RELEASE, INSPECT, EVICT -> false;
 		};
+	}
+
+	/** As {@link #grants}, for the form that runs for several locks. */
+	boolean grantsAny(String replies) {
+		return replies.lines().anyMatch((reply) -> !reply.isEmpty() && grants(reply));
 	}
 
 	/** Spring's own implementation takes a lock on every read of the digest. */

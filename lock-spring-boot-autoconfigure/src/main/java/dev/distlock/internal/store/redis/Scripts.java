@@ -3,6 +3,7 @@ package dev.distlock.internal.store.redis;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 
 import dev.distlock.internal.store.StoreException;
@@ -58,8 +59,9 @@ final class Scripts {
 
 	CompletableFuture<String> send(Script script, RedisScript<String> form, List<String> keys, List<String> arguments,
 			boolean block) {
+		Predicate<String> grants = form.equals(script.each()) ? script::grantsAny : script::grants;
 		return this.connections.current()
-			.send(keys.get(0), new Command.Eval(form, keys, arguments, false), script::grants, block)
+			.send(keys.get(0), new Command.Eval(form, keys, arguments, false), grants, block)
 			.thenApply(Objects::requireNonNull);
 	}
 

@@ -33,7 +33,9 @@ end
 
 local function put(token, millis)
   if sharing(token) then
-    redis.call('ZADD', KEYS[1], 'GT', now() + millis, token)
+    -- Redis 6.0 has no ZADD GT.
+    local last = tonumber(redis.call('ZSCORE', KEYS[1], token) or 0)
+    redis.call('ZADD', KEYS[1], math.max(last, now() + millis), token)
     redis.call('PEXPIREAT', KEYS[1], redis.call('ZRANGE', KEYS[1], -1, -1, 'WITHSCORES')[2])
   else
     redis.call('SET', KEYS[1], token, 'PX', millis)

@@ -125,6 +125,11 @@ public final class ClusterDriver implements Driver {
 	}
 
 	@Override
+	public boolean uses(Node node) {
+		return this.members.containsValue(node);
+	}
+
+	@Override
 	public boolean isCurrent() {
 		return this.client.isCurrent();
 	}

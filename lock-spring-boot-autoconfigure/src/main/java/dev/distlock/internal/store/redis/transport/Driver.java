@@ -34,6 +34,16 @@ public interface Driver {
 		return null;
 	}
 
+	/** Returns what watches the master's Sentinels, if it has any. */
+	default @Nullable SentinelWatch sentinels() {
+		return null;
+	}
+
+	/** False once the node has been dropped from the map of a Cluster. */
+	default boolean uses(Node node) {
+		return true;
+	}
+
 	/** False once the application's factory has replaced the client. */
 	default boolean isCurrent() {
 		return true;

@@ -1,8 +1,10 @@
 package dev.distlock.internal.store.redis.transport;
 
 import java.time.Duration;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
+import java.util.function.BiFunction;
 import java.util.function.Predicate;
 
 import dev.distlock.internal.store.StoreException;
@@ -30,6 +32,8 @@ final class Exchange {
 
 	private final Predicate<String> grants;
 
+	private final BiFunction<Driver, Node, Replicas> replicas;
+
 	private volatile @Nullable Node node;
 
 	/**
@@ -40,17 +44,17 @@ final class Exchange {
 	private boolean ended;
 
 	/** A reply that {@code grants} something counts only once the replicas confirm it. */
-	Exchange(Limits limits, String key, Command command, Predicate<String> grants) {
+	Exchange(Limits limits, String key, Command command, Predicate<String> grants, BiFunction<Driver, Node, Replicas> replicas) {
 		this.limits = limits;
 		this.key = key;
 		this.command = command;
 		this.grants = grants;
+		this.replicas = replicas;
 	}
 
 	CompletableFuture<@Nullable String> start(CompletableFuture<Driver> opening, boolean mayBlock) {
-		// A driver that opens later calls back on a thread of its own, and a blocking
-		// wire cannot WAIT.
-		boolean onThisThread = mayBlock && opening.isDone() && !mayGrant();
+		// A driver that opens later calls back on a thread of its own.
+		boolean onThisThread = mayBlock && opening.isDone();
 		opening.thenAccept((driver) -> sendTo(driver.nodeFor(this.key), driver, onThisThread, 1))
 			.exceptionally((failure) -> {
 				fail(failure);
@@ -61,9 +65,10 @@ final class Exchange {
 
 	private void sendTo(Node target, Driver driver, boolean mayBlock, int hop) {
 		this.node = target;
-		Wire direct = mayBlock ? target.blocking() : null;
-		CompletableFuture<@Nullable String> sent = (direct != null) ? run(direct)
-				: target.lend(() -> !this.result.isDone(), this::run);
+		Replicas replicas = this.replicas.apply(driver, target);
+		CompletableFuture<@Nullable String> sent = (replicas.acks() == null && mayGrant())
+				? replicas.count().thenCompose((counted) -> sendTo(target, replicas, false))
+				: sendTo(target, replicas, mayBlock);
 		sent.whenComplete((reply, failure) -> {
 			if (failure == null) {
 				this.result.complete(reply);
@@ -79,25 +84,35 @@ final class Exchange {
 		});
 	}
 
-	private CompletableFuture<@Nullable String> run(Wire wire) {
-		return write(wire, this.command).exceptionallyCompose((failure) -> (this.command instanceof Command.Eval eval
+	private CompletableFuture<@Nullable String> sendTo(Node target, Replicas replicas, boolean mayBlock) {
+		// Read before the connection is chosen, or a new master's count could be applied
+		// to the old master.
+		Acks acks = Objects.requireNonNullElse(replicas.acks(), Acks.NONE);
+		// A blocking wire cannot WAIT.
+		Wire direct = (mayBlock && !(acks.required() > 0 && mayGrant())) ? target.blocking() : null;
+		return (direct != null) ? run(direct, acks)
+				: target.lend(() -> !this.result.isDone(), (wire) -> run(wire, acks));
+	}
+
+	private CompletableFuture<@Nullable String> run(Wire wire, Acks acks) {
+		return write(wire, this.command, acks).exceptionallyCompose((failure) -> (this.command instanceof Command.Eval eval
 				&& Failures.replyIn(failure).startsWith("NOSCRIPT"))
-						? write(wire, new Command.Eval(eval.script(), eval.keys(), eval.arguments(), true))
+						? write(wire, new Command.Eval(eval.script(), eval.keys(), eval.arguments(), true), acks)
 						: CompletableFuture.failedFuture(failure));
 	}
 
 	/** Each write is confirmed on its own, so no retry can use an earlier one's WAIT. */
-	private CompletableFuture<@Nullable String> write(Wire wire, Command next) {
+	private CompletableFuture<@Nullable String> write(Wire wire, Command next, Acks acks) {
 		if (!markWritten(true)) {
 			return this.result;
 		}
-		if (this.limits.acks() == 0) {
+		if (acks.required() == 0) {
 			return wire.send(next);
 		}
-		Sent sent = mayGrant() ? wire.send(next, this.limits.earlyWait()) : new Sent(wire.send(next), null);
+		Sent sent = (mayGrant() && !acks.missing()) ? wire.send(next, this.limits.earlyWait(acks.required())) : new Sent(wire.send(next), null);
 		return sent.reply().thenCompose((reply) -> {
 			if (reply != null && this.grants.test(reply)) {
-				return confirm(wire, sent).thenApply((done) -> reply);
+				return confirm(wire, sent, acks).thenApply((done) -> reply);
 			}
 			if (sent.replicas() != null) {
 				// A borrowed connection ends its loan only once it has read that reply.
@@ -109,30 +124,37 @@ final class Exchange {
 
 	/** A wrong guess costs time only: the real reply decides what must be confirmed. */
 	private boolean mayGrant() {
-		return this.limits.acks() > 0 && this.grants.test("yes");
+		return this.grants.test("yes");
 	}
 
-	private CompletableFuture<Boolean> confirm(Wire wire, Sent sent) {
-		Command.Wait early = this.limits.earlyWait();
+	private CompletableFuture<Boolean> confirm(Wire wire, Sent sent, Acks acks) {
+		int required = acks.required();
+		if (acks.missing()) {
+			throw unconfirmed("A replica of its master is away. Locks go on without it once it is sure that "
+					+ "no failover is under way");
+		}
+		Command.Wait early = this.limits.earlyWait(required);
 		CompletableFuture<@Nullable String> counted = (sent.replicas() == null)
-				? wire.send(this.limits.waitAfter(Duration.ZERO))
+				? wire.send(this.limits.waitAfter(required, Duration.ZERO))
 				: sent.replicas()
 					.get()
 					.thenCompose((replicas) -> early.isMetBy(replicas) ? CompletableFuture.completedFuture(replicas)
-							: wire.send(this.limits.waitAfter(early.timeout())));
+							: wire.send(this.limits.waitAfter(required, early.timeout())));
 		return counted.handle((replicas, failure) -> {
 			if (failure != null) {
 				throw Failures.afterAWrite(failure);
 			}
 			if (!early.isMetBy(replicas)) {
-				throw new StoreException(Kind.UNCONFIRMED,
-						"Only " + replicas + " of the " + this.limits.acks()
-								+ " replicas that distributed-lock.replicas.acks asks for confirmed it within "
-								+ this.limits.ackTimeout().toMillis() + " ms",
-						null);
+				throw unconfirmed("Only " + replicas + " of the " + required + " replicas confirmed it within "
+						+ this.limits.ackTimeout().toMillis() + " ms");
 			}
 			return true;
 		});
+	}
+
+	private static StoreException unconfirmed(String reason) {
+		return new StoreException(Kind.UNCONFIRMED,
+				reason + ". distributed-lock.replicas.acks and replicas.timeout say how many to wait for, and how long", null);
 	}
 
 	/** Returns false once the caller has been told what became of the command. */

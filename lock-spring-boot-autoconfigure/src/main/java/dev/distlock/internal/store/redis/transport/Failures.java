@@ -17,8 +17,11 @@ public final class Failures {
 	/** By the protocol's convention, an error begins with a code in capitals. */
 	private static final Pattern REPLY = Pattern.compile("[A-Z]{3,} ");
 
-	private static final Pattern DENIED = Pattern.compile("\\b(WRONGPASS|NOAUTH|NOPERM)\\b|ERR unknown command"
-			+ "|user executing the script|ACL failure in script|Unknown Redis command called|not allowed from script|invalid password");
+	private static final Pattern DENIED = Pattern.compile("\\b(WRONGPASS|NOAUTH|NOPERM)\\b|invalid password"
+			+ "|user executing the script|ACL failure in script");
+
+	private static final Pattern UNKNOWN_COMMAND = Pattern
+		.compile("ERR unknown command|Unknown Redis command called|not allowed from script");
 
 	/** Redis 6 puts the code of a script's error in the middle. */
 	private static final Pattern NOT_RUN = Pattern.compile(
@@ -50,12 +53,23 @@ public final class Failures {
 		return known.mayHaveRun() ? known : new StoreException(Kind.UNKNOWN, String.valueOf(known.getMessage()), known);
 	}
 
+	/** A command that may have run says nothing about the write that waited for it. */
+	public static StoreException beforeAWrite(Throwable failure) {
+		StoreException known = StoreException.from(failure);
+		return known.mayHaveRun() ? new StoreException(Kind.NOT_RUN, String.valueOf(known.getMessage()), known) : known;
+	}
+
 	static StoreException classify(Throwable failure, boolean written) {
 		Throwable thrown = Waits.unwrap(failure);
 		if (thrown instanceof StoreException known) {
 			return known;
 		}
 		String reply = replyIn(thrown);
+		if (UNKNOWN_COMMAND.matcher(reply).find()) {
+			return new StoreException(Kind.DENIED, "Redis lacks a command that locks need (" + reply.strip()
+					+ "). If it is WAIT, remove distributed-lock.replicas.acks. Otherwise keep locks on another Redis with @LockRedis",
+					thrown);
+		}
 		if (DENIED.matcher(reply).find()) {
 			return new StoreException(Kind.DENIED, "Redis denied access (" + reply
 					+ "). Check the user name, the password, and that the user may run scripts on the lock's keys",

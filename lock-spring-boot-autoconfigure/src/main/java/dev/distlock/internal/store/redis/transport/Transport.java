@@ -1,9 +1,14 @@
 package dev.distlock.internal.store.redis.transport;
 
+import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
+import dev.distlock.internal.store.redis.transport.Driver.Node;
 import dev.distlock.internal.support.Waits;
 import org.jspecify.annotations.Nullable;
 
@@ -17,23 +22,73 @@ public final class Transport {
 
 	private final Limits limits;
 
+	private final Command.Eval countReplicas;
+
+	/** Those of each server in use, with {@link Limits#AUTO}. */
+	private final Map<Node, ReplicaWatch> watches = new ConcurrentHashMap<>();
+
 	/**
 	 * The supplier may block. It is asked again when the application's client changes.
+	 * @param countReplicas {@code replicas.lua}, with its key
 	 */
-	public Transport(Supplier<Driver> driver, Limits limits) {
+	public Transport(Supplier<Driver> driver, Limits limits, Command.Eval countReplicas) {
 		this.driver = new Reopening<>(driver, Driver::isCurrent, Driver::close);
 		this.limits = limits;
+		this.countReplicas = countReplicas;
 	}
 
 	/**
 	 * Sends a command to the key's master.
 	 * @param grants whether a reply counts only once the replicas have confirmed it. If
-	 * "yes" would, WAIT is sent with the command, and otherwise only after such a reply.
+	 * "yes" would, the command waits for them to be counted, and WAIT is sent with it.
+	 * Otherwise WAIT is sent only after such a reply.
 	 * @param mayBlock whether the calling thread may be used to send
 	 */
 	public CompletableFuture<@Nullable String> send(String key, Command command, Predicate<String> grants,
 			boolean mayBlock) {
-		return new Exchange(this.limits, key, command, grants).start(this.driver.get(), mayBlock);
+		return new Exchange(this.limits, key, command, grants, this::replicasOf).start(this.driver.get(), mayBlock);
+	}
+
+	private Replicas replicasOf(Driver driver, Node node) {
+		if (this.limits.acks() != Limits.AUTO) {
+			return () -> Acks.exactly(this.limits.acks());
+		}
+		if (driver instanceof FactoryDriver) {
+			return Replicas.NONE;
+		}
+		ReplicaWatch known = this.watches.get(node);
+		return (known != null) ? known : watch(driver, node);
+	}
+
+	private ReplicaWatch watch(Driver driver, Node node) {
+		ReplicaWatch watch = new ReplicaWatch(driver, node, this.countReplicas, this.limits);
+		ReplicaWatch earlier = this.watches.putIfAbsent(node, watch);
+		if (earlier != null) {
+			return earlier;
+		}
+		watch.repeatWhile(() -> driver.equals(this.driver.ifOpen()) && driver.uses(node),
+				() -> this.watches.remove(node));
+		return watch;
+	}
+
+	/** Whether a write to the key's master is known to count without replicas. */
+	public boolean needsNoReplica(String key) {
+		Driver open = this.driver.ifOpen();
+		Acks acks = (open != null) ? replicasOf(open, open.nodeFor(key)).acks() : null;
+		return acks != null && acks.required() == 0;
+	}
+
+	/** Returns what each master's writes wait for, with {@link Limits#AUTO}. */
+	public List<Acks> countedAcks() {
+		if (this.driver.ifOpen() instanceof FactoryDriver) {
+			return List.of(Acks.impossible("this connection factory cannot send WAIT behind a write. "
+					+ "Mark a Lettuce or Jedis factory for a standalone, Sentinel or Cluster Redis with @LockRedis"));
+		}
+		return this.watches.values()
+			.stream()
+			.filter((watch) -> !watch.isReplica())
+			.flatMap((watch) -> Stream.ofNullable(watch.acks()))
+			.toList();
 	}
 
 	/** Returns null if there is one master, or if none is known for the key. */

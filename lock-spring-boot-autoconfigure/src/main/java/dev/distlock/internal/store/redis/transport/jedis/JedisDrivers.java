@@ -9,12 +9,14 @@ import dev.distlock.internal.store.redis.transport.ClusterDriver;
 import dev.distlock.internal.store.redis.transport.ClusterDriver.Address;
 import dev.distlock.internal.store.redis.transport.Driver;
 import org.jspecify.annotations.Nullable;
+import redis.clients.jedis.Connection;
 import redis.clients.jedis.HostAndPort;
 import redis.clients.jedis.Jedis;
 import redis.clients.jedis.UnifiedJedis;
 import redis.clients.jedis.commands.JedisCommands;
 import redis.clients.jedis.providers.ClusterConnectionProvider;
 import redis.clients.jedis.providers.ConnectionProvider;
+import redis.clients.jedis.util.Pool;
 
 import org.springframework.data.redis.connection.RedisConnection;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
@@ -27,14 +29,20 @@ import org.springframework.util.ReflectionUtils;
 public final class JedisDrivers {
 
 	/** Jedis shows its slot map nowhere else. Spring Data Redis reads this field too. */
-	private static final Field PROVIDER = Objects
-		.requireNonNull(ReflectionUtils.findField(UnifiedJedis.class, "provider"));
+	private static final Field PROVIDER = field(UnifiedJedis.class, "provider");
 
-	static {
-		ReflectionUtils.makeAccessible(PROVIDER);
-	}
+	/** Nor does a connection show its pool, whichever of its two forms is lent. */
+	private static final Field POOL_OF_CONNECTION = field(Connection.class, "memberOf");
+
+	private static final Field POOL_OF_JEDIS = field(Jedis.class, "dataSource");
 
 	private JedisDrivers() {
+	}
+
+	private static Field field(Class<?> type, String name) {
+		Field field = Objects.requireNonNull(ReflectionUtils.findField(type, name));
+		ReflectionUtils.makeAccessible(field);
+		return field;
 	}
 
 	public static boolean supports(RedisConnectionFactory factory) {
@@ -55,7 +63,7 @@ public final class JedisDrivers {
 		}
 		JedisNode node = new JedisNode(() -> borrow(factory), timeout, false);
 		if (factory instanceof JedisConnectionFactory jedis && jedis.isRedisSentinelAware()) {
-			node.watchMaster(null, moved);
+			node.follow(JedisSentinel.watchAll(jedis, timeout), moved);
 		}
 		return node;
 	}
@@ -87,11 +95,15 @@ public final class JedisDrivers {
 	private static JedisNode.Loan borrow(RedisConnectionFactory factory) {
 		RedisConnection lent = factory.getConnection();
 		if (lent.getNativeConnection() instanceof Jedis single) {
-			return new JedisNode.Loan(single.getConnection(), lent::close);
+			return new JedisNode.Loan(single.getConnection(), (Pool<?>) ReflectionUtils.getField(POOL_OF_JEDIS, single), lent::close);
 		}
 		try (lent) {
-			return new JedisNode.Loan(Objects.requireNonNull(providerOf(lent)).getConnection());
+			return loanOf(Objects.requireNonNull(providerOf(lent)).getConnection());
 		}
+	}
+
+	private static JedisNode.Loan loanOf(Connection connection) {
+		return new JedisNode.Loan(connection, (Pool<?>) ReflectionUtils.getField(POOL_OF_CONNECTION, connection), connection::close);
 	}
 
 	private static @Nullable ConnectionProvider providerOf(RedisConnectionFactory factory) {
@@ -131,7 +143,7 @@ public final class JedisDrivers {
 		@Override
 		public Driver.Node open(Address address, boolean asking) {
 			HostAndPort node = new HostAndPort(address.host(), address.port());
-			return new JedisNode(() -> new JedisNode.Loan(this.provider.getConnection(node)), this.timeout, asking);
+			return new JedisNode(() -> loanOf(this.provider.getConnection(node)), this.timeout, asking);
 		}
 
 		@Override

@@ -4,8 +4,10 @@ import java.time.Duration;
 import java.util.List;
 import java.util.NoSuchElementException;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import java.util.function.Supplier;
 
@@ -14,6 +16,7 @@ import dev.distlock.internal.store.redis.transport.Command;
 import dev.distlock.internal.store.redis.transport.Driver.Sent;
 import dev.distlock.internal.store.redis.transport.Driver.Wire;
 import dev.distlock.internal.store.redis.transport.Failures;
+import dev.distlock.internal.store.redis.transport.SentinelWatch;
 import dev.distlock.internal.support.TimeLimits;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Subscription;
@@ -22,6 +25,7 @@ import redis.clients.jedis.JedisPubSub;
 import redis.clients.jedis.Protocol;
 import redis.clients.jedis.exceptions.JedisConnectionException;
 import redis.clients.jedis.exceptions.JedisDataException;
+import redis.clients.jedis.util.Pool;
 import redis.clients.jedis.util.SafeEncoder;
 
 import org.springframework.core.NestedExceptionUtils;
@@ -31,11 +35,19 @@ final class JedisNode extends BlockingNode {
 
 	private static final long WATCH_PAUSE = TimeUnit.MILLISECONDS.toNanos(250);
 
-	private final Supplier<Loan> pool;
+	private final Supplier<Loan> loans;
 
 	private final int timeoutMillis;
 
 	private final boolean asking;
+
+	/** The commands of ours that have a connection. */
+	private final AtomicInteger sending = new AtomicInteger();
+
+	/** Where the last connection came from, if it was pooled. */
+	private volatile @Nullable Pool<?> pool;
+
+	private volatile @Nullable SentinelWatch sentinels;
 
 	/** The last connection broke, or could not be opened. */
 	private volatile boolean broken;
@@ -43,10 +55,14 @@ final class JedisNode extends BlockingNode {
 	/** The last WAIT found too few replicas. */
 	private volatile boolean lagging;
 
-	JedisNode(Supplier<Loan> pool, Duration timeout, boolean asking) {
-		this.pool = pool;
-		this.timeoutMillis = (int) Math.min(timeout.toMillis(), Integer.MAX_VALUE);
+	JedisNode(Supplier<Loan> loans, Duration timeout, boolean asking) {
+		this.loans = loans;
+		this.timeoutMillis = millis(timeout);
 		this.asking = asking;
+	}
+
+	static int millis(Duration timeout) {
+		return (int) Math.min(timeout.toMillis(), Integer.MAX_VALUE);
 	}
 
 	@Override
@@ -56,11 +72,13 @@ final class JedisNode extends BlockingNode {
 			int theirs = connection.getSoTimeout();
 			connection.setSoTimeout(this.timeoutMillis);
 			Borrowed wire = new Borrowed(connection);
+			this.sending.incrementAndGet();
 			try {
 				return work.apply(wire);
 			}
 			finally {
 				wire.catchUp();
+				this.sending.decrementAndGet();
 				this.broken = connection.isBroken();
 				if (!connection.isBroken()) {
 					connection.setSoTimeout(theirs);
@@ -71,7 +89,9 @@ final class JedisNode extends BlockingNode {
 
 	private Loan takeLoan() {
 		try {
-			return this.pool.get();
+			Loan loan = this.loans.get();
+			this.pool = loan.pool();
+			return loan;
 		}
 		catch (RuntimeException ex) {
 			this.broken = !(NestedExceptionUtils.getMostSpecificCause(ex) instanceof NoSuchElementException);
@@ -79,15 +99,38 @@ final class JedisNode extends BlockingNode {
 		}
 	}
 
+	/** While others have the whole pool, a connection that broke is old news. */
 	@Override
 	public boolean mayBeStarved() {
-		return !this.broken;
+		Pool<?> last = this.pool;
+		return !this.broken || (last != null && this.sending.get() == 0
+				&& last.getNumActive() + last.getNumIdle() == last.getMaxTotal());
+	}
+
+	/** The Sentinels are asked only what they say about the master. Blocks. */
+	void follow(SentinelWatch watch, Runnable moved) {
+		this.sentinels = watch;
+		watch.start(() -> {
+		});
+		watchMaster(null, moved);
+		watch.awaitFirstAnswer();
+	}
+
+	@Override
+	public @Nullable SentinelWatch sentinels() {
+		return this.sentinels;
+	}
+
+	@Override
+	public void close() {
+		super.close();
+		Optional.ofNullable(this.sentinels).ifPresent(SentinelWatch::close);
 	}
 
 	/**
 	 * Jedis follows the Sentinels itself, and shows it only in where its pool connects.
 	 */
-	void watchMaster(@Nullable String last, Runnable moved) {
+	private void watchMaster(@Nullable String last, Runnable moved) {
 		if (!isClosed()) {
 			lend(() -> true, (wire) -> CompletableFuture.completedFuture(((Borrowed) wire).connection.toString()))
 				.whenComplete((master, failure) -> {
@@ -101,7 +144,7 @@ final class JedisNode extends BlockingNode {
 
 	@Override
 	public void listen(Subscription subscription) {
-		Loan loan = this.pool.get();
+		Loan loan = takeLoan();
 		Connection connection = loan.connection();
 		try {
 			subscription.ended().thenRun(connection::disconnect);
@@ -131,12 +174,8 @@ final class JedisNode extends BlockingNode {
 		}
 	}
 
-	/** A connection, and how to give it back. */
-	record Loan(Connection connection, Runnable giveBack) implements AutoCloseable {
-
-		Loan(Connection connection) {
-			this(connection, connection::close);
-		}
+	/** A connection, its pool if it has one, and how to give it back. */
+	record Loan(Connection connection, @Nullable Pool<?> pool, Runnable giveBack) implements AutoCloseable {
 
 		@Override
 		public void close() {

@@ -8,6 +8,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
 
+import dev.distlock.internal.store.redis.transport.ClusterDriver.Address;
 import dev.distlock.internal.support.TimeLimits;
 import io.lettuce.core.AbstractRedisClient;
 import io.lettuce.core.ClientOptions;
@@ -61,8 +62,8 @@ final class Connector {
 	}
 
 	/** Returns another server's address, with the same login. */
-	RedisURI like(RedisURI uri, String host, int port) {
-		RedisURI.Builder other = RedisURI.Builder.redis(host, port)
+	RedisURI like(RedisURI uri, Address address) {
+		RedisURI.Builder other = RedisURI.Builder.redis(address.host(), address.port())
 			.withSsl(uri)
 			.withAuthentication(uri)
 			.withDatabase(uri.getDatabase());

@@ -4,11 +4,13 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.Properties;
+import java.util.function.Supplier;
 
 import dev.distlock.internal.store.redis.transport.ClusterDriver;
 import dev.distlock.internal.store.redis.transport.ClusterDriver.Address;
 import dev.distlock.internal.store.redis.transport.Driver;
 import dev.distlock.internal.store.redis.transport.Driver.Node;
+import dev.distlock.internal.store.redis.transport.SentinelWatch;
 import io.lettuce.core.AbstractRedisClient;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisURI;
@@ -55,8 +57,10 @@ public final class LettuceDrivers {
 			return new OneMaster(connector, new LettuceNode(connector,
 					() -> mayBeAReplica ? masterOf(uri, connector) : connector.bounded(uri), false), null);
 		}
-		SentinelWatch sentinels = new SentinelWatch(connector, uri);
-		LettuceNode node = new LettuceNode(connector, sentinels::master, false);
+		SentinelWatch sentinels = new SentinelWatch(uri.getSentinels().stream()
+			.<Supplier<SentinelWatch.Link>>map((sentinel) -> () -> new LettuceSentinel(connector, sentinel, uri.getSentinelMasterId()))
+			.toList(), timeout);
+		LettuceNode node = new LettuceNode(connector, () -> connector.like(uri, sentinels.master()), false);
 		sentinels.start(() -> {
 			node.session.reset();
 			moved.run();
@@ -96,7 +100,7 @@ public final class LettuceDrivers {
 			Properties info = StringUtils.splitArrayElementsIntoProperties(
 					connection.sync().info("replication").lines().toArray(String[]::new), ":");
 			return (info == null || !info.containsKey("master_host")) ? connector.bounded(uri) : connector.like(uri,
-					info.getProperty("master_host"), Integer.parseInt(info.getProperty("master_port")));
+					new Address(info.getProperty("master_host"), Integer.parseInt(info.getProperty("master_port"))));
 		}
 	}
 
@@ -150,7 +154,7 @@ public final class LettuceDrivers {
 
 		@Override
 		public Driver.Node open(Address address, boolean asking) {
-			return new LettuceNode(this.connector, () -> this.connector.like(this.seed, address.host(), address.port()),
+			return new LettuceNode(this.connector, () -> this.connector.like(this.seed, address),
 					asking);
 		}
 

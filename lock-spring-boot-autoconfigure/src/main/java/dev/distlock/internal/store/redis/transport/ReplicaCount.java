@@ -1,0 +1,71 @@
+package dev.distlock.internal.store.redis.transport;
+
+import java.time.Duration;
+
+/**
+ * The rule for {@code replicas.acks: auto} at one address. A rise in the number of
+ * replicas counts at once. But a master cannot tell a dead replica from one that has been
+ * promoted behind its back, so a fall counts only once its {@link Standing} has been
+ * confirmed after the fall.
+ *
+ * @param master the run id of the server that was counted, or empty before the first
+ * @param required how many replicas must confirm a write
+ * @param working how many it last reported
+ * @param most the most that it has reported
+ * @param fellAt the {@code System.nanoTime()} at which it last reported fewer than before
+ */
+record ReplicaCount(String master, int required, int working, int most, long fellAt) {
+
+	static final ReplicaCount UNKNOWN = new ReplicaCount("", 0, 0, 0, 0);
+
+	/** A network does not split everywhere at one instant, and news takes time. */
+	private static final Duration MARGIN = Duration.ofSeconds(1);
+
+	/**
+	 * A master that is seen for the first time needs only a recent confirmation, or a
+	 * replica that died long ago would hold up every start and every failover.
+	 */
+	private static final Duration HEAD_START = Duration.ofSeconds(3);
+
+	ReplicaCount after(Report report, Standing standing, long now) {
+		if (!report.master().equals(this.master)) {
+			// It may be cut off already, so it starts from what others know of it.
+			int known = Math.max(report.known(), standing.replicas());
+			return new ReplicaCount(report.master(), known, report.working(), 0, now - HEAD_START.toNanos())
+				.after(report, standing, now);
+		}
+		int working = report.working();
+		long fellAt = (working < this.working) ? now : this.fellAt;
+		boolean confirmed = standing.confirmedAgo().plus(MARGIN).toNanos() < now - fellAt;
+		int required = confirmed ? working : Math.max(working, this.required);
+		return new ReplicaCount(this.master, required, working, Math.max(working, this.most), fellAt);
+	}
+
+	/** The server is a replica now. If it is promoted, it is counted anew. */
+	ReplicaCount demoted() {
+		return new ReplicaCount("", this.required, this.required, this.required, 0);
+	}
+
+	boolean isShort() {
+		return this.working < this.required;
+	}
+
+	Acks acks(long now) {
+		String warning = (this.working < this.most)
+				? "Only " + this.working + " of a master's " + this.most + " replicas work, and locks wait for "
+						+ this.required + ". A failover to a replica that they do not wait for can lose one"
+				: null;
+		return new Acks(this.required, isShort() && now - this.fellAt > MARGIN.toNanos(), warning);
+	}
+
+	/**
+	 * What a master says of itself.
+	 *
+	 * @param working its replicas that are connected, have their copy, and answer
+	 * @param known those, and any others that it expects to
+	 */
+	record Report(String master, int working, int known) {
+
+	}
+
+}
