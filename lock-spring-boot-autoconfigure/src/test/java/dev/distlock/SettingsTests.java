@@ -63,7 +63,8 @@ class SettingsTests {
 			"on-lost=shrug,on-lost", "key-prefix=a{,hash tag", "leese-time=5s,leese-time",
 			"locks.job.lease-time=1,locks.job: lease-time", "locks.job.wait=1s,locks.job.wait",
 			"advice-mode=magic,advice-mode", "locks.job.permits=0,permits must be",
-			"locks.job.permits=-1,permits must be" })
+			"locks.job.permits=-1,permits must be", "replicas.acks=all,must be auto", "replicas.acks=-1,must be auto",
+			"replicas.timeout=2s,shorter than command-timeout" })
 	void badSettingStopsTheStart(String setting, String hint) {
 		assertThatException().isThrownBy(() -> this.rig.start(this.redis, "distributed-lock." + setting))
 			.withStackTraceContaining(hint);

@@ -28,14 +28,12 @@ final class LinkCost {
 			int port = rig.own(new DelayLine(rig.own(new RedisServer()).port())).port();
 			int master = rig.own(new DelayLine(SafetyCost.replicated(rig).port())).port();
 			LockTemplate locks = rig.start(Topology.standalone(port)).locks();
-			LockTemplate acknowledged = rig
-				.start(Rig.with(Topology.standalone(master), "distributed-lock.replicas.acks=1"))
-				.locks();
+			LockTemplate acknowledged = rig.start(Topology.standalone(master)).locks();
 			Map<String, Runnable> steps = new LinkedHashMap<>();
 			steps.put(PING, rig.own(Contender.factory(rig, port).getConnection())::ping);
 			steps.put(PLAIN, step(locks, LockRequest.of("plain")));
 			steps.put("fenced", step(locks, LockRequest.of("fenced").fenced()));
-			steps.put("`replicas.acks: 1`", step(acknowledged, LockRequest.of("acknowledged")));
+			steps.put("with one replica", step(acknowledged, LockRequest.of("acknowledged")));
 			steps.put("2 keys", step(locks, keys(2)));
 			steps.put("200 keys", step(locks, keys(200)));
 			// Seconds of warm-up, so that checks made in the background have ended too.

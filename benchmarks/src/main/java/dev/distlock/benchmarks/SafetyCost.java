@@ -23,8 +23,8 @@ final class SafetyCost {
 			Map<Contender, Race.Result> results = new Race(rig, rig.own(new RedisServer()),
 					new Workload("", 1, 1, false, false))
 				.run(List.of(Contender.DISTLOCK, Contender.distlock("fenced", LockRequest::fenced),
-						Contender.distlock("`replicas.acks: 1`", UnaryOperator.identity(),
-								"spring.data.redis.port=" + master.port(), "distributed-lock.replicas.acks=1"),
+						Contender.distlock("with one replica", UnaryOperator.identity(),
+								"spring.data.redis.port=" + master.port()),
 						Contender.distlock("Redlock, 5 nodes", UnaryOperator.identity(), redlock)));
 			double plain = Objects.requireNonNull(results.get(Contender.DISTLOCK)).rate();
 			Benchmarks.table("The price of safety", "One caller", "Locks/s", "Against the plain lock");

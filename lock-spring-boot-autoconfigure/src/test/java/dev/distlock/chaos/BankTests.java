@@ -70,7 +70,8 @@ class BankTests {
 				INSERT INTO account VALUES ('a', 0), ('b', 0), ('c', 0);
 				CREATE TABLE deposit (account TEXT)""");
 		List<String> settings = Rig.with(this.redis.settings(),
-				this.bank.settings("distributed-lock.guard-commit=" + guard).toArray(String[]::new));
+				this.bank.settings("distributed-lock.guard-commit=" + guard, "distributed-lock.replicas.acks=0")
+					.toArray(String[]::new));
 		Contenders tellers = this.rig
 			.own(new Contenders(Teller.class, (number) -> settings, new Versions(null), 0, this.directory, this.seed));
 		tellers.awaitService();

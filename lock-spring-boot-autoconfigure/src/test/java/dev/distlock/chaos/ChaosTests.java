@@ -25,10 +25,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 /**
  * The chaos run. System properties: {@code chaos.mode} (one or more of {@code single},
- * {@code sentinel}, {@code sentinel-acks}, {@code cluster-acks}, {@code redlock},
- * {@code postgresql} and {@code mariadb}, with commas; all by default),
- * {@code chaos.duration} (such as {@code 10m}), {@code chaos.seed} and
- * {@code chaos.released} (see {@link Versions}).
+ * {@code sentinel}, {@code cluster}, {@code redlock}, {@code postgresql} and
+ * {@code mariadb}, with commas; all by default), {@code chaos.duration} (such as
+ * {@code 10m}), {@code chaos.seed} and {@code chaos.released} (see {@link Versions}).
  */
 @Slow
 @EnabledOnOs(value = OS.LINUX, disabledReason = "The histories need one clock for all JVMs")
@@ -71,7 +70,7 @@ class ChaosTests {
 			Resource resource = rig.own(new Resource(resourcePort));
 			History history = new History(events,
 					Contender.KEYS.stream().collect(Collectors.toMap((key) -> key, resource::tally)), calmAt);
-			List<String> violations = Checker.check(history, mode.keepsLocks());
+			List<String> violations = Checker.check(history);
 			System.out.printf(
 					"%s: %d s, %d acquisitions, %d losses, %d fenced off, %d busy, %d unavailable, "
 							+ "%d violations, %d faults %s%n",

@@ -13,18 +13,13 @@ final class Checker {
 	private Checker() {
 	}
 
-	/**
-	 * Returns a sentence for each violation.
-	 * @param keepsLocks false if Redis may lose a lock, so that only the resource is safe
-	 */
-	static List<String> check(History history, boolean keepsLocks) {
+	/** Returns a sentence for each violation. */
+	static List<String> check(History history) {
 		Checker checker = new Checker();
 		history.tallies().forEach((key, tally) -> {
 			List<Span> spans = history.spans(key);
-			if (keepsLocks) {
-				checker.holdersNeverExceedTheirLimit(key, spans);
-				checker.tokensRise(key, spans);
-			}
+			checker.holdersNeverExceedTheirLimit(key, spans);
+			checker.tokensRise(key, spans);
 			checker.noUpdateIsLost(key, tally);
 			checker.progressIsMade(key, spans, tally, history.calmAt());
 		});

@@ -27,7 +27,7 @@ class CheckerTests {
 	void leasesInTurnWithRisingTokensPass() {
 		held("second", "a", 2, 21, 30);
 		held("first", "a", 1, 10, 20);
-		assertThat(check(true)).isEmpty();
+		assertThat(check()).isEmpty();
 	}
 
 	@Test
@@ -35,8 +35,7 @@ class CheckerTests {
 		held("long", "a", 1, 10, 90);
 		held("second", "a", 2, 20, 30);
 		held("third", "a", 3, 80, 99);
-		assertThat(check(true)).containsExactly("a: [long, second] hold it at once",
-				"a: [long, third] hold it at once");
+		assertThat(check()).containsExactly("a: [long, second] hold it at once", "a: [long, third] hold it at once");
 	}
 
 	@Test
@@ -45,7 +44,7 @@ class CheckerTests {
 		held("permit", "a", 1, 20, 50, 2);
 		held("extra", "a", 3, 30, 40, Event.READER);
 		held("writer", "a", 4, 60, 70);
-		assertThat(check(true)).containsExactly("a: [reader, permit, extra] hold it at once",
+		assertThat(check()).containsExactly("a: [reader, permit, extra] hold it at once",
 				"a: [reader, writer] hold it at once");
 	}
 
@@ -54,7 +53,7 @@ class CheckerTests {
 		held("frozen", "a", 1, 10, 20);
 		held("second", "a", 2, 30, 40);
 		this.events.add(new Event(50 * MILLISECOND, Kind.LOST, "frozen", "a", 1, 1));
-		assertThat(check(true)).isEmpty();
+		assertThat(check()).isEmpty();
 	}
 
 	@Test
@@ -62,7 +61,7 @@ class CheckerTests {
 		this.tallies.put("b", new Tally(1, 1));
 		held("first", "a", 2, 10, 30);
 		held("second", "b", 1, 20, 40);
-		assertThat(check(true)).isEmpty();
+		assertThat(check()).isEmpty();
 	}
 
 	@Test
@@ -70,30 +69,30 @@ class CheckerTests {
 		held("first", "a", 5, 10, 20);
 		held("second", "a", 5, 30, 40);
 		held("third", "a", 4, 50, 60);
-		assertThat(check(true)).containsExactly("a: second has token 5, after first had 5",
+		assertThat(check()).containsExactly("a: second has token 5, after first had 5",
 				"a: third has token 4, after second had 5");
 	}
 
 	@Test
-	void modeThatMayLoseLocksAnswersOnlyForLostUpdates() {
-		held("first", "a", 2, 10, 30);
-		held("second", "a", 1, 20, 40);
+	void lostUpdateIsReported() {
+		held("first", "a", 1, 10, 20);
+		held("second", "a", 2, 30, 40);
 		this.tallies.put("a", new Tally(1, 2));
-		assertThat(check(false)).containsExactly("a: 2 accepted increments add up to 1");
+		assertThat(check()).containsExactly("a: 2 accepted increments add up to 1");
 	}
 
 	@Test
 	void runWithoutProgressIsReported() {
 		held("early", "a", 1, 1, 2);
 		this.tallies.put("a", new Tally(0, 0));
-		assertThat(check(true)).containsExactly("a: nothing was written", "a: nobody took it after the last fault");
+		assertThat(check()).containsExactly("a: nothing was written", "a: nobody took it after the last fault");
 	}
 
 	@Test
 	void unexpectedExceptionIsReported() {
 		held("first", "a", 1, 10, 20);
 		this.events.add(new Event(30 * MILLISECOND, Kind.CRASHED, "second", "a", 0, 1));
-		assertThat(check(true)).containsExactly("a: second met an unexpected exception");
+		assertThat(check()).containsExactly("a: second met an unexpected exception");
 	}
 
 	@Test
@@ -124,8 +123,8 @@ class CheckerTests {
 		this.events.add(new Event(toMillis * MILLISECOND, Kind.HELD, attempt, key, token, permits));
 	}
 
-	private List<String> check(boolean keepsLocks) {
-		return Checker.check(new History(this.events, this.tallies, 5 * MILLISECOND), keepsLocks);
+	private List<String> check() {
+		return Checker.check(new History(this.events, this.tallies, 5 * MILLISECOND));
 	}
 
 }

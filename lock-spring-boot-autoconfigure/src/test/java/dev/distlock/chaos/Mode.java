@@ -17,12 +17,7 @@ import dev.distlock.support.SqlServer;
 /** A way to deploy the lock, with the faults that it must survive. */
 enum Mode {
 
-	SINGLE, SENTINEL, SENTINEL_ACKS, CLUSTER_ACKS, REDLOCK, POSTGRESQL, MARIADB;
-
-	/** Without acknowledgement, a failover may lose a lock. */
-	boolean keepsLocks() {
-		return this != SENTINEL;
-	}
+	SINGLE, SENTINEL, CLUSTER, REDLOCK, POSTGRESQL, MARIADB;
 
 	boolean isSql() {
 		return this == POSTGRESQL || this == MARIADB;
@@ -31,37 +26,36 @@ enum Mode {
 	Deployment deploy(Rig rig) {
 		return switch (this) {
 			case SINGLE -> single(rig);
-			case SENTINEL -> sentinel(rig, 0);
-			case SENTINEL_ACKS -> sentinel(rig, 2);
-			case CLUSTER_ACKS -> cluster(rig);
+			case SENTINEL -> sentinel(rig);
+			case CLUSTER -> cluster(rig);
 			case REDLOCK -> redlock(rig);
 			case POSTGRESQL, MARIADB -> sql(rig, Dialect.valueOf(name()));
 		};
 	}
 
 	private static Deployment single(Rig rig) {
-		RedisServer server = rig.own(new RedisServer(Versions.user(0)));
+		RedisServer server = rig.own(new RedisServer(Versions.USER));
 		List<List<Relay>> links = links(rig, List.of(server.port()));
 		return new Deployment((contender) -> links.get(contender).get(0).settings(),
 				all(Faults.ofLinks(links), Faults.ofServer(server)));
 	}
 
 	/** Clients learn addresses from the Sentinels, so no relay can stand between. */
-	private static Deployment sentinel(Rig rig, int acks) {
-		Sentinels sentinels = rig.own(new Sentinels(Versions.user(acks)));
-		return new Deployment((contender) -> Rig.with(sentinels.settings(), "distributed-lock.replicas.acks=" + acks),
+	private static Deployment sentinel(Rig rig) {
+		Sentinels sentinels = rig.own(new Sentinels(Versions.USER + " +wait +info"));
+		return new Deployment((contender) -> Versions.waitingFor(2, contender, sentinels.settings()),
 				all(Faults.ofFailovers(sentinels), Faults.ofSentinels(sentinels)));
 	}
 
 	private static Deployment cluster(Rig rig) {
-		Cluster cluster = rig.own(new Cluster(true, Versions.user(1) + " +cluster +asking"));
-		List<String> settings = Rig.with(cluster.settings(), "distributed-lock.replicas.acks=1",
-				"spring.data.redis.timeout=2s");
-		return new Deployment((contender) -> settings, all(List.of(), Faults.ofCluster(cluster)));
+		Cluster cluster = rig.own(new Cluster(true, Versions.USER + " +wait +info +cluster +asking"));
+		List<String> settings = Rig.with(cluster.settings(), "spring.data.redis.timeout=2s");
+		return new Deployment((contender) -> Versions.waitingFor(1, contender, settings),
+				all(List.of(), Faults.ofCluster(cluster)));
 	}
 
 	private static Deployment redlock(Rig rig) {
-		RedlockNodes redlock = rig.own(new RedlockNodes(Versions.user(0)));
+		RedlockNodes redlock = rig.own(new RedlockNodes(Versions.USER));
 		List<List<Relay>> links = links(rig, redlock.nodes().stream().map(RedisServer::port).toList());
 		return new Deployment(
 				(contender) -> Rig.with(redlock.settings(),

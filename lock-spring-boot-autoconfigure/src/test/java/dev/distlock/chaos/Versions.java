@@ -18,9 +18,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 record Versions(Path released) {
 
 	/**
-	 * A copy, not the manual's line: it must go on working whatever that comes to say.
+	 * A copy, not the manual's line: it must go on working whatever that comes to say. It
+	 * goes in the configuration, so that a server has the user again after a restart.
 	 */
-	private static final String SMALLEST_ACL = "user locks on >secret ~lock:* +ping +evalsha +eval +time +set +get "
+	static final String USER = "user locks on >secret ~lock:* +ping +evalsha +eval +time +set +get "
 			+ "+getrange +del +type +pttl +pexpire +pexpireat +hset +hget +hdel +hvals +zadd +zrem +zscore +zrange "
 			+ "+zremrangebyscore";
 
@@ -37,9 +38,10 @@ record Versions(Path released) {
 		return new Versions((jar != null) ? Path.of(jar).toAbsolutePath() : null);
 	}
 
-	/** In the configuration, so that a server has the user again after a restart. */
-	static String user(int acks) {
-		return SMALLEST_ACL + ((acks > 0) ? " +wait" : "");
+	/** A released jar waits for replicas only if it is told their number. */
+	static List<String> waitingFor(int replicas, int contender, List<String> settings) {
+		return fromSystemProperty().isReleased(contender)
+				? Rig.with(settings, "distributed-lock.replicas.acks=" + replicas) : settings;
 	}
 
 	boolean isReleased(int contender) {

@@ -13,8 +13,6 @@ class TopologyTests {
 
 	private static final String JEDIS = "spring.data.redis.client-type=jedis";
 
-	private static final String ACKS = "distributed-lock.replicas.acks=";
-
 	@Nested
 	class StandaloneJedis extends QueuedLockContract {
 
@@ -43,28 +41,10 @@ class TopologyTests {
 	}
 
 	@Nested
-	class SentinelAcksLettuce extends QueuedLockContract {
-
-		SentinelAcksLettuce() {
-			super(Sentinels::new, ACKS + 2);
-		}
-
-	}
-
-	@Nested
-	class SentinelAcksJedis extends QueuedLockContract {
-
-		SentinelAcksJedis() {
-			super(Sentinels::new, ACKS + 2, JEDIS);
-		}
-
-	}
-
-	@Nested
 	class ClusterLettuce extends QueuedLockContract {
 
 		ClusterLettuce() {
-			super(() -> new Cluster(false));
+			super(() -> new Cluster(true));
 		}
 
 	}
@@ -73,25 +53,7 @@ class TopologyTests {
 	class ClusterJedis extends QueuedLockContract {
 
 		ClusterJedis() {
-			super(() -> new Cluster(false), JEDIS);
-		}
-
-	}
-
-	@Nested
-	class ClusterAcksLettuce extends QueuedLockContract {
-
-		ClusterAcksLettuce() {
-			super(() -> new Cluster(true), ACKS + 1);
-		}
-
-	}
-
-	@Nested
-	class ClusterAcksJedis extends QueuedLockContract {
-
-		ClusterAcksJedis() {
-			super(() -> new Cluster(true), ACKS + 1, JEDIS);
+			super(() -> new Cluster(true), JEDIS);
 		}
 
 	}

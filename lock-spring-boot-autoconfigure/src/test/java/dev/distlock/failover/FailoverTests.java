@@ -124,7 +124,9 @@ class FailoverTests {
 
 	private List<LockTemplate> start(Shard shard, Class<?>... beans) {
 		return CLIENTS.stream()
-			.map((client) -> this.rig.start(Rig.with(shard.settings(), "spring.data.redis.client-type=" + client), beans).locks())
+			.map((client) -> this.rig
+				.start(Rig.with(shard.settings(), "spring.data.redis.client-type=" + client), beans)
+				.locks())
 			.toList();
 	}
 
@@ -147,7 +149,9 @@ class FailoverTests {
 	/** Waits until a lock is granted by the new master. */
 	private static void awaitGrant(LockTemplate locks, Shard shard) {
 		String key = UUID.randomUUID().toString();
-		eventually().ignoreExceptions().until(() -> locks.execute(key, (lease) -> shard.newMaster().orElseThrow().keys("lock:" + key).size() == 1));
+		eventually().ignoreExceptions()
+			.until(() -> locks.execute(key,
+					(lease) -> shard.newMaster().orElseThrow().keys("lock:" + key).size() == 1));
 	}
 
 	/** Waits until locks wait for the replica again. */
@@ -187,14 +191,14 @@ class FailoverTests {
 
 		@Bean
 		ClientResourcesBuilderCustomizer lettuce() {
-			return (resources) -> resources.socketAddressResolver(
-					MappingSocketAddressResolver.create((HostAndPort address) -> HostAndPort.of(Network.BEHIND, address.getPort())));
+			return (resources) -> resources.socketAddressResolver(MappingSocketAddressResolver
+				.create((HostAndPort address) -> HostAndPort.of(Network.BEHIND, address.getPort())));
 		}
 
 		@Bean
 		JedisClientConfigurationBuilderCustomizer jedis() {
-			return (client) -> client.customizeClientConfig((config) -> config
-				.hostAndPortMapper((address) -> new redis.clients.jedis.HostAndPort(Network.BEHIND, address.getPort())));
+			return (client) -> client.customizeClientConfig((config) -> config.hostAndPortMapper(
+					(address) -> new redis.clients.jedis.HostAndPort(Network.BEHIND, address.getPort())));
 		}
 
 	}

@@ -9,6 +9,7 @@ import java.util.stream.Stream;
 
 import dev.distlock.DistributedLock;
 import dev.distlock.Lease;
+import dev.distlock.LockAdmin;
 import dev.distlock.LockRequest;
 import dev.distlock.LockTemplate;
 import dev.distlock.LockUnavailableException;
@@ -87,11 +88,21 @@ class OutageTests extends FaultTestCase {
 		assertThat(relay.hasDropped()).isTrue();
 	}
 
-	@Test
+	@ParameterizedTest
+	@ValueSource(booleans = { false, true })
 	@FirstClientOnly
-	void poolThatTheApplicationHasUsedUpIsNoOutage() {
-		Instance app = start(this.rig.own(new RedisServer()).settings(), "spring.data.redis.client-type=jedis",
-				"spring.data.redis.jedis.pool.max-active=3", "distributed-lock.command-timeout=500ms");
+	void poolThatTheApplicationHasUsedUpIsNoOutage(boolean afterADroppedConnection) {
+		RedisServer server = this.rig.own(new RedisServer());
+		Relay relay = this.rig.own(new Relay(server.port()));
+		Instance app = start(relay.settings(), "spring.data.redis.client-type=jedis",
+				"spring.data.redis.jedis.pool.max-active=3", "distributed-lock.command-timeout=500ms")
+			.warmedUp();
+		server.awaitListeners(1);
+		if (afterADroppedConnection) {
+			// Nothing follows an inspection that fails.
+			relay.dropReplyTo("lock:dropped");
+			assertThatException().isThrownBy(() -> app.bean(LockAdmin.class).inspect("dropped"));
+		}
 		StringRedisTemplate redis = app.bean(StringRedisTemplate.class);
 		for (int i = 0; i < 3; i++) {
 			this.rig.async(() -> redis.opsForList().leftPop("nothing", PATIENCE));

@@ -8,10 +8,13 @@ import dev.distlock.Lease;
 import dev.distlock.LockLostException;
 import dev.distlock.LockTemplate;
 import dev.distlock.LockUnavailableException;
+import dev.distlock.support.Instance;
 import dev.distlock.support.RedisServer;
 import dev.distlock.support.Relay;
 import dev.distlock.support.Rig;
 import org.junit.jupiter.api.Test;
+
+import org.springframework.boot.health.contributor.HealthIndicator;
 
 import static dev.distlock.support.Rig.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -82,8 +85,11 @@ class ReplicaTests extends FaultTestCase {
 		List<String> settings = Rig.with(this.master.settings(), "spring.data.redis.lettuce.read-from=replica",
 				"spring.data.redis.masterreplica.nodes=127.0.0.1:" + this.master.port() + ",127.0.0.1:"
 						+ this.replica.port());
-		LockTemplate reading = this.rig.start(settings).locks();
+		Instance app = this.rig.start(settings);
+		LockTemplate reading = app.locks();
 		reading.acquire(KEY).close();
+		assertThat(app.bean(HealthIndicator.class).health().getDetails()).containsEntry("replicaAcks", 0)
+			.containsKey("warning");
 		this.replica.freeze();
 		reading.executeWithoutResult(KEY.fenced(), (lease) -> assertThat(this.master.keys("*")).contains("lock:key"));
 		this.replica.thaw();

@@ -2,6 +2,7 @@ package dev.distlock.faults;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.Future;
 
 import dev.distlock.Lease;
 import dev.distlock.LockLostException;
@@ -9,6 +10,8 @@ import dev.distlock.LockRequest;
 import dev.distlock.LockTemplate;
 import dev.distlock.support.Instance;
 import dev.distlock.support.RedisServer;
+import dev.distlock.support.Relay;
+import dev.distlock.support.Rig;
 import dev.distlock.support.Sentinels;
 import dev.distlock.support.Slow;
 import org.junit.jupiter.api.Test;
@@ -29,7 +32,7 @@ class SentinelTests extends FaultTestCase {
 
 	@Test
 	void failoverBeforeReplicationLosesALockOnlyWithoutAcks() {
-		LockTemplate trusting = connect(this.redis.settings());
+		LockTemplate trusting = connect(this.redis.settings(), "distributed-lock.replicas.acks=0");
 		LockTemplate careful = connect(this.redis.settings(), "distributed-lock.replicas.acks=2");
 		Lease confirmed = careful.acquire(LockRequest.of("confirmed").leaseTime(Duration.ofMinutes(10)));
 		RedisServer master = this.redis.master();
@@ -42,6 +45,8 @@ class SentinelTests extends FaultTestCase {
 		master.kill();
 		replicas.forEach(RedisServer::thaw);
 		this.redis.awaitMasterOtherThan(master);
+		// A fixed number is kept to, though only one replica is left.
+		eventually().untilAsserted(() -> assertUnavailable(careful).withMessageContaining("Only 1 of the 2 replicas"));
 		this.redis.rejoin(master);
 
 		careful.executeWithoutResult(KEY.fenced(),
@@ -49,6 +54,20 @@ class SentinelTests extends FaultTestCase {
 		assertThat(trusting.tryAcquire("confirmed", Duration.ofSeconds(2))).isEmpty();
 		assertThatExceptionOfType(LockLostException.class).isThrownBy(unconfirmed::close);
 		confirmed.close();
+	}
+
+	@Test
+	@FirstClientOnly
+	void distantSentinelHasTheWholeTimeOutAtAColdStart() {
+		Relay distant = this.rig.own(new Relay(this.redis.sentinels().get(0).port()));
+		distant.silence();
+		LockTemplate locks = start(this.redis.settings(), "distributed-lock.command-timeout=6s",
+				"spring.data.redis.sentinel.nodes=127.0.0.1:" + distant.port())
+			.locks();
+		Future<Boolean> first = this.rig.async(() -> locks.execute(KEY.waitTime(Duration.ZERO), Lease::isHeld));
+		eventually().during(Duration.ofMillis(3200)).failFast(first::isDone).until(() -> !first.isDone());
+		distant.heal();
+		assertThat(first).succeedsWithin(Rig.PATIENCE).isEqualTo(true);
 	}
 
 	/** Jedis itself follows the Sentinels, by their announcements alone. */

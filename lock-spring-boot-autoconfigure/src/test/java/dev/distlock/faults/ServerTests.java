@@ -20,6 +20,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import redis.clients.jedis.resps.Slowlog;
 
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
@@ -72,6 +73,28 @@ class ServerTests extends FaultTestCase {
 			.map((command) -> "rename-command " + command + " \"\"")
 			.toArray(String[]::new)));
 		useEverything(proxy, proxy.settings());
+	}
+
+	@Test
+	void serverWithoutWaitIsNamedAsTheCauseWhenAcksAreDemanded() {
+		RedisServer proxy = this.rig.own(new RedisServer("rename-command WAIT \"\""));
+		assertUnavailable(start(proxy.settings(), "distributed-lock.replicas.acks=1").locks())
+			.withMessageContaining("remove distributed-lock.replicas.acks")
+			.withMessageNotContaining("password");
+	}
+
+	/** Redis 6.0 answers any option of ZADD that compares scores with a syntax error. */
+	@Test
+	@FirstClientOnly
+	void readersNeedNothingNewerThanRedis60() {
+		LockTemplate locks = connect(this.redis.settings());
+		this.redis.call((it) -> it.configSet("slowlog-log-slower-than", "0"));
+		locks.acquire(KEY.shared()).close();
+
+		assertThat(this.redis.<List<Slowlog>>call((it) -> it.slowlogGet(128))).map(Slowlog::getArgs)
+			.filteredOn((words) -> words.get(0).equals("ZADD"))
+			.isNotEmpty()
+			.allSatisfy((words) -> assertThat(words).doesNotContain("GT", "LT"));
 	}
 
 	private void useEverything(RedisServer server, List<String> settings) throws Exception {

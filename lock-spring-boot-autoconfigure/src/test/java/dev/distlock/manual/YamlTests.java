@@ -105,16 +105,16 @@ class YamlTests {
 
 	@Test
 	@Slow
-	void sentinelWithAndWithoutAcknowledgement() {
+	void sentinelWaitsForReplicasUnlessToldOtherwise() {
 		Sentinels sentinels = this.rig.own(new Sentinels());
 		List<String> settings = Docs.settings("redis.md", "## Sentinel");
+		long before = sentinels.calls("wait");
 		assertLocks(sentinels, settings, 1);
 		long waits = sentinels.calls("wait");
+		assertThat(waits).isGreaterThan(before);
 		assertLocks(sentinels,
-				Stream.concat(settings.stream(), Docs.settings("redis.md", "## Replica acknowledgement").stream())
-					.toList(),
-				1);
-		assertThat(sentinels.calls("wait")).isGreaterThan(waits);
+				Stream.concat(settings.stream(), Docs.settings("redis.md", "### A fixed number").stream()).toList(), 1);
+		assertThat(sentinels.calls("wait")).isEqualTo(waits);
 	}
 
 	@Test

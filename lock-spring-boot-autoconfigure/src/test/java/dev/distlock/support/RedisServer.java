@@ -105,7 +105,7 @@ public final class RedisServer implements Topology {
 	}
 
 	/** Writes the key for a moment, and counts the replicas that confirm it. */
-	long confirmingReplicas(int wanted, String key) {
+	public long confirmingReplicas(int wanted, String key) {
 		try (Jedis redis = connect()) {
 			redis.incr(key);
 			redis.del(key);

@@ -118,10 +118,11 @@ public abstract class Shard implements AutoCloseable {
 			}
 			awaitReplicas();
 			for (int i = 0; i < 3; i++) {
-				this.witnesses.add(start(List.of("--sentinel"), "sentinel monitor locks 127.0.0.1 " + master.port() + " 2",
-						"sentinel down-after-milliseconds locks " + PATIENCE_MILLIS,
-						"sentinel failover-timeout locks " + 3 * PATIENCE_MILLIS, "sentinel announce-ip 127.0.0.1",
-						"sentinel announce-port $PORT"));
+				this.witnesses
+					.add(start(List.of("--sentinel"), "sentinel monitor locks 127.0.0.1 " + master.port() + " 2",
+							"sentinel down-after-milliseconds locks " + PATIENCE_MILLIS,
+							"sentinel failover-timeout locks " + 3 * PATIENCE_MILLIS, "sentinel announce-ip 127.0.0.1",
+							"sentinel announce-port $PORT"));
 			}
 			eventually().until(() -> this.witnesses.stream()
 				.map((sentinel) -> sentinel.server().call((redis) -> redis.sentinelMaster("locks")))
@@ -151,7 +152,8 @@ public abstract class Shard implements AutoCloseable {
 						"cluster-allow-replica-migration no", "cluster-announce-ip 127.0.0.1",
 						"cluster-announce-port $PORT", "cluster-announce-bus-port $BUS");
 				if (i < 3) {
-					int[] slots = (i == 0) ? IntStream.range(3, 16_384).toArray() : IntStream.range(2 * i - 2, i + 1).toArray();
+					int[] slots = (i == 0) ? IntStream.range(3, 16_384).toArray()
+							: IntStream.range(2 * i - 2, i + 1).toArray();
 					node.server().call((redis) -> redis.clusterAddSlots(slots));
 					node.server().call((redis) -> redis.clusterSetConfigEpoch(this.all.size()));
 					this.witnesses.add(node);
@@ -169,7 +171,10 @@ public abstract class Shard implements AutoCloseable {
 			eventually().until(() -> this.all.stream()
 				.map(Host::server)
 				.allMatch((node) -> node.call(Jedis::clusterInfo).contains("cluster_state:ok")
-						&& node.call(Jedis::clusterNodes).lines().filter((line) -> line.contains("slave")).count() == replicas));
+						&& node.call(Jedis::clusterNodes)
+							.lines()
+							.filter((line) -> line.contains("slave"))
+							.count() == replicas));
 			awaitReplicas();
 		}
 

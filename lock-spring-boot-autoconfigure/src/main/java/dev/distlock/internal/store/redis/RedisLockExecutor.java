@@ -88,7 +88,8 @@ public final class RedisLockExecutor implements LockExecutor {
 	 */
 	public static RedisLockExecutor on(RedisUrl node, Prefixes prefixes, Limits limits,
 			@Nullable RedisConnectionFactory like) {
-		return new RedisLockExecutor(Connections.to(node, limits, new KeyLayout(prefixes), like), prefixes, limits, false);
+		return new RedisLockExecutor(Connections.to(node, limits, new KeyLayout(prefixes), like), prefixes, limits,
+				false);
 	}
 
 	@Override
@@ -130,7 +131,7 @@ public final class RedisLockExecutor implements LockExecutor {
 		if (mayTakeAtOnce && !approach.further().isEmpty()) {
 			return takeTogether(key, token, lease, approach);
 		}
-		if (!mayTakeAtOnce || approach.fenced() ) {
+		if (!mayTakeAtOnce || approach.fenced()) {
 			return join(key, token, lease, approach);
 		}
 		String lock = this.layout.lock(key);

@@ -162,10 +162,6 @@ public final class ClusterDriver implements Driver {
 
 	}
 
-	/** A node as the Cluster announces it, before any mapping by the client. */
-	public record Address(String host, int port) {
-	}
-
 	private record Target(Address address, boolean asking) {
 	}
 

@@ -44,7 +44,8 @@ final class Exchange {
 	private boolean ended;
 
 	/** A reply that {@code grants} something counts only once the replicas confirm it. */
-	Exchange(Limits limits, String key, Command command, Predicate<String> grants, BiFunction<Driver, Node, Replicas> replicas) {
+	Exchange(Limits limits, String key, Command command, Predicate<String> grants,
+			BiFunction<Driver, Node, Replicas> replicas) {
 		this.limits = limits;
 		this.key = key;
 		this.command = command;
@@ -95,10 +96,11 @@ final class Exchange {
 	}
 
 	private CompletableFuture<@Nullable String> run(Wire wire, Acks acks) {
-		return write(wire, this.command, acks).exceptionallyCompose((failure) -> (this.command instanceof Command.Eval eval
-				&& Failures.replyIn(failure).startsWith("NOSCRIPT"))
-						? write(wire, new Command.Eval(eval.script(), eval.keys(), eval.arguments(), true), acks)
-						: CompletableFuture.failedFuture(failure));
+		return write(wire, this.command, acks)
+			.exceptionallyCompose((failure) -> (this.command instanceof Command.Eval eval
+					&& Failures.replyIn(failure).startsWith("NOSCRIPT"))
+							? write(wire, new Command.Eval(eval.script(), eval.keys(), eval.arguments(), true), acks)
+							: CompletableFuture.failedFuture(failure));
 	}
 
 	/** Each write is confirmed on its own, so no retry can use an earlier one's WAIT. */
@@ -109,7 +111,8 @@ final class Exchange {
 		if (acks.required() == 0) {
 			return wire.send(next);
 		}
-		Sent sent = (mayGrant() && !acks.missing()) ? wire.send(next, this.limits.earlyWait(acks.required())) : new Sent(wire.send(next), null);
+		Sent sent = (mayGrant() && !acks.missing()) ? wire.send(next, this.limits.earlyWait(acks.required()))
+				: new Sent(wire.send(next), null);
 		return sent.reply().thenCompose((reply) -> {
 			if (reply != null && this.grants.test(reply)) {
 				return confirm(wire, sent, acks).thenApply((done) -> reply);
@@ -154,7 +157,8 @@ final class Exchange {
 
 	private static StoreException unconfirmed(String reason) {
 		return new StoreException(Kind.UNCONFIRMED,
-				reason + ". distributed-lock.replicas.acks and replicas.timeout say how many to wait for, and how long", null);
+				reason + ". distributed-lock.replicas.acks and replicas.timeout say how many to wait for, and how long",
+				null);
 	}
 
 	/** Returns false once the caller has been told what became of the command. */

@@ -17,8 +17,8 @@ public final class Failures {
 	/** By the protocol's convention, an error begins with a code in capitals. */
 	private static final Pattern REPLY = Pattern.compile("[A-Z]{3,} ");
 
-	private static final Pattern DENIED = Pattern.compile("\\b(WRONGPASS|NOAUTH|NOPERM)\\b|invalid password"
-			+ "|user executing the script|ACL failure in script");
+	private static final Pattern DENIED = Pattern.compile(
+			"\\b(WRONGPASS|NOAUTH|NOPERM)\\b|invalid password" + "|user executing the script|ACL failure in script");
 
 	private static final Pattern UNKNOWN_COMMAND = Pattern
 		.compile("ERR unknown command|Unknown Redis command called|not allowed from script");

@@ -86,8 +86,8 @@ final class ReplicaWatch implements Replicas {
 			afterwards.run();
 			return;
 		}
-		count().whenComplete(
-				(done, failure) -> TimeLimits.after(pause().toNanos(), () -> repeatWhile(inUse, afterwards)));
+		count()
+			.whenComplete((done, failure) -> TimeLimits.after(pause().toNanos(), () -> repeatWhile(inUse, afterwards)));
 	}
 
 	boolean isReplica() {

@@ -6,7 +6,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-import dev.distlock.internal.store.redis.transport.ClusterDriver.Address;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,27 +20,27 @@ import org.jspecify.annotations.Nullable;
 public record SentinelView(long askedAt, Map<String, String> master, List<Map<String, String>> peers, Address address) {
 
 	/** Sums up the views of all Sentinels that answer. */
-	static Standing standing(String runId, List<SentinelView> views) {
+	static Standing standing(Master master, List<SentinelView> views) {
 		if (!views.isEmpty() && views.stream().allMatch((view) -> view.master.isEmpty())) {
 			return Standing.UNWITNESSED;
 		}
 		// A master that Sentinels watch is presumed to have a replica.
 		int replicas = views.stream().mapToInt((view) -> (int) number(view.master, "num-slaves")).max().orElse(1);
 		// Only the Sentinel that leads a planned failover knows of it.
-		if (views.stream().anyMatch((view) -> view.isAbout(runId) && view.isFailingOver())) {
+		if (views.stream().anyMatch((view) -> view.isAbout(master) && view.isFailingOver())) {
 			return new Standing(replicas, Standing.NEVER);
 		}
 		// That one goes on describing the old master until the other replicas have moved.
-		return new Standing(replicas,
-				ofMajority(views.stream().filter((view) -> !view.isFailingOver()).map((view) -> view.confirms(runId))));
+		return new Standing(replicas, ofMajority(
+				views.stream().filter((view) -> !view.isFailingOver()).map((view) -> view.confirms(master))));
 	}
 
 	/**
 	 * Returns how long ago it heard from both that master and a majority of all
 	 * Sentinels, of which the application may know only one.
 	 */
-	private Duration confirms(String runId) {
-		if (!isAbout(runId)) {
+	private Duration confirms(Master server) {
+		if (!isAbout(server)) {
 			return Standing.NEVER;
 		}
 		Duration majority = ofMajority(
@@ -59,8 +58,18 @@ public record SentinelView(long askedAt, Map<String, String> master, List<Map<St
 		return Duration.ofMillis(number(server, "last-ok-ping-reply"));
 	}
 
-	private boolean isAbout(String runId) {
-		return runId.equals(this.master.get("runid"));
+	/**
+	 * For up to ten seconds after a failover, a Sentinel knows only the new master's
+	 * address. A server that no Sentinel has placed elsewhere is taken for that one.
+	 */
+	private boolean isAbout(Master server) {
+		String runId = this.master.get("runid");
+		return "".equals(runId) ? server.place() == null || server.place().equals(place())
+				: server.runId().equals(runId);
+	}
+
+	private String place() {
+		return this.master.get("ip") + " " + this.master.get("port");
 	}
 
 	private boolean isFailingOver() {
@@ -77,6 +86,26 @@ public record SentinelView(long askedAt, Map<String, String> master, List<Map<St
 
 	private static long number(Map<String, String> fields, String name) {
 		return Long.parseLong(fields.getOrDefault(name, "0"));
+	}
+
+	/**
+	 * The server that locks are sent to.
+	 *
+	 * @param place its address, once a Sentinel has given it with that run id
+	 */
+	record Master(String runId, @Nullable String place) {
+
+		static final Master NONE = new Master("", null);
+
+		/** Returns the server with that run id, which may be this one. */
+		Master locate(String id, List<SentinelView> views) {
+			return views.stream()
+				.filter((view) -> id.equals(view.master.get("runid")))
+				.map((view) -> new Master(id, view.place()))
+				.findAny()
+				.orElse(id.equals(this.runId) ? this : new Master(id, null));
+		}
+
 	}
 
 }

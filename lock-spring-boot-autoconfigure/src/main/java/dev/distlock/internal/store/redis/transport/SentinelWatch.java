@@ -8,7 +8,6 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
-import dev.distlock.internal.store.redis.transport.ClusterDriver.Address;
 import dev.distlock.internal.support.Threads;
 import dev.distlock.internal.support.TimeLimits;
 import org.jspecify.annotations.Nullable;
@@ -29,6 +28,9 @@ public final class SentinelWatch {
 	private final CompletableFuture<Boolean> tried = new CompletableFuture<>();
 
 	private volatile @Nullable SentinelView master;
+
+	/** The master that was last asked about. Guarded by this object's monitor. */
+	private SentinelView.Master asked = SentinelView.Master.NONE;
 
 	private volatile boolean closed;
 
@@ -59,9 +61,12 @@ public final class SentinelWatch {
 	}
 
 	/** Returns what the Sentinels that answer say about the master with that run id. */
-	public Standing standingOf(String runId) {
-		return SentinelView.standing(runId,
-				this.sentinels.stream().flatMap((sentinel) -> Stream.ofNullable(sentinel.view)).toList());
+	synchronized Standing standingOf(String runId) {
+		List<SentinelView> views = this.sentinels.stream()
+			.flatMap((sentinel) -> Stream.ofNullable(sentinel.view))
+			.toList();
+		this.asked = this.asked.locate(runId, views);
+		return SentinelView.standing(this.asked, views);
 	}
 
 	/**

@@ -4,12 +4,14 @@ import java.lang.reflect.Field;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.atomic.AtomicReference;
 
+import dev.distlock.internal.store.redis.transport.Address;
 import dev.distlock.internal.store.redis.transport.ClusterDriver;
-import dev.distlock.internal.store.redis.transport.ClusterDriver.Address;
 import dev.distlock.internal.store.redis.transport.Driver;
 import org.jspecify.annotations.Nullable;
 import redis.clients.jedis.Connection;
+import redis.clients.jedis.ConnectionPool;
 import redis.clients.jedis.HostAndPort;
 import redis.clients.jedis.Jedis;
 import redis.clients.jedis.UnifiedJedis;
@@ -95,7 +97,8 @@ public final class JedisDrivers {
 	private static JedisNode.Loan borrow(RedisConnectionFactory factory) {
 		RedisConnection lent = factory.getConnection();
 		if (lent.getNativeConnection() instanceof Jedis single) {
-			return new JedisNode.Loan(single.getConnection(), (Pool<?>) ReflectionUtils.getField(POOL_OF_JEDIS, single), lent::close);
+			return new JedisNode.Loan(single.getConnection(), (Pool<?>) ReflectionUtils.getField(POOL_OF_JEDIS, single),
+					lent::close);
 		}
 		try (lent) {
 			return loanOf(Objects.requireNonNull(providerOf(lent)).getConnection());
@@ -103,7 +106,8 @@ public final class JedisDrivers {
 	}
 
 	private static JedisNode.Loan loanOf(Connection connection) {
-		return new JedisNode.Loan(connection, (Pool<?>) ReflectionUtils.getField(POOL_OF_CONNECTION, connection), connection::close);
+		return new JedisNode.Loan(connection, (Pool<?>) ReflectionUtils.getField(POOL_OF_CONNECTION, connection),
+				connection::close);
 	}
 
 	private static @Nullable ConnectionProvider providerOf(RedisConnectionFactory factory) {
@@ -143,13 +147,27 @@ public final class JedisDrivers {
 		@Override
 		public Driver.Node open(Address address, boolean asking) {
 			HostAndPort node = new HostAndPort(address.host(), address.port());
-			return new JedisNode(() -> loanOf(this.provider.getConnection(node)), this.timeout, asking);
+			AtomicReference<@Nullable ConnectionPool> known = new AtomicReference<>();
+			return new JedisNode(() -> {
+				ConnectionPool pool = known.get();
+				if (pool != null && !pool.isClosed()) {
+					return loanOf(pool.getResource());
+				}
+				// This takes the write lock of the client's map, for which all threads
+				// queue.
+				Connection first = this.provider.getConnection(node);
+				known.set((ConnectionPool) ReflectionUtils.getField(POOL_OF_CONNECTION, first));
+				return loanOf(first);
+			}, this.timeout, asking);
 		}
 
+		/**
+		 * A closed client has an empty map. Asking the factory costs more than a command.
+		 */
 		@Override
 		public boolean isCurrent() {
 			try {
-				return this.provider.equals(providerOf(this.factory));
+				return masterOf(0) != null || this.provider.equals(providerOf(this.factory));
 			}
 			catch (IllegalStateException stopped) {
 				return false;

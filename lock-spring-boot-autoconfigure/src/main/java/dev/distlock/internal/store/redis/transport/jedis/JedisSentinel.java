@@ -7,7 +7,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.function.Supplier;
 
-import dev.distlock.internal.store.redis.transport.ClusterDriver.Address;
+import dev.distlock.internal.store.redis.transport.Address;
 import dev.distlock.internal.store.redis.transport.SentinelView;
 import dev.distlock.internal.store.redis.transport.SentinelWatch;
 import redis.clients.jedis.HostAndPort;
@@ -36,14 +36,16 @@ final class JedisSentinel implements SentinelWatch.Link {
 	static SentinelWatch watchAll(JedisConnectionFactory factory, Duration timeout) {
 		SentinelConfiguration sentinels = Objects.requireNonNull(factory.getSentinelConfiguration());
 		String name = Objects.requireNonNull(Objects.requireNonNull(sentinels.getMaster()).getName());
-		// The factory itself connects to the first Sentinel that answers, and to no other.
+		// The factory itself connects to the first Sentinel that answers, and to no
+		// other.
 		Method create = Objects.requireNonNull(ReflectionUtils.findMethod(JedisConnectionFactory.class,
 				"createSentinelClientConfig", SentinelConfiguration.class));
 		ReflectionUtils.makeAccessible(create);
-		var login = (JedisClientConfig) Objects.requireNonNull(ReflectionUtils.invokeMethod(create, factory, sentinels));
+		var login = (JedisClientConfig) Objects
+			.requireNonNull(ReflectionUtils.invokeMethod(create, factory, sentinels));
 		return new SentinelWatch(sentinels.getSentinels()
-			.stream()
-			.<Supplier<SentinelWatch.Link>>map((node) -> () -> new JedisSentinel(node, login, name, timeout))
+			.stream().<Supplier<SentinelWatch
+					.Link>>map((node) -> () -> new JedisSentinel(node, login, name, timeout))
 			.toList(), timeout);
 	}
 

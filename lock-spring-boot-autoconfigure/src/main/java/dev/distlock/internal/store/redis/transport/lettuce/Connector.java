@@ -8,7 +8,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
 
-import dev.distlock.internal.store.redis.transport.ClusterDriver.Address;
+import dev.distlock.internal.store.redis.transport.Address;
 import dev.distlock.internal.support.TimeLimits;
 import io.lettuce.core.AbstractRedisClient;
 import io.lettuce.core.ClientOptions;

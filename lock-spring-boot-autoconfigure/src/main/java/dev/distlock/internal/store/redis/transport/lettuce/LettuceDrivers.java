@@ -6,8 +6,8 @@ import java.util.Objects;
 import java.util.Properties;
 import java.util.function.Supplier;
 
+import dev.distlock.internal.store.redis.transport.Address;
 import dev.distlock.internal.store.redis.transport.ClusterDriver;
-import dev.distlock.internal.store.redis.transport.ClusterDriver.Address;
 import dev.distlock.internal.store.redis.transport.Driver;
 import dev.distlock.internal.store.redis.transport.Driver.Node;
 import dev.distlock.internal.store.redis.transport.SentinelWatch;
@@ -57,8 +57,9 @@ public final class LettuceDrivers {
 			return new OneMaster(connector, new LettuceNode(connector,
 					() -> mayBeAReplica ? masterOf(uri, connector) : connector.bounded(uri), false), null);
 		}
-		SentinelWatch sentinels = new SentinelWatch(uri.getSentinels().stream()
-			.<Supplier<SentinelWatch.Link>>map((sentinel) -> () -> new LettuceSentinel(connector, sentinel, uri.getSentinelMasterId()))
+		SentinelWatch sentinels = new SentinelWatch(uri.getSentinels()
+			.stream().<Supplier<SentinelWatch
+					.Link>>map((sentinel) -> () -> new LettuceSentinel(connector, sentinel, uri.getSentinelMasterId()))
 			.toList(), timeout);
 		LettuceNode node = new LettuceNode(connector, () -> connector.like(uri, sentinels.master()), false);
 		sentinels.start(() -> {
@@ -154,8 +155,7 @@ public final class LettuceDrivers {
 
 		@Override
 		public Driver.Node open(Address address, boolean asking) {
-			return new LettuceNode(this.connector, () -> this.connector.like(this.seed, address),
-					asking);
+			return new LettuceNode(this.connector, () -> this.connector.like(this.seed, address), asking);
 		}
 
 		@Override

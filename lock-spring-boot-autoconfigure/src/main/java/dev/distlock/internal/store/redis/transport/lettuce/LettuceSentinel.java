@@ -6,7 +6,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 
-import dev.distlock.internal.store.redis.transport.ClusterDriver.Address;
+import dev.distlock.internal.store.redis.transport.Address;
 import dev.distlock.internal.store.redis.transport.SentinelView;
 import dev.distlock.internal.store.redis.transport.SentinelWatch;
 import io.lettuce.core.LettuceFutures;
@@ -24,8 +24,8 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.util.Assert;
 
 /**
- * Connections of our own to one Sentinel. Lettuce asks only when it connects, and so stays
- * with a replaced master for as long as that takes writes.
+ * Connections of our own to one Sentinel. Lettuce asks only when it connects, and so
+ * stays with a replaced master for as long as that takes writes.
  */
 final class LettuceSentinel implements SentinelWatch.Link {
 

@@ -1,0 +1,160 @@
+package dev.distlock.faults;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.stream.IntStream;
+
+import dev.distlock.Lease;
+import dev.distlock.LockRequest;
+import dev.distlock.LockTemplate;
+import dev.distlock.support.Instance;
+import dev.distlock.support.RedisServer;
+import dev.distlock.support.Rig;
+import dev.distlock.support.Slow;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+import org.springframework.boot.health.contributor.HealthIndicator;
+
+import static dev.distlock.support.Rig.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
+/** The default, {@code replicas.acks: auto}, on a single address. */
+class ReplicaCountTests extends FaultTestCase {
+
+	private final RedisServer master = this.rig.own(new RedisServer("repl-diskless-sync-delay 0"));
+
+	private RedisServer addReplica(int count, String... configuration) {
+		RedisServer replica = this.rig.own(new RedisServer(
+				Rig.with(List.of(configuration), "replicaof 127.0.0.1 " + this.master.port()).toArray(String[]::new)));
+		eventually().until(() -> this.master.confirmingReplicas(count, "probe") == count);
+		return replica;
+	}
+
+	private static Map<String, Object> health(Instance app) {
+		return app.bean(HealthIndicator.class).health().getDetails();
+	}
+
+	private static void awaitAcks(Instance app, int count) {
+		eventually().pollInterval(Duration.ofMillis(100))
+			.untilAsserted(() -> assertThat(health(app)).containsEntry("replicaAcks", count));
+	}
+
+	@Test
+	void masterWithNoReplicaGetsNoWait() {
+		Instance app = start(this.master.settings());
+		app.locks().acquire(KEY).close();
+		assertThat(this.master.calls("wait")).isZero();
+		assertThat(health(app)).containsEntry("replicaMode", "auto")
+			.containsEntry("replicaAcks", 0)
+			.doesNotContainKey("warning");
+	}
+
+	@Test
+	void lockNeedsEveryReplicaAndGoesOnWithFewerAfterAWhile() {
+		addReplica(1);
+		Instance app = start(this.master.settings()).warmedUp();
+		RedisServer second = addReplica(2);
+		awaitAcks(app, 2);
+		Lease lease = app.locks().acquire("earlier");
+
+		second.kill();
+		assertUnavailable(app.locks()).withMessageContaining("replicas.acks");
+		app.locks().acquire(KEY).close();
+		assertThat(health(app)).containsEntry("replicaAcks", 1)
+			.hasEntrySatisfying("warning", (text) -> assertThat(text).asString().contains("Only 1 of a master's 2"));
+
+		second.start();
+		awaitAcks(app, 2);
+		assertThat(health(app)).doesNotContainKey("warning");
+		lease.close();
+	}
+
+	@Test
+	@Slow
+	@FirstClientOnly
+	void replicaThatLoadsItsCopyIsNotWaitedFor() {
+		this.master.call((it) -> it.eval("for i = 1, 2000 do redis.call('SET', i, string.rep(math.random(), 50)) end"));
+		addReplica(1);
+		Instance app = start(this.master.settings()).warmedUp();
+		this.rig.own(new RedisServer("replicaof 127.0.0.1 " + this.master.port(), "key-load-delay 30000",
+				"loading-process-events-interval-bytes 1024"));
+		eventually().until(() -> this.master.call((it) -> it.info("replication")).contains("online,offset=0"));
+		eventually().during(Duration.ofMillis(2500)).untilAsserted(() -> app.locks().acquire(KEY).close());
+		assertThat(health(app)).containsEntry("replicaAcks", 1);
+	}
+
+	/**
+	 * Neither a wake-up nor a heartbeat that shares its script may bypass the replica.
+	 */
+	@Test
+	void waitersGetNoKeyThatTheReplicaLacks() throws Exception {
+		RedisServer replica = addReplica(1);
+		Instance app = start(this.master.settings(), "distributed-lock.replicas.timeout=200ms").warmedUp();
+		List<String> keys = IntStream.range(0, 20).mapToObj((number) -> "key" + number).toList();
+		LockTemplate holder = connect(this.master.settings(), "distributed-lock.replicas.acks=0");
+		LockTemplate next = connect(this.master.settings(), "distributed-lock.replicas.acks=0");
+		Lease handedOn = holder.acquire(LONG_KEY);
+		Future<Lease> between = this.rig.async(() -> next.acquire(LONG_KEY));
+		eventually().until(() -> this.master.queued() == 1);
+		keys.forEach((key) -> this.master.call((it) -> it.set("lock:" + key, "other:1:1:x")));
+		List<CompletableFuture<Lease>> waiters = Rig.with(keys, "key")
+			.stream()
+			.map((key) -> app.locks().acquireAsync(LockRequest.of(key).waitTime(Rig.PATIENCE)))
+			.toList();
+		eventually().until(() -> this.master.queued() == keys.size() + 2);
+		long before = this.master.calls("hset");
+		eventually().until(() -> this.master.calls("hset") > before + 2L * keys.size());
+
+		replica.freeze();
+		keys.forEach((key) -> this.master.call((it) -> it.del("lock:" + key)));
+		handedOn.close();
+		long gets = this.master.calls("hget");
+		Lease passing = between.get();
+		eventually().until(() -> this.master.calls("hget") > gets);
+		passing.close();
+		eventually().during(Duration.ofSeconds(1))
+			.atMost(Duration.ofSeconds(2))
+			.until(() -> waiters.stream().noneMatch(CompletableFuture::isDone));
+
+		replica.thaw();
+		waiters.forEach((waiter) -> waiter.join().close());
+	}
+
+	@ParameterizedTest
+	@CsvSource({ "+wait,does not tell", "+info,refuses WAIT" })
+	void serverThatCannotConfirmStillGrantsAndHealthSaysSo(String granted, String reason) {
+		addReplica(1);
+		ServerTests.createDocumentedUser(this.master, granted);
+		Instance app = start(ServerTests.asDocumentedUser(this.master));
+		app.locks().acquire(KEY.waitTime(Duration.ZERO)).close();
+		assertThat(health(app)).containsEntry("replicaAcks", 0)
+			.hasEntrySatisfying("warning", (text) -> assertThat(text).asString().contains(reason));
+	}
+
+	@Test
+	void waitThatIsRefusedLaterDoesNotTurnTheProtectionOff() {
+		addReplica(1);
+		LockTemplate locks = connect(this.master.settings());
+		this.master.call((it) -> it.aclSetUser("default", "-wait"));
+		long counted = this.master.calls("info");
+		eventually().pollInterval(Duration.ofSeconds(1)).until(() -> this.master.calls("info") > counted + 5);
+		assertUnavailable(locks).withMessageContaining("NOPERM");
+	}
+
+	@ParameterizedTest
+	@FirstClientOnly
+	@CsvSource({ "' AUTO ',auto,1", "0,fixed,0", "' 1',fixed,1" })
+	void healthShowsTheMode(String typed, String mode, int acks) {
+		addReplica(1);
+		Instance app = start(this.master.settings(), "distributed-lock.replicas.acks=" + typed,
+				"distributed-lock.command-timeout=1s")
+			.warmedUp();
+		assertThat(health(app)).containsEntry("replicaMode", mode).containsEntry("replicaAcks", acks);
+	}
+
+}
