@@ -48,4 +48,14 @@ public final class IntegrationRegistry implements LockRegistry {
 				(waitTime) -> this.planner.planExact(key, NAME, EXCLUSIVE.with(Option.WAIT_TIME, waitTime), false));
 	}
 
+	/** For version 7, where Spring would inject a raw registry for any type of lock. */
+	public record Typed(IntegrationRegistry raw) implements LockRegistry<Lock> {
+
+		@Override
+		public Lock obtain(Object lockKey) {
+			return this.raw.obtain(lockKey);
+		}
+
+	}
+
 }

@@ -16,11 +16,13 @@ import dev.distlock.internal.template.BlockingLocks;
 
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Fallback;
+import org.springframework.integration.support.locks.LockRegistry;
 import org.springframework.util.ClassUtils;
 
 /**
@@ -33,6 +35,9 @@ class AdapterConfiguration {
 	static final String SHEDLOCK = "net.javacrumbs.shedlock.core.ExtensibleLockProvider";
 
 	static final String INTEGRATION = "org.springframework.integration.support.locks.LockRegistry";
+
+	/** It came in Spring Integration 7, with the registry's type parameter. */
+	static final String TIMED_LOCK = "org.springframework.integration.support.locks.DistributedLock";
 
 	@Bean
 	Prefixes distributedLockPrefixes(DistributedLockProperties properties, ApplicationContext context) {
@@ -74,13 +79,27 @@ class AdapterConfiguration {
 
 	@Configuration(proxyBeanMethods = false)
 	@ConditionalOnClass(name = INTEGRATION)
+	@ConditionalOnMissingClass(TIMED_LOCK)
 	@WhenOn("distributed-lock.adapters.lock-registry.enabled")
-	static class RegistryConfiguration {
+	static class RawRegistryConfiguration {
 
 		@Bean
 		@Fallback
 		IntegrationRegistry distributedLockRegistry(LockPlanner planner, BlockingLocks locks, Prefixes prefixes) {
 			return new IntegrationRegistry(planner, locks, prefixes);
+		}
+
+	}
+
+	@Configuration(proxyBeanMethods = false)
+	@ConditionalOnClass(name = TIMED_LOCK)
+	@WhenOn("distributed-lock.adapters.lock-registry.enabled")
+	static class RegistryConfiguration {
+
+		@Bean
+		@Fallback
+		IntegrationRegistry.Typed distributedLockRegistry(LockPlanner planner, BlockingLocks locks, Prefixes prefixes) {
+			return new IntegrationRegistry.Typed(new IntegrationRegistry(planner, locks, prefixes));
 		}
 
 	}
