@@ -102,6 +102,24 @@ class SharingTests extends FaultTestCase {
 
 	@Test
 	@FirstClientOnly
+	void readersThatEnteredTogetherCloseWithinOneTimeOut() {
+		Relay link = this.rig.own(new Relay(this.redis.port()));
+		LockTemplate locks = connect(link.settings());
+		Lease writer = locks.acquire(KEY);
+		List<CompletableFuture<Lease>> waiting = Stream.of(KEY.shared(), KEY.shared())
+			.map(locks::acquireAsync)
+			.toList();
+		writer.close();
+		List<Lease> readers = waiting.stream().map(CompletableFuture::join).toList();
+		link.silence();
+		CompletableFuture<?> closed = CompletableFuture.allOf(readers.get(0).closeAsync(), readers.get(1).closeAsync());
+		assertThat(closed).as("a time-out is 2 s").succeedsWithin(Duration.ofMillis(3500));
+		link.heal();
+		eventually().atMost(Duration.ofSeconds(10)).until(() -> this.redis.keys("lock:key").isEmpty());
+	}
+
+	@Test
+	@FirstClientOnly
 	void killedLeaderHasOneSuccessor() throws Exception {
 		ChildJvm doomed = this.rig.own(Puppet.start(this.redis, SHORT_LEASE));
 		doomed.ask("lead leader");

@@ -3,16 +3,20 @@ package dev.distlock.faults;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
 import java.util.concurrent.locks.ReadWriteLock;
 
 import dev.distlock.Lease;
+import dev.distlock.LockAdmin;
 import dev.distlock.LockLostException;
 import dev.distlock.LockRequest;
 import dev.distlock.LockTemplate;
 import dev.distlock.LockUnavailableException;
 import dev.distlock.support.Cluster;
+import dev.distlock.support.Instance;
 import dev.distlock.support.RedisServer;
 import dev.distlock.support.RedlockNodes;
 import dev.distlock.support.Relay;
@@ -76,6 +80,78 @@ class SwapTests extends FaultTestCase {
 		// for a new one.
 		hasty.acquire(LockRequest.of("other").waitTime(PATIENCE)).close();
 		hasty.resume(text).close();
+	}
+
+	@Test
+	void resumeThatGetsNoFencingTokenLeavesTheLockWithTheText() {
+		String text = this.locks.acquire(KEY.fenced()).handOver(AN_HOUR);
+		LockTemplate hasty = connect(this.relay.settings(), "distributed-lock.command-timeout=500ms",
+				"distributed-lock.wait-time=0");
+		// Loads the scripts, so that the command whose reply is lost has run.
+		hasty.resume(hasty.acquire(LockRequest.of("other").fenced()).handOver(AN_HOUR)).close();
+		this.relay.fallSilentAfter("~f");
+		assertThatExceptionOfType(LockUnavailableException.class).isThrownBy(() -> hasty.resume(text))
+			.withMessageContaining("no fencing token");
+		assertThat(eventually().until(this::holder, (it) -> it.isEmpty() || it.startsWith("handed-over:")))
+			.isNotEmpty();
+		this.locks.resume(text).close();
+		assertThat(holder()).isEmpty();
+	}
+
+	@Test
+	void resumeThatIsRepeatedAtOnceNeverCallsTheLockLost() {
+		LockTemplate hasty = connect(this.relay.settings(), "distributed-lock.command-timeout=500ms");
+		hasty.resume(hasty.acquire(KEY).handOver(AN_HOUR)).close();
+		String text = hasty.acquire(KEY).handOver(AN_HOUR);
+		cutOnce(() -> !holder().startsWith("handed-over:"));
+		assertThatExceptionOfType(LockUnavailableException.class).isThrownBy(() -> hasty.resume(text));
+		this.relay.heal();
+		try (Lease ignored = eventually().ignoreExceptionsInstanceOf(LockUnavailableException.class)
+			.until(() -> hasty.resume(text), Lease::isHeld)) {
+			assertThatExceptionOfType(LockLostException.class).isThrownBy(() -> hasty.resume(text));
+		}
+		assertThatExceptionOfType(LockLostException.class).isThrownBy(() -> hasty.resume(text));
+	}
+
+	/** Lets commands run unanswered until they have had that effect, and then no more. */
+	private void cutOnce(Callable<Boolean> effect) {
+		this.relay.holdReplies();
+		this.rig.async(() -> {
+			eventually().until(effect);
+			this.relay.cut();
+			return true;
+		});
+	}
+
+	private String holder() {
+		return Objects.requireNonNullElse(this.redis.call((it) -> it.get("lock:key")), "");
+	}
+
+	@Test
+	@FirstClientOnly
+	void resumedLeaseIsToldAtOnceThatItWasFreedByForce() {
+		Instance app = start(this.redis.settings());
+		eventually().until(() -> this.redis.call((it) -> it.pubsubChannels("*:turn")).size() == 2);
+		Lease resumed = app.locks().resume(this.locks.acquire(LONG_KEY).handOver(AN_HOUR));
+		assertThat(app.bean(LockAdmin.class).forceRelease("key", holder())).isTrue();
+		eventually().atMost(Duration.ofSeconds(10)).until(() -> !resumed.isHeld());
+		assertThatExceptionOfType(LockLostException.class).isThrownBy(resumed::close);
+	}
+
+	@Test
+	void downgradeWithNoAnswerKeepsWritersOutUntilTheReaderUnlocks() {
+		LockTemplate hasty = connect(this.relay.settings(), "distributed-lock.command-timeout=500ms");
+		downgraded(hasty, KEY).readLock().unlock();
+		ReadWriteLock lock = hasty.asReadWriteLock(LONG_KEY);
+		lock.writeLock().lock();
+		lock.readLock().lock();
+		cutOnce(() -> this.redis.call((it) -> it.type("lock:key")).equals("zset"));
+		assertThatExceptionOfType(LockLostException.class).isThrownBy(lock.writeLock()::unlock);
+		this.relay.heal();
+		assertThat(hasty.tryAcquire("other", PATIENCE)).hasValueSatisfying(Lease::close);
+		assertThat(this.redis.keys("lock:key")).isNotEmpty();
+		assertThatExceptionOfType(LockLostException.class).isThrownBy(lock.readLock()::unlock);
+		eventually().atMost(Duration.ofSeconds(10)).until(() -> this.redis.keys("lock:key").isEmpty());
 	}
 
 	@Test

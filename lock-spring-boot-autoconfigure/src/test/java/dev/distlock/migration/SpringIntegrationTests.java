@@ -1,6 +1,7 @@
 package dev.distlock.migration;
 
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.Lock;
@@ -8,15 +9,25 @@ import java.util.concurrent.locks.Lock;
 import dev.distlock.support.Instance;
 import org.junit.jupiter.api.Test;
 
+import org.springframework.beans.factory.UnsatisfiedDependencyException;
 import org.springframework.context.annotation.Bean;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.springframework.integration.aggregator.AggregatingMessageHandler;
+import org.springframework.integration.aggregator.DefaultAggregatingMessageGroupProcessor;
+import org.springframework.integration.channel.QueueChannel;
 import org.springframework.integration.redis.util.RedisLockRegistry;
+import org.springframework.integration.support.MessageBuilder;
+import org.springframework.integration.support.locks.DistributedLock;
 import org.springframework.integration.support.locks.LockRegistry;
 import org.springframework.integration.support.locks.RenewableLockRegistry;
+import org.springframework.messaging.Message;
+import org.springframework.scheduling.concurrent.ThreadPoolTaskExecutor;
 
 import static dev.distlock.support.Rig.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.InstanceOfAssertFactories.LIST;
 
 class SpringIntegrationTests extends MigrationTestCase {
 
@@ -103,6 +114,69 @@ class SpringIntegrationTests extends MigrationTestCase {
 	void applicationsOwnRegistryMayWrapOurs() {
 		Instance app = start(page("Spring Integration"), Wrapper.class, ReportWriter.class);
 		assertLocks(writerOf(app), "shop:wrapped-report");
+	}
+
+	@Test
+	void beanThatNeedsLocksWithATimeToLiveDoesNotStart() {
+		assertThatExceptionOfType(UnsatisfiedDependencyException.class)
+			.isThrownBy(() -> start(page("Spring Integration"), NeedsATimeToLive.class))
+			.withMessageContaining("LockRegistry<org.springframework.integration.support.locks.DistributedLock>");
+	}
+
+	@Test
+	void beanMayAskForARegistryOfPlainLocks() {
+		assertThat(lockAndUnlock(
+				start(page("Spring Integration"), NeedsPlainLocks.class).bean(NeedsPlainLocks.class).registry()))
+			.isTrue();
+	}
+
+	@Test
+	void aggregatorFinishesTheMessagesInFlightAtShutdown() {
+		Instance app = start(page("Spring Integration", "spring.lifecycle.timeout-per-shutdown-phase=30s"),
+				Container.class);
+		AggregatingMessageHandler aggregator = new AggregatingMessageHandler(
+				new DefaultAggregatingMessageGroupProcessor());
+		QueueChannel released = new QueueChannel();
+		aggregator.setLockRegistry(app.bean(LockRegistry.class));
+		aggregator.setOutputChannel(released);
+		CompletableFuture<?> closing = app.bean(Container.class).closing;
+		aggregator.setReleaseStrategy((group) -> {
+			closing.join();
+			return group.size() == 100;
+		});
+		for (int i = 0; i < 100; i++) {
+			Message<Integer> message = MessageBuilder.withPayload(i).setCorrelationId("order").build();
+			app.bean(ThreadPoolTaskExecutor.class).submit(() -> aggregator.handleMessage(message));
+		}
+		app.awaitWaiters(99);
+		app.close();
+		assertThat(released.clear()).singleElement().extracting(Message::getPayload, LIST).hasSize(100);
+	}
+
+	record NeedsATimeToLive(LockRegistry<DistributedLock> registry) {
+	}
+
+	record NeedsPlainLocks(LockRegistry<Lock> registry) {
+	}
+
+	/** Its threads are drained as a listener container's are. */
+	static class Container {
+
+		final CompletableFuture<Boolean> closing = new CompletableFuture<>();
+
+		@Bean
+		ThreadPoolTaskExecutor consumers() {
+			ThreadPoolTaskExecutor consumers = new ThreadPoolTaskExecutor() {
+				@Override
+				public void stop(Runnable callback) {
+					Container.this.closing.complete(true);
+					super.stop(callback);
+				}
+			};
+			consumers.setCorePoolSize(100);
+			return consumers;
+		}
+
 	}
 
 	static class TheirRegistry {

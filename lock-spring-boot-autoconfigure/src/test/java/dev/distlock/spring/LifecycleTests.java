@@ -1,10 +1,14 @@
 package dev.distlock.spring;
 
+import java.lang.management.ManagementFactory;
+import java.lang.ref.WeakReference;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
@@ -39,6 +43,8 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 /** Scheduled jobs and shutdown. */
 class LifecycleTests extends SpringTestCase {
 
+	private static final LockRequest PATIENT_JOB = LockRequest.of("job").waitTime(Duration.ofHours(1));
+
 	@Test
 	void shortJobRunsOncePerTickThoughAnInstanceFiresLate() {
 		AtomicInteger runs = new AtomicInteger();
@@ -54,13 +60,11 @@ class LifecycleTests extends SpringTestCase {
 	}
 
 	@Test
-	void waiterFailsAtOnceAndRunningWorkFinishesUnderItsLock() throws Exception {
+	void waiterFailsAndRunningWorkFinishesUnderItsLock() throws Exception {
 		Instance app = start(
-				List.of("spring.lifecycle.timeout-per-shutdown-phase=40s", "distributed-lock.lease-time=1500ms"),
-				Server.class);
+				List.of("spring.lifecycle.timeout-per-shutdown-phase=40s", "distributed-lock.lease-time=1500ms"));
 		Lease running = app.locks().acquire("job");
-		CompletableFuture<Lease> waiter = app.locks().acquireAsync(LockRequest.of("job").waitTime(Duration.ofHours(1)));
-		app.bean(Server.class).request = waiter;
+		CompletableFuture<Lease> waiter = app.locks().acquireAsync(PATIENT_JOB);
 		Future<?> closing = CompletableFuture.runAsync(app::close);
 		assertThat(waiter).failsWithin(Duration.ofSeconds(20))
 			.withThrowableThat()
@@ -70,6 +74,50 @@ class LifecycleTests extends SpringTestCase {
 		running.close();
 		assertThat(isLocked("job")).isFalse();
 		closing.get();
+	}
+
+	/** Together they take longer than a key that does not come free is waited for. */
+	@Test
+	void requestsThatAServerDrainsAllGetTheirTurn() {
+		Instance app = start(List.of("spring.lifecycle.timeout-per-shutdown-phase=2400ms"), Server.class);
+		Executor slowly = CompletableFuture.delayedExecutor(20, TimeUnit.MILLISECONDS);
+		CompletableFuture<?> requests = CompletableFuture.allOf(Stream
+			.generate(() -> app.locks()
+				.executeAsync(PATIENT_JOB, (lease) -> CompletableFuture.supplyAsync(lease::keys, slowly)))
+			.limit(100)
+			.toArray(CompletableFuture[]::new));
+		app.bean(Server.class).request = requests;
+		app.close();
+		assertThat(requests).isCompleted();
+	}
+
+	@Test
+	void serverIsNotKeptFromStoppingByAKeyThatDoesNotComeFree() {
+		Instance app = start(Server.class);
+		try (Lease ignored = rival().acquire("job")) {
+			CompletableFuture<Lease> waiter = app.locks().acquireAsync(PATIENT_JOB);
+			app.bean(Server.class).request = waiter;
+			assertThat(CompletableFuture.runAsync(app::close)).succeedsWithin(Duration.ofSeconds(10));
+			assertThat(waiter).failsWithin(PATIENCE).withThrowableThat().withMessageContaining("shutting down");
+		}
+	}
+
+	@Test
+	void leaseThatOutlastsTheShutdownDoesNotKeepTheContextInMemory() {
+		WeakReference<?> context = closedUnderALease();
+		eventually().atMost(Duration.ofSeconds(10)).pollInterval(Duration.ofMillis(200)).until(() -> {
+			ManagementFactory.getMemoryMXBean().gc();
+			return context.get() == null;
+		});
+	}
+
+	private WeakReference<?> closedUnderALease() {
+		try (Instance app = new Instance(Rig.with(this.redis.settings(), "distributed-lock.store=memory"),
+				(context) -> {
+				})) {
+			app.locks().acquire("job");
+			return new WeakReference<>(app.context());
+		}
 	}
 
 	@Test

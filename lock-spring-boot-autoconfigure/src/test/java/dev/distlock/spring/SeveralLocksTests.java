@@ -2,16 +2,22 @@ package dev.distlock.spring;
 
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
+import java.time.Duration;
+import java.util.List;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 import dev.distlock.DistributedLock;
+import dev.distlock.Lease;
 import dev.distlock.LockBusyException;
 import dev.distlock.LockMode;
 import dev.distlock.OnBusy;
 import dev.distlock.support.Instance;
 import org.junit.jupiter.api.Test;
+import reactor.core.publisher.Mono;
 
 import static dev.distlock.support.Rig.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -52,6 +58,24 @@ class SeveralLocksTests extends SpringTestCase {
 		eventually().until(() -> held().isEmpty());
 		rival().executeWithoutResult("catalogue", (lease) -> assertThatExceptionOfType(LockBusyException.class)
 			.isThrownBy(() -> this.service.repeated(true, () -> fail("ran"))));
+	}
+
+	/** Each caller passes the first key on as soon as it has got it. */
+	@Test
+	void longLineOfCallersThatFindTheirSecondKeyBusyEndsAndFreesTheFirst() {
+		Instance passing = start(List.of("distributed-lock.local-handoff=1m"), Service.class);
+		try (Lease ignored = passing.locks().acquire("second")) {
+			Lease first = passing.locks().acquire("first");
+			List<CompletableFuture<String>> calls = Stream.generate(passing.bean(Service.class)::both)
+				.limit(3000)
+				.map((call) -> call.onErrorReturn(LockBusyException.class, "busy").toFuture())
+				.toList();
+			passing.awaitWaiters(3000);
+			first.close();
+			eventually().atMost(Duration.ofSeconds(15)).until(() -> calls.stream().allMatch(Future::isDone));
+			assertThat(calls).extracting(CompletableFuture::join).containsOnly("busy");
+			eventually().until(() -> !isLocked("first"));
+		}
 	}
 
 	@Test
@@ -110,6 +134,12 @@ class SeveralLocksTests extends SpringTestCase {
 		@DistributedLock(name = "catalogue", mode = LockMode.SHARED, waitTime = "0", condition = "#reads")
 		void repeated(boolean reads, Runnable work) {
 			work.run();
+		}
+
+		@DistributedLock(name = "first", waitTime = "40s")
+		@DistributedLock(name = "second", waitTime = "0")
+		Mono<String> both() {
+			return Mono.just("ran");
 		}
 
 		@DistributedLock(key = "#from", mode = LockMode.SHARED)

@@ -1,14 +1,21 @@
 package dev.distlock.internal.autoconfigure;
 
+import java.time.Duration;
+
 import dev.distlock.internal.engine.LockEngine;
 import dev.distlock.internal.support.Closers;
 
+import org.springframework.boot.autoconfigure.context.LifecycleProperties;
+import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.ApplicationListener;
 import org.springframework.context.SmartLifecycle;
 import org.springframework.context.event.ContextClosedEvent;
 
-/** Ends all waiting at a stop, and lets holders finish before the store disconnects. */
+/**
+ * Ends all waiting once servers and containers have stopped, and lets holders finish
+ * before the store disconnects.
+ */
 final class EngineLifecycle implements SmartLifecycle, ApplicationListener<ContextClosedEvent> {
 
 	private final LockEngine engine;
@@ -18,16 +25,21 @@ final class EngineLifecycle implements SmartLifecycle, ApplicationListener<Conte
 	private volatile boolean running;
 
 	EngineLifecycle(LockEngine engine, ApplicationContext context) {
-
 		this.engine = engine;
 		this.context = context;
 	}
 
-	/** Waiters must fail now, or a draining web server would wait for them. */
+	/**
+	 * A server or a container waits for its callers, and those for a key that may never
+	 * come free. Such a wait ends within two intervals, and so within the shutdown phase.
+	 */
 	@Override
 	public void onApplicationEvent(ContextClosedEvent event) {
 		if (this.context.equals(event.getApplicationContext())) {
-			this.engine.drain();
+			Duration phase = Binder.get(this.context.getEnvironment())
+				.bindOrCreate("spring.lifecycle", LifecycleProperties.class)
+				.getTimeoutPerShutdownPhase();
+			this.engine.endStalledWaits(phase.dividedBy(3).plusMillis(1));
 		}
 	}
 

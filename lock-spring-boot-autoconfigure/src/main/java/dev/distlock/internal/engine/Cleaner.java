@@ -2,7 +2,9 @@ package dev.distlock.internal.engine;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 
 import dev.distlock.internal.store.Burst;
@@ -26,6 +28,9 @@ final class Cleaner {
 	private final Timer timer;
 
 	private final Retries retries;
+
+	/** The token of each resume that failed within the last lease, and its marker. */
+	private final Map<SentToken, Token> restoring = new ConcurrentHashMap<>();
 
 	Cleaner(LockExecutor store, Timer timer, Retries retries) {
 		this.retries = retries;
@@ -72,12 +77,23 @@ final class Cleaner {
 
 	/**
 	 * Gives a hand-over's marker back the place that a token may have taken, or may yet.
+	 * @return the outcome of the first try
 	 */
-	void restore(SentToken sent, Token marker, long since) {
-		this.store.swap(sent.key(), sent.token(), marker, Duration.ZERO).whenComplete((held, failure) -> {
-			if (this.timer.now() - since < sent.lease().toNanos()) {
+	CompletableFuture<Boolean> restore(SentToken sent, Token marker) {
+		this.restoring.put(sent, marker);
+		this.timer.schedule(sent.lease().toNanos(), () -> this.restoring.remove(sent));
+		return swapBack(sent, marker);
+	}
+
+	List<SentToken> tokensInPlaceOf(Token marker) {
+		return this.restoring.keySet().stream().filter((sent) -> marker.equals(this.restoring.get(sent))).toList();
+	}
+
+	private CompletableFuture<Boolean> swapBack(SentToken sent, Token marker) {
+		return this.store.swap(sent.key(), sent.token(), marker, Duration.ZERO).whenComplete((held, failure) -> {
+			if (this.restoring.containsKey(sent)) {
 				this.retries.schedule((failure != null) ? Retries.Purpose.RELEASE : Retries.Purpose.PRECAUTION,
-						LONGEST_PAUSE, () -> restore(sent, marker, since));
+						LONGEST_PAUSE, () -> swapBack(sent, marker));
 			}
 		});
 	}

@@ -6,7 +6,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-import dev.distlock.internal.store.Mode;
 import dev.distlock.internal.store.StoreException;
 import dev.distlock.internal.store.Token;
 import dev.distlock.internal.support.Printable;
@@ -23,6 +22,9 @@ final class Grant {
 	final Terms terms;
 
 	final Watchdog watchdog;
+
+	/** What takes a resumed grant's place again if its caller never gets the lease. */
+	volatile @Nullable Token marker;
 
 	private final Services services;
 
@@ -42,7 +44,6 @@ final class Grant {
 	Grant(Services services, Winner winner, SentToken sent, Terms terms, long sentAt) {
 		this.services = services;
 		this.winner = winner;
-
 		this.terms = terms;
 		this.minimum = terms.minHold().toNanos();
 		this.watchdog = new Watchdog(services, sent, terms, sentAt, () -> winner.ended(this));
@@ -103,10 +104,9 @@ final class Grant {
 	/**
 	 * Lets other shared holders in, unless a minimum hold must keep them out. It blocks.
 	 */
-	void share(Mode mode) {
+	void share(SentToken shared) {
 		SentToken old = sent();
-		if (minimumLeft() <= 0 && this.watchdog.isValid()
-				&& this.watchdog.changeTo(new SentToken(old.key(), old.token().sharedAs(mode), old.lease(), false))) {
+		if (minimumLeft() <= 0 && this.watchdog.isValid() && this.watchdog.changeTo(shared)) {
 			this.services.cleaner().abandonIfDoubtful(old);
 			this.winner.opened(this);
 		}
@@ -158,8 +158,13 @@ final class Grant {
 		// Only a group's last reader sends a release, so the others ask. The reader stays
 		// until the answer, or that release could overtake the question.
 		return this.watchdog.confirm(Duration.ZERO)
-			.handle((held, failure) -> true)
-			.thenCompose((asked) -> leaveNow(caller, true));
+			.handle((held, failure) -> failure == null)
+			.thenCompose((answered) -> {
+				Loss loss = this.watchdog.loss();
+				CompletableFuture<@Nullable Loss> left = leaveNow(caller, true);
+				// A store that is silent must not cost the reader a second time-out.
+				return answered ? left : CompletableFuture.completedFuture(loss);
+			});
 	}
 
 	private CompletableFuture<@Nullable Loss> leaveNow(Caller caller, boolean used) {
@@ -172,14 +177,18 @@ final class Grant {
 		}
 		// If the grant lives on, a later loss is not this caller's.
 		this.watchdog.unwatch(caller);
-		if (!last || (loss == null && this.winner.pass(this))) {
+		// A key that is given back goes through the store. Passed on, it could be given
+		// back by each caller in the line, one inside the other, until the stack is full.
+		if (!last || (used && loss == null && this.winner.pass(this))) {
 			return CompletableFuture.completedFuture(loss);
 		}
 		if (!this.watchdog.watch(caller)) {
 			caller.lost();
 		}
 		this.watchdog.stop();
-		CompletableFuture<Boolean> release = this.services.cleaner().release(sent(), timeToKeep(), minimumLeft());
+		Token handedOver = this.marker;
+		CompletableFuture<Boolean> release = (handedOver != null) ? this.services.cleaner().restore(sent(), handedOver)
+				: this.services.cleaner().release(sent(), timeToKeep(), minimumLeft());
 		return (loss != null) ? CompletableFuture.completedFuture(loss) : release.handle(this::released);
 	}
 

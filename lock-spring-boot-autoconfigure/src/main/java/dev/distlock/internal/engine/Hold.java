@@ -44,10 +44,6 @@ public final class Hold {
 	/** Replaced, never changed, under this object's monitor. */
 	private volatile List<Runnable> atEnd = List.of();
 
-	Hold(Services services, Grant grant, Caller caller) {
-		this(services, grant, caller, 0, List.of());
-	}
-
 	Hold(Services services, Grant grant, Caller caller, long fencingToken, List<Hold> followers) {
 		this.services = services;
 		this.grant = grant;
@@ -191,7 +187,13 @@ public final class Hold {
 	public void shareAs(List<Mode> modes) {
 		if (!modes.isEmpty() && modes.size() == this.entries.get() && mode().isExclusive()
 				&& modes.stream().noneMatch(Mode::isExclusive)) {
-			this.grant.share(modes.stream().reduce((one, other) -> one.covers(other) ? one : other).orElseThrow());
+			Mode mode = modes.stream().reduce((one, other) -> one.covers(other) ? one : other).orElseThrow();
+			SentToken shared = new SentToken(key(), token().sharedAs(mode), this.grant.sent().lease(), false);
+			this.grant.share(shared);
+			if (loss() != null) {
+				// The store may have either token, and the release names only one.
+				atEnd(() -> this.services.cleaner().abandon(shared.inDoubt()));
+			}
 		}
 	}
 
@@ -218,12 +220,17 @@ public final class Hold {
 
 	/** Ends entries under which no work ran, so that no minimum hold applies. */
 	public static void giveBack(List<Hold> holds) {
-		Burst.forEach(holds, (hold) -> hold.release(false));
+		Burst.forEach(holds, (hold) -> hold.end(false));
+	}
+
+	/** Has a resumed hold that is given back leave the marker, and not a free key. */
+	void giveBackTo(Token marker) {
+		this.grant.marker = marker;
 	}
 
 	/** For a hold that its caller never got. */
 	void giveBackWithFollowers() {
-		release(false);
+		end(false);
 		giveBack(this.followers);
 	}
 
@@ -233,6 +240,11 @@ public final class Hold {
 	 * @return the loss, or null if the key was held throughout; it never fails
 	 */
 	public CompletableFuture<@Nullable Loss> release(boolean used) {
+		this.grant.marker = null;
+		return end(used);
+	}
+
+	private CompletableFuture<@Nullable Loss> end(boolean used) {
 		// Read first: once this entry is gone, another thread may release the key.
 		Loss loss = loss();
 		if (this.entries.decrementAndGet() > 0) {

@@ -100,6 +100,9 @@ final class Line implements Grant.Winner {
 	/** Somebody has found the key taken, so the waits here make it a hot key. */
 	private boolean contested;
 
+	/** No caller has got the key since a shutdown last looked. */
+	private boolean stalled;
+
 	private boolean retired;
 
 	Line(Services services, Host host, String key) {
@@ -207,22 +210,31 @@ final class Line implements Grant.Winner {
 	}
 
 	/**
-	 * Holds the key for a caller whose command for another key has won it. Returns null
-	 * if the line has just retired.
+	 * Holds the key for a caller that has won it by a resume, or by its command for
+	 * another key. Returns null if the line has just retired.
 	 */
-	@Nullable Hold adopt(SentToken sent, Question question) {
-		Caller caller = question.asker().caller;
-		Grant grant = new Grant(this.services, this, sent, question.terms(), question.sentAt());
+	@Nullable Hold adopt(SentToken sent, Terms terms, long sentAt, Caller caller) {
+		Grant grant = new Grant(this.services, this, sent, terms, sentAt);
 		return update(() -> {
 			this.sentBefore = true;
 			keep(grant);
 			grant.admit(caller);
-		}) ? new Hold(this.services, grant, caller) : null;
+		}) ? new Hold(this.services, grant, caller, 0, List.of()) : null;
 	}
 
 	/** Leaves each waiter one last try. */
 	void dismissAll() {
 		update(() -> this.waiters.forEach(this::dismiss));
+	}
+
+	/** As {@link #dismissAll()}, if no caller has got the key since the last call. */
+	void dismissIfStalled() {
+		update(() -> {
+			if (this.stalled) {
+				this.waiters.forEach(this::dismiss);
+			}
+			this.stalled = true;
+		});
 	}
 
 	private void dismiss(Waiter waiter) {
@@ -429,8 +441,9 @@ final class Line implements Grant.Winner {
 		}
 		else if (won.fencingToken() != 0 || !followers.isEmpty()) {
 			later(() -> question.asker()
-				.receive(won.fencingToken(),
-						followers.stream().map((follower) -> this.host.adopt(follower, question)).toList()));
+				.receive(won.fencingToken(), followers.stream()
+					.map((follower) -> this.host.adopt(follower, terms, question.sentAt(), question.asker().caller))
+					.toList()));
 		}
 		serve(grant);
 		if (terms.mode().isPermit()) {
@@ -542,6 +555,7 @@ final class Line implements Grant.Winner {
 		Waiter head = head();
 		grant.admit(head.caller);
 		remove(head);
+		this.stalled = false;
 		later(() -> head.grant(this.services, grant));
 	}
 
@@ -660,8 +674,8 @@ final class Line implements Grant.Winner {
 
 		Token newToken(Mode mode);
 
-		/** Has the follower's own line hold it for the asker. */
-		Hold adopt(SentToken follower, Question question);
+		/** Has the key's own line hold it for the caller. */
+		Hold adopt(SentToken sent, Terms terms, long sentAt, Caller caller);
 
 		void won(Grant grant);
 

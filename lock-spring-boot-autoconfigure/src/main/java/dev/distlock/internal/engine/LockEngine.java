@@ -6,6 +6,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.WeakHashMap;
@@ -61,7 +62,7 @@ public final class LockEngine implements AutoCloseable {
 	private @Nullable Runnable stopStore;
 
 	public LockEngine(LockExecutor store, Timer timer, EngineSettings settings) {
-		this.services = Services.of(store, timer, settings);
+		this.services = Services.of(StoreProxy.around(store), timer, settings);
 	}
 
 	/**
@@ -97,10 +98,7 @@ public final class LockEngine implements AutoCloseable {
 		return this.lines.computeIfAbsent(key, (absent) -> new Line(this.services, this.host, absent));
 	}
 
-	/**
-	 * Takes the place of a handed-over lease's marker. It blocks. The key's line, if
-	 * there is one, sees the new holder as it sees another instance's.
-	 */
+	/** Takes the place of a handed-over lease's marker. It blocks. */
 	public Hold resume(String key, Token marker, Terms terms, Caller caller) {
 		capabilities().require(Capabilities.Feature.HAND_OVER);
 		SentToken sent = new SentToken(key, this.host.newToken(terms.mode()), terms.lease(), false);
@@ -109,7 +107,7 @@ public final class LockEngine implements AutoCloseable {
 			if (this.closed) {
 				throw new StoreException(StoreException.Kind.DENIED, SHUT_DOWN, null);
 			}
-			if (!Swap.run(this.services, marker, sent, terms.lease())) {
+			if (!Swap.resume(this.services, marker, sent)) {
 				throw new LockLostException("Lock " + Printable.of(key)
 						+ " cannot be resumed: its time has run out, it has been resumed or freed already, or the text was changed. Acquire it again",
 						List.of(key));
@@ -117,19 +115,17 @@ public final class LockEngine implements AutoCloseable {
 		}
 		catch (StoreException ex) {
 			if (ex.mayHaveRun()) {
-				this.services.cleaner().restore(sent, marker, this.services.now());
+				this.services.cleaner().restore(sent, marker);
 			}
 			throw new LockUnavailableException("Lock " + Printable.of(key) + " is unavailable. " + ex.getMessage(),
 					List.of(key), ex);
 		}
-		Grant grant = new Grant(this.services, new Resumed(), sent, terms, sentAt);
-		grant.admit(caller);
-		this.grants.add(grant);
-		grant.watchdog.start();
+		Hold hold = this.host.adopt(sent, terms, sentAt, caller);
+		hold.giveBackTo(marker);
 		if (this.closed) {
-			grant.watchdog.lose("the application shut down");
+			hold.lose("the application shut down");
 		}
-		return new Hold(this.services, grant, caller);
+		return hold;
 	}
 
 	/**
@@ -190,6 +186,7 @@ public final class LockEngine implements AutoCloseable {
 			this.stopStore = null;
 		}
 		this.instanceId.set(null);
+		Optional.ofNullable(this.drained).ifPresent((idle) -> idle.complete(false));
 	}
 
 	private String instanceId() {
@@ -198,8 +195,18 @@ public final class LockEngine implements AutoCloseable {
 	}
 
 	/**
+	 * Begins a shutdown. Callers go on waiting, since their work is being drained, unless
+	 * no caller here gets their key during one such interval.
+	 */
+	public void endStalledWaits(Duration interval) {
+		this.services.outages().setStopped(true);
+		this.lines.values().forEach(Line::dismissIfStalled);
+		timer().schedule(interval.toNanos(), () -> endStalledWaits(interval));
+	}
+
+	/**
 	 * Ends all waiting. Holders keep renewing, and a free key can still be taken.
-	 * @return completes when nothing is held
+	 * @return completes when nothing is held, or else at the stop
 	 */
 	public CompletableFuture<?> drain() {
 		CompletableFuture<Boolean> idle = new CompletableFuture<>();
@@ -262,7 +269,7 @@ public final class LockEngine implements AutoCloseable {
 		this.grants.stream().filter((it) -> it.sent().key().equals(key)).forEach((it) -> it.watchdog.lose(reason));
 	}
 
-	public boolean isDraining() {
+	private boolean isDraining() {
 		return this.drained != null;
 	}
 
@@ -294,10 +301,10 @@ public final class LockEngine implements AutoCloseable {
 		}
 
 		@Override
-		public Hold adopt(SentToken follower, Question question) {
+		public Hold adopt(SentToken sent, Terms terms, long sentAt, Caller caller) {
 			Hold hold;
 			do {
-				hold = lineOf(follower.key()).adopt(follower, question);
+				hold = lineOf(sent.key()).adopt(sent, terms, sentAt, caller);
 			}
 			while (hold == null);
 			return hold;
@@ -368,25 +375,6 @@ public final class LockEngine implements AutoCloseable {
 		public void moved() {
 			LockEngine.this.services.outages().forget();
 			LockEngine.this.grants.forEach((grant) -> grant.watchdog.renew());
-		}
-
-	}
-
-	/** No line has won a resumed grant, so it is passed to nobody. */
-	private final class Resumed implements Grant.Winner {
-
-		@Override
-		public boolean pass(Grant grant) {
-			return false;
-		}
-
-		@Override
-		public void opened(Grant grant) {
-		}
-
-		@Override
-		public void ended(Grant grant) {
-			LockEngine.this.host.ended(grant);
 		}
 
 	}

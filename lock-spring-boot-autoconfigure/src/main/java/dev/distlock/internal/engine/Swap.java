@@ -18,6 +18,24 @@ final class Swap {
 	}
 
 	/**
+	 * As {@link #run}, from a hand-over's marker. A token of an earlier try that failed
+	 * may be in the marker's place, so the marker is put back first.
+	 */
+	static boolean resume(Services services, Token marker, SentToken to) {
+		boolean restored = false;
+		for (SentToken earlier : services.cleaner().tokensInPlaceOf(marker)) {
+			restored |= run(services, earlier.token(), new SentToken(to.key(), marker, to.lease(), true),
+					Duration.ZERO);
+		}
+		boolean resumed = run(services, marker, to, to.lease());
+		if (restored && !resumed) {
+			throw new StoreException(StoreException.Kind.NOT_RUN, "An earlier try may have arrived late. Try again",
+					null);
+		}
+		return resumed;
+	}
+
+	/**
 	 * Repeats a command whose outcome is unknown, for one command timeout.
 	 * @param lease zero to keep the expiry
 	 * @return false if neither token holds the key

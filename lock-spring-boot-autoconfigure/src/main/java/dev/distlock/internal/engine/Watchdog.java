@@ -105,7 +105,8 @@ final class Watchdog {
 		}
 		catch (StoreException ex) {
 			if (ex.mayHaveRun()) {
-				// Whichever token is there expires. A release now would let a writer in.
+				// The key stays until the reader ends. A release now would let a writer
+				// in.
 				lose("it got no answer as it became a read lock");
 			}
 		}

@@ -110,7 +110,7 @@ final class Candidate implements LeaderElection.Candidacy {
 				failing = false;
 			}
 			catch (RuntimeException ex) {
-				boolean news = !failing && !over.isDone() && !this.acquirer.isShuttingDown();
+				boolean news = !failing && !over.isDone();
 				LOG.log(news ? Level.WARNING : Level.DEBUG, () -> "Standing for leader again. " + ex.getMessage());
 				failing = true;
 			}

@@ -95,10 +95,6 @@ public final class Acquirer {
 		}
 	}
 
-	public boolean isShuttingDown() {
-		return this.engine.isDraining();
-	}
-
 	private Acquisition newAcquisition(LockPlan plan, Enclosing enclosing) {
 		StackRoom.ensure();
 		if (!(enclosing instanceof ThreadScope)) {

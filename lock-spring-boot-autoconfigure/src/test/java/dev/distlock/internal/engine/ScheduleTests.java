@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
 import dev.distlock.LockBusyException;
@@ -17,6 +18,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 import static dev.distlock.internal.engine.ManualStore.NO_EXTRAS;
+import static dev.distlock.support.Rig.PATIENCE;
 import static dev.distlock.support.Rig.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -98,6 +100,28 @@ class ScheduleTests {
 		this.timer.advance(1);
 		assertThat(this.store.renewals.remove().answer(true)).isEqualTo(reader);
 		assertThat(hold.isHeld()).isTrue();
+	}
+
+	@Test
+	void resumeThatAnEarlierTryOvertakesIsUnavailableAndNotLost() {
+		Token marker = Token.of("handed-over", "0".repeat(32), 1, Mode.EXCLUSIVE);
+		Caller caller = new Caller("test", false, null, Duration.ZERO, this.timer);
+		Supplier<CompletableFuture<Hold>> resume = () -> CompletableFuture
+			.supplyAsync(() -> this.engine.resume("key", marker, TERMS, caller));
+		CompletableFuture<Hold> first = resume.get();
+		nextSwap().answer(true);
+		Hold.giveBack(List.of(first.join()));
+		assertThat(nextSwap().answer(true)).isEqualTo(marker);
+		CompletableFuture<Hold> second = resume.get();
+		assertThat(nextSwap().answer(true)).isEqualTo(marker);
+		nextSwap().answer(false);
+		assertThat(second).failsWithin(PATIENCE)
+			.withThrowableThat()
+			.withCauseInstanceOf(LockUnavailableException.class);
+	}
+
+	private ManualStore.Call<Boolean> nextSwap() {
+		return eventually().until(this.store.swaps::poll, Objects::nonNull);
 	}
 
 	@Test
