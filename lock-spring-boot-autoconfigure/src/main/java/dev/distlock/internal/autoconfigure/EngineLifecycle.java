@@ -30,8 +30,8 @@ final class EngineLifecycle implements SmartLifecycle, ApplicationListener<Conte
 	}
 
 	/**
-	 * A server or a container waits for its callers, and those for a key that may never
-	 * come free. Such a wait ends within two intervals, and so within the shutdown phase.
+	 * A container waits for its work, which may wait for a key that never comes free.
+	 * That wait ends within two thirds of the time that Spring gives the container.
 	 */
 	@Override
 	public void onApplicationEvent(ContextClosedEvent event) {

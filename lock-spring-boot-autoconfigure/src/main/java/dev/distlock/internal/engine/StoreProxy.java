@@ -31,8 +31,7 @@ record StoreProxy(LockExecutor store) implements InvocationHandler {
 				case "start", "capabilities" -> throw ex.getTargetException();
 				case "ready", "takesTogether" -> false;
 				case "serverOf" -> this.store;
-				// A fault in this JVM is no sign of an outage, in which methods may
-				// proceed.
+				// A fault in this JVM must not pass for an outage.
 				case "reaches" -> CompletableFuture.completedFuture(true);
 				default -> CompletableFuture.failedFuture(StoreException.from(ex.getTargetException()));
 			};

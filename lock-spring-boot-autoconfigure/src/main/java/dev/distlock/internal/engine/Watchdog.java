@@ -105,8 +105,7 @@ final class Watchdog {
 		}
 		catch (StoreException ex) {
 			if (ex.mayHaveRun()) {
-				// The key stays until the reader ends. A release now would let a writer
-				// in.
+				// A release now would let a writer in beside the reader.
 				lose("it got no answer as it became a read lock");
 			}
 		}
