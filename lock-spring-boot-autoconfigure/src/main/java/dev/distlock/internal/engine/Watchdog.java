@@ -105,7 +105,7 @@ final class Watchdog {
 		}
 		catch (StoreException ex) {
 			if (ex.mayHaveRun()) {
-				// Whichever token is there expires. A release now would let a writer in.
+				// A release now would let a writer in beside the reader.
 				lose("it got no answer as it became a read lock");
 			}
 		}
