@@ -90,7 +90,7 @@ public final class Network implements AutoCloseable {
 		String from = source.equals(USUAL) ? caller.getLocalAddress().getHostAddress() : source;
 		try (caller) {
 			awaitPassage(from, host);
-			try (Socket server = new Socket(USUAL, target)) {
+			try (Socket server = new Socket(InetAddress.getLoopbackAddress(), target)) {
 				this.sockets.add(server);
 				this.threads.submit(() -> carry(server, caller, host, from));
 				return carry(caller, server, from, host);

@@ -7,6 +7,7 @@ import java.util.Map;
 import dev.distlock.FleetView;
 import dev.distlock.LockAdmin;
 import dev.distlock.internal.observability.LocksHealth;
+import dev.distlock.internal.store.LockExecutor;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.aot.hint.BindingReflectionHintsRegistrar;
@@ -35,7 +36,8 @@ class LockHints implements RuntimeHintsRegistrar {
 				.registerTypeIfPresent(loader, "org.springframework.data.redis.connection.jedis.JedisConnectionFactory",
 						MemberCategory.INVOKE_DECLARED_METHODS);
 		}
-		List<String> called = new ArrayList<>();
+		hints.proxies().registerJdkProxy(LockExecutor.class);
+		List<String> called = new ArrayList<>(List.of(LockExecutor.class.getName()));
 		for (String indicator : List.of(LocksHealth.BOOT_3, LocksHealth.BOOT_4)) {
 			if (ClassUtils.isPresent(indicator, loader)) {
 				hints.proxies().registerJdkProxy(TypeReference.of(indicator));
