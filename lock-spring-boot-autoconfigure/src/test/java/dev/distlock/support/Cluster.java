@@ -37,8 +37,7 @@ public final class Cluster implements Topology {
 				this.replicas.add(newNode(configuration));
 			}
 		}
-		nodes().forEach((node) -> nodes()
-			.forEach((other) -> node.call((redis) -> redis.clusterMeet("127.0.0.1", other.port()))));
+		nodes().forEach((node) -> nodes().stream().filter((other) -> !other.equals(node)).forEach((other) -> node.call((redis) -> redis.clusterMeet("127.0.0.1", other.port()))));
 		eventually().until(
 				() -> nodes().stream().allMatch((node) -> node.call(Jedis::clusterInfo).contains("cluster_state:ok")));
 		for (int i = 0; i < this.replicas.size(); i++) {

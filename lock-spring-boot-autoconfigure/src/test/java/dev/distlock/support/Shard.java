@@ -13,6 +13,7 @@ import redis.clients.jedis.Protocol;
 import redis.clients.jedis.args.ClusterFailoverOption;
 
 import static dev.distlock.support.Rig.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
 
 /**
  * A master and its replicas on a {@link Network}, with three witnesses to replace it: the
@@ -161,20 +162,20 @@ public abstract class Shard implements AutoCloseable {
 				if (i == 0 || i >= 3) {
 					this.servers.add(node);
 				}
-				this.all.forEach((other) -> node.server()
+				}
+			// A replica that has met itself can believe its own old message, and turn master.
+			for (Host node : this.all) {
+				this.all.stream().filter((other) -> !other.equals(node)).forEach((other) -> node.server()
 					.call((redis) -> redis.sendCommand(Protocol.Command.CLUSTER, "MEET", "127.0.0.1", "" + other.port(),
 							"" + other.bus())));
 			}
 			String master = firstMaster().call(Jedis::clusterMyId);
 			replicas().forEach((replica) -> eventually().ignoreExceptions()
 				.until(() -> replica.call((redis) -> redis.clusterReplicate(master)) != null));
-			eventually().until(() -> this.all.stream()
-				.map(Host::server)
-				.allMatch((node) -> node.call(Jedis::clusterInfo).contains("cluster_state:ok")
-						&& node.call(Jedis::clusterNodes)
-							.lines()
-							.filter((line) -> line.contains("slave"))
-							.count() == replicas));
+			eventually().untilAsserted(() -> assertThat(this.all).map(Host::server).allSatisfy((node) -> {
+				assertThat(node.call(Jedis::clusterNodes).lines()).filteredOn((line) -> line.contains("slave")).hasSize(replicas);
+				assertThat(node.call(Jedis::clusterInfo)).contains("cluster_state:ok");
+			}));
 			awaitReplicas();
 		}
 

@@ -117,12 +117,17 @@ final class Connections {
 		}
 		checkAcks();
 		if (LETTUCE && LettuceDrivers.supports(this.factory)) {
-			return LettuceDrivers.open(this.factory, this.limits.commandTimeout(), () -> this.moved.run());
+			return LettuceDrivers.open(this.factory, this.limits.commandTimeout(), this::masterMoved);
 		}
 		if (JEDIS && JedisDrivers.isBehind(this.factory)) {
-			return JedisDrivers.open(this.factory, this.limits.commandTimeout(), () -> this.moved.run());
+			return JedisDrivers.open(this.factory, this.limits.commandTimeout(), this::masterMoved);
 		}
 		return new FactoryDriver(this.factory);
+	}
+
+	private void masterMoved() {
+		this.transport.masterMoved();
+		this.moved.run();
 	}
 
 	/** A factory that starts late shows only then what it connects to. */

@@ -90,6 +90,11 @@ final class ReplicaWatch implements Replicas {
 			.whenComplete((done, failure) -> TimeLimits.after(pause().toNanos(), () -> repeatWhile(inUse, afterwards)));
 	}
 
+	/** The next write waits for a new count. */
+	void forget() {
+		this.acks = null;
+	}
+
 	boolean isReplica() {
 		return this.replica;
 	}

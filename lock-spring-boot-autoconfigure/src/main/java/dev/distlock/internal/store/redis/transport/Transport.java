@@ -71,6 +71,11 @@ public final class Transport {
 		return watch;
 	}
 
+	/** Another server has taken over, which has replicas of its own. */
+	public void masterMoved() {
+		this.watches.values().forEach(ReplicaWatch::forget);
+	}
+
 	/** Whether a write to the key's master is known to count without replicas. */
 	public boolean needsNoReplica(String key) {
 		Driver open = this.driver.ifOpen();
