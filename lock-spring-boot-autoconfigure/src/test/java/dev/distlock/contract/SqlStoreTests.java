@@ -36,4 +36,14 @@ class SqlStoreTests {
 
 	}
 
+	@Slow
+	@Nested
+	class MySql extends SqlLockContract {
+
+		MySql() {
+			super(Dialect.MYSQL);
+		}
+
+	}
+
 }

@@ -241,6 +241,8 @@ abstract class GuardContract extends GuardTestCase {
 			case POSTGRESQL -> "pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'";
 			case MARIADB ->
 				"information_schema.processlist WHERE db = DATABASE() AND time_ms > 50 AND id <> CONNECTION_ID() AND info LIKE '%distlock_guard%'";
+			case MYSQL ->
+				"information_schema.processlist WHERE db = DATABASE() AND time > 0 AND id <> CONNECTION_ID() AND info LIKE '%distlock_guard%'";
 			case H2 -> "information_schema.sessions WHERE blocker_id IS NOT NULL";
 		}, Integer.class) > 0;
 	}

@@ -1,5 +1,6 @@
 package dev.distlock.guard;
 
+import dev.distlock.LockRequest;
 import dev.distlock.internal.sql.Dialect;
 import dev.distlock.support.Instance;
 import dev.distlock.support.Rig;
@@ -50,6 +51,20 @@ class GuardTests {
 			assertThat(balances()).containsExactly(40, 41, 51);
 		}
 
+		@Test
+		void serializableTransactionsOnDisjointRowsAllCommit() throws Exception {
+			Instance only = start("spring.datasource.hikari.transaction-isolation=TRANSACTION_SERIALIZABLE");
+			this.rig.inParallel(8, (number) -> {
+				for (int i = 0; i < 50; i++) {
+					int balance = 100 * (number + 1) + i;
+					only.locks()
+						.executeWithoutResult(LockRequest.of("account" + balance).guardCommit(),
+								(lease) -> commit(only, balance));
+				}
+			});
+			assertThat(balances()).hasSize(401);
+		}
+
 	}
 
 	@Slow
@@ -58,6 +73,16 @@ class GuardTests {
 
 		Maria() {
 			super(Dialect.MARIADB);
+		}
+
+	}
+
+	@Slow
+	@Nested
+	class MySql extends GuardContract {
+
+		MySql() {
+			super(Dialect.MYSQL);
 		}
 
 	}

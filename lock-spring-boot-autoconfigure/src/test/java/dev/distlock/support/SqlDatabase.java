@@ -29,6 +29,11 @@ public record SqlDatabase(String url) {
 		return SqlServer.shared(product).newDatabase();
 	}
 
+	/** Returns it with the name of another driver in its URL. */
+	public SqlDatabase through(String driver) {
+		return new SqlDatabase(this.url.replaceFirst("jdbc:\\w+", "jdbc:" + driver));
+	}
+
 	/** For an instance with {@link Beans}. */
 	public List<String> settings(String... more) {
 		return Rig.with(List.of("spring.datasource.url=" + this.url, "spring.datasource.hikari.minimum-idle=1",

@@ -67,7 +67,7 @@ public final class SqlServer implements AutoCloseable {
 			case MARIADB -> launch(find("mariadb-install-db"), "--no-defaults", dataDirectory(),
 					"--innodb-log-file-size=8M", "--skip-test-db");
 			case MYSQL -> launch(mysqld(), "--no-defaults", dataDirectory(), "--initialize-insecure",
-					"--innodb-redo-log-capacity=8M");
+					"--innodb-redo-log-capacity=8M", "--innodb-flush-method=nosync", "--innodb-doublewrite=OFF", "--performance-schema=OFF");
 		};
 		assertThat(install.onExit().join().exitValue()).as("the exit code, explained in %s", log()).isZero();
 		start();
@@ -91,12 +91,41 @@ public final class SqlServer implements AutoCloseable {
 					"--port=" + this.port, "--socket=socket", "--skip-grant-tables", "--innodb-log-file-size=8M");
 			case MYSQL ->
 				launch(mysqld(), "--no-defaults", dataDirectory(), "--bind-address=127.0.0.1", "--port=" + this.port,
-						"--socket=socket", "--mysqlx=OFF", "--skip-log-bin", "--innodb-redo-log-capacity=8M");
+						"--socket=socket", "--mysqlx=OFF", "--skip-log-bin", "--innodb-redo-log-capacity=8M",
+						"--innodb-flush-method=nosync", "--innodb-flush-log-at-trx-commit=0", "--innodb-doublewrite=OFF",
+						"--performance-schema=OFF", "--auto-generate-certs=OFF", "--tls-version=");
 		};
 		eventually().alias("a server, whose log is " + log())
 			.ignoreExceptions()
 			.pollInterval(Duration.ofMillis(50))
 			.until(() -> builtIn().jdbc().queryForObject("SELECT 1", Integer.class) == 1);
+	}
+
+	/**
+	 * Returns a shared PostgreSQL database as seen through a new PgBouncer, which passes
+	 * two sessions around, one transaction at a time.
+	 */
+	public static SqlDatabase behindPgBouncer(SqlDatabase database, Rig rig) throws IOException {
+		SqlServer server = shared(Product.POSTGRESQL);
+		int port = Processes.freePort();
+		Path settings = Files.writeString(server.directory.resolve(port + ".ini"), """
+				[databases]
+				* = host=127.0.0.1 port=%d user=locks
+				[pgbouncer]
+				listen_addr = 127.0.0.1
+				listen_port = %d
+				unix_socket_dir =
+				auth_type = any
+				pool_mode = transaction
+				default_pool_size = 2
+				server_round_robin = 1
+				ignore_startup_parameters = extra_float_digits
+				""".formatted(server.port, port));
+		Process bouncer = server.launch(find("pgbouncer"), settings.toString());
+		rig.own(() -> Processes.kill(bouncer));
+		SqlDatabase behind = new SqlDatabase(database.url().replace(":" + server.port, ":" + port));
+		eventually().ignoreExceptions().until(() -> behind.jdbc().queryForObject("SELECT 1", Integer.class) == 1);
+		return behind;
 	}
 
 	private static String mysqld() {
@@ -133,7 +162,7 @@ public final class SqlServer implements AutoCloseable {
 			.filter(File::canExecute)
 			.findFirst()
 			.orElseThrow(
-					() -> new IllegalStateException(program + " is missing. Install postgresql and mariadb-server"))
+					() -> new IllegalStateException(program + " is missing. Install postgresql, pgbouncer and mariadb-server"))
 			.getPath();
 	}
 

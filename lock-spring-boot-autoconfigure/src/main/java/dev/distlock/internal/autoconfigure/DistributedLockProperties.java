@@ -11,6 +11,7 @@ import dev.distlock.internal.aop.AdviceMode;
 import dev.distlock.internal.options.Option;
 import dev.distlock.internal.options.Overrides;
 import dev.distlock.internal.sql.Schema;
+import dev.distlock.internal.sql.TablePrefix;
 import dev.distlock.internal.support.Durations;
 import org.jspecify.annotations.Nullable;
 
@@ -154,8 +155,16 @@ record DistributedLockProperties(@DefaultValue("redis") Store store, @DefaultVal
 	 *
 	 * @param initializeSchema When to create missing tables: in an embedded database,
 	 * always or never.
+	 * @param tablePrefix Text put before each table's name. May begin with a schema and a
+	 * dot.
 	 */
-	record Jdbc(@DefaultValue("embedded") Schema.Initialization initializeSchema) {
+	record Jdbc(@DefaultValue("embedded") Schema.Initialization initializeSchema,
+			@DefaultValue("distlock_") String tablePrefix) {
+
+		Schema schemaOf(Schema.Part part) {
+			return new Schema(part, TablePrefix.parse(this.tablePrefix), this.initializeSchema);
+		}
+
 	}
 
 	record Adapters(@DefaultValue Shedlock shedlock, @DefaultValue LockRegistry lockRegistry) {

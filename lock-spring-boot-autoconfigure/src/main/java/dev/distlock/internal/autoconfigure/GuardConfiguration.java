@@ -3,6 +3,7 @@ package dev.distlock.internal.autoconfigure;
 import javax.sql.DataSource;
 
 import dev.distlock.internal.lease.ThreadScope;
+import dev.distlock.internal.sql.Schema;
 import dev.distlock.internal.sql.Sql;
 import dev.distlock.internal.store.Inspector;
 import dev.distlock.internal.transaction.guard.GuardHook;
@@ -38,7 +39,7 @@ class GuardConfiguration {
 		DistributedLockProperties properties = context.getBean(DistributedLockProperties.class);
 		return new GuardSettings(source, context.getBeansOfType(PlatformTransactionManager.class).values(),
 				context.getBeanProvider(Orm.class).getIfUnique(() -> Orm.NONE), context.getBean(Inspector.class),
-				properties.jdbc().initializeSchema(), Sql.checkedPrefix(properties.keyPrefix()),
+				properties.jdbc().schemaOf(Schema.Part.GUARD), Sql.checkedPrefix(properties.keyPrefix()),
 				InstanceNames.ofApplication(context.getEnvironment()));
 	}
 

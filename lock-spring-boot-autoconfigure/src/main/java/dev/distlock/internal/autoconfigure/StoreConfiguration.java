@@ -8,6 +8,7 @@ import dev.distlock.GuardedDataSource;
 import dev.distlock.LockDataSource;
 import dev.distlock.LockRedis;
 import dev.distlock.internal.aop.StartupCheck;
+import dev.distlock.internal.sql.Schema;
 import dev.distlock.internal.store.Capabilities;
 import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.internal.store.Prefixes;
@@ -104,7 +105,7 @@ class StoreConfiguration {
 					.orElseGet(() -> 0) != 1,
 				"distributed-lock.store=jdbc keeps one connection, which leaves a pool of 1 with none. "
 						+ "Raise spring.datasource.hikari.maximum-pool-size, or mark a pool of its own with @LockDataSource");
-		return new JdbcStore(source, properties.jdbc().initializeSchema(), prefixes, properties.commandTimeout());
+		return new JdbcStore(source, properties.jdbc().schemaOf(Schema.Part.STORE), prefixes, properties.commandTimeout());
 	}
 
 	@Configuration(proxyBeanMethods = false)

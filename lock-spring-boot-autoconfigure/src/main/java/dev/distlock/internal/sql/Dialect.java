@@ -1,5 +1,6 @@
 package dev.distlock.internal.sql;
 
+import java.sql.DatabaseMetaData;
 import java.sql.SQLException;
 import java.sql.SQLTimeoutException;
 import java.util.stream.Stream;
@@ -13,23 +14,25 @@ public enum Dialect {
 	POSTGRESQL("CAST(EXTRACT(EPOCH FROM statement_timestamp()) * 1000000 AS BIGINT)",
 			"INSERT INTO %s ON CONFLICT DO NOTHING",
 			"""
-					INSERT INTO distlock_fence (id, last_token) VALUES (1, GREATEST({now}, ?))
-					ON CONFLICT (id) DO UPDATE SET last_token = GREATEST(distlock_fence.last_token + 1, EXCLUDED.last_token)
+					INSERT INTO distlock_fence AS fence (id, last_token) VALUES (1, GREATEST({now}, ?))
+					ON CONFLICT (id) DO UPDATE SET last_token = GREATEST(fence.last_token + 1, EXCLUDED.last_token)
 					RETURNING last_token""",
 			"""
 					INSERT INTO distlock_guard (lock_key, mark, hold_id, application) VALUES (?, ?, ?, ?)
 					ON CONFLICT (lock_key) DO UPDATE
 					SET mark = EXCLUDED.mark, hold_id = EXCLUDED.hold_id, application = EXCLUDED.application"""),
 
-	MARIADB("TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6))", "INSERT IGNORE INTO %s", """
-			INSERT INTO distlock_fence (id, last_token) VALUES (1, GREATEST({now}, ?))
-			ON DUPLICATE KEY UPDATE last_token = GREATEST(last_token + 1, VALUES(last_token))
-			RETURNING last_token""",
+	MYSQL("TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6))", "INSERT IGNORE INTO %s", """
+			INSERT INTO distlock_fence (id, last_token) VALUES (1, LAST_INSERT_ID(GREATEST({now}, ?)))
+			ON DUPLICATE KEY UPDATE last_token = LAST_INSERT_ID(GREATEST(last_token + 1, VALUES(last_token)))""",
 			"""
 					INSERT INTO distlock_guard (lock_key, mark, hold_id, application) VALUES (?, ?, ?, ?)
 					ON DUPLICATE KEY UPDATE mark = VALUES(mark), hold_id = VALUES(hold_id), application = VALUES(application)"""),
 
-	H2("DATEDIFF(MICROSECOND, TIMESTAMP WITH TIME ZONE '1970-01-01 00:00:00Z', CURRENT_TIMESTAMP(6))", "INSERT INTO %s",
+	MARIADB(MYSQL.now, MYSQL.insert, MYSQL.fence, MYSQL.claim),
+
+	/** Its DATEDIFF ignores offsets. */
+	H2("DATEDIFF(MICROSECOND, TIMESTAMP '1970-01-01 00:00:00', CURRENT_TIMESTAMP(6) AT TIME ZONE 'UTC')", "INSERT INTO %s",
 			"""
 					SELECT last_token FROM FINAL TABLE (
 					MERGE INTO distlock_fence USING (VALUES GREATEST({now}, CAST(? AS BIGINT))) AS asked (token) ON id = 1
@@ -52,17 +55,32 @@ public enum Dialect {
 		this.claim = claim;
 	}
 
-	static Dialect of(String product) {
+	/**
+	 * @param setting the one that needs the database, for the error message
+	 */
+	static Dialect of(DatabaseMetaData database, String setting) throws SQLException {
+		// Connector/J calls every server MySQL.
+		String product = database.getDatabaseProductVersion().contains("MariaDB") ? "MariaDB"
+				: database.getDatabaseProductName();
 		return Stream.of(values())
 			.filter((dialect) -> dialect.name().equalsIgnoreCase(product))
 			.findFirst()
-			.orElseThrow(() -> new Misconfiguration("The database calls itself " + Printable.of(product)
-					+ ". Use PostgreSQL, MariaDB or H2, each through its own driver", null));
+			.orElseThrow(() -> new Misconfiguration(setting + " does not support the database " + Printable.of(product)
+					+ ". Give distlock a DataSource for PostgreSQL, MySQL, MariaDB or H2, or remove that setting", null));
 	}
 
-	/** Puts the database's clock in the place of <code>{now}</code>. */
-	String withClock(String sql) {
-		return sql.replace("{now}", this.now);
+	/** Whether it is MySQL or MariaDB, which take the same statements. */
+	public boolean isMySql() {
+		return this == MYSQL || this == MARIADB;
+	}
+
+	String now() {
+		return this.now;
+	}
+
+	String quote(String name) {
+		String mark = isMySql() ? "`" : "\"";
+		return mark + name.replace(mark, mark + mark) + mark;
 	}
 
 	/** Returns an insert that leaves an existing row alone, if need be by failing. */
@@ -70,7 +88,10 @@ public enum Dialect {
 		return this.insert.replace("%s", tableAndValues);
 	}
 
-	/** Returns the query that issues a fencing token, given the least one. */
+	/**
+	 * Returns the statement that issues a fencing token, given the least one. It is a
+	 * query, except that MySQL leaves the token in {@code LAST_INSERT_ID()}.
+	 */
 	public String fence() {
 		return this.fence;
 	}
@@ -97,7 +118,8 @@ public enum Dialect {
 	boolean isTimeOut(SQLException failure) {
 		return switch (this) {
 			case POSTGRESQL -> "57014".equals(failure.getSQLState()) || "55P03".equals(failure.getSQLState());
-			case MARIADB -> failure.getErrorCode() == 1969 || failure.getErrorCode() == 1205;
+			case MYSQL, MARIADB ->
+				failure instanceof SQLTimeoutException || failure.getErrorCode() == 1969 || failure.getErrorCode() == 1205;
 			case H2 -> failure instanceof SQLTimeoutException;
 		};
 	}

@@ -5,65 +5,94 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
+import java.sql.DatabaseMetaData;
 import java.sql.SQLException;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Objects;
+
+import javax.sql.DataSource;
 
 import dev.distlock.internal.support.Misconfiguration;
 import org.jspecify.annotations.Nullable;
 
-/** The tables of the store or of the guard, which are checked at their first use. */
+import org.springframework.util.ConcurrentReferenceHashMap;
+
+/**
+ * The tables of the store or of the guard, which are found and checked at their first use
+ * in each database. Statements name their schema, so a connection's own does not matter.
+ */
 public final class Schema {
 
-	private final String part;
+	private static final String NAME_A_SCHEMA = "Name a schema in distributed-lock.jdbc.table-prefix, as in locks.distlock_";
 
-	private final String probe;
+	/** A routing {@code DataSource} leads to several. */
+	private final Map<DefaultSchema, Database> databases = new ConcurrentReferenceHashMap<>();
+
+	private final Part part;
+
+	private final TablePrefix prefix;
 
 	private final Initialization initialization;
 
-	private volatile @Nullable Dialect dialect;
-
-	private Schema(String part, String probe, Initialization initialization) {
+	public Schema(Part part, TablePrefix prefix, Initialization initialization) {
 		this.part = part;
-		this.probe = probe;
+		this.prefix = prefix;
 		this.initialization = initialization;
 	}
 
-	public static Schema ofStore(Initialization initialization) {
-		return new Schema("store",
-				"lock_key, entries, taken_at, distlock_lock.expires_at, id, last_token, topic, author, report, written_at, distlock_report.expires_at FROM distlock_lock, distlock_fence, distlock_report",
-				initialization);
-	}
-
-	public static Schema ofGuard(Initialization initialization) {
-		return new Schema("guard", "lock_key, mark, hold_id, application FROM distlock_guard", initialization);
-	}
-
 	/**
-	 * Until one call has succeeded, the connection must commit each statement.
+	 * @param connection must commit each statement
+	 * @param source has lent it to this thread
 	 * @throws Misconfiguration if the database is of another kind, or lacks a table
 	 */
-	public Sql on(Connection connection) throws SQLException {
-		Dialect known = this.dialect;
+	public Sql on(Connection connection, DataSource source) throws SQLException {
+		DatabaseMetaData about = connection.getMetaData();
+		Dialect dialect = Dialect.of(about, this.part.setting);
+		DefaultSchema defaults = new DefaultSchema(about.getURL(),
+				(dialect == Dialect.POSTGRESQL) ? about.getUserName() : null, Pool.settingsOf(source));
+		Database known = this.databases.get(defaults);
 		if (known == null) {
-			known = Dialect.of(connection.getMetaData().getDatabaseProductName());
-			ensureTables(new Sql(connection, known));
-			this.dialect = known;
+			known = examine(new Sql(connection, new Database(dialect, this.prefix.name(), 0, true)), defaults);
+			this.databases.put(defaults, known);
 		}
 		return new Sql(connection, known);
 	}
 
-	private void ensureTables(Sql sql) throws SQLException {
+	/** Makes the next use examine the database again. */
+	public void forget() {
+		this.databases.clear();
+	}
+
+	private Database examine(Sql unqualified, DefaultSchema defaults) throws SQLException {
+		Dialect dialect = unqualified.dialect();
+		String named = this.prefix.schema();
+		String schema = (named != null) ? named.replace('"', dialect.isMySql() ? '`' : '"')
+				: defaults.find(this.prefix.name() + this.part.firstTable, unqualified)
+					.orElseThrow(() -> refusal("its DataSource has no default schema. " + NAME_A_SCHEMA, null));
+		String tables = schema + "." + this.prefix.name();
+		Sql sql = new Sql(unqualified.connection(), new Database(dialect, tables, 0, true));
+		// In this order, since another instance may be creating the tables meanwhile.
+		boolean inSight = named == null && probe(unqualified) == null;
 		SQLException missing = probe(sql);
-		if (missing == null) {
-			return;
+		if (missing != null && inSight) {
+			throw refusal("they are in the schema that a connection was switched to, and not in the pool's default one, "
+					+ schema + ". " + NAME_A_SCHEMA, missing);
 		}
-		String file = "dev/distlock/schema/" + this.part + "-" + sql.dialect().name().toLowerCase(Locale.ROOT) + ".sql";
+		if (missing != null) {
+			create(sql, missing);
+		}
+		return new Database(dialect, tables, (dialect == Dialect.H2 && this.part == Part.STORE) ? clockOffset(sql) : 0,
+				sql.isBehindPooler());
+	}
+
+	private void create(Sql sql, SQLException missing) throws SQLException {
+		String file = ("dev/distlock/schema/" + this.part + "-" + sql.dialect() + ".sql").toLowerCase(Locale.ROOT);
 		String script = read(file);
 		String otherwise = ", or set distributed-lock.jdbc.initialize-schema=always";
 		if (this.initialization == Initialization.ALWAYS || (this.initialization == Initialization.EMBEDDED
 				&& sql.connection().getMetaData().getURL().startsWith("jdbc:h2:mem:"))) {
-			otherwise = " as a user who may";
+			otherwise = " as a user who may, once the schema exists";
 			for (String statement : script.split(";\\s*", 0)) {
 				try {
 					sql.update(statement);
@@ -77,15 +106,40 @@ public final class Schema {
 				return;
 			}
 		}
-		throw new Misconfiguration("The " + this.part + " of distributed-lock cannot use its tables: "
-				+ missing.getMessage() + "\n\n" + script + "\nThat is classpath:" + file + ". Run it" + otherwise,
-				missing);
+		throw refusal(missing.getMessage() + "\n\n" + sql.database().expand(script) + "\nThat is classpath:" + file
+				+ ", with the tables' full names. Run it" + otherwise, missing);
+	}
+
+	private Misconfiguration refusal(String reason, @Nullable SQLException cause) {
+		return new Misconfiguration(this.part.setting + " cannot use its tables: " + reason, cause);
+	}
+
+	/**
+	 * On H2, stored times are local ones. The first session records its zone's offset,
+	 * and all others use that, whatever their own zone is and whenever summer time begins.
+	 */
+	private static long clockOffset(Sql sql) throws SQLException {
+		try {
+			sql.update("""
+					INSERT INTO distlock_report (topic, author, report, written_at, expires_at)
+					SELECT ?1, ?1, ?1, DATEDIFF(MICROSECOND, TIMESTAMP '1970-01-01 00:00:00', LOCALTIMESTAMP(6)) - {now}, ?2
+					WHERE NOT EXISTS (SELECT 1 FROM distlock_report WHERE topic = ?1)""", Sql.bytes("clock"),
+					Long.MAX_VALUE);
+		}
+		catch (SQLException ex) {
+			if (!sql.dialect().isDuplicate(ex)) {
+				throw ex;
+			}
+		}
+		return sql
+			.query("SELECT written_at FROM distlock_report WHERE topic = ?", (row) -> row.getLong(1), Sql.bytes("clock"))
+			.get(0);
 	}
 
 	/** Returns the database's complaint, if it has one about the tables. */
 	private @Nullable SQLException probe(Sql sql) throws SQLException {
 		try {
-			sql.query("SELECT " + this.probe + " WHERE 1 = 0", (row) -> true);
+			sql.query("SELECT " + this.part.columns + " WHERE 1 = 0", (row) -> true);
 			return null;
 		}
 		catch (SQLException ex) {
@@ -96,9 +150,9 @@ public final class Schema {
 		}
 	}
 
-	/** Whether a table, a column or a right is missing. */
+	/** Whether a table, a column, a right or, on H2, a schema is missing. */
 	public static boolean isRefusal(SQLException failure) {
-		return String.valueOf(failure.getSQLState()).startsWith("42");
+		return String.valueOf(failure.getSQLState()).matches("42.*|90079");
 	}
 
 	private static String read(String file) {
@@ -108,6 +162,28 @@ public final class Schema {
 		catch (IOException ex) {
 			throw new UncheckedIOException(ex);
 		}
+	}
+
+	/** The user of a set of tables. */
+	public enum Part {
+
+		STORE("distributed-lock.store=jdbc", "lock",
+				"lock_key, entries, taken_at, l.expires_at, id, last_token, topic, author, report, written_at, r.expires_at FROM distlock_lock l, distlock_fence, distlock_report r"),
+
+		GUARD("distributed-lock.guard-commit", "guard", "lock_key, mark, hold_id, application FROM distlock_guard");
+
+		private final String setting;
+
+		private final String firstTable;
+
+		private final String columns;
+
+		Part(String setting, String firstTable, String columns) {
+			this.setting = setting;
+			this.firstTable = firstTable;
+			this.columns = columns;
+		}
+
 	}
 
 	/** When missing tables are created. */

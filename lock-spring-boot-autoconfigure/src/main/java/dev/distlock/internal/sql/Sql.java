@@ -9,9 +9,26 @@ import java.util.ArrayList;
 import java.util.List;
 
 import dev.distlock.internal.support.Misconfiguration;
+import org.postgresql.PGConnection;
+import org.postgresql.PGStatement;
+
+import org.springframework.util.ClassUtils;
 
 /** Runs statements on one connection. Every value is bound as a parameter. */
-public record Sql(Connection connection, Dialect dialect) {
+public record Sql(Connection connection, Database database) {
+
+	private static final boolean HAS_PGJDBC = ClassUtils.isPresent("org.postgresql.PGStatement",
+			Sql.class.getClassLoader());
+
+	public Dialect dialect() {
+		return this.database.dialect();
+	}
+
+	/** Whether the session is not the one that the driver was told it had logged in to. */
+	boolean isBehindPooler() throws SQLException {
+		return HAS_PGJDBC && this.connection.isWrapperFor(PGConnection.class) && !query("SELECT pg_backend_pid()",
+				(row) -> row.getInt(1)).contains(this.connection.unwrap(PGConnection.class).getBackendPID());
+	}
 
 	/** Returns how many rows it changed. */
 	public int update(String sql, Object... values) throws SQLException {
@@ -21,10 +38,14 @@ public record Sql(Connection connection, Dialect dialect) {
 	}
 
 	/**
-	 * Returns false after a conflict, or after about a second's wait for a locked row.
+	 * Returns false after a conflict, or after about a second's wait for a locked row. The
+	 * connection must commit each statement.
 	 */
 	public boolean tryUpdate(String sql, Object... values) throws SQLException {
-		try (PreparedStatement statement = prepare(sql, values)) {
+		// A SERIALIZABLE write would conflict with every transaction that has read a
+		// neighbouring row. This setting lasts until the end of the statement after it.
+		String isolation = (dialect() == Dialect.POSTGRESQL) ? "SET transaction_isolation = 'read committed'; " : "";
+		try (PreparedStatement statement = prepare(isolation + sql, values)) {
 			int usual = statement.getQueryTimeout();
 			statement.setQueryTimeout(1);
 			try {
@@ -32,14 +53,14 @@ public record Sql(Connection connection, Dialect dialect) {
 				return true;
 			}
 			catch (SQLException ex) {
-				if (!this.dialect.isTimeOut(ex) && !this.dialect.isConflict(ex)) {
+				if (!dialect().isTimeOut(ex) && !dialect().isConflict(ex)) {
 					throw ex;
 				}
 				return false;
 			}
 			finally {
 				// H2 keeps it for the whole connection.
-				if (this.dialect == Dialect.H2) {
+				if (dialect() == Dialect.H2) {
 					statement.setQueryTimeout(usual);
 				}
 			}
@@ -57,7 +78,10 @@ public record Sql(Connection connection, Dialect dialect) {
 	}
 
 	private PreparedStatement prepare(String sql, Object... values) throws SQLException {
-		PreparedStatement statement = this.connection.prepareStatement(this.dialect.withClock(sql));
+		PreparedStatement statement = this.connection.prepareStatement(this.database.expand(sql));
+		if (this.database.sharesSessions() && HAS_PGJDBC && statement.isWrapperFor(PGStatement.class)) {
+			statement.unwrap(PGStatement.class).setPrepareThreshold(0);
+		}
 		for (int i = 0; i < values.length; i++) {
 			statement.setObject(i + 1, values[i]);
 		}

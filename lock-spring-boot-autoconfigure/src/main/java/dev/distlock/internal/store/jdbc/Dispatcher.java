@@ -1,22 +1,15 @@
 package dev.distlock.internal.store.jdbc;
 
-import java.lang.System.Logger.Level;
-import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.concurrent.BlockingDeque;
-import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.LinkedBlockingDeque;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.Predicate;
-
-import javax.sql.DataSource;
 
 import dev.distlock.internal.sql.Schema;
 import dev.distlock.internal.sql.Sql;
@@ -35,14 +28,10 @@ import org.jspecify.annotations.Nullable;
  */
 final class Dispatcher {
 
-	private static final System.Logger LOG = System.getLogger(Dispatcher.class.getName());
-
 	private static final int HELPERS = 3;
 
-	/** After this many commands, a helper lets the application have its connection. */
-	private static final int HELPERS_TURN = 100;
-
-	private static final long CHORE_INTERVAL = TimeUnit.SECONDS.toNanos(5);
+	/** After this long, a helper lets the application have its connection. */
+	private static final long HELPERS_TURN = TimeUnit.MILLISECONDS.toNanos(100);
 
 	private static final long PAUSE = TimeUnit.MILLISECONDS.toNanos(100);
 
@@ -56,22 +45,15 @@ final class Dispatcher {
 
 	private final Semaphore freeHelpers = new Semaphore(HELPERS);
 
-	private final Executor helpers = Threads.pool("jdbc", HELPERS);
+	/** One more than the helpers, to borrow for the keeper. */
+	private final Executor threads = Threads.pool("jdbc", HELPERS + 1);
 
-	private final DataSource source;
-
-	private final Schema schema;
+	private final Connections connections;
 
 	private final Duration timeout;
 
-	/** Why there is no connection, if that is known. */
-	private volatile @Nullable Exception trouble;
-
-	private volatile boolean cannotConnect;
-
-	Dispatcher(DataSource source, Schema schema, Duration timeout) {
-		this.source = source;
-		this.schema = schema;
+	Dispatcher(Connections connections, Duration timeout) {
+		this.connections = connections;
 		this.timeout = timeout;
 	}
 
@@ -103,7 +85,7 @@ final class Dispatcher {
 		if (queued) {
 			this.open.decrementAndGet();
 		}
-		Exception cause = this.trouble;
+		Throwable cause = this.connections.trouble();
 		String reason = queued ? "No database connection was free" : "The database gave no answer";
 		command.reply()
 			.completeExceptionally(new StoreException(queued ? Kind.NOT_RUN : Kind.UNKNOWN, reason
@@ -113,63 +95,46 @@ final class Dispatcher {
 
 	/**
 	 * Keeps a connection until the returned action runs.
-	 * @param chore runs on it every few seconds, which also keeps it alive
+	 * @param chore a write, which each kept connection must pass before it gets a command
 	 */
 	Runnable reserve(Sql.Task<?> chore) {
-		Sql first;
-		try {
-			first = connect();
-		}
-		catch (SQLException ex) {
-			throw new IllegalStateException("distributed-lock cannot reach its database: " + ex.getMessage(), ex);
-		}
-		AtomicBoolean wanted = new AtomicBoolean(true);
+		Keeper keeper = new Keeper(this.connections, this.threads);
 		this.workers.incrementAndGet();
-		Thread keeper = Threads.named("jdbc").newThread(() -> {
-			Sql.Task<Boolean> serve = (sql) -> serve(sql, chore, wanted);
-			work(() -> first, serve);
-			while (wanted.get()) {
-				work(this::connect, serve);
-			}
+		Thread thread = Threads.named("jdbc").newThread(() -> {
+			keeper.keep((sql) -> {
+				this.open.incrementAndGet();
+				return run(new Command<>(chore, new CompletableFuture<>()), sql);
+			}, (sql) -> run(awaitCommand(), sql));
 			this.workers.decrementAndGet();
 			callHelper();
 		});
-		keeper.start();
+		thread.start();
 		return () -> {
-			wanted.set(false);
-			Threads.awaitBriefly(keeper);
+			keeper.stop();
+			Threads.awaitBriefly(thread);
 		};
 	}
 
-	private boolean serve(Sql sql, Sql.Task<?> chore, AtomicBoolean wanted) throws SQLException {
-		long due = System.nanoTime();
-		while (wanted.get()) {
-			if (System.nanoTime() - due >= 0) {
-				this.open.incrementAndGet();
-				run(new Command<>(chore, new CompletableFuture<>()), sql);
-				due = System.nanoTime() + CHORE_INTERVAL;
-			}
-			try {
-				run(this.queue.poll(PAUSE, TimeUnit.NANOSECONDS), sql);
-			}
-			catch (InterruptedException ex) {
-				// Only the stop ends this thread.
-			}
+	private @Nullable Command<?> awaitCommand() {
+		try {
+			return this.queue.poll(PAUSE, TimeUnit.NANOSECONDS);
 		}
-		return true;
+		catch (InterruptedException ex) {
+			// Only the stop ends this thread.
+			return null;
+		}
 	}
 
 	private void callHelper() {
 		if (this.open.get() > this.workers.get() && !this.queue.isEmpty() && this.freeHelpers.tryAcquire()) {
 			this.workers.incrementAndGet();
-			this.helpers.execute(() -> {
-				work(this::connect, (sql) -> {
-					int done = 0;
-					while (done < HELPERS_TURN && run(this.queue.poll(), sql)) {
-						done++;
-					}
-					return done;
-				});
+			this.threads.execute(() -> {
+				try {
+					this.connections.use(this.connections.open(), this::help);
+				}
+				catch (SQLException | RuntimeException ex) {
+					this.connections.pauseAfter(ex);
+				}
 				this.workers.decrementAndGet();
 				this.freeHelpers.release();
 				callHelper();
@@ -177,59 +142,13 @@ final class Dispatcher {
 		}
 	}
 
-	/**
-	 * Any failure ends the use of a connection: it may be broken, or lead to a replica.
-	 */
-	private void work(Callable<Sql> connect, Sql.Task<?> task) {
-		try {
-			Sql sql = connect.call();
-			try (Connection unused = sql.connection()) {
-				task.run(sql);
-			}
+	private boolean help(Sql sql) throws SQLException {
+		long start = System.nanoTime();
+		boolean busy = true;
+		while (busy && System.nanoTime() - start < HELPERS_TURN) {
+			busy = run(this.queue.poll(), sql);
 		}
-		catch (Exception ex) {
-			this.trouble = ex;
-			LOG.log(Level.DEBUG, "A connection for locks failed", ex);
-			LockSupport.parkNanos(PAUSE);
-		}
-	}
-
-	/**
-	 * Whether the last request for a connection failed because the server is out of
-	 * reach.
-	 */
-	boolean cannotConnect() {
-		return this.cannotConnect;
-	}
-
-	private Connection borrow() throws SQLException {
-		try {
-			Connection connection = this.source.getConnection();
-			this.cannotConnect = false;
-			return connection;
-		}
-		catch (SQLException ex) {
-			// State 08004 is a refusal, as for too many connections.
-			this.cannotConnect = String.valueOf(ex.getSQLState()).matches("08(?!004).*");
-			throw ex;
-		}
-	}
-
-	private Sql connect() throws SQLException {
-		Connection connection = borrow();
-		try {
-			// Makes a lazy proxy fetch its connection now, before it has a command.
-			connection.getMetaData();
-			connection.setAutoCommit(true);
-			Sql sql = this.schema.on(connection);
-			connection.setNetworkTimeout(Runnable::run, (int) Math.min(Integer.MAX_VALUE, this.timeout.toMillis()));
-			this.trouble = null;
-			return sql;
-		}
-		catch (SQLException | RuntimeException ex) {
-			connection.close();
-			throw ex;
-		}
+		return busy;
 	}
 
 	/** Returns false if there is no command. */

@@ -18,7 +18,7 @@ record JdbcBoard(Dispatcher dispatcher, String prefix) implements Board {
 	private static final String READ = """
 			SELECT author, {now} - written_at AS age,
 			CASE WHEN SUM(OCTET_LENGTH(report)) OVER (ORDER BY author) <= ? THEN report END AS report
-			FROM distlock_report WHERE topic = ? AND expires_at > {now} ORDER BY author LIMIT ?""";
+			FROM distlock_report WHERE topic = ? AND expires_at > {now} ORDER BY author {limit}""";
 
 	static int prune(Sql sql) throws SQLException {
 		return sql.update("DELETE FROM distlock_report WHERE expires_at <= {now}");

@@ -1,5 +1,6 @@
 package dev.distlock.internal.store.jdbc;
 
+import java.sql.SQLException;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.Map;
@@ -32,14 +33,24 @@ public final class JdbcStore implements LockExecutor {
 
 	private static final long LONGEST_POLL = TimeUnit.MILLISECONDS.toMicros(250);
 
+	private static final long PRUNING_INTERVAL = TimeUnit.SECONDS.toNanos(4);
+
+	/** It changes nothing, but a replica refuses it. */
+	private static final String TRIAL_WRITE = "DELETE FROM distlock_lock WHERE 1 = 0";
+
+	private final Connections connections;
+
 	private final Dispatcher dispatcher;
 
 	private final Prefixes prefixes;
 
-	public JdbcStore(DataSource source, Schema.Initialization initialization, Prefixes prefixes, Duration timeout) {
+	private volatile long nextPruning = System.nanoTime();
+
+	public JdbcStore(DataSource source, Schema schema, Prefixes prefixes, Duration timeout) {
 		prefixes.all().values().forEach(Sql::checkedPrefix);
 		this.prefixes = prefixes;
-		this.dispatcher = new Dispatcher(source, Schema.ofStore(initialization), timeout);
+		this.connections = new Connections(source, schema, timeout);
+		this.dispatcher = new Dispatcher(this.connections, timeout);
 	}
 
 	@Override
@@ -97,7 +108,7 @@ public final class JdbcStore implements LockExecutor {
 	@Override
 	public CompletableFuture<Boolean> reaches(String key) {
 		return this.dispatcher.sendFirst((sql) -> sql.query("SELECT 1", (row) -> true))
-			.handle((rows, failure) -> failure == null || !this.dispatcher.cannotConnect());
+			.handle((rows, failure) -> failure == null || !this.connections.cannotConnect());
 	}
 
 	/**
@@ -107,9 +118,17 @@ public final class JdbcStore implements LockExecutor {
 	@Override
 	public CompletableFuture<Long> fence(String key, Token token, long least) {
 		return this.dispatcher.send((sql) -> {
-			long number = sql.query(sql.dialect().fence(), (row) -> row.getLong(1), least).get(0);
+			long number = nextFencingToken(sql, least);
 			return row(sql, key).change((room) -> room.holds(token) ? number : 0L);
 		});
+	}
+
+	private static long nextFencingToken(Sql sql, long least) throws SQLException {
+		if (!sql.dialect().isMySql()) {
+			return sql.query(sql.dialect().fence(), (row) -> row.getLong(1), least).get(0);
+		}
+		sql.update(sql.dialect().fence(), least);
+		return sql.query("SELECT LAST_INSERT_ID()", (row) -> row.getLong(1)).get(0);
 	}
 
 	@Override
@@ -128,18 +147,27 @@ public final class JdbcStore implements LockExecutor {
 		return new JdbcBoard(this.dispatcher, this.prefixes.main());
 	}
 
-	/** Tries a write, which a replica refuses. */
 	@Override
 	public CompletableFuture<Quorum> quorum() {
-		return this.dispatcher.send((sql) -> sql.update("DELETE FROM distlock_lock WHERE 1 = 0"))
+		return this.dispatcher.send((sql) -> sql.update(TRIAL_WRITE))
 			.handle((none, failure) -> new Quorum((failure == null) ? 1 : 0, 1));
 	}
 
-	/** Crashed holders and minimum holds leave rows behind. */
 	@Override
 	public Runnable start(String instanceId, Listener listener) {
-		return this.dispatcher
-			.reserve((sql) -> sql.update("DELETE FROM distlock_lock WHERE expires_at <= {now}") + JdbcBoard.prune(sql));
+		return this.dispatcher.reserve(this::prune);
+	}
+
+	/**
+	 * Crashed holders and minimum holds leave rows behind. Finding them reads the whole
+	 * table, so between those sweeps it only tries a write.
+	 */
+	private int prune(Sql sql) throws SQLException {
+		if (System.nanoTime() - this.nextPruning < 0) {
+			return sql.update(TRIAL_WRITE);
+		}
+		this.nextPruning = System.nanoTime() + PRUNING_INTERVAL;
+		return sql.update("DELETE FROM distlock_lock WHERE expires_at <= {now}") + JdbcBoard.prune(sql);
 	}
 
 	@Override

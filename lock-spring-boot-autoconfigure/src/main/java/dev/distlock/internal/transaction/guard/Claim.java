@@ -39,7 +39,7 @@ record Claim(String key, String mark, String holdId) {
 	/** Returns a page of one application's claims, in the order of their keys. */
 	static List<Claim> after(String key, String application, int most, Sql sql) throws SQLException {
 		return sql.query(
-				"SELECT lock_key, mark, hold_id FROM distlock_guard WHERE lock_key > ? AND application = ? ORDER BY lock_key LIMIT ?",
+				"SELECT lock_key, mark, hold_id FROM distlock_guard WHERE lock_key > ? AND application = ? ORDER BY lock_key {limit}",
 				(row) -> new Claim(Sql.text(row, "lock_key"), row.getString("mark"), Sql.text(row, "hold_id")),
 				Sql.bytes(key), Sql.bytes(application), most);
 	}

@@ -20,6 +20,7 @@ import dev.distlock.internal.lease.DefaultLease;
 import dev.distlock.internal.lease.ThreadScope;
 import dev.distlock.internal.options.LockPlan;
 import dev.distlock.internal.options.Option;
+import dev.distlock.internal.sql.Database;
 import dev.distlock.internal.sql.Sql;
 import dev.distlock.internal.support.Printable;
 import dev.distlock.internal.support.Warnings;
@@ -127,7 +128,7 @@ final class CommitGuard {
 						lease.keys(), null);
 			}
 		}
-		Guarded entry = new Guarded(hold, claim, lease.options().label(), new AtomicBoolean());
+		Guarded entry = new Guarded(hold, claim, sql.database(), lease.options().label(), new AtomicBoolean());
 		this.guarded.put(hold, entry);
 		hold.atEnd(() -> end(entry));
 	}
@@ -187,7 +188,7 @@ final class CommitGuard {
 					keys);
 		}
 		try {
-			if (!entry.claim().lock(this.database.inTransaction())) {
+			if (!entry.claim().lock(new Sql(this.database.inTransaction(), entry.claimedIn()))) {
 				hold.lose("the commit guard found its claim gone, so another holder may have taken over");
 				throw Objects.requireNonNull(hold.loss()).toException();
 			}
@@ -210,7 +211,7 @@ final class CommitGuard {
 				keys, cause);
 	}
 
-	private record Guarded(Hold hold, Claim claim, String label, AtomicBoolean used) {
+	private record Guarded(Hold hold, Claim claim, Database claimedIn, String label, AtomicBoolean used) {
 	}
 
 }

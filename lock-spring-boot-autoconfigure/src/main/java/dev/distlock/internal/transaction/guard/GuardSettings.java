@@ -15,5 +15,5 @@ import dev.distlock.internal.store.Inspector;
  * @param application marks the rows that this application's instances may prune
  */
 public record GuardSettings(DataSource source, Collection<?> managers, Orm orm, Inspector store,
-		Schema.Initialization initialization, String prefix, String application) {
+		Schema schema, String prefix, String application) {
 }

@@ -29,7 +29,7 @@ final class GuardedDatabase {
 
 	GuardedDatabase(GuardSettings settings) {
 		this.source = unwrap(settings.source());
-		this.schema = Schema.ofGuard(settings.initialization());
+		this.schema = settings.schema();
 		this.orm = settings.orm();
 		if (settings.managers().stream().noneMatch(this::isManagedBy)) {
 			throw new Misconfiguration(
@@ -69,11 +69,11 @@ final class GuardedDatabase {
 	}
 
 	/** Returns the running transaction's connection. */
-	Sql inTransaction() throws SQLException {
+	Connection inTransaction() {
 		Connection bound = bound();
 		Assert.state(bound != null, "guard-commit cannot reach this transaction's JDBC connection. "
 				+ "Give the JpaTransactionManager the JpaDialect of its provider");
-		return this.schema.on(bound);
+		return bound;
 	}
 
 	/**
@@ -96,7 +96,7 @@ final class GuardedDatabase {
 		boolean usual = connection.getAutoCommit();
 		connection.setAutoCommit(true);
 		try {
-			return task.run(this.schema.on(connection));
+			return task.run(this.schema.on(connection, this.source));
 		}
 		finally {
 			connection.setAutoCommit(usual);

@@ -1,0 +1,177 @@
+package dev.distlock.contract;
+
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Future;
+import java.util.stream.IntStream;
+
+import javax.sql.DataSource;
+
+import com.zaxxer.hikari.HikariDataSource;
+import dev.distlock.Lease;
+import dev.distlock.LockAdmin;
+import dev.distlock.LockRequest;
+import dev.distlock.LockTemplate;
+import dev.distlock.internal.sql.Dialect;
+import dev.distlock.support.Instance;
+import dev.distlock.support.Rig;
+import dev.distlock.support.Slow;
+import dev.distlock.support.SqlDatabase;
+import dev.distlock.support.SqlServer;
+import dev.distlock.support.SqlServer.Product;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
+import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
+
+import static dev.distlock.support.Rig.PATIENCE;
+import static dev.distlock.support.Rig.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
+/** The SQL store and the pool that it borrows from. */
+@ExtendWith(OutputCaptureExtension.class)
+class SqlPoolTests {
+
+	private static final Duration SECONDS = Duration.ofSeconds(5);
+
+	@AutoClose
+	private final Rig rig = new Rig();
+
+	/** Where new connections go. Changing its URL is like a switch in DNS. */
+	private final DriverManagerDataSource address = new DriverManagerDataSource();
+
+	@ParameterizedTest
+	@ValueSource(ints = { 1, 4 })
+	void storeFollowsAPoolThatMovesToAnotherDatabase(int size) {
+		HikariDataSource pool = pool(SqlDatabase.create(Dialect.H2), size);
+		LockTemplate moved = start(pool).locks();
+		SqlDatabase target = SqlDatabase.create(Dialect.H2);
+		try (Lease rival = this.rig.start(target.storeSettings(), SqlDatabase.Beans.class).locks().acquire("key")) {
+			this.address.setUrl(target.url());
+			pool.getHikariPoolMXBean().softEvictConnections();
+			eventually().atMost(SECONDS).until(() -> {
+				try (Lease second = moved.tryAcquire("key", Duration.ZERO).orElse(null)) {
+					return second == null;
+				}
+			});
+			assertThat(rival.isHeld()).isTrue();
+		}
+	}
+
+	@Test
+	void keptConnectionIsNotTakenForALeak(CapturedOutput log) throws SQLException {
+		List<HikariDataSource> pools = IntStream.of(1, 4, 1)
+			.mapToObj((size) -> pool(SqlDatabase.create(Dialect.H2), size))
+			.toList();
+		pools.forEach((pool) -> pool.setLeakDetectionThreshold(2000));
+		start(pools.get(0));
+		start(pools.get(1));
+		// A real leak that begins later shows that the threshold has passed.
+		pools.get(2).setLeakDetectionThreshold(2500);
+		try (Connection leak = pools.get(2).getConnection()) {
+			eventually().until(() -> log.getAll().contains("leak detection triggered for " + leak.unwrap(Connection.class)));
+		}
+		assertThat(log.getAll()).containsOnlyOnce("leak detection triggered");
+	}
+
+	@Test
+	void storeKeepsItsConnectionFromAnApplicationThatWaitsForOne() throws Exception {
+		HikariDataSource pool = pool(SqlDatabase.create(Dialect.H2), 2);
+		LockTemplate locks = start(pool).locks();
+		this.rig.own(pool.getConnection());
+		Future<Connection> waiter = this.rig.async(pool::getConnection);
+		try (Lease lease = locks.acquire(LockRequest.of("key").leaseTime(LockContract.SHORT_LEASE))) {
+			eventually().during(Duration.ofSeconds(2)).atMost(SECONDS).until(() -> lease.isHeld() && !waiter.isDone());
+		}
+	}
+
+	@Slow
+	@Test
+	void connectionsToAPrimaryThatTurnedReadOnlyAreDropped() {
+		SqlDatabase demoted = SqlDatabase.on(Product.MARIADB);
+		HikariDataSource pool = pool(demoted, 6);
+		LockTemplate locks = start(pool).locks();
+		eventually().until(() -> pool.getHikariPoolMXBean().getTotalConnections() == 6);
+		SqlDatabase promoted = SqlDatabase.on(Product.POSTGRESQL);
+		this.rig.start(promoted.storeSettings(), SqlDatabase.Beans.class);
+		// Nothing tells the pool, to which these connections still look healthy.
+		this.address.setUrl(promoted.url());
+		this.rig.own(() -> demoted.jdbc().execute("SET GLOBAL read_only = 0"));
+		demoted.jdbc().execute("SET GLOBAL read_only = 1");
+		locks.acquire(LockRequest.of("first").waitTime(SECONDS)).close();
+		for (int i = 0; i < 12; i++) {
+			locks.acquire(LockRequest.of("key" + i).waitTime(Duration.ZERO)).close();
+		}
+		assertThat(promoted.keys("distlock_lock", "1 = 1")).isEmpty();
+	}
+
+	@Test
+	void tenantOfTheThreadThatStartsTheApplicationDoesNotChooseTheDatabase() {
+		SqlDatabase main = SqlDatabase.create(Dialect.H2);
+		Thread starter = Thread.currentThread();
+		AbstractRoutingDataSource routing = new AbstractRoutingDataSource() {
+
+			@Override
+			protected Object determineCurrentLookupKey() {
+				return (Thread.currentThread() == starter) ? "tenant" : null;
+			}
+
+		};
+		routing.setDefaultTargetDataSource(new DriverManagerDataSource(main.url()));
+		routing.setTargetDataSources(
+				Map.of("tenant", new DriverManagerDataSource(SqlDatabase.create(Dialect.H2).url())));
+		start(routing).locks()
+			.executeWithoutResult("key",
+					(lease) -> assertThat(main.keys("distlock_lock", "1 = 1")).containsExactly("lock:key"));
+	}
+
+	@Slow
+	@Test
+	void poolOfReadOnlyConnectionsStillLocks() {
+		Instance only = this.rig.start(
+				SqlDatabase.on(Product.MARIADB).through("mysql").storeSettings("spring.datasource.hikari.read-only=true"),
+				SqlDatabase.Beans.class);
+		assertThat(only.locks().<Boolean, RuntimeException>execute("key", Lease::isHeld)).isTrue();
+	}
+
+	@Slow
+	@Test
+	void noCallFailsThroughPgBouncerInTransactionMode() throws Exception {
+		List<String> settings = SqlServer.behindPgBouncer(SqlDatabase.on(Product.POSTGRESQL), this.rig).storeSettings();
+		List<Instance> both = List.of(this.rig.start(settings, SqlDatabase.Beans.class),
+				this.rig.start(settings, SqlDatabase.Beans.class));
+		this.rig.inParallel(6, (number) -> {
+			Instance instance = both.get(number % 2);
+			for (int i = 0; i < 30; i++) {
+				LockRequest request = LockRequest.of(number + ":" + i).waitTime(Duration.ZERO).fenced().guardCommit();
+				assertThat(instance.locks().<Boolean, RuntimeException>execute(request, Lease::isHeld)).isTrue();
+			}
+			assertThat(instance.bean(LockAdmin.class).fleet()).isNotNull();
+		});
+	}
+
+	private HikariDataSource pool(SqlDatabase database, int size) {
+		this.address.setUrl(database.url());
+		HikariDataSource pool = this.rig.own(new HikariDataSource());
+		pool.setDataSource(this.address);
+		pool.setMaximumPoolSize(size);
+		pool.setConnectionTimeout(PATIENCE.toMillis());
+		return pool;
+	}
+
+	private Instance start(DataSource source) {
+		return this.rig
+			.own(new Instance(List.of("distributed-lock.store=jdbc", "distributed-lock.jdbc.initialize-schema=always"),
+					(context) -> context.registerBean(DataSource.class, () -> source)));
+	}
+
+}
