@@ -200,6 +200,13 @@
 			<optional>true</optional>
 		</dependency>
 		<dependency>
+			<!-- The compiler warns unless it can see the annotations on pgjdbc's package. -->
+			<groupId>org.checkerframework</groupId>
+			<artifactId>checker-qual</artifactId>
+			<version>3.55.1</version>
+			<scope>provided</scope>
+		</dependency>
+		<dependency>
 			<groupId>org.mariadb.jdbc</groupId>
 			<artifactId>mariadb-java-client</artifactId>
 			<optional>true</optional>

@@ -16,11 +16,11 @@ import dev.distlock.LockRequest;
 import dev.distlock.LockTemplate;
 import dev.distlock.internal.sql.Dialect;
 import dev.distlock.internal.sql.Sql;
+import dev.distlock.internal.store.Board;
+import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.support.Instance;
 import dev.distlock.support.SqlDatabase;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.transaction.support.TransactionTemplate;
@@ -82,9 +82,12 @@ abstract class SqlLockContract extends LockContract implements SharedLockContrac
 		lease.close();
 	}
 
-	@ParameterizedTest
-	@ValueSource(strings = { "eager", "lazy" })
-	void fiftyCallersThatEachHoldAConnectionOfAPoolOfTwoAllGetThrough(String fetch) throws Exception {
+	@Test
+	void fiftyCallersThatEachHoldAConnectionOfAPoolOfTwoAllGetThrough() throws Exception {
+		assertFiftyCallersGetThrough("eager");
+	}
+
+	void assertFiftyCallersGetThrough(String fetch) throws Exception {
 		Instance small = this.rig.own(newInstance("spring.datasource.hikari.maximum-pool-size=2",
 				"spring.datasource.connection-fetch=" + fetch,
 				"spring.datasource.hikari.connection-timeout=" + PATIENCE.toMillis()));
@@ -105,6 +108,23 @@ abstract class SqlLockContract extends LockContract implements SharedLockContrac
 			assertThat(bystander.isHeld()).isTrue();
 		}
 		assertThat(total).hasValue(50);
+	}
+
+	@Test
+	void largeReportsAreReadUpToTheLimitInBytes() {
+		Board board = this.first.bean(LockExecutor.class).board();
+		Board.Topic topic = Board.Topic.BLOCKED;
+		try {
+			for (String author : List.of("z1", "z2", "z3")) {
+				board.post(topic, author, "x".repeat(Board.MOST_BYTES * 2 / 5), PATIENCE).join();
+			}
+			assertThat(board.read(topic).join()).filteredOn((posting) -> posting.author().startsWith("z"))
+				.extracting((posting) -> posting.text().isEmpty())
+				.containsExactly(false, false, true);
+		}
+		finally {
+			jdbc().update("DELETE FROM distlock_report WHERE OCTET_LENGTH(report) > 100000");
+		}
 	}
 
 	@Test

@@ -13,6 +13,7 @@ import javax.sql.DataSource;
 import com.zaxxer.hikari.HikariDataSource;
 import dev.distlock.Lease;
 import dev.distlock.LockAdmin;
+import dev.distlock.LockLostException;
 import dev.distlock.LockRequest;
 import dev.distlock.LockTemplate;
 import dev.distlock.internal.sql.Dialect;
@@ -58,7 +59,8 @@ class SqlPoolTests {
 		try (Lease rival = this.rig.start(target.storeSettings(), SqlDatabase.Beans.class).locks().acquire("key")) {
 			this.address.setUrl(target.url());
 			pool.getHikariPoolMXBean().softEvictConnections();
-			eventually().atMost(SECONDS).until(() -> {
+			// A lock that is taken in the old database meanwhile is lost in the move.
+			eventually().atMost(SECONDS).ignoreException(LockLostException.class).until(() -> {
 				try (Lease second = moved.tryAcquire("key", Duration.ZERO).orElse(null)) {
 					return second == null;
 				}
@@ -78,7 +80,8 @@ class SqlPoolTests {
 		// A real leak that begins later shows that the threshold has passed.
 		pools.get(2).setLeakDetectionThreshold(2500);
 		try (Connection leak = pools.get(2).getConnection()) {
-			eventually().until(() -> log.getAll().contains("leak detection triggered for " + leak.unwrap(Connection.class)));
+			eventually()
+				.until(() -> log.getAll().contains("leak detection triggered for " + leak.unwrap(Connection.class)));
 		}
 		assertThat(log.getAll()).containsOnlyOnce("leak detection triggered");
 	}
@@ -97,21 +100,29 @@ class SqlPoolTests {
 	@Slow
 	@Test
 	void connectionsToAPrimaryThatTurnedReadOnlyAreDropped() {
-		SqlDatabase demoted = SqlDatabase.on(Product.MARIADB);
+		SqlDatabase demoted = SqlDatabase.on(Product.POSTGRESQL);
 		HikariDataSource pool = pool(demoted, 6);
 		LockTemplate locks = start(pool).locks();
 		eventually().until(() -> pool.getHikariPoolMXBean().getTotalConnections() == 6);
-		SqlDatabase promoted = SqlDatabase.on(Product.POSTGRESQL);
-		this.rig.start(promoted.storeSettings(), SqlDatabase.Beans.class);
-		// Nothing tells the pool, to which these connections still look healthy.
+		SqlDatabase promoted = new SqlDatabase(
+				SqlDatabase.on(Product.POSTGRESQL).url() + "&options=-c%20default_transaction_read_only=off");
+		// Nothing tells the pool, to which its connections still look healthy.
 		this.address.setUrl(promoted.url());
-		this.rig.own(() -> demoted.jdbc().execute("SET GLOBAL read_only = 0"));
-		demoted.jdbc().execute("SET GLOBAL read_only = 1");
+		this.rig.own(() -> setReadOnly("off", promoted, demoted));
+		setReadOnly("on", promoted, demoted);
 		locks.acquire(LockRequest.of("first").waitTime(SECONDS)).close();
 		for (int i = 0; i < 12; i++) {
-			locks.acquire(LockRequest.of("key" + i).waitTime(Duration.ZERO)).close();
+			locks.executeWithoutResult(LockRequest.of("key").waitTime(Duration.ZERO),
+					(lease) -> assertThat(promoted.keys("distlock_lock", "1 = 1")).contains("lock:key"));
 		}
-		assertThat(promoted.keys("distlock_lock", "1 = 1")).isEmpty();
+	}
+
+	/** It also reaches the sessions that are open. */
+	private static void setReadOnly(String value, SqlDatabase exempt, SqlDatabase affected) {
+		exempt.jdbc().execute("ALTER SYSTEM SET default_transaction_read_only = " + value);
+		exempt.jdbc().execute("SELECT pg_reload_conf()");
+		eventually()
+			.until(() -> value.equals(affected.jdbc().queryForObject("SHOW transaction_read_only", String.class)));
 	}
 
 	@Test
@@ -127,8 +138,8 @@ class SqlPoolTests {
 
 		};
 		routing.setDefaultTargetDataSource(new DriverManagerDataSource(main.url()));
-		routing.setTargetDataSources(
-				Map.of("tenant", new DriverManagerDataSource(SqlDatabase.create(Dialect.H2).url())));
+		routing
+			.setTargetDataSources(Map.of("tenant", new DriverManagerDataSource(SqlDatabase.create(Dialect.H2).url())));
 		start(routing).locks()
 			.executeWithoutResult("key",
 					(lease) -> assertThat(main.keys("distlock_lock", "1 = 1")).containsExactly("lock:key"));
@@ -137,9 +148,9 @@ class SqlPoolTests {
 	@Slow
 	@Test
 	void poolOfReadOnlyConnectionsStillLocks() {
-		Instance only = this.rig.start(
-				SqlDatabase.on(Product.MARIADB).through("mysql").storeSettings("spring.datasource.hikari.read-only=true"),
-				SqlDatabase.Beans.class);
+		Instance only = this.rig.start(SqlDatabase.on(Product.MARIADB)
+			.through("mysql")
+			.storeSettings("spring.datasource.hikari.read-only=true"), SqlDatabase.Beans.class);
 		assertThat(only.locks().<Boolean, RuntimeException>execute("key", Lease::isHeld)).isTrue();
 	}
 

@@ -3,6 +3,7 @@ package dev.distlock.contract;
 import dev.distlock.internal.sql.Dialect;
 import dev.distlock.support.Slow;
 import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Test;
 
 /** The contract on the SQL store. */
 class SqlStoreTests {
@@ -12,6 +13,11 @@ class SqlStoreTests {
 
 		H2() {
 			super(Dialect.H2);
+		}
+
+		@Test
+		void fiftyCallersGetThroughALazyProxyToo() throws Exception {
+			assertFiftyCallersGetThrough("lazy");
 		}
 
 	}

@@ -30,6 +30,7 @@ import org.springframework.core.io.ClassPathResource;
 import org.springframework.jdbc.core.ConnectionCallback;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.init.ScriptUtils;
+import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
 import org.springframework.transaction.support.TransactionTemplate;
 
 import static org.assertj.core.api.Assertions.assertThat;
@@ -129,7 +130,8 @@ class SqlTablesTests {
 				.withStackTraceContaining("once the schema exists");
 			String inSql = this.database.url().matches("jdbc:m.*") ? quoted.replace('"', '`') : quoted;
 			this.database.jdbc().execute("CREATE SCHEMA " + inSql);
-			start(PREFIX + quoted + ".app_").locks().executeWithoutResult(KEY, (lease) -> assertHeldIn(inSql + ".app_"));
+			start(PREFIX + quoted + ".app_").locks()
+				.executeWithoutResult(KEY, (lease) -> assertHeldIn(inSql + ".app_"));
 		}
 
 		void assertHeldIn(String prefix) {
@@ -142,15 +144,24 @@ class SqlTablesTests {
 		}
 
 		private Instance startAfterATenant(String... settings) throws SQLException {
-			HikariDataSource pool = this.rig.own(new HikariDataSource());
-			pool.setJdbcUrl(this.database.url());
-			pool.setMaximumPoolSize(2);
+			HikariDataSource pool = pool(this.database.url());
 			try (Connection first = pool.getConnection(); Connection second = pool.getConnection()) {
 				switchToOther(first);
 				switchToOther(second);
 			}
+			return startOn(pool, settings);
+		}
+
+		HikariDataSource pool(String url) {
+			HikariDataSource pool = this.rig.own(new HikariDataSource());
+			pool.setJdbcUrl(url);
+			pool.setMaximumPoolSize(2);
+			return pool;
+		}
+
+		Instance startOn(DataSource source, String... settings) {
 			return this.rig.own(new Instance(this.database.storeSettings(settings), (context) -> {
-				context.registerBean(DataSource.class, () -> pool);
+				context.registerBean(DataSource.class, () -> source);
 				context.register(SqlDatabase.Beans.class);
 			}));
 		}
@@ -185,6 +196,28 @@ class SqlTablesTests {
 			return List.of("spring.datasource.url=" + this.database.url() + ";SCHEMA=" + this.other,
 					"spring.datasource.hikari.schema=" + this.other.toUpperCase(Locale.ROOT),
 					"spring.datasource.hikari.connection-init-sql=SET SCHEMA " + this.other);
+		}
+
+		@Test
+		void guardBehindARoutingDataSourceClaimsInEachPoolsOwnSchema() {
+			ThreadLocal<String> tenant = new ThreadLocal<>();
+			AbstractRoutingDataSource routing = new AbstractRoutingDataSource() {
+
+				@Override
+				protected Object determineCurrentLookupKey() {
+					return tenant.get();
+				}
+
+			};
+			routing.setDefaultTargetDataSource(pool(this.database.url()));
+			routing.setTargetDataSources(Map.of("other", pool(this.database.url() + ";SCHEMA=" + this.other)));
+			Instance only = startOn(routing);
+			only.locks().executeWithoutResult(KEY, (lease) -> assertHeldIn("distlock_"));
+			tenant.set("other");
+			only.locks().executeWithoutResult(KEY, (lease) -> {
+				assertThat(this.database.keys("distlock_lock", "1 = 1")).containsExactly("lock:key");
+				assertThat(this.database.keys(this.other + ".distlock_guard", "1 = 1")).containsExactly("lock:key");
+			});
 		}
 
 		@ParameterizedTest

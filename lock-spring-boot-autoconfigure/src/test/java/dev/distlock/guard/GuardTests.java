@@ -54,11 +54,13 @@ class GuardTests {
 		@Test
 		void serializableTransactionsOnDisjointRowsAllCommit() throws Exception {
 			Instance only = start("spring.datasource.hikari.transaction-isolation=TRANSACTION_SERIALIZABLE");
+			// PostgreSQL soon learns that the table is small, and then reads all of it.
+			this.database.jdbc().execute("ANALYZE distlock_guard");
 			this.rig.inParallel(8, (number) -> {
 				for (int i = 0; i < 50; i++) {
 					int balance = 100 * (number + 1) + i;
 					only.locks()
-						.executeWithoutResult(LockRequest.of("account" + balance).guardCommit(),
+						.executeWithoutResult(LockRequest.of("account" + number).guardCommit(),
 								(lease) -> commit(only, balance));
 				}
 			});

@@ -67,7 +67,8 @@ public final class SqlServer implements AutoCloseable {
 			case MARIADB -> launch(find("mariadb-install-db"), "--no-defaults", dataDirectory(),
 					"--innodb-log-file-size=8M", "--skip-test-db");
 			case MYSQL -> launch(mysqld(), "--no-defaults", dataDirectory(), "--initialize-insecure",
-					"--innodb-redo-log-capacity=8M", "--innodb-flush-method=nosync", "--innodb-doublewrite=OFF", "--performance-schema=OFF");
+					"--innodb-redo-log-capacity=8M", "--innodb-flush-method=nosync", "--innodb-doublewrite=OFF",
+					"--performance-schema=OFF");
 		};
 		assertThat(install.onExit().join().exitValue()).as("the exit code, explained in %s", log()).isZero();
 		start();
@@ -89,11 +90,11 @@ public final class SqlServer implements AutoCloseable {
 				launch(find("postgres"), "-D", "data", "-h", "127.0.0.1", "-p", "" + this.port, "-k", "", "-N", "200");
 			case MARIADB -> launch(find("mariadbd"), "--no-defaults", dataDirectory(), "--bind-address=127.0.0.1",
 					"--port=" + this.port, "--socket=socket", "--skip-grant-tables", "--innodb-log-file-size=8M");
-			case MYSQL ->
-				launch(mysqld(), "--no-defaults", dataDirectory(), "--bind-address=127.0.0.1", "--port=" + this.port,
-						"--socket=socket", "--mysqlx=OFF", "--skip-log-bin", "--innodb-redo-log-capacity=8M",
-						"--innodb-flush-method=nosync", "--innodb-flush-log-at-trx-commit=0", "--innodb-doublewrite=OFF",
-						"--performance-schema=OFF", "--auto-generate-certs=OFF", "--tls-version=");
+			case MYSQL -> launch(mysqld(), "--no-defaults", dataDirectory(), "--bind-address=127.0.0.1",
+					"--port=" + this.port, "--socket=socket", "--mysqlx=OFF", "--skip-log-bin",
+					"--innodb-redo-log-capacity=8M", "--innodb-flush-method=nosync",
+					"--innodb-flush-log-at-trx-commit=0", "--innodb-doublewrite=OFF", "--performance-schema=OFF",
+					"--auto-generate-certs=OFF", "--tls-version=");
 		};
 		eventually().alias("a server, whose log is " + log())
 			.ignoreExceptions()
@@ -161,8 +162,8 @@ public final class SqlServer implements AutoCloseable {
 			.map((directory) -> new File(directory, program))
 			.filter(File::canExecute)
 			.findFirst()
-			.orElseThrow(
-					() -> new IllegalStateException(program + " is missing. Install postgresql, pgbouncer and mariadb-server"))
+			.orElseThrow(() -> new IllegalStateException(
+					program + " is missing. Install postgresql, pgbouncer and mariadb-server"))
 			.getPath();
 	}
 

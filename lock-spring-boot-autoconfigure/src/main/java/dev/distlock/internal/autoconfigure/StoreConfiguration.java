@@ -105,7 +105,8 @@ class StoreConfiguration {
 					.orElseGet(() -> 0) != 1,
 				"distributed-lock.store=jdbc keeps one connection, which leaves a pool of 1 with none. "
 						+ "Raise spring.datasource.hikari.maximum-pool-size, or mark a pool of its own with @LockDataSource");
-		return new JdbcStore(source, properties.jdbc().schemaOf(Schema.Part.STORE), prefixes, properties.commandTimeout());
+		return new JdbcStore(source, properties.jdbc().schemaOf(Schema.Part.STORE), prefixes,
+				properties.commandTimeout());
 	}
 
 	@Configuration(proxyBeanMethods = false)

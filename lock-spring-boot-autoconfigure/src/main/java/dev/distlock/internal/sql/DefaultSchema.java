@@ -63,9 +63,12 @@ record DefaultSchema(String url, @Nullable String user, Pool.Settings pool) {
 				if (this.pool.initSql() != null) {
 					statement.execute(this.pool.initSql());
 				}
-				return sql.query("""
-						SELECT COALESCE((SELECT relnamespace::regnamespace::text FROM pg_class WHERE oid = to_regclass(?)),
-						quote_ident(current_schema()))""", (row) -> Optional.ofNullable(row.getString(1)), table).get(0);
+				return sql
+					.query("""
+							SELECT COALESCE((SELECT relnamespace::regnamespace::text FROM pg_class WHERE oid = to_regclass(?)),
+							quote_ident(current_schema()))""",
+							(row) -> Optional.ofNullable(row.getString(1)), table)
+					.get(0);
 			}
 			finally {
 				statement.execute("ROLLBACK");

@@ -12,12 +12,10 @@ import dev.distlock.internal.support.Printable;
 public enum Dialect {
 
 	POSTGRESQL("CAST(EXTRACT(EPOCH FROM statement_timestamp()) * 1000000 AS BIGINT)",
-			"INSERT INTO %s ON CONFLICT DO NOTHING",
-			"""
+			"INSERT INTO %s ON CONFLICT DO NOTHING", """
 					INSERT INTO distlock_fence AS fence (id, last_token) VALUES (1, GREATEST({now}, ?))
 					ON CONFLICT (id) DO UPDATE SET last_token = GREATEST(fence.last_token + 1, EXCLUDED.last_token)
-					RETURNING last_token""",
-			"""
+					RETURNING last_token""", """
 					INSERT INTO distlock_guard (lock_key, mark, hold_id, application) VALUES (?, ?, ?, ?)
 					ON CONFLICT (lock_key) DO UPDATE
 					SET mark = EXCLUDED.mark, hold_id = EXCLUDED.hold_id, application = EXCLUDED.application"""),
@@ -32,7 +30,8 @@ public enum Dialect {
 	MARIADB(MYSQL.now, MYSQL.insert, MYSQL.fence, MYSQL.claim),
 
 	/** Its DATEDIFF ignores offsets. */
-	H2("DATEDIFF(MICROSECOND, TIMESTAMP '1970-01-01 00:00:00', CURRENT_TIMESTAMP(6) AT TIME ZONE 'UTC')", "INSERT INTO %s",
+	H2("DATEDIFF(MICROSECOND, TIMESTAMP '1970-01-01 00:00:00', CURRENT_TIMESTAMP(6) AT TIME ZONE 'UTC')",
+			"INSERT INTO %s",
 			"""
 					SELECT last_token FROM FINAL TABLE (
 					MERGE INTO distlock_fence USING (VALUES GREATEST({now}, CAST(? AS BIGINT))) AS asked (token) ON id = 1
@@ -56,6 +55,7 @@ public enum Dialect {
 	}
 
 	/**
+	 * Recognizes the database, or refuses it.
 	 * @param setting the one that needs the database, for the error message
 	 */
 	static Dialect of(DatabaseMetaData database, String setting) throws SQLException {
@@ -66,7 +66,8 @@ public enum Dialect {
 			.filter((dialect) -> dialect.name().equalsIgnoreCase(product))
 			.findFirst()
 			.orElseThrow(() -> new Misconfiguration(setting + " does not support the database " + Printable.of(product)
-					+ ". Give distlock a DataSource for PostgreSQL, MySQL, MariaDB or H2, or remove that setting", null));
+					+ ". Give distlock a DataSource for PostgreSQL, MySQL, MariaDB or H2, or remove that setting",
+					null));
 	}
 
 	/** Whether it is MySQL or MariaDB, which take the same statements. */
@@ -118,8 +119,8 @@ public enum Dialect {
 	boolean isTimeOut(SQLException failure) {
 		return switch (this) {
 			case POSTGRESQL -> "57014".equals(failure.getSQLState()) || "55P03".equals(failure.getSQLState());
-			case MYSQL, MARIADB ->
-				failure instanceof SQLTimeoutException || failure.getErrorCode() == 1969 || failure.getErrorCode() == 1205;
+			case MYSQL, MARIADB -> failure instanceof SQLTimeoutException || failure.getErrorCode() == 1969
+					|| failure.getErrorCode() == 1205;
 			case H2 -> failure instanceof SQLTimeoutException;
 		};
 	}

@@ -38,8 +38,7 @@ public final class Pool {
 	}
 
 	/** How the pool sets up a new connection, in the order in which it does so. */
-	record Settings(@Nullable String url, @Nullable String catalog, @Nullable String schema,
-			@Nullable String initSql) {
+	record Settings(@Nullable String url, @Nullable String catalog, @Nullable String schema, @Nullable String initSql) {
 	}
 
 }

@@ -42,6 +42,7 @@ public final class Schema {
 	}
 
 	/**
+	 * Returns the way to run statements on the tables in the connection's database.
 	 * @param connection must commit each statement
 	 * @param source has lent it to this thread
 	 * @throws Misconfiguration if the database is of another kind, or lacks a table
@@ -76,17 +77,19 @@ public final class Schema {
 		boolean inSight = named == null && probe(unqualified) == null;
 		SQLException missing = probe(sql);
 		if (missing != null && inSight) {
-			throw refusal("they are in the schema that a connection was switched to, and not in the pool's default one, "
-					+ schema + ". " + NAME_A_SCHEMA, missing);
+			throw refusal(
+					"they are in the schema that a connection was switched to, and not in the pool's default one, "
+							+ schema + ". " + NAME_A_SCHEMA,
+					missing);
 		}
 		if (missing != null) {
-			create(sql, missing);
+			create(sql, schema, missing);
 		}
 		return new Database(dialect, tables, (dialect == Dialect.H2 && this.part == Part.STORE) ? clockOffset(sql) : 0,
 				sql.isBehindPooler());
 	}
 
-	private void create(Sql sql, SQLException missing) throws SQLException {
+	private void create(Sql sql, String schema, SQLException missing) throws SQLException {
 		String file = ("dev/distlock/schema/" + this.part + "-" + sql.dialect() + ".sql").toLowerCase(Locale.ROOT);
 		String script = read(file);
 		String otherwise = ", or set distributed-lock.jdbc.initialize-schema=always";
@@ -106,8 +109,8 @@ public final class Schema {
 				return;
 			}
 		}
-		throw refusal(missing.getMessage() + "\n\n" + sql.database().expand(script) + "\nThat is classpath:" + file
-				+ ", with the tables' full names. Run it" + otherwise, missing);
+		throw refusal(missing.getMessage() + "\n\n" + script.replace(TablePrefix.DEFAULT, this.prefix.name())
+				+ "\nThat is from classpath:" + file + ". Run it in the schema " + schema + otherwise, missing);
 	}
 
 	private Misconfiguration refusal(String reason, @Nullable SQLException cause) {
@@ -116,15 +119,17 @@ public final class Schema {
 
 	/**
 	 * On H2, stored times are local ones. The first session records its zone's offset,
-	 * and all others use that, whatever their own zone is and whenever summer time begins.
+	 * and all others use that, whatever their own zone is and whenever summer time
+	 * begins.
 	 */
 	private static long clockOffset(Sql sql) throws SQLException {
 		try {
-			sql.update("""
-					INSERT INTO distlock_report (topic, author, report, written_at, expires_at)
-					SELECT ?1, ?1, ?1, DATEDIFF(MICROSECOND, TIMESTAMP '1970-01-01 00:00:00', LOCALTIMESTAMP(6)) - {now}, ?2
-					WHERE NOT EXISTS (SELECT 1 FROM distlock_report WHERE topic = ?1)""", Sql.bytes("clock"),
-					Long.MAX_VALUE);
+			sql.update(
+					"""
+							INSERT INTO distlock_report (topic, author, report, written_at, expires_at)
+							SELECT ?1, ?1, ?1, DATEDIFF(MICROSECOND, TIMESTAMP '1970-01-01 00:00:00', LOCALTIMESTAMP(6)) - {now}, ?2
+							WHERE NOT EXISTS (SELECT 1 FROM distlock_report WHERE topic = ?1)""",
+					Sql.bytes("clock"), Long.MAX_VALUE);
 		}
 		catch (SQLException ex) {
 			if (!sql.dialect().isDuplicate(ex)) {
@@ -132,7 +137,8 @@ public final class Schema {
 			}
 		}
 		return sql
-			.query("SELECT written_at FROM distlock_report WHERE topic = ?", (row) -> row.getLong(1), Sql.bytes("clock"))
+			.query("SELECT written_at FROM distlock_report WHERE topic = ?", (row) -> row.getLong(1),
+					Sql.bytes("clock"))
 			.get(0);
 	}
 

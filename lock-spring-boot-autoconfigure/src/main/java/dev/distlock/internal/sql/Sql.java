@@ -24,10 +24,13 @@ public record Sql(Connection connection, Database database) {
 		return this.database.dialect();
 	}
 
-	/** Whether the session is not the one that the driver was told it had logged in to. */
+	/**
+	 * Whether the session is not the one that the driver was told it had logged in to.
+	 */
 	boolean isBehindPooler() throws SQLException {
-		return HAS_PGJDBC && this.connection.isWrapperFor(PGConnection.class) && !query("SELECT pg_backend_pid()",
-				(row) -> row.getInt(1)).contains(this.connection.unwrap(PGConnection.class).getBackendPID());
+		return HAS_PGJDBC && this.connection.isWrapperFor(PGConnection.class)
+				&& !query("SELECT pg_backend_pid()", (row) -> row.getInt(1))
+					.contains(this.connection.unwrap(PGConnection.class).getBackendPID());
 	}
 
 	/** Returns how many rows it changed. */
@@ -38,8 +41,8 @@ public record Sql(Connection connection, Database database) {
 	}
 
 	/**
-	 * Returns false after a conflict, or after about a second's wait for a locked row. The
-	 * connection must commit each statement.
+	 * Returns false after a conflict, or after about a second's wait for a locked row.
+	 * The connection must commit each statement.
 	 */
 	public boolean tryUpdate(String sql, Object... values) throws SQLException {
 		// A SERIALIZABLE write would conflict with every transaction that has read a

@@ -73,7 +73,9 @@ final class Keeper {
 		return true;
 	}
 
-	/** Asks for the next connection. A pool that has no other needs this one back first. */
+	/**
+	 * Asks for the next connection. A pool that has no other needs this one back first.
+	 */
 	private boolean canLetGo() throws SQLException {
 		CompletableFuture<Sql> asked = next();
 		if (asked.isDone() && !asked.isCompletedExceptionally()) {

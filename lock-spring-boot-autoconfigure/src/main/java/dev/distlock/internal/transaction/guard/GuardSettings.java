@@ -14,6 +14,6 @@ import dev.distlock.internal.store.Inspector;
  * @param prefix comes before every key
  * @param application marks the rows that this application's instances may prune
  */
-public record GuardSettings(DataSource source, Collection<?> managers, Orm orm, Inspector store,
-		Schema schema, String prefix, String application) {
+public record GuardSettings(DataSource source, Collection<?> managers, Orm orm, Inspector store, Schema schema,
+		String prefix, String application) {
 }
