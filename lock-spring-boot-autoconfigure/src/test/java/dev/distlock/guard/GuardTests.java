@@ -1,5 +1,6 @@
 package dev.distlock.guard;
 
+import dev.distlock.LockRequest;
 import dev.distlock.internal.sql.Dialect;
 import dev.distlock.support.Instance;
 import dev.distlock.support.Rig;
@@ -50,6 +51,22 @@ class GuardTests {
 			assertThat(balances()).containsExactly(40, 41, 51);
 		}
 
+		@Test
+		void serializableTransactionsOnDisjointRowsAllCommit() throws Exception {
+			Instance only = start("spring.datasource.hikari.transaction-isolation=TRANSACTION_SERIALIZABLE");
+			// PostgreSQL soon learns that the table is small, and then reads all of it.
+			this.database.jdbc().execute("ANALYZE distlock_guard");
+			this.rig.inParallel(8, (number) -> {
+				for (int i = 0; i < 50; i++) {
+					int balance = 100 * (number + 1) + i;
+					only.locks()
+						.executeWithoutResult(LockRequest.of("account" + number).guardCommit(),
+								(lease) -> commit(only, balance));
+				}
+			});
+			assertThat(balances()).hasSize(401);
+		}
+
 	}
 
 	@Slow
@@ -58,6 +75,16 @@ class GuardTests {
 
 		Maria() {
 			super(Dialect.MARIADB);
+		}
+
+	}
+
+	@Slow
+	@Nested
+	class MySql extends GuardContract {
+
+		MySql() {
+			super(Dialect.MYSQL);
 		}
 
 	}

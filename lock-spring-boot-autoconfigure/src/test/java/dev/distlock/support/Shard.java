@@ -162,18 +162,22 @@ public abstract class Shard implements AutoCloseable {
 				if (i == 0 || i >= 3) {
 					this.servers.add(node);
 				}
-				}
-			// A replica that has met itself can believe its own old message, and turn master.
+			}
+			// A replica that has met itself can believe its own old message, and turn
+			// master.
 			for (Host node : this.all) {
-				this.all.stream().filter((other) -> !other.equals(node)).forEach((other) -> node.server()
-					.call((redis) -> redis.sendCommand(Protocol.Command.CLUSTER, "MEET", "127.0.0.1", "" + other.port(),
-							"" + other.bus())));
+				this.all.stream()
+					.filter((other) -> !other.equals(node))
+					.forEach((other) -> node.server()
+						.call((redis) -> redis.sendCommand(Protocol.Command.CLUSTER, "MEET", "127.0.0.1",
+								"" + other.port(), "" + other.bus())));
 			}
 			String master = firstMaster().call(Jedis::clusterMyId);
 			replicas().forEach((replica) -> eventually().ignoreExceptions()
 				.until(() -> replica.call((redis) -> redis.clusterReplicate(master)) != null));
 			eventually().untilAsserted(() -> assertThat(this.all).map(Host::server).allSatisfy((node) -> {
-				assertThat(node.call(Jedis::clusterNodes).lines()).filteredOn((line) -> line.contains("slave")).hasSize(replicas);
+				assertThat(node.call(Jedis::clusterNodes).lines()).filteredOn((line) -> line.contains("slave"))
+					.hasSize(replicas);
 				assertThat(node.call(Jedis::clusterInfo)).contains("cluster_state:ok");
 			}));
 			awaitReplicas();
