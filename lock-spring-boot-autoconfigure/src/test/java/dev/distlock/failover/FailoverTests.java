@@ -43,7 +43,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 @Timeout(value = 10, unit = TimeUnit.MINUTES)
 class FailoverTests {
 
-	private static final String USUAL = "SENTINEL-2-CUT-0|SENTINEL-1-PLANNED-500|CLUSTER-1-KILL-3000";
+	private static final String USUAL = "SENTINEL-2-CUT-0|SENTINEL-1-PLANNED-500|CLUSTER-1-CUT-3000";
 
 	private static final Duration CUT = DurationStyle.detectAndParse(System.getProperty("failover.cut", "4s"));
 
@@ -67,7 +67,7 @@ class FailoverTests {
 	@ParameterizedTest
 	@MethodSource("cases")
 	void noKeyHasTwoHoldersAndLocksAreGrantedAgain(Case test) throws Exception {
-		Shard shard = this.rig.own(test.kind().start(test.replicas()));
+		Shard shard = this.rig.own(test.kind().start(test.replicas(), test.patienceMillis()));
 		List<LockTemplate> instances = start(shard);
 		List<LockTemplate> behind = (test.fault() == Fault.CUT) ? start(shard, Behind.class) : List.of();
 		Hoard hoard = this.rig.own(new Hoard());
@@ -101,7 +101,7 @@ class FailoverTests {
 	@ParameterizedTest
 	@EnumSource
 	void replicaThatFreezesOrRestartsCostsNoLease(Kind kind) throws Exception {
-		Shard shard = this.rig.own(kind.start(1));
+		Shard shard = this.rig.own(kind.start(1, Long.getLong("failover.patience", 2500)));
 		List<LockTemplate> instances = start(shard);
 		Hoard hoard = this.rig.own(new Hoard());
 		instances.forEach(hoard::add);
@@ -166,8 +166,9 @@ class FailoverTests {
 
 		SENTINEL, CLUSTER;
 
-		Shard start(int replicas) {
-			return (this == SENTINEL) ? new Shard.WithSentinels(replicas) : new Shard.InACluster(replicas);
+		Shard start(int replicas, long patienceMillis) {
+			return (this == SENTINEL) ? new Shard.WithSentinels(replicas, patienceMillis)
+					: new Shard.InACluster(replicas, patienceMillis);
 		}
 
 	}
@@ -179,6 +180,15 @@ class FailoverTests {
 	}
 
 	record Case(Kind kind, int replicas, Fault fault, int lagMillis) {
+
+		/**
+		 * A Cluster master that is cut off stops by itself after this time, which would
+		 * hide an instance that gives its replica up too soon.
+		 */
+		long patienceMillis() {
+			return Long.getLong("failover.patience",
+					(this.kind == Kind.CLUSTER && this.fault == Fault.CUT) ? 8000 : 2500);
+		}
 
 		@Override
 		public String toString() {

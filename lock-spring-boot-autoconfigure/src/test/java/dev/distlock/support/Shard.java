@@ -17,12 +17,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 /**
  * A master and its replicas on a {@link Network}, with three witnesses to replace it: the
- * Sentinels, or the masters of a Cluster. It needs Linux and Redis 7.
+ * Sentinels, or the masters of a Cluster. Their patience is how long they wait for a
+ * silent master. It needs Linux and Redis 7.
  */
 public abstract class Shard implements AutoCloseable {
-
-	/** How long the witnesses wait for a silent master. Redis's defaults are longer. */
-	private static final long PATIENCE_MILLIS = Long.getLong("failover.patience", 2500);
 
 	final Network network = new Network();
 
@@ -110,7 +108,7 @@ public abstract class Shard implements AutoCloseable {
 
 	public static final class WithSentinels extends Shard {
 
-		public WithSentinels(int replicas) {
+		public WithSentinels(int replicas, long patienceMillis) {
 			String[] announced = { "replica-announce-ip 127.0.0.1", "replica-announce-port $PORT" };
 			Host master = start(List.of(), announced);
 			this.servers.add(master);
@@ -121,8 +119,8 @@ public abstract class Shard implements AutoCloseable {
 			for (int i = 0; i < 3; i++) {
 				this.witnesses
 					.add(start(List.of("--sentinel"), "sentinel monitor locks 127.0.0.1 " + master.port() + " 2",
-							"sentinel down-after-milliseconds locks " + PATIENCE_MILLIS,
-							"sentinel failover-timeout locks " + 3 * PATIENCE_MILLIS, "sentinel announce-ip 127.0.0.1",
+							"sentinel down-after-milliseconds locks " + patienceMillis,
+							"sentinel failover-timeout locks " + 3 * patienceMillis, "sentinel announce-ip 127.0.0.1",
 							"sentinel announce-port $PORT"));
 			}
 			eventually().until(() -> this.witnesses.stream()
@@ -147,9 +145,9 @@ public abstract class Shard implements AutoCloseable {
 	/** The other two masters have three slots between them, and no replica. */
 	public static final class InACluster extends Shard {
 
-		public InACluster(int replicas) {
+		public InACluster(int replicas, long patienceMillis) {
 			for (int i = 0; i < 3 + replicas; i++) {
-				Host node = start(List.of(), "cluster-enabled yes", "cluster-node-timeout " + PATIENCE_MILLIS,
+				Host node = start(List.of(), "cluster-enabled yes", "cluster-node-timeout " + patienceMillis,
 						"cluster-allow-replica-migration no", "cluster-announce-ip 127.0.0.1",
 						"cluster-announce-port $PORT", "cluster-announce-bus-port $BUS");
 				if (i < 3) {
