@@ -8,7 +8,9 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
+import dev.distlock.Lease;
 import dev.distlock.LockTemplate;
+import dev.distlock.LockUnavailableException;
 import dev.distlock.support.Network;
 import dev.distlock.support.RedisServer;
 import dev.distlock.support.Rig;
@@ -17,6 +19,7 @@ import dev.distlock.support.Slow;
 import io.lettuce.core.internal.HostAndPort;
 import io.lettuce.core.resource.MappingSocketAddressResolver;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -31,6 +34,7 @@ import org.springframework.context.annotation.Bean;
 
 import static dev.distlock.support.Rig.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 /**
  * Failovers under the library's default settings, with both clients at once. The system
@@ -121,6 +125,21 @@ class FailoverTests {
 
 		assertThat(hoard.hasLostNone()).isTrue();
 		assertThat(hoard.overlaps(instances.get(0))).isEmpty();
+	}
+
+	/**
+	 * In the other cases, a Cluster master has stopped by the time such an instance
+	 * starts.
+	 */
+	@Test
+	void instanceThatStartsBesideACutOffClusterMasterGetsNoLock() {
+		Shard shard = this.rig.own(Kind.CLUSTER.start(1, 60_000));
+		shard.cutOffMaster();
+		eventually().until(() -> shard.firstMaster().call((it) -> it.info("replication")).matches("(?s).*lag=[4-9].*"));
+		LockTemplate locks = this.rig.start(shard.settings(), Behind.class).locks();
+		eventually().untilAsserted(() -> assertThatExceptionOfType(LockUnavailableException.class)
+			.isThrownBy(() -> locks.tryAcquire("key", Duration.ZERO).ifPresent(Lease::close))
+			.withMessageContaining("replicas.acks"));
 	}
 
 	private List<LockTemplate> start(Shard shard, Class<?>... beans) {

@@ -21,6 +21,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 import static dev.distlock.support.Rig.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 @Slow
@@ -52,7 +53,7 @@ class ClusterTests extends FaultTestCase {
 				List.of("spring.data.redis.cluster.nodes=127.0.0.1:" + cluster.masterOf("lock:key").port()))
 			.locks();
 		rival.acquire(KEY).close();
-		LockTemplate locks = connect(cluster.settings(), "distributed-lock.replicas.acks=1");
+		LockTemplate locks = connect(cluster.settings());
 		Lease lease = locks.acquire(LONG_KEY);
 		RedisServer dead = cluster.masterOf("lock:key");
 		dead.kill();
@@ -64,6 +65,21 @@ class ClusterTests extends FaultTestCase {
 			.until(() -> rival.tryAcquire(KEY, Duration.ZERO).isEmpty());
 		lease.close();
 		rival.acquire(KEY).close();
+	}
+
+	@Test
+	void firstLockOnEachMasterWaitsForItsReplica() {
+		Cluster cluster = this.rig.own(new Cluster(true));
+		LockTemplate locks = start(cluster.settings(), "distributed-lock.replicas.timeout=100ms").locks();
+		// One key on each master. Only a replica's first seconds of silence are waited
+		// for.
+		for (String key : List.of("{a}", "{b}", "{c}")) {
+			RedisServer replica = cluster.replicaOf(cluster.masterOf(key));
+			replica.freeze();
+			assertThatExceptionOfType(LockUnavailableException.class)
+				.isThrownBy(() -> locks.tryAcquire(key, Duration.ZERO));
+			replica.thaw();
+		}
 	}
 
 	@Test

@@ -3,6 +3,7 @@ package dev.distlock.faults;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.stream.IntStream;
@@ -88,41 +89,52 @@ class ReplicaCountTests extends FaultTestCase {
 		assertThat(health(app)).containsEntry("replicaAcks", 1);
 	}
 
-	/**
-	 * Neither a wake-up nor a heartbeat that shares its script may bypass the replica.
-	 */
 	@Test
-	void waitersGetNoKeyThatTheReplicaLacks() throws Exception {
+	void heartbeatsThatShareAScriptWinNoKeyThatTheReplicaLacks() {
 		RedisServer replica = addReplica(1);
-		Instance app = start(this.master.settings(), "distributed-lock.replicas.timeout=200ms").warmedUp();
+		LockTemplate locks = connect(this.master.settings(), "distributed-lock.replicas.timeout=200ms");
+		this.master.awaitListeners(1);
 		List<String> keys = IntStream.range(0, 20).mapToObj((number) -> "key" + number).toList();
-		LockTemplate holder = connect(this.master.settings(), "distributed-lock.replicas.acks=0");
-		LockTemplate next = connect(this.master.settings(), "distributed-lock.replicas.acks=0");
-		Lease handedOn = holder.acquire(LONG_KEY);
-		Future<Lease> between = this.rig.async(() -> next.acquire(LONG_KEY));
-		eventually().until(() -> this.master.queued() == 1);
 		keys.forEach((key) -> this.master.call((it) -> it.set("lock:" + key, "other:1:1:x")));
-		List<CompletableFuture<Lease>> waiters = Rig.with(keys, "key")
-			.stream()
-			.map((key) -> app.locks().acquireAsync(LockRequest.of(key).waitTime(Rig.PATIENCE)))
+		List<CompletableFuture<Lease>> waiters = keys.stream()
+			.map((key) -> locks.acquireAsync(LockRequest.of(key).waitTime(Rig.PATIENCE)))
 			.toList();
-		eventually().until(() -> this.master.queued() == keys.size() + 2);
-		long before = this.master.calls("hset");
-		eventually().until(() -> this.master.calls("hset") > before + 2L * keys.size());
+		eventually().until(() -> this.master.calls("hset") > 3L * keys.size());
 
 		replica.freeze();
 		keys.forEach((key) -> this.master.call((it) -> it.del("lock:" + key)));
-		handedOn.close();
-		long gets = this.master.calls("hget");
-		Lease passing = between.get();
-		eventually().until(() -> this.master.calls("hget") > gets);
-		passing.close();
 		eventually().during(Duration.ofSeconds(1))
-			.atMost(Duration.ofSeconds(2))
+			.failFast(() -> waiters.stream().anyMatch(CompletableFuture::isDone))
 			.until(() -> waiters.stream().noneMatch(CompletableFuture::isDone));
 
 		replica.thaw();
 		waiters.forEach((waiter) -> waiter.join().close());
+	}
+
+	/** A grant that came in a message would not have been confirmed. */
+	@Test
+	void waiterThatIsNextDoesNotAskForItsGrantInAMessage() throws Exception {
+		addReplica(1);
+		Lease first = connect(this.master.settings()).acquire(LONG_KEY);
+		LockTemplate second = connect(this.master.settings());
+		LockTemplate third = connect(this.master.settings());
+		this.master.awaitListeners(3);
+		Future<Lease> between = this.rig.async(() -> second.acquire(LONG_KEY));
+		eventually().until(() -> this.master.queued() == 1);
+		Future<Boolean> last = queue(third, this.master);
+		Queue<String> messages = this.master.overhear(this.rig);
+		this.master.call((it) -> it.configSet("notify-keyspace-events", "K$"));
+
+		first.close();
+		Lease held = between.get();
+		long heartbeats = this.master.calls("hset");
+		eventually().until(() -> this.master.calls("hset") > heartbeats + 1);
+
+		assertThat(messages).anyMatch((message) -> message.contains(":turn next"))
+			.filteredOn((message) -> message.endsWith(" set"))
+			.containsOnly("__keyspace@0__:lock:key set");
+		held.close();
+		assertThat(last.get()).isTrue();
 	}
 
 	@ParameterizedTest
