@@ -1,16 +1,21 @@
 package dev.distlock.contract;
 
 import java.sql.Connection;
+import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
 
 import javax.sql.DataSource;
 
 import com.zaxxer.hikari.HikariDataSource;
+import com.zaxxer.hikari.HikariPoolMXBean;
 import dev.distlock.Lease;
 import dev.distlock.LockAdmin;
 import dev.distlock.LockLostException;
@@ -31,7 +36,11 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.context.Lifecycle;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.datasource.DelegatingDataSource;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
+import org.springframework.jdbc.datasource.SingleConnectionDataSource;
 import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
 
 import static dev.distlock.support.Rig.PATIENCE;
@@ -168,6 +177,62 @@ class SqlPoolTests {
 			}
 			assertThat(instance.bean(LockAdmin.class).fleet()).isNotNull();
 		});
+	}
+
+	/** Unlike Hikari, some pools lend a connection again just as it came back. */
+	@Slow
+	@Test
+	void connectionGoesBackAsItCame() throws SQLException {
+		Connection only = this.rig.own(DriverManager.getConnection(SqlDatabase.on(Product.POSTGRESQL).url()));
+		only.setAutoCommit(false);
+		only.setNetworkTimeout(Runnable::run, 60_000);
+		AtomicBoolean lent = new AtomicBoolean();
+		Instance app = start(new SingleConnectionDataSource(only, true) {
+
+			@Override
+			public Connection getConnection() throws SQLException {
+				if (lent.getAndSet(true)) {
+					throw new SQLException("The pool is empty");
+				}
+				return super.getConnection();
+			}
+
+		});
+		app.locks().acquire("key").close();
+		((Lifecycle) app.context()).stop();
+		eventually().until(() -> only.getNetworkTimeout() == 60_000 && !only.getAutoCommit());
+	}
+
+	@Slow
+	@Test
+	void applicationNeverGetsAConnectionThatTheStoreHasAborted() {
+		SqlDatabase database = SqlDatabase.on(Product.MYSQL);
+		HikariDataSource pool = pool(database, 3);
+		start(pool);
+		JdbcTemplate application = new JdbcTemplate(pool);
+		database.jdbc().execute("ALTER TABLE distlock_lock RENAME TO moved_away");
+		eventually().during(Duration.ofSeconds(3))
+			.until(() -> application.queryForObject("SELECT 1", Integer.class) == 1);
+	}
+
+	@Test
+	void storeIsNeverWithoutAConnectionThatThePoolCouldLend() {
+		HikariDataSource pool = pool(SqlDatabase.create(Dialect.H2), 4);
+		Queue<Integer> inUseAtEachRequest = new ConcurrentLinkedQueue<>();
+
+		start(new DelegatingDataSource(pool) {
+
+			@Override
+			public Connection getConnection() throws SQLException {
+				HikariPoolMXBean counts = pool.getHikariPoolMXBean();
+				inUseAtEachRequest.add((counts != null) ? counts.getActiveConnections() : 0);
+				return super.getConnection();
+			}
+
+		});
+		inUseAtEachRequest.clear();
+		eventually().until(() -> inUseAtEachRequest.size() >= 3);
+		assertThat(inUseAtEachRequest).doesNotContain(0);
 	}
 
 	private HikariDataSource pool(SqlDatabase database, int size) {

@@ -248,7 +248,9 @@ class SqlTablesTests {
 			this.database.jdbc().execute("CREATE SCHEMA empty");
 			return List.of("spring.datasource.url=" + this.database.url() + "&currentSchema=" + this.other,
 					"spring.datasource.hikari.schema=" + this.other,
-					"spring.datasource.hikari.connection-init-sql=SET search_path TO empty, " + this.other);
+					"spring.datasource.hikari.connection-init-sql=SET search_path TO empty, " + this.other,
+					"spring.datasource.hikari.connection-init-sql=CREATE TEMP TABLE scratch (id int); SET SCHEMA '"
+							+ this.other + "'; COMMIT");
 		}
 
 		@Test
@@ -302,6 +304,13 @@ class SqlTablesTests {
 
 		MySql() {
 			super(SqlDatabase.on(Product.MYSQL), "mysql");
+		}
+
+		@Test
+		void urlOfASourceAndItsReplicaNamesTheDatabase() {
+			String url = this.database.url().replaceFirst("mysql://([^/]+)", "mysql:replication://$1,$1");
+			start("spring.datasource.url=" + url).locks()
+				.executeWithoutResult(KEY, (lease) -> assertHeldIn("distlock_"));
 		}
 
 	}

@@ -1,11 +1,14 @@
 package dev.distlock.faults;
 
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
+import java.util.concurrent.locks.ReadWriteLock;
 import java.util.stream.IntStream;
 
 import dev.distlock.Lease;
@@ -20,6 +23,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 import org.springframework.boot.health.contributor.HealthIndicator;
+import org.springframework.core.io.ClassPathResource;
 
 import static dev.distlock.support.Rig.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -67,7 +71,7 @@ class ReplicaCountTests extends FaultTestCase {
 		assertUnavailable(app.locks()).withMessageContaining("replicas.acks");
 		app.locks().acquire(KEY).close();
 		assertThat(health(app)).containsEntry("replicaAcks", 1)
-			.hasEntrySatisfying("warning", (text) -> assertThat(text).asString().contains("Only 1 of a master's 2"));
+			.hasEntrySatisfying("warning", (text) -> assertThat(text).asString().contains("only 1 of a master's 2"));
 
 		second.start();
 		awaitAcks(app, 2);
@@ -156,6 +160,62 @@ class ReplicaCountTests extends FaultTestCase {
 		long counted = this.master.calls("info");
 		eventually().pollInterval(Duration.ofSeconds(1)).until(() -> this.master.calls("info") > counted + 5);
 		assertUnavailable(locks).withMessageContaining("NOPERM");
+	}
+
+	@Test
+	@FirstClientOnly
+	void infoThatIsRefusedLaterDoesNotTurnTheProtectionOff() {
+		addReplica(1);
+		Instance app = start(this.master.settings()).warmedUp();
+		this.master.call((it) -> it.aclSetUser("default", "-info"));
+		eventually().pollInterval(Duration.ofMillis(100)).until(() -> health(app).containsKey("warning"));
+		assertThat(health(app)).containsEntry("replicaAcks", 1);
+	}
+
+	/** A busy Redis prints this a few times in a thousand. */
+	@Test
+	@FirstClientOnly
+	void replicaWhoseLagIsNegativeCounts() throws IOException {
+		String script = new ClassPathResource("dev/distlock/internal/store/redis/replicas.lua")
+			.getContentAsString(StandardCharsets.UTF_8);
+		String info = "run_id:m connected_slaves:1 slave0:state=online,offset=7,lag=-1 master_repl_offset:7 ";
+		assertThat(this.master.<Object>call((it) -> it
+			.eval("local redis = { pcall = function() return ARGV[3] end }\n" + script, 1, "key", "m", "1", info)))
+			.isEqualTo("master m 1 1 -1");
+	}
+
+	@Test
+	@FirstClientOnly
+	void handOverAndDowngradeOutwaitAReplicaThatDies() throws Exception {
+		RedisServer replica = addReplica(1);
+		LockTemplate locks = connect(this.master.settings());
+		Lease lease = locks.acquire("handed");
+		ReadWriteLock lock = locks.asReadWriteLock(KEY);
+		lock.writeLock().lock();
+		lock.readLock().lock();
+
+		replica.kill();
+		Future<String> text = this.rig.async(() -> lease.handOver(Duration.ofMinutes(1)));
+		lock.writeLock().unlock();
+
+		locks.acquireAsync(KEY.shared()).get().close();
+		lock.readLock().unlock();
+		locks.resume(text.get()).close();
+	}
+
+	@Test
+	@FirstClientOnly
+	void waitsForAFrozenReplicaLeaveJedisPoolToTheApplication() {
+		RedisServer replica = addReplica(1);
+		LockTemplate locks = connect(this.master.settings(), "spring.data.redis.client-type=jedis",
+				"distributed-lock.replicas.acks=1");
+		replica.freeze();
+		assertUnavailable(locks);
+		List<CompletableFuture<Lease>> calls = IntStream.range(0, 20)
+			.mapToObj((number) -> locks.acquireAsync(LockRequest.of("key" + number).waitTime(Duration.ZERO)))
+			.toList();
+		eventually().failFast(() -> this.master.blocked() > 1)
+			.until(() -> calls.stream().allMatch(CompletableFuture::isCompletedExceptionally));
 	}
 
 	@ParameterizedTest

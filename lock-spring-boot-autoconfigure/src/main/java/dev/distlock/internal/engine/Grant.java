@@ -130,7 +130,7 @@ final class Grant {
 		Duration lasting = Duration.ofNanos(Math.max(time.toNanos(), minimumLeft()));
 		SentToken next = new SentToken(sent().key(), marker, sent().lease(), true);
 		try {
-			boolean held = Swap.run(this.services, sent().token(), next, lasting);
+			boolean held = Swap.ofHolder(this.services, sent().token(), next, lasting);
 			this.services.cleaner().abandonIfDoubtful(sent());
 			return held ? null : this.watchdog.deniedAtRelease();
 		}

@@ -18,16 +18,16 @@ final class Swap {
 	}
 
 	/**
-	 * As {@link #run}, from a hand-over's marker. A token of an earlier try that failed
-	 * may be in the marker's place, so the marker is put back first.
+	 * As {@link #ofHolder}, from a hand-over's marker. A token of an earlier try that
+	 * failed may be in the marker's place, so the marker is put back first.
 	 */
 	static boolean resume(Services services, Token marker, SentToken to) {
 		boolean restored = false;
 		for (SentToken earlier : services.cleaner().tokensInPlaceOf(marker)) {
-			restored |= run(services, earlier.token(), new SentToken(to.key(), marker, to.lease(), true),
-					Duration.ZERO);
+			restored |= run(services, earlier.token(), new SentToken(to.key(), marker, to.lease(), true), Duration.ZERO,
+					0);
 		}
-		boolean resumed = run(services, marker, to, to.lease());
+		boolean resumed = run(services, marker, to, to.lease(), 0);
 		if (restored && !resumed) {
 			throw new StoreException(StoreException.Kind.NOT_RUN, "An earlier try may have arrived late. Try again",
 					null);
@@ -36,13 +36,19 @@ final class Swap {
 	}
 
 	/**
-	 * Repeats a command whose outcome is unknown, for one command timeout.
+	 * Repeats a command whose outcome is unknown, for one command timeout. Giving up
+	 * costs a holder its lock, so it waits half a lease for a replica that is away.
 	 * @param lease zero to keep the expiry
 	 * @return false if neither token holds the key
 	 * @throws StoreException which says whether any of the commands may have run
 	 */
-	static boolean run(Services services, Token from, SentToken to, Duration lease) {
+	static boolean ofHolder(Services services, Token from, SentToken to, Duration lease) {
+		return run(services, from, to, lease, to.lease().toNanos() / 2);
+	}
+
+	private static boolean run(Services services, Token from, SentToken to, Duration lease, long forReplicas) {
 		long start = services.now();
+		long limit = services.settings().commandTimeout().toNanos();
 		StoreException doubt = null;
 		do {
 			try {
@@ -54,10 +60,13 @@ final class Swap {
 					throw failure;
 				}
 				doubt = (doubt != null) ? doubt : failure;
+				if (failure.kind() == StoreException.Kind.UNCONFIRMED) {
+					limit = Math.max(limit, forReplicas);
+				}
 				LockSupport.parkNanos(PAUSE);
 			}
 		}
-		while (services.now() - start < services.settings().commandTimeout().toNanos());
+		while (services.now() - start < limit);
 		throw doubt;
 	}
 

@@ -97,7 +97,7 @@ final class Watchdog {
 			this.swapping = true;
 		}
 		try {
-			if (Swap.run(this.services, this.sent.token(), next, Duration.ZERO)) {
+			if (Swap.ofHolder(this.services, this.sent.token(), next, Duration.ZERO)) {
 				this.sent = next;
 				return true;
 			}

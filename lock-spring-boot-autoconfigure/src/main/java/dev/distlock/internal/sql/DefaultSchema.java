@@ -25,20 +25,34 @@ record DefaultSchema(String url, @Nullable String user, Pool.Settings pool) {
 	private static final Pattern SWITCH = Pattern
 		.compile("(?i)(?:;SCHEMA=|\\bSET\\s+SCHEMA\\s+|(?:^|;)\\s*USE\\s+)(\\w+|\"[^\"]+\"|`[^`]+`)");
 
+	/** For PostgreSQL. Other statements may fail a second time, or commit. */
+	private static final Pattern SETS_PATH = Pattern.compile(
+			"(?i)\\s*(SET\\s+(SESSION\\s+)?(search_path|SCHEMA|ROLE)\\b|SELECT\\s[\\w.\\s]*set_config\\(\\s*'search_path')");
+
 	/** Returns it as it is written in SQL, or nothing if the pool has none. */
 	Optional<String> find(String table, Sql sql) throws SQLException {
 		Dialect dialect = sql.dialect();
 		return switch (dialect) {
 			case POSTGRESQL -> searchPath(table, sql);
-			case MARIADB, MYSQL -> lastMatch(SWITCH, this.pool.initSql()).or(() -> Optional
-				.ofNullable(this.pool.catalog())
-				.or(() -> lastMatch(MYSQL_URL, this.url).map((name) -> URLDecoder.decode(name, StandardCharsets.UTF_8)))
-				.map(dialect::quote));
+			case MARIADB,
+					MYSQL ->
+				lastMatch(SWITCH, this.pool.initSql()).or(() -> Optional.ofNullable(this.pool.catalog())
+					.or(() -> databaseIn(this.url))
+					// For several servers, Connector/J makes up a URL that names no
+					// database.
+					.or(() -> databaseIn(Objects.requireNonNullElse(this.pool.url(), "")))
+					.map(dialect::quote));
 			case H2 -> lastMatch(SWITCH, this.pool.initSql())
 				.or(() -> Optional.ofNullable(this.pool.schema()).map(dialect::quote))
 				.or(() -> lastMatch(SWITCH, this.pool.url()))
 				.or(() -> Optional.of("PUBLIC"));
 		};
+	}
+
+	/** Only Connector/J decodes the name. */
+	private static Optional<String> databaseIn(String url) {
+		return lastMatch(MYSQL_URL, url)
+			.map((name) -> url.startsWith("jdbc:mysql") ? URLDecoder.decode(name, StandardCharsets.UTF_8) : name);
 	}
 
 	private static Optional<String> lastMatch(Pattern pattern, @Nullable String text) {
@@ -60,8 +74,10 @@ record DefaultSchema(String url, @Nullable String user, Pool.Settings pool) {
 					sql.query("SELECT set_config('search_path', quote_ident(?), true)", (row) -> true,
 							this.pool.schema());
 				}
-				if (this.pool.initSql() != null) {
-					statement.execute(this.pool.initSql());
+				for (String line : Objects.requireNonNullElse(this.pool.initSql(), "").split(";", -1)) {
+					if (SETS_PATH.matcher(line).lookingAt()) {
+						statement.execute(line);
+					}
 				}
 				return sql
 					.query("""

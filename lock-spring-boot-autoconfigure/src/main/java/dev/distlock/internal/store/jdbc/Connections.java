@@ -49,14 +49,18 @@ final class Connections {
 	 * Only the store's own threads may call this, since a routing {@code DataSource}
 	 * would give any other thread its tenant's database.
 	 */
-	Sql open() throws SQLException {
+	Loan open() throws SQLException {
 		Connection connection = borrow();
 		try {
-			connection.setAutoCommit(true);
-			connection.setReadOnly(false);
-			Sql sql = this.schema.on(connection, this.source);
+			int theirTimeout = connection.getNetworkTimeout();
+			// First, to limit all that follows. And Hikari notices an aborted connection
+			// only if it has a setting to restore.
 			connection.setNetworkTimeout(Runnable::run, this.timeoutMillis);
-			return sql;
+			boolean autoCommit = connection.getAutoCommit();
+			connection.setAutoCommit(true);
+			boolean readOnly = connection.isReadOnly();
+			connection.setReadOnly(false);
+			return new Loan(this.schema.on(connection, this.source), theirTimeout, autoCommit, readOnly);
 		}
 		catch (SQLException | RuntimeException ex) {
 			discard(connection);
@@ -64,8 +68,13 @@ final class Connections {
 		}
 	}
 
-	private Connection borrow() throws SQLException {
+	/** A request counts from now, though its thread has yet to reach the pool. */
+	void willAsk() {
 		this.lastAsked = System.nanoTime();
+	}
+
+	private Connection borrow() throws SQLException {
+		willAsk();
 		this.borrowers.incrementAndGet();
 		try {
 			Connection connection = this.source.getConnection();
@@ -85,9 +94,11 @@ final class Connections {
 	}
 
 	/** Runs the task, and then gives the connection back, unless the task has failed. */
-	void use(Sql sql, Sql.Task<?> task) throws SQLException {
+	void use(Loan loan, Sql.Task<?> task) throws SQLException {
+		Sql sql = loan.sql();
 		try {
 			task.run(sql);
+			loan.restore();
 		}
 		catch (SQLException | RuntimeException ex) {
 			discard(sql.connection());
@@ -147,6 +158,19 @@ final class Connections {
 	 */
 	boolean cannotConnect() {
 		return this.cannotConnect;
+	}
+
+	/** A connection, and how it was set up when the pool lent it. */
+	record Loan(Sql sql, int timeoutMillis, boolean autoCommit, boolean readOnly) {
+
+		/** Not every pool does this itself. */
+		void restore() throws SQLException {
+			Connection connection = this.sql.connection();
+			connection.setReadOnly(this.readOnly);
+			connection.setAutoCommit(this.autoCommit);
+			connection.setNetworkTimeout(Runnable::run, this.timeoutMillis);
+		}
+
 	}
 
 }

@@ -7,6 +7,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 
 import dev.distlock.internal.sql.Sql;
+import dev.distlock.internal.support.TimeLimits;
 import dev.distlock.internal.support.Waits;
 import org.jspecify.annotations.Nullable;
 
@@ -21,11 +22,14 @@ final class Keeper {
 	/** Hikari's least threshold for a leak is two seconds. */
 	private static final long TURN = TimeUnit.SECONDS.toNanos(1);
 
+	/** Enough for an idle connection, so that the store hardly ever has two. */
+	private static final long BRIEFLY = TimeUnit.MILLISECONDS.toNanos(5);
+
 	private final Connections connections;
 
 	private final Executor borrower;
 
-	private @Nullable CompletableFuture<Sql> next;
+	private @Nullable CompletableFuture<Connections.Loan> next;
 
 	private volatile boolean stopped;
 
@@ -51,7 +55,7 @@ final class Keeper {
 	void keep(Sql.Task<?> first, Sql.Task<?> step) {
 		while (!this.stopped || this.next != null) {
 			try {
-				CompletableFuture<Sql> asked = next();
+				CompletableFuture<Connections.Loan> asked = next();
 				this.next = null;
 				this.connections.use(Waits.join(asked), (sql) -> serve(sql, first, step));
 			}
@@ -77,7 +81,11 @@ final class Keeper {
 	 * Asks for the next connection. A pool that has no other needs this one back first.
 	 */
 	private boolean canLetGo() throws SQLException {
-		CompletableFuture<Sql> asked = next();
+		boolean askedBefore = this.next != null;
+		CompletableFuture<Connections.Loan> asked = next();
+		if (!askedBefore) {
+			TimeLimits.awaitEnd(asked, BRIEFLY);
+		}
 		if (asked.isDone() && !asked.isCompletedExceptionally()) {
 			return true;
 		}
@@ -89,8 +97,9 @@ final class Keeper {
 		return this.connections.onlyTheStoreWaits();
 	}
 
-	private CompletableFuture<Sql> next() {
+	private CompletableFuture<Connections.Loan> next() {
 		if (this.next == null) {
+			this.connections.willAsk();
 			this.next = CompletableFuture.supplyAsync(() -> {
 				try {
 					return this.connections.open();

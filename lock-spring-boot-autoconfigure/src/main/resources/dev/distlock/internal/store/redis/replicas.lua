@@ -15,9 +15,10 @@ if string.find(info, 'role:slave') then
 end
 local run_id = string.match(server, 'run_id:(%w+)') or 'unknown'
 
--- A replica that lags still answers, and could be promoted, so it counts.
+-- A replica that lags still answers, and could be promoted, so it counts. Redis reads two
+-- clocks for its silence, which can come out as -1.
 local listed, known, working = 0, 0, 0
-for state, offset, silence in string.gmatch(info, 'state=([%w_]+),offset=(%d+),lag=(%d+)') do
+for state, offset, silence in string.gmatch(info, 'state=([%w_]+),offset=(%d+),lag=(%-?%d+)') do
   listed = listed + 1
   if state == 'online' and tonumber(silence) < SILENT_SECONDS then
     known = known + 1

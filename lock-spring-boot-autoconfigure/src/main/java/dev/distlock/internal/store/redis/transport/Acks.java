@@ -8,7 +8,8 @@ import org.jspecify.annotations.Nullable;
  * @param required how many replicas must confirm it
  * @param missing whether some of them are known to be away, so that a WAIT would hold up
  * its connection for nothing
- * @param warning why a failover is less safe than an operator would expect, if it is
+ * @param warning what an operator should know: why they are missing, or why a failover is
+ * less safe than usual
  */
 public record Acks(int required, boolean missing, @Nullable String warning) {
 

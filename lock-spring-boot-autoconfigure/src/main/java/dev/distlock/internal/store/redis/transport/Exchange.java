@@ -133,8 +133,7 @@ final class Exchange {
 	private CompletableFuture<Boolean> confirm(Wire wire, Sent sent, Acks acks) {
 		int required = acks.required();
 		if (acks.missing()) {
-			throw unconfirmed("A replica of its master is away. Locks go on without it once it is sure that "
-					+ "no failover is under way");
+			throw unconfirmed(String.valueOf(acks.warning()));
 		}
 		Command.Wait early = this.limits.earlyWait(required);
 		CompletableFuture<@Nullable String> counted = (sent.replicas() == null)

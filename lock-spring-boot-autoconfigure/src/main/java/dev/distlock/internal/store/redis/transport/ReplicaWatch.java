@@ -125,9 +125,11 @@ final class ReplicaWatch implements Replicas {
 		long now = System.nanoTime();
 		this.replica = reply.equals("replica");
 		if (reply.startsWith("refused ")) {
-			this.count = ReplicaCount.UNKNOWN;
-			return Acks.impossible("Redis does not tell a script its replicas (" + reply.substring(8).strip()
-					+ "). Grant +info and +wait, or set distributed-lock.replicas.acks to a number");
+			String reason = "Redis does not tell a script its replicas (" + reply.substring(8).strip()
+					+ "). Grant +info and +wait, or set distributed-lock.replicas.acks to a number";
+			// As with WAIT, no later error turns the protection off.
+			int required = this.count.required();
+			return (required == 0) ? Acks.impossible(reason) : new Acks(required, false, reason);
 		}
 		if (this.replica) {
 			this.count = this.count.demoted();
@@ -173,7 +175,7 @@ final class ReplicaWatch implements Replicas {
 	private void adopt(Acks found) {
 		Acks last = this.acks;
 		this.acks = found;
-		if (found.warning() != null && (last == null || last.required() != found.required())) {
+		if (found.warning() != null && (last == null || !found.warning().equals(last.warning()))) {
 			LOG.log(Level.WARNING, found.warning());
 		}
 	}

@@ -19,10 +19,14 @@ import org.jspecify.annotations.Nullable;
  */
 public record SentinelView(long askedAt, Map<String, String> master, List<Map<String, String>> peers, Address address) {
 
-	/** Sums up the views of all Sentinels that answer. */
-	static Standing standing(Master master, List<SentinelView> views) {
+	/** Sums up the views of those of the configured Sentinels that answer. */
+	static Standing standing(Master master, List<SentinelView> views, int configured) {
 		if (!views.isEmpty() && views.stream().allMatch((view) -> view.master.isEmpty())) {
-			return Standing.UNWITNESSED;
+			// They give only the address, so all that can be known is that most are in
+			// reach.
+			Stream<Duration> ages = Stream.concat(views.stream().map(SentinelView::age),
+					Stream.generate(() -> Standing.NEVER));
+			return new Standing(1, ofMajority(ages.limit(configured)).plus(Standing.UNWITNESSED.confirmedAgo()));
 		}
 		// A master that Sentinels watch is presumed to have a replica.
 		int replicas = views.stream().mapToInt((view) -> (int) number(view.master, "num-slaves")).max().orElse(1);
@@ -45,7 +49,11 @@ public record SentinelView(long askedAt, Map<String, String> master, List<Map<St
 		}
 		Duration majority = ofMajority(
 				Stream.concat(Stream.of(Duration.ZERO), this.peers.stream().map(SentinelView::silence)));
-		return Collections.max(List.of(majority, silence(this.master))).plusNanos(System.nanoTime() - this.askedAt);
+		return Collections.max(List.of(majority, silence(this.master))).plus(age());
+	}
+
+	private Duration age() {
+		return Duration.ofNanos(System.nanoTime() - this.askedAt);
 	}
 
 	/** Returns the shortest time that more than half of these are within. */

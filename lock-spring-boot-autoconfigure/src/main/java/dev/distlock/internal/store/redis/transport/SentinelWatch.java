@@ -66,7 +66,7 @@ public final class SentinelWatch {
 			.flatMap((sentinel) -> Stream.ofNullable(sentinel.view))
 			.toList();
 		this.asked = this.asked.locate(runId, views);
-		return SentinelView.standing(this.asked, views);
+		return SentinelView.standing(this.asked, views, this.sentinels.size());
 	}
 
 	/**

@@ -29,7 +29,7 @@ class StandingTests {
 	}
 
 	private static Standing standing(SentinelView... views) {
-		return SentinelView.standing(Master.NONE.locate("m", List.of(views)), List.of(views));
+		return SentinelView.standing(Master.NONE.locate("m", List.of(views)), List.of(views), 3);
 	}
 
 	private static int requiredAfterTheLoss(SentinelView... views) {
@@ -60,6 +60,21 @@ class StandingTests {
 	void sentinelThatIsCutOffWithTheMasterDoesNot() {
 		assertThat(requiredAfterTheLoss(sentinel("m", "master", 500, LOST_MILLIS_AGO, LOST_MILLIS_AGO))).isOne();
 		assertThat(requiredAfterTheLoss()).isOne();
+	}
+
+	@Test
+	void sentinelsThatGiveOnlyTheAddressMustMostlyBeInReach() {
+		SentinelView terse = new SentinelView(System.nanoTime(), Map.of(), List.of(), new Address("localhost", 1));
+		assertThat(requiredAfterTheLoss(terse, terse)).isZero();
+		assertThat(requiredAfterTheLoss(terse)).isOne();
+		assertThat(requiredAtFirstSight(terse)).isOne();
+	}
+
+	@Test
+	void masterThatCannotGoOnSaysWhy() {
+		Standing minority = standing(sentinel("m", "master", 500, 60_000, 60_000));
+		assertThat(ReplicaCount.UNKNOWN.after(new Report("m", 0, 0), minority, 0).acks(0).warning())
+			.contains("SENTINEL RESET");
 	}
 
 	@Test

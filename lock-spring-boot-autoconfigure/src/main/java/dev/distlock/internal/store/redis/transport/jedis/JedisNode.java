@@ -6,6 +6,7 @@ import java.util.NoSuchElementException;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
@@ -54,6 +55,12 @@ final class JedisNode extends BlockingNode {
 
 	/** The last WAIT found too few replicas. */
 	private volatile boolean lagging;
+
+	/** So did the last one that waited for the whole time. */
+	private volatile boolean stalled;
+
+	/** While they are stalled, further WAITs would use up the application's pool. */
+	private final Semaphore oneWait = new Semaphore(1);
 
 	JedisNode(Supplier<Loan> loans, Duration timeout, boolean asking) {
 		this.loans = loans;
@@ -197,8 +204,20 @@ final class JedisNode extends BlockingNode {
 
 		@Override
 		public CompletableFuture<@Nullable String> send(Command command) {
-			CompletableFuture<@Nullable String> reply = ask(command, null);
-			return (command instanceof Command.Wait wait) ? counted(wait, reply) : reply;
+			return (command instanceof Command.Wait wait) ? waitInFull(wait) : ask(command, null);
+		}
+
+		private CompletableFuture<@Nullable String> waitInFull(Command.Wait wait) {
+			boolean alone = JedisNode.this.oneWait.tryAcquire();
+			if (JedisNode.this.stalled && !alone) {
+				return CompletableFuture.completedFuture("0");
+			}
+			return counted(wait, ask(wait, null)).whenComplete((replicas, failure) -> {
+				JedisNode.this.stalled = !wait.isMetBy(replicas);
+				if (alone) {
+					JedisNode.this.oneWait.release();
+				}
+			});
 		}
 
 		@Override
