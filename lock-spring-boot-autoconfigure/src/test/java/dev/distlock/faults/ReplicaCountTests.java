@@ -186,6 +186,7 @@ class ReplicaCountTests extends FaultTestCase {
 
 	@Test
 	@FirstClientOnly
+	@SuppressWarnings("LockNotBeforeTry")
 	void handOverAndDowngradeOutwaitAReplicaThatDies() throws Exception {
 		RedisServer replica = addReplica(1);
 		LockTemplate locks = connect(this.master.settings());
