@@ -248,7 +248,7 @@ class SqlTablesTests {
 			this.database.jdbc().execute("CREATE SCHEMA empty");
 			return List.of("spring.datasource.url=" + this.database.url() + "&currentSchema=" + this.other,
 					"spring.datasource.hikari.schema=" + this.other,
-					"spring.datasource.hikari.connection-init-sql=SET search_path TO empty, " + this.other,
+					"spring.datasource.hikari.connection-init-sql=/* two */ SET search_path TO empty, " + this.other,
 					"spring.datasource.hikari.connection-init-sql=CREATE TEMP TABLE scratch (id int); SET SCHEMA '"
 							+ this.other + "'; COMMIT");
 		}

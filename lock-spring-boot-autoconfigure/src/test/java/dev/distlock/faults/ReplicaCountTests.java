@@ -16,6 +16,7 @@ import dev.distlock.LockRequest;
 import dev.distlock.LockTemplate;
 import dev.distlock.support.Instance;
 import dev.distlock.support.RedisServer;
+import dev.distlock.support.Relay;
 import dev.distlock.support.Rig;
 import dev.distlock.support.Slow;
 import org.junit.jupiter.api.Test;
@@ -204,6 +205,23 @@ class ReplicaCountTests extends FaultTestCase {
 		locks.resume(text.get()).close();
 	}
 
+	/** With a WAIT each, renewals would fall behind, and leases run out. */
+	@Test
+	void writesShareTheirWaitForASlowReplica() {
+		Relay slow = this.rig.own(new Relay(this.master.port()));
+		this.rig.own(new RedisServer("replicaof 127.0.0.1 " + slow.port()));
+		eventually().until(() -> this.master.confirmingReplicas(1, "probe") == 1);
+		LockTemplate locks = connect(this.master.settings(), "distributed-lock.command-timeout=30s",
+				"distributed-lock.replicas.timeout=10s");
+		slow.delay(Duration.ofMillis(200), Duration.ZERO);
+		long before = this.master.calls("wait");
+		List<CompletableFuture<Lease>> calls = IntStream.range(0, 200)
+			.mapToObj((number) -> locks.acquireAsync(LockRequest.of("key" + number).waitTime(Rig.PATIENCE)))
+			.toList();
+		calls.stream().map(CompletableFuture::join).toList().forEach(Lease::close);
+		assertThat(this.master.calls("wait") - before).isLessThan(50);
+	}
+
 	@Test
 	@FirstClientOnly
 	void waitsForAFrozenReplicaLeaveJedisPoolToTheApplication() {
@@ -211,7 +229,6 @@ class ReplicaCountTests extends FaultTestCase {
 		LockTemplate locks = connect(this.master.settings(), "spring.data.redis.client-type=jedis",
 				"distributed-lock.replicas.acks=1");
 		replica.freeze();
-		assertUnavailable(locks);
 		List<CompletableFuture<Lease>> calls = IntStream.range(0, 20)
 			.mapToObj((number) -> locks.acquireAsync(LockRequest.of("key" + number).waitTime(Duration.ZERO)))
 			.toList();

@@ -203,8 +203,8 @@ class WaitTests extends FaultTestCase {
 			IntStream.range(0, 100).forEach((i) -> assertThat(burst.get(i).join()).isEqualTo("busy " + i));
 			assertThat(failureOf(write(transport, "yes"))).isEqualTo(Kind.UNCONFIRMED);
 			long stalled = this.master.calls("wait");
-			// Jedis has one for each worker, and the last write up to two.
-			assertThat(stalled - before).isLessThanOrEqualTo((CLIENT.equals("jedis") ? 16 : 4) + 2);
+			// Four early ones, and up to two for the last write.
+			assertThat(stalled - before).isLessThanOrEqualTo(4 + 2);
 			IntStream.range(0, 20).forEach((i) -> write(transport, "busy").join());
 			assertThat(this.master.calls("wait")).isEqualTo(stalled);
 

@@ -1,18 +1,21 @@
 package dev.distlock.internal.engine;
 
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.LockSupport;
 
 import dev.distlock.internal.store.StoreException;
 import dev.distlock.internal.store.Token;
+import dev.distlock.internal.support.TimeLimits;
 import dev.distlock.internal.support.Waits;
 
 /** Puts one token in the place of another, for a caller that blocks. */
 final class Swap {
 
 	private static final long PAUSE = TimeUnit.MILLISECONDS.toNanos(50);
+
+	private static final long LONGEST_FOR_REPLICAS = TimeUnit.SECONDS.toNanos(15);
 
 	private Swap() {
 	}
@@ -37,18 +40,19 @@ final class Swap {
 
 	/**
 	 * Repeats a command whose outcome is unknown, for one command timeout. Giving up
-	 * costs a holder its lock, so it waits half a lease for a replica that is away.
+	 * costs a holder its lock, so it waits longer for a replica that is away.
 	 * @param lease zero to keep the expiry
 	 * @return false if neither token holds the key
 	 * @throws StoreException which says whether any of the commands may have run
 	 */
 	static boolean ofHolder(Services services, Token from, SentToken to, Duration lease) {
-		return run(services, from, to, lease, to.lease().toNanos() / 2);
+		return run(services, from, to, lease, Math.min(to.lease().toNanos() / 2, LONGEST_FOR_REPLICAS));
 	}
 
 	private static boolean run(Services services, Token from, SentToken to, Duration lease, long forReplicas) {
 		long start = services.now();
-		long limit = services.settings().commandTimeout().toNanos();
+		long usual = services.settings().commandTimeout().toNanos();
+		long limit = usual;
 		StoreException doubt = null;
 		do {
 			try {
@@ -61,9 +65,13 @@ final class Swap {
 				}
 				doubt = (doubt != null) ? doubt : failure;
 				if (failure.kind() == StoreException.Kind.UNCONFIRMED) {
-					limit = Math.max(limit, forReplicas);
+					limit = Math.max(usual, forReplicas);
 				}
-				LockSupport.parkNanos(PAUSE);
+				else if (!failure.mayHaveRun()) {
+					limit = usual;
+				}
+				// Parking would return at once on a thread that has been interrupted.
+				TimeLimits.awaitEnd(new CompletableFuture<>(), PAUSE);
 			}
 		}
 		while (services.now() - start < limit);

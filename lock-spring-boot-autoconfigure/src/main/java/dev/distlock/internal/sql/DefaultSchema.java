@@ -26,8 +26,8 @@ record DefaultSchema(String url, @Nullable String user, Pool.Settings pool) {
 		.compile("(?i)(?:;SCHEMA=|\\bSET\\s+SCHEMA\\s+|(?:^|;)\\s*USE\\s+)(\\w+|\"[^\"]+\"|`[^`]+`)");
 
 	/** For PostgreSQL. Other statements may fail a second time, or commit. */
-	private static final Pattern SETS_PATH = Pattern.compile(
-			"(?i)\\s*(SET\\s+(SESSION\\s+)?(search_path|SCHEMA|ROLE)\\b|SELECT\\s[\\w.\\s]*set_config\\(\\s*'search_path')");
+	private static final Pattern SETS_PATH = Pattern
+		.compile("(?i)search_path|\\bSET\\s+(SESSION\\s+)?(SCHEMA|ROLE)\\b");
 
 	/** Returns it as it is written in SQL, or nothing if the pool has none. */
 	Optional<String> find(String table, Sql sql) throws SQLException {
@@ -75,7 +75,7 @@ record DefaultSchema(String url, @Nullable String user, Pool.Settings pool) {
 							this.pool.schema());
 				}
 				for (String line : Objects.requireNonNullElse(this.pool.initSql(), "").split(";", -1)) {
-					if (SETS_PATH.matcher(line).lookingAt()) {
+					if (SETS_PATH.matcher(line).find()) {
 						statement.execute(line);
 					}
 				}

@@ -13,7 +13,7 @@ import dev.distlock.internal.support.Threads;
 /** Runs a blocking client's calls on worker threads, so that callers can time out. */
 public abstract class BlockingNode implements Driver, Driver.Node {
 
-	private final ExecutorService workers = Threads.pool("redis", 16, 100_000);
+	protected final ExecutorService workers = Threads.pool("redis", 16, 100_000);
 
 	/** Borrows a connection for the work, whose future is done when it returns. */
 	protected abstract <T> T borrow(Function<Wire, T> work);

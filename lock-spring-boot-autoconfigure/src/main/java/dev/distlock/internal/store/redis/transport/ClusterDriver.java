@@ -181,9 +181,18 @@ public final class ClusterDriver implements Driver {
 
 		@Override
 		public <T> CompletableFuture<T> lend(BooleanSupplier wanted, Function<Wire, CompletableFuture<T>> work) {
-			return this.node.lend(wanted, work)
-				.whenComplete(
-						(reply, failure) -> this.failing = failure != null && Failures.replyIn(failure).isEmpty());
+			return noted(this.node.lend(wanted, work));
+		}
+
+		@Override
+		public <T> CompletableFuture<T> lendToConfirm(BooleanSupplier wanted,
+				Function<Wire, CompletableFuture<T>> work) {
+			return noted(this.node.lendToConfirm(wanted, work));
+		}
+
+		private <T> CompletableFuture<T> noted(CompletableFuture<T> sent) {
+			return sent.whenComplete(
+					(reply, failure) -> this.failing = failure != null && Failures.replyIn(failure).isEmpty());
 		}
 
 		@Override

@@ -5,7 +5,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
-import java.util.function.Supplier;
 
 import org.jspecify.annotations.Nullable;
 
@@ -60,6 +59,12 @@ public interface Driver {
 		 */
 		<T> CompletableFuture<T> lend(BooleanSupplier wanted, Function<Wire, CompletableFuture<T>> work);
 
+		/** As {@link #lend}, for work that will hold its connection up with a WAIT. */
+		default <T> CompletableFuture<T> lendToConfirm(BooleanSupplier wanted,
+				Function<Wire, CompletableFuture<T>> work) {
+			return lend(wanted, work);
+		}
+
 		/** Returns a connection that is ready to send on the calling thread, if any. */
 		default @Nullable Wire blocking() {
 			return null;
@@ -104,11 +109,10 @@ public interface Driver {
 	/**
 	 * A write on its way.
 	 *
-	 * @param replicas yields the reply to the WAIT behind this very write, and may block
-	 * as the wire does. Null if none was sent.
+	 * @param replicas the reply to the WAIT behind this very write, or null if none was
+	 * sent
 	 */
-	record Sent(CompletableFuture<@Nullable String> reply,
-			@Nullable Supplier<CompletableFuture<@Nullable String>> replicas) {
+	record Sent(CompletableFuture<@Nullable String> reply, @Nullable CompletableFuture<@Nullable String> replicas) {
 	}
 
 	/**

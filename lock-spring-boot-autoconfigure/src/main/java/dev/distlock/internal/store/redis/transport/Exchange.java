@@ -5,6 +5,7 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
 import java.util.function.BiFunction;
+import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 
 import dev.distlock.internal.store.StoreException;
@@ -89,10 +90,12 @@ final class Exchange {
 		// Read before the connection is chosen, or a new master's count could be applied
 		// to the old master.
 		Acks acks = Objects.requireNonNullElse(replicas.acks(), Acks.NONE);
-		// A blocking wire cannot WAIT.
-		Wire direct = (mayBlock && !(acks.required() > 0 && mayGrant())) ? target.blocking() : null;
-		return (direct != null) ? run(direct, acks)
-				: target.lend(() -> !this.result.isDone(), (wire) -> run(wire, acks));
+		BooleanSupplier wanted = () -> !this.result.isDone();
+		if (acks.required() > 0 && mayGrant()) {
+			return target.lendToConfirm(wanted, (wire) -> run(wire, acks));
+		}
+		Wire direct = mayBlock ? target.blocking() : null;
+		return (direct != null) ? run(direct, acks) : target.lend(wanted, (wire) -> run(wire, acks));
 	}
 
 	private CompletableFuture<@Nullable String> run(Wire wire, Acks acks) {
@@ -139,7 +142,6 @@ final class Exchange {
 		CompletableFuture<@Nullable String> counted = (sent.replicas() == null)
 				? wire.send(this.limits.waitAfter(required, Duration.ZERO))
 				: sent.replicas()
-					.get()
 					.thenCompose((replicas) -> early.isMetBy(replicas) ? CompletableFuture.completedFuture(replicas)
 							: wire.send(this.limits.waitAfter(required, early.timeout())));
 		return counted.handle((replicas, failure) -> {

@@ -54,7 +54,7 @@ record ReplicaCount(String master, int required, int working, int most, long fel
 		if (isShort() && now - this.fellAt > MARGIN.toNanos()) {
 			return new Acks(this.required, true, "A master has only " + this.working + " of its " + this.required
 					+ " replicas, and grants no lock until a majority of its Sentinels or its Cluster, if any, has heard from it. "
-					+ "If Sentinel lists servers that are gone for good, run SENTINEL RESET");
+					+ "If all Sentinels reach each other, but list servers that are gone for good, run SENTINEL RESET");
 		}
 		String warning = (this.required < this.most) ? "Locks wait for only " + this.required + " of a master's "
 				+ this.most + " replicas. A failover to one of the others can lose a lock" : null;

@@ -24,9 +24,8 @@ public record SentinelView(long askedAt, Map<String, String> master, List<Map<St
 		if (!views.isEmpty() && views.stream().allMatch((view) -> view.master.isEmpty())) {
 			// They give only the address, so all that can be known is that most are in
 			// reach.
-			Stream<Duration> ages = Stream.concat(views.stream().map(SentinelView::age),
-					Stream.generate(() -> Standing.NEVER));
-			return new Standing(1, ofMajority(ages.limit(configured)).plus(Standing.UNWITNESSED.confirmedAgo()));
+			Duration inReach = ofMajority(views.stream().map(SentinelView::age), configured);
+			return new Standing(1, inReach.plus(Standing.UNWITNESSED.confirmedAgo()));
 		}
 		// A master that Sentinels watch is presumed to have a replica.
 		int replicas = views.stream().mapToInt((view) -> (int) number(view.master, "num-slaves")).max().orElse(1);
@@ -36,19 +35,21 @@ public record SentinelView(long askedAt, Map<String, String> master, List<Map<St
 		}
 		// That one goes on describing the old master until the other replicas have moved.
 		return new Standing(replicas, ofMajority(
-				views.stream().filter((view) -> !view.isFailingOver()).map((view) -> view.confirms(master))));
+				views.stream().filter((view) -> !view.isFailingOver()).map((view) -> view.confirms(master, configured)),
+				1));
 	}
 
 	/**
 	 * Returns how long ago it heard from both that master and a majority of all
-	 * Sentinels, of which the application may know only one.
+	 * Sentinels, of which the application may know only one, and a Sentinel that was
+	 * reset none.
 	 */
-	private Duration confirms(Master server) {
+	private Duration confirms(Master server, int configured) {
 		if (!isAbout(server)) {
 			return Standing.NEVER;
 		}
 		Duration majority = ofMajority(
-				Stream.concat(Stream.of(Duration.ZERO), this.peers.stream().map(SentinelView::silence)));
+				Stream.concat(Stream.of(Duration.ZERO), this.peers.stream().map(SentinelView::silence)), configured);
 		return Collections.max(List.of(majority, silence(this.master))).plus(age());
 	}
 
@@ -56,10 +57,14 @@ public record SentinelView(long askedAt, Map<String, String> master, List<Map<St
 		return Duration.ofNanos(System.nanoTime() - this.askedAt);
 	}
 
-	/** Returns the shortest time that more than half of these are within. */
-	private static Duration ofMajority(Stream<Duration> times) {
+	/**
+	 * Returns the shortest time that more than half of these are within.
+	 * @param atLeast how many there should be; those that are missing count against it
+	 */
+	private static Duration ofMajority(Stream<Duration> times, int atLeast) {
 		List<Duration> sorted = times.sorted().toList();
-		return sorted.isEmpty() ? Standing.NEVER : sorted.get(sorted.size() / 2);
+		int middle = Math.max(sorted.size(), atLeast) / 2;
+		return (middle < sorted.size()) ? sorted.get(middle) : Standing.NEVER;
 	}
 
 	private static Duration silence(Map<String, String> server) {

@@ -59,6 +59,7 @@ class StandingTests {
 	@Test
 	void sentinelThatIsCutOffWithTheMasterDoesNot() {
 		assertThat(requiredAfterTheLoss(sentinel("m", "master", 500, LOST_MILLIS_AGO, LOST_MILLIS_AGO))).isOne();
+		assertThat(requiredAfterTheLoss(sentinel("m", "master", 500))).as("it knows no peers").isOne();
 		assertThat(requiredAfterTheLoss()).isOne();
 	}
 

@@ -1,37 +1,29 @@
 package dev.distlock.internal.store.redis.transport.jedis;
 
 import java.time.Duration;
-import java.util.List;
 import java.util.NoSuchElementException;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.function.Supplier;
 
 import dev.distlock.internal.store.redis.transport.BlockingNode;
-import dev.distlock.internal.store.redis.transport.Command;
-import dev.distlock.internal.store.redis.transport.Driver.Sent;
 import dev.distlock.internal.store.redis.transport.Driver.Wire;
-import dev.distlock.internal.store.redis.transport.Failures;
 import dev.distlock.internal.store.redis.transport.SentinelWatch;
 import dev.distlock.internal.support.TimeLimits;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Subscription;
 import redis.clients.jedis.Connection;
 import redis.clients.jedis.JedisPubSub;
-import redis.clients.jedis.Protocol;
-import redis.clients.jedis.exceptions.JedisConnectionException;
-import redis.clients.jedis.exceptions.JedisDataException;
 import redis.clients.jedis.util.Pool;
-import redis.clients.jedis.util.SafeEncoder;
 
 import org.springframework.core.NestedExceptionUtils;
 
-/** Sends over connections that are borrowed from a pool, one for each command. */
+/** Sends over connections that are borrowed from a pool, each for a moment. */
 final class JedisNode extends BlockingNode {
 
 	private static final long WATCH_PAUSE = TimeUnit.MILLISECONDS.toNanos(250);
@@ -53,14 +45,12 @@ final class JedisNode extends BlockingNode {
 	/** The last connection broke, or could not be opened. */
 	private volatile boolean broken;
 
-	/** The last WAIT found too few replicas. */
-	private volatile boolean lagging;
+	private final AtomicBoolean lagging = new AtomicBoolean();
 
-	/** So did the last one that waited for the whole time. */
-	private volatile boolean stalled;
-
-	/** While they are stalled, further WAITs would use up the application's pool. */
-	private final Semaphore oneWait = new Semaphore(1);
+	private final ConfirmedWrites confirmed = new ConfirmedWrites(this.workers, (work) -> borrow((wire) -> {
+		work.accept(wire);
+		return true;
+	}));
 
 	JedisNode(Supplier<Loan> loans, Duration timeout, boolean asking) {
 		this.loans = loans;
@@ -78,13 +68,13 @@ final class JedisNode extends BlockingNode {
 			Connection connection = loan.connection();
 			int theirs = connection.getSoTimeout();
 			connection.setSoTimeout(this.timeoutMillis);
-			Borrowed wire = new Borrowed(connection);
+			Pipeline wire = new Pipeline(connection, this.asking, this.lagging);
 			this.sending.incrementAndGet();
 			try {
 				return work.apply(wire);
 			}
 			finally {
-				wire.catchUp();
+				wire.finish();
 				this.sending.decrementAndGet();
 				this.broken = connection.isBroken();
 				if (!connection.isBroken()) {
@@ -92,6 +82,11 @@ final class JedisNode extends BlockingNode {
 				}
 			}
 		}
+	}
+
+	@Override
+	public <T> CompletableFuture<T> lendToConfirm(BooleanSupplier wanted, Function<Wire, CompletableFuture<T>> work) {
+		return this.confirmed.add((wire) -> wanted.getAsBoolean() ? work.apply(wire) : new CompletableFuture<T>());
 	}
 
 	private Loan takeLoan() {
@@ -139,7 +134,7 @@ final class JedisNode extends BlockingNode {
 	 */
 	private void watchMaster(@Nullable String last, Runnable moved) {
 		if (!isClosed()) {
-			lend(() -> true, (wire) -> CompletableFuture.completedFuture(((Borrowed) wire).connection.toString()))
+			lend(() -> true, (wire) -> CompletableFuture.completedFuture(((Pipeline) wire).connection.toString()))
 				.whenComplete((master, failure) -> {
 					TimeLimits.after(WATCH_PAUSE, () -> watchMaster((master != null) ? master : last, moved));
 					if (last != null && master != null && !master.equals(last)) {
@@ -187,101 +182,6 @@ final class JedisNode extends BlockingNode {
 		@Override
 		public void close() {
 			this.giveBack.run();
-		}
-
-	}
-
-	private final class Borrowed implements Wire {
-
-		private final Connection connection;
-
-		/** A WAIT whose reply is the next on the connection. */
-		private Command.@Nullable Wait unread;
-
-		Borrowed(Connection connection) {
-			this.connection = connection;
-		}
-
-		@Override
-		public CompletableFuture<@Nullable String> send(Command command) {
-			return (command instanceof Command.Wait wait) ? waitInFull(wait) : ask(command, null);
-		}
-
-		private CompletableFuture<@Nullable String> waitInFull(Command.Wait wait) {
-			boolean alone = JedisNode.this.oneWait.tryAcquire();
-			if (JedisNode.this.stalled && !alone) {
-				return CompletableFuture.completedFuture("0");
-			}
-			return counted(wait, ask(wait, null)).whenComplete((replicas, failure) -> {
-				JedisNode.this.stalled = !wait.isMetBy(replicas);
-				if (alone) {
-					JedisNode.this.oneWait.release();
-				}
-			});
-		}
-
-		@Override
-		public Sent send(Command write, Command.Wait wait) {
-			return JedisNode.this.lagging ? new Sent(send(write), null)
-					: new Sent(ask(write, wait), () -> readWait(wait));
-		}
-
-		private CompletableFuture<@Nullable String> ask(Command command, Command.@Nullable Wait behind) {
-			catchUp();
-			return attempt(() -> {
-				if (JedisNode.this.asking) {
-					this.connection.executeCommand(Protocol.Command.ASKING);
-				}
-				buffer(command);
-				if (behind != null) {
-					buffer(behind);
-					this.unread = behind;
-				}
-				return this.connection.getOne();
-			});
-		}
-
-		private void buffer(Command command) {
-			List<String> words = command.words();
-			this.connection.sendCommand(Protocol.Command.valueOf(words.get(0)),
-					words.subList(1, words.size()).toArray(String[]::new));
-		}
-
-		/**
-		 * Reads a reply that nobody needed, which the next command would take for its
-		 * own.
-		 */
-		void catchUp() {
-			if (this.unread != null) {
-				readWait(this.unread);
-			}
-		}
-
-		private CompletableFuture<@Nullable String> readWait(Command.Wait wait) {
-			this.unread = null;
-			return counted(wait, attempt(this.connection::getOne));
-		}
-
-		private CompletableFuture<@Nullable String> counted(Command.Wait wait,
-				CompletableFuture<@Nullable String> count) {
-			return count.whenComplete((replicas, failure) -> JedisNode.this.lagging = !wait.isMetBy(replicas));
-		}
-
-		private CompletableFuture<@Nullable String> attempt(Supplier<@Nullable Object> call) {
-			if (this.connection.isBroken()) {
-				// Jedis could connect again, and a WAIT succeeds on a new connection.
-				return CompletableFuture.failedFuture(new JedisConnectionException("The connection has broken"));
-			}
-			try {
-				return CompletableFuture.completedFuture(Objects.toString(SafeEncoder.encodeObject(call.get()), null));
-			}
-			catch (RuntimeException ex) {
-				// Only after an error reply is it sure to be in step.
-				if (!(ex instanceof JedisDataException) || Failures.isFromAReplica(ex)) {
-					this.connection.setBroken();
-				}
-				return CompletableFuture.failedFuture(ex);
-			}
 		}
 
 	}

@@ -77,7 +77,7 @@ final class Session implements Driver.Wire, LettuceConnectionProvider {
 			.whenComplete((text, failure) -> this.earlyWaits.release());
 		askIfRedirected();
 		this.connection.dispatch(List.of(reply, count));
-		return new Driver.Sent(watched(reply), () -> replicas);
+		return new Driver.Sent(watched(reply), replicas);
 	}
 
 	/**
