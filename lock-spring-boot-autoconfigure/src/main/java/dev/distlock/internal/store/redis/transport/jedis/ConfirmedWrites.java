@@ -81,8 +81,10 @@ final class ConfirmedWrites {
 		catch (RuntimeException ex) {
 			failOne(ex);
 		}
-		this.sender.compareAndSet(Thread.currentThread(), null);
-		callWorker();
+		finally {
+			this.sender.compareAndSet(Thread.currentThread(), null);
+			callWorker();
+		}
 		// Only now, since whatever follows a reply may take its time.
 		reports.forEach(Runnable::run);
 	}

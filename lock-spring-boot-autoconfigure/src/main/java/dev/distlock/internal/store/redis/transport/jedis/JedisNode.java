@@ -71,10 +71,16 @@ final class JedisNode extends BlockingNode {
 			Pipeline wire = new Pipeline(connection, this.asking, this.lagging);
 			this.sending.incrementAndGet();
 			try {
-				return work.apply(wire);
+				T result = work.apply(wire);
+				wire.finish();
+				return result;
+			}
+			catch (RuntimeException | Error ex) {
+				// Replies may be unread, which the application would take for its own.
+				connection.setBroken();
+				throw ex;
 			}
 			finally {
-				wire.finish();
 				this.sending.decrementAndGet();
 				this.broken = connection.isBroken();
 				if (!connection.isBroken()) {

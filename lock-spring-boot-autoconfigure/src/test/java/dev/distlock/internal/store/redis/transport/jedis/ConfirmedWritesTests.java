@@ -1,0 +1,22 @@
+package dev.distlock.internal.store.redis.transport.jedis;
+
+import java.util.concurrent.CompletableFuture;
+
+import org.junit.jupiter.api.Test;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+
+class ConfirmedWritesTests {
+
+	@Test
+	void errorInOneBatchDoesNotStopTheNext() {
+		ConfirmedWrites writes = new ConfirmedWrites(Runnable::run,
+				(work) -> work.accept((command) -> CompletableFuture.completedFuture("OK")));
+		assertThatExceptionOfType(OutOfMemoryError.class).isThrownBy(() -> writes.add((wire) -> {
+			throw new OutOfMemoryError();
+		}));
+		assertThat(writes.add((wire) -> CompletableFuture.completedFuture("sent"))).isCompletedWithValue("sent");
+	}
+
+}
