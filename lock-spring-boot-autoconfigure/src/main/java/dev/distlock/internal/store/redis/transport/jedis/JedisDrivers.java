@@ -4,14 +4,12 @@ import java.lang.reflect.Field;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.atomic.AtomicReference;
 
 import dev.distlock.internal.store.redis.transport.Address;
 import dev.distlock.internal.store.redis.transport.ClusterDriver;
 import dev.distlock.internal.store.redis.transport.Driver;
 import org.jspecify.annotations.Nullable;
 import redis.clients.jedis.Connection;
-import redis.clients.jedis.ConnectionPool;
 import redis.clients.jedis.HostAndPort;
 import redis.clients.jedis.Jedis;
 import redis.clients.jedis.UnifiedJedis;
@@ -147,27 +145,13 @@ public final class JedisDrivers {
 		@Override
 		public Driver.Node open(Address address, boolean asking) {
 			HostAndPort node = new HostAndPort(address.host(), address.port());
-			AtomicReference<@Nullable ConnectionPool> known = new AtomicReference<>();
-			return new JedisNode(() -> {
-				ConnectionPool pool = known.get();
-				if (pool != null && !pool.isClosed()) {
-					return loanOf(pool.getResource());
-				}
-				// This takes the write lock of the client's map, for which all threads
-				// queue.
-				Connection first = this.provider.getConnection(node);
-				known.set((ConnectionPool) ReflectionUtils.getField(POOL_OF_CONNECTION, first));
-				return loanOf(first);
-			}, this.timeout, asking);
+			return new JedisNode(() -> loanOf(this.provider.getConnection(node)), this.timeout, asking);
 		}
 
-		/**
-		 * A closed client has an empty map. Asking the factory costs more than a command.
-		 */
 		@Override
 		public boolean isCurrent() {
 			try {
-				return masterOf(0) != null || this.provider.equals(providerOf(this.factory));
+				return this.provider.equals(providerOf(this.factory));
 			}
 			catch (IllegalStateException stopped) {
 				return false;
