@@ -1,13 +1,12 @@
 package dev.distlock.internal.engine;
 
 import java.time.Duration;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 
 import dev.distlock.internal.store.StoreException;
 import dev.distlock.internal.store.Token;
-import dev.distlock.internal.support.TimeLimits;
 import dev.distlock.internal.support.Waits;
 
 /** Puts one token in the place of another, for a caller that blocks. */
@@ -70,12 +69,20 @@ final class Swap {
 				else if (!failure.mayHaveRun()) {
 					limit = usual;
 				}
-				// Parking would return at once on a thread that has been interrupted.
-				TimeLimits.awaitEnd(new CompletableFuture<>(), PAUSE);
+				pause();
 			}
 		}
 		while (services.now() - start < limit);
 		throw doubt;
+	}
+
+	/** Parking alone would return at once on a thread that has been interrupted. */
+	private static void pause() {
+		boolean interrupted = Thread.interrupted();
+		LockSupport.parkNanos(PAUSE);
+		if (interrupted) {
+			Thread.currentThread().interrupt();
+		}
 	}
 
 }

@@ -37,6 +37,9 @@ final class Exchange {
 
 	private volatile @Nullable Node node;
 
+	/** The master has answered, and only its replicas have yet to. */
+	private volatile boolean confirming;
+
 	/**
 	 * Whether the command may have run. Guarded by this object's monitor, as is the next.
 	 */
@@ -62,7 +65,13 @@ final class Exchange {
 				fail(failure);
 				return null;
 			});
-		return TimeLimits.unlessDone(this.result, timeLeft(), () -> fail(new TimeoutException()));
+		return TimeLimits.unlessDone(this.result, timeLeft(), this::timeOut);
+	}
+
+	/** Behind another command's WAIT, the time can run out though the master answers. */
+	private void timeOut() {
+		fail(this.confirming ? unconfirmed("Its replicas did not confirm it within distributed-lock.command-timeout")
+				: new TimeoutException());
 	}
 
 	private void sendTo(Node target, Driver driver, boolean mayBlock, int hop) {
@@ -134,6 +143,7 @@ final class Exchange {
 	}
 
 	private CompletableFuture<Boolean> confirm(Wire wire, Sent sent, Acks acks) {
+		this.confirming = true;
 		int required = acks.required();
 		if (acks.missing()) {
 			throw unconfirmed(String.valueOf(acks.warning()));
