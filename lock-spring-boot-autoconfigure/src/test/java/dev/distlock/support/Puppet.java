@@ -16,6 +16,7 @@ import dev.distlock.LeaderElection;
 import dev.distlock.Lease;
 import dev.distlock.LockAdmin;
 import dev.distlock.LockRequest;
+import dev.distlock.internal.store.Inspector;
 import org.slf4j.MDC;
 
 import org.springframework.data.redis.core.StringRedisTemplate;
@@ -44,6 +45,8 @@ public final class Puppet {
 
 	public static void main(String[] settings) throws Exception {
 		try (Instance instance = new Instance(List.of(settings), (context) -> context.register(Guard.class))) {
+			// A short lease could run out while a cold JVM connects.
+			instance.bean(Inspector.class).quorum().join();
 			Puppet puppet = new Puppet(instance);
 			BufferedReader input = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
 			for (String line = input.readLine(); line != null; line = input.readLine()) {
