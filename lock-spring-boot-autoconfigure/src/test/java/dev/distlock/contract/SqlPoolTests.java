@@ -166,7 +166,8 @@ class SqlPoolTests {
 	@Slow
 	@Test
 	void noCallFailsThroughPgBouncerInTransactionMode() throws Exception {
-		List<String> settings = SqlServer.behindPgBouncer(SqlDatabase.on(Product.POSTGRESQL), this.rig).storeSettings();
+		List<String> settings = SqlServer.behindPgBouncer(SqlDatabase.on(Product.POSTGRESQL), this.rig::own)
+			.storeSettings();
 		List<Instance> both = List.of(this.rig.start(settings, SqlDatabase.Beans.class),
 				this.rig.start(settings, SqlDatabase.Beans.class));
 		this.rig.inParallel(6, (number) -> {

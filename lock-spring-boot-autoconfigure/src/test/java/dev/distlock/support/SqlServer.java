@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 import dev.distlock.internal.sql.Dialect;
@@ -106,7 +107,7 @@ public final class SqlServer implements AutoCloseable {
 	 * Returns a shared PostgreSQL database as seen through a new PgBouncer, which passes
 	 * two sessions around, one transaction at a time.
 	 */
-	public static SqlDatabase behindPgBouncer(SqlDatabase database, Rig rig) throws IOException {
+	public static SqlDatabase behindPgBouncer(SqlDatabase database, Consumer<AutoCloseable> owner) throws IOException {
 		SqlServer server = shared(Product.POSTGRESQL);
 		int port = Processes.freePort();
 		Path settings = Files.writeString(server.directory.resolve(port + ".ini"), """
@@ -123,7 +124,7 @@ public final class SqlServer implements AutoCloseable {
 				ignore_startup_parameters = extra_float_digits
 				""".formatted(server.port, port));
 		Process bouncer = server.launch(find("pgbouncer"), settings.toString());
-		rig.own(() -> Processes.kill(bouncer));
+		owner.accept(() -> Processes.kill(bouncer));
 		SqlDatabase behind = new SqlDatabase(database.url().replace(":" + server.port, ":" + port));
 		eventually().ignoreExceptions().until(() -> behind.jdbc().queryForObject("SELECT 1", Integer.class) == 1);
 		return behind;
