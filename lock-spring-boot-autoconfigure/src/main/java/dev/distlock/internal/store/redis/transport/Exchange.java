@@ -76,10 +76,7 @@ final class Exchange {
 
 	private void sendTo(Node target, Driver driver, boolean mayBlock, int hop) {
 		this.node = target;
-		Replicas replicas = this.replicas.apply(driver, target);
-		CompletableFuture<@Nullable String> sent = (replicas.acks() == null && mayGrant())
-				? replicas.count().thenCompose((counted) -> sendTo(target, replicas, false))
-				: sendTo(target, replicas, mayBlock);
+		CompletableFuture<@Nullable String> sent = sendTo(target, this.replicas.apply(driver, target), mayBlock);
 		sent.whenComplete((reply, failure) -> {
 			if (failure == null) {
 				this.result.complete(reply);
@@ -98,7 +95,11 @@ final class Exchange {
 	private CompletableFuture<@Nullable String> sendTo(Node target, Replicas replicas, boolean mayBlock) {
 		// Read before the connection is chosen, or a new master's count could be applied
 		// to the old master.
-		Acks acks = Objects.requireNonNullElse(replicas.acks(), Acks.NONE);
+		Acks known = replicas.acks();
+		if (known == null && mayGrant()) {
+			return replicas.count().thenCompose((counted) -> sendTo(target, replicas, false));
+		}
+		Acks acks = Objects.requireNonNullElse(known, Acks.NONE);
 		BooleanSupplier wanted = () -> !this.result.isDone();
 		if (acks.required() > 0 && mayGrant()) {
 			return target.lendToConfirm(wanted, (wire) -> run(wire, acks));
