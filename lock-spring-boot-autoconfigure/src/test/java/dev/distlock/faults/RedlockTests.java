@@ -3,6 +3,8 @@ package dev.distlock.faults;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CyclicBarrier;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
@@ -11,6 +13,7 @@ import dev.distlock.Lease;
 import dev.distlock.LockLostException;
 import dev.distlock.LockRequest;
 import dev.distlock.LockTemplate;
+import dev.distlock.support.Instance;
 import dev.distlock.support.RedisServer;
 import dev.distlock.support.RedlockNodes;
 import dev.distlock.support.Relay;
@@ -98,14 +101,55 @@ class RedlockTests extends FaultTestCase {
 	@Test
 	void nodeThatMissedAReleaseIsClearedOnceItAnswersAgain() {
 		Relay relay = this.rig.own(new Relay(this.nodes.get(2).port()));
-		LockTemplate locks = connect(this.redlock.settings(),
-				RedlockNodes.setting(Stream.of(this.nodes.get(0).port(), this.nodes.get(1).port(), relay.port())));
+		LockTemplate locks = connect(this.redlock.settings(), twoNodesAnd(relay));
 		locks.executeWithoutResult(LONG_KEY, (lease) -> {
 			eventually().until(() -> this.nodes.get(2).keys("*").contains("lock:key"));
 			relay.cut();
 		});
 		relay.heal();
 		eventually().until(() -> locks.execute("other", (lease) -> !this.nodes.get(2).keys("*").contains("lock:key")));
+	}
+
+	@Test
+	void nodeThatMissedAReleaseIsClearedAtTheShutdown() {
+		RedisServer third = this.nodes.get(2);
+		Instance instance = start(this.redlock.settings(),
+				RedlockNodes.setting(this.nodes.stream().limit(3).map(RedisServer::port)),
+				"distributed-lock.command-timeout=10s")
+			.warmedUp();
+		instance.locks().executeWithoutResult(LONG_KEY, (lease) -> {
+			eventually().until(() -> third.keys("lock:*").equals(Set.of("lock:key")));
+			third.call((it) -> it.aclSetUser("default", "-evalsha", "-eval"));
+		});
+		eventually().until(() -> third.call((it) -> it.info("errorstats")).contains("NOPERM"));
+		third.call((it) -> it.aclSetUser("default", "+@all"));
+		instance.close();
+		assertThat(third.keys("*")).doesNotContain("lock:key");
+	}
+
+	@ParameterizedTest
+	@ValueSource(booleans = { true, false })
+	void shutdownWaitsToClearANodeThatAnswersAfterTheMajority(boolean free) {
+		RedisServer slow = this.nodes.get(2);
+		Relay relay = this.rig.own(new Relay(slow.port()));
+		Instance instance = start(this.redlock.settings(), twoNodesAnd(relay), "distributed-lock.command-timeout=30s")
+			.warmedUp();
+		if (!free) {
+			this.nodes.subList(0, 2).forEach((node) -> node.call((it) -> it.set("lock:key", "theirs")));
+		}
+		relay.delay(Duration.ZERO, Duration.ofMillis(500));
+		relay.holdReplies();
+		Optional<Lease> lease = instance.locks().tryAcquire(LONG_KEY, Duration.ZERO);
+		assertThat(lease.isPresent()).isEqualTo(free);
+		eventually().until(() -> slow.keys("*").contains("lock:key"));
+		lease.ifPresent(Lease::close);
+		relay.heal();
+		instance.close();
+		assertThat(slow.keys("*")).doesNotContain("lock:key");
+	}
+
+	private String twoNodesAnd(Relay third) {
+		return RedlockNodes.setting(Stream.of(this.nodes.get(0).port(), this.nodes.get(1).port(), third.port()));
 	}
 
 	@Test

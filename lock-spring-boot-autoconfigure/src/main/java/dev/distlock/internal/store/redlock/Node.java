@@ -3,6 +3,7 @@ package dev.distlock.internal.store.redlock;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Queue;
+import java.util.Set;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -28,6 +29,9 @@ final class Node {
 	/** The first to be missed matter most: later acquires never reached the node. */
 	private final Queue<Runnable> missed = new ArrayBlockingQueue<>(1000);
 
+	/** Releases under way. Their callers wait only for a majority of the nodes. */
+	private final Set<CompletableFuture<?>> releasing = ConcurrentHashMap.newKeySet();
+
 	private final LockExecutor store;
 
 	Node(LockExecutor store) {
@@ -36,11 +40,15 @@ final class Node {
 
 	<T> CompletableFuture<T> send(Function<LockExecutor, CompletableFuture<T>> command) {
 		return command.apply(this.store).thenApply((answer) -> {
-			for (Runnable release = this.missed.poll(); release != null; release = this.missed.poll()) {
-				release.run();
-			}
+			sendMissedReleases();
 			return answer;
 		});
+	}
+
+	private void sendMissedReleases() {
+		for (Runnable release = this.missed.poll(); release != null; release = this.missed.poll()) {
+			release.run();
+		}
 	}
 
 	CompletableFuture<Boolean> reaches(String key) {
@@ -72,22 +80,37 @@ final class Node {
 
 	/** Releases what the attempt may have written. */
 	void undo(CompletableFuture<Attempt> attempt, String key, Token token) {
-		attempt.whenComplete((answer, failure) -> {
-			if ((failure != null) ? StoreException.from(failure).mayHaveRun() : answer instanceof Attempt.Won) {
-				release(key, token, Duration.ZERO);
-			}
-		});
+		CompletableFuture<Boolean> mayBeWritten = attempt.handle((answer, failure) -> (failure != null)
+				? StoreException.from(failure).mayHaveRun() : answer instanceof Attempt.Won);
+		track(mayBeWritten.thenCompose(
+				(written) -> written ? release(key, token, Duration.ZERO) : CompletableFuture.completedFuture(false)));
 	}
 
 	CompletableFuture<Boolean> release(String key, Token token, Duration keep) {
-		return this.unsettled.getOrDefault(token, CompletableFuture.completedFuture(true))
+		return track(this.unsettled.getOrDefault(token, CompletableFuture.completedFuture(true))
 			.handle((done, failure) -> true)
 			.thenCompose((settled) -> send((node) -> node.release(key, token, keep)))
 			.whenComplete((held, failure) -> {
 				if (failure != null && keep.isZero()) {
-					this.missed.offer(() -> this.store.release(key, token, keep));
+					this.missed.offer(() -> track(this.store.release(key, token, keep)));
 				}
-			});
+			}));
+	}
+
+	private CompletableFuture<Boolean> track(CompletableFuture<Boolean> release) {
+		this.releasing.add(release);
+		release.handle((held, failure) -> this.releasing.remove(release));
+		return release;
+	}
+
+	/** Lets the releases under way end, and gives the missed ones a last try. */
+	CompletableFuture<Boolean> finishReleases() {
+		return releasesEnded().thenRun(this::sendMissedReleases).thenCompose((sent) -> releasesEnded());
+	}
+
+	private CompletableFuture<Boolean> releasesEnded() {
+		return CompletableFuture.allOf(this.releasing.toArray(CompletableFuture[]::new))
+			.handle((done, failure) -> true);
 	}
 
 	void close() {

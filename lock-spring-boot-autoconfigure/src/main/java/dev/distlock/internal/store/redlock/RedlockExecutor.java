@@ -158,7 +158,16 @@ public final class RedlockExecutor implements LockExecutor {
 	@Override
 	public Runnable start(String instanceId, Listener listener) {
 		List<Runnable> stops = this.nodes.stream().map(Node::start).toList();
-		return () -> stops.forEach(Runnable::run);
+		return () -> {
+			finishReleases();
+			stops.forEach(Runnable::run);
+		};
+	}
+
+	/** A disconnect would leave keys on the nodes that the majority went on without. */
+	private void finishReleases() {
+		TimeLimits.awaitEnd(Votes.all(this.nodes.stream().map(Node::finishReleases).toList()),
+				this.commandTimeout.toNanos());
 	}
 
 	/** Reports a hold that any node has, since even a minority's can keep others out. */
