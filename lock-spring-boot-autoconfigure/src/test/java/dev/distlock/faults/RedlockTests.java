@@ -4,7 +4,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.CyclicBarrier;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
@@ -22,12 +21,16 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
+import org.springframework.context.Lifecycle;
+
 import static dev.distlock.support.Rig.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatException;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 class RedlockTests extends FaultTestCase {
+
+	private static final String NO_TIME_OUT = "distributed-lock.command-timeout=30s";
 
 	private final RedlockNodes redlock = this.rig.own(new RedlockNodes());
 
@@ -110,42 +113,42 @@ class RedlockTests extends FaultTestCase {
 		eventually().until(() -> locks.execute("other", (lease) -> !this.nodes.get(2).keys("*").contains("lock:key")));
 	}
 
-	@Test
-	void nodeThatMissedAReleaseIsClearedAtTheShutdown() {
-		RedisServer third = this.nodes.get(2);
-		Instance instance = start(this.redlock.settings(),
-				RedlockNodes.setting(this.nodes.stream().limit(3).map(RedisServer::port)),
-				"distributed-lock.command-timeout=10s")
-			.warmedUp();
-		instance.locks().executeWithoutResult(LONG_KEY, (lease) -> {
-			eventually().until(() -> third.keys("lock:*").equals(Set.of("lock:key")));
-			third.call((it) -> it.aclSetUser("default", "-evalsha", "-eval"));
-		});
-		eventually().until(() -> third.call((it) -> it.info("errorstats")).contains("NOPERM"));
-		third.call((it) -> it.aclSetUser("default", "+@all"));
-		instance.close();
-		assertThat(third.keys("*")).doesNotContain("lock:key");
-	}
-
 	@ParameterizedTest
 	@ValueSource(booleans = { true, false })
 	void shutdownWaitsToClearANodeThatAnswersAfterTheMajority(boolean free) {
-		RedisServer slow = this.nodes.get(2);
-		Relay relay = this.rig.own(new Relay(slow.port()));
-		Instance instance = start(this.redlock.settings(), twoNodesAnd(relay), "distributed-lock.command-timeout=30s")
-			.warmedUp();
+		Relay relay = this.rig.own(new Relay(this.nodes.get(2).port()));
+		Instance instance = start(this.redlock.settings(), twoNodesAnd(relay), NO_TIME_OUT).warmedUp();
 		if (!free) {
 			this.nodes.subList(0, 2).forEach((node) -> node.call((it) -> it.set("lock:key", "theirs")));
 		}
-		relay.delay(Duration.ZERO, Duration.ofMillis(500));
-		relay.holdReplies();
-		Optional<Lease> lease = instance.locks().tryAcquire(LONG_KEY, Duration.ZERO);
-		assertThat(lease.isPresent()).isEqualTo(free);
-		eventually().until(() -> slow.keys("*").contains("lock:key"));
-		lease.ifPresent(Lease::close);
-		relay.heal();
+		assertThat(lockAndReleaseAheadOf(relay, instance.locks())).isEqualTo(free);
 		instance.close();
-		assertThat(slow.keys("*")).doesNotContain("lock:key");
+		assertThat(this.nodes.get(2).keys("*")).doesNotContain("lock:key");
+	}
+
+	/** A bean's destroy method runs after the stop, and its lock connects again. */
+	@Test
+	void shutdownWaitsToClearASlowNodeOfALockTakenAfterTheStop() {
+		Relay relay = this.rig.own(new Relay(this.nodes.get(2).port()));
+		Instance instance = start(this.redlock.settings(), twoNodesAnd(relay), NO_TIME_OUT);
+		((Lifecycle) instance.context()).stop();
+		assertThat(lockAndReleaseAheadOf(relay, instance.warmedUp().locks())).isTrue();
+		instance.close();
+		assertThat(this.nodes.get(2).keys("*")).doesNotContain("lock:key");
+	}
+
+	/**
+	 * Returns whether it got the lock, while the third node has the key and has yet to
+	 * say so.
+	 */
+	private boolean lockAndReleaseAheadOf(Relay third, LockTemplate locks) {
+		third.delay(Duration.ZERO, Duration.ofMillis(500));
+		third.holdReplies();
+		Optional<Lease> lease = locks.tryAcquire(LONG_KEY, Duration.ZERO);
+		eventually().until(() -> this.nodes.get(2).keys("*").contains("lock:key"));
+		lease.ifPresent(Lease::close);
+		third.heal();
+		return lease.isPresent();
 	}
 
 	private String twoNodesAnd(Relay third) {

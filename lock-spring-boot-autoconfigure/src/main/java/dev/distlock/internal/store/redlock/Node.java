@@ -1,6 +1,7 @@
 package dev.distlock.internal.store.redlock;
 
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import java.util.Set;
@@ -30,7 +31,7 @@ final class Node {
 	private final Queue<Runnable> missed = new ArrayBlockingQueue<>(1000);
 
 	/** Releases under way. Their callers wait only for a majority of the nodes. */
-	private final Set<CompletableFuture<?>> releasing = ConcurrentHashMap.newKeySet();
+	private final Set<CompletableFuture<Boolean>> releasing = ConcurrentHashMap.newKeySet();
 
 	private final LockExecutor store;
 
@@ -40,15 +41,11 @@ final class Node {
 
 	<T> CompletableFuture<T> send(Function<LockExecutor, CompletableFuture<T>> command) {
 		return command.apply(this.store).thenApply((answer) -> {
-			sendMissedReleases();
+			for (Runnable release = this.missed.poll(); release != null; release = this.missed.poll()) {
+				release.run();
+			}
 			return answer;
 		});
-	}
-
-	private void sendMissedReleases() {
-		for (Runnable release = this.missed.poll(); release != null; release = this.missed.poll()) {
-			release.run();
-		}
 	}
 
 	CompletableFuture<Boolean> reaches(String key) {
@@ -92,7 +89,7 @@ final class Node {
 			.thenCompose((settled) -> send((node) -> node.release(key, token, keep)))
 			.whenComplete((held, failure) -> {
 				if (failure != null && keep.isZero()) {
-					this.missed.offer(() -> track(this.store.release(key, token, keep)));
+					this.missed.offer(() -> this.store.release(key, token, keep));
 				}
 			}));
 	}
@@ -103,14 +100,11 @@ final class Node {
 		return release;
 	}
 
-	/** Lets the releases under way end, and gives the missed ones a last try. */
-	CompletableFuture<Boolean> finishReleases() {
-		return releasesEnded().thenRun(this::sendMissedReleases).thenCompose((sent) -> releasesEnded());
-	}
-
-	private CompletableFuture<Boolean> releasesEnded() {
-		return CompletableFuture.allOf(this.releasing.toArray(CompletableFuture[]::new))
-			.handle((done, failure) -> true);
+	/** Returns the releases under way. Each is returned once, to be waited for once. */
+	List<CompletableFuture<Boolean>> takeOpenReleases() {
+		List<CompletableFuture<Boolean>> open = List.copyOf(this.releasing);
+		open.forEach(this.releasing::remove);
+		return open;
 	}
 
 	void close() {

@@ -159,15 +159,17 @@ public final class RedlockExecutor implements LockExecutor {
 	public Runnable start(String instanceId, Listener listener) {
 		List<Runnable> stops = this.nodes.stream().map(Node::start).toList();
 		return () -> {
-			finishReleases();
+			awaitReleases();
 			stops.forEach(Runnable::run);
 		};
 	}
 
 	/** A disconnect would leave keys on the nodes that the majority went on without. */
-	private void finishReleases() {
-		TimeLimits.awaitEnd(Votes.all(this.nodes.stream().map(Node::finishReleases).toList()),
-				this.commandTimeout.toNanos());
+	private void awaitReleases() {
+		CompletableFuture<?>[] releases = this.nodes.stream()
+			.flatMap((node) -> node.takeOpenReleases().stream())
+			.toArray(CompletableFuture[]::new);
+		TimeLimits.awaitEnd(CompletableFuture.allOf(releases), this.commandTimeout.toNanos());
 	}
 
 	/** Reports a hold that any node has, since even a minority's can keep others out. */
@@ -203,6 +205,8 @@ public final class RedlockExecutor implements LockExecutor {
 
 	@Override
 	public void close() {
+		// A lock in a bean's destroy method comes after the stop.
+		awaitReleases();
 		this.nodes.forEach(Node::close);
 	}
 
