@@ -19,6 +19,7 @@ import dev.distlock.internal.store.Token;
  * One voter. The engine repeats a release only while there is no majority for it, so the
  * releases that this node missed are made up for here, once it answers again.
  */
+@SuppressWarnings("CollectionUndefinedEquality") // Futures are told apart by identity.
 final class Node {
 
 	/** Nodes could order a queue differently, so there is none and callers retry. */
