@@ -59,7 +59,9 @@ final class Session implements Driver.Wire, LettuceConnectionProvider {
 			return share(wait);
 		}
 		askIfRedirected();
-		return watched(dispatch(command));
+		AsyncCommand<byte[], byte[], @Nullable String> reply = encode(command);
+		this.connection.dispatch(reply);
+		return watched(reply);
 	}
 
 	/**
@@ -86,11 +88,14 @@ final class Session implements Driver.Wire, LettuceConnectionProvider {
 	 * write.
 	 */
 	private CompletableFuture<@Nullable String> share(Command.Wait wait) {
-		CompletableFuture<@Nullable String> count = this.lastWait;
-		if (count.isDone()) {
-			count = dispatch(wait);
-			this.lastWait = count;
+		CompletableFuture<@Nullable String> last = this.lastWait;
+		if (!last.isDone()) {
+			return counted(wait, last);
 		}
+		AsyncCommand<byte[], byte[], @Nullable String> count = encode(wait);
+		// Noted first, or another thread could queue an early WAIT behind it.
+		this.lastWait = count;
+		this.connection.dispatch(count);
 		return counted(wait, count);
 	}
 
@@ -102,12 +107,6 @@ final class Session implements Driver.Wire, LettuceConnectionProvider {
 		if (this.asking) {
 			this.connection.async().asking();
 		}
-	}
-
-	private CompletableFuture<@Nullable String> dispatch(Command command) {
-		AsyncCommand<byte[], byte[], @Nullable String> reply = encode(command);
-		this.connection.dispatch(reply);
-		return reply;
 	}
 
 	private static AsyncCommand<byte[], byte[], @Nullable String> encode(Command command) {
