@@ -31,11 +31,14 @@ class StandaloneTests extends QueuedLockContract {
 		RedisServer redis = this.rig.own(new RedisServer());
 		LockTemplate locks = this.rig.start(redis).warmedUp().locks();
 		redis.awaitListeners(1);
-		redis.call(Jedis::configResetStat);
-		for (int i = 0; i < 100; i++) {
-			locks.executeWithoutResult(KEY, Lease::ensureHeld);
-		}
-		assertThat(List.of("set", "evalsha", "eval")).map(redis::calls).containsExactly(100L, 100L, 0L);
+		// Every five seconds a script counts the replicas, which can spoil one run.
+		eventually().pollInSameThread().untilAsserted(() -> {
+			redis.call(Jedis::configResetStat);
+			for (int i = 0; i < 100; i++) {
+				locks.executeWithoutResult(KEY, Lease::ensureHeld);
+			}
+			assertThat(List.of("set", "evalsha", "eval")).map(redis::calls).containsExactly(100L, 100L, 0L);
+		});
 	}
 
 	@Test

@@ -34,13 +34,16 @@ class RoundTripTests extends FaultTestCase {
 
 	private static final LockRequest ALL = LockRequest.of(KEYS).waitTime(PATIENCE).leaseTime(Duration.ofMinutes(10));
 
+	private static final String[] NO_BACKGROUND_SCRIPTS = { "distributed-lock.fleet-reports=false",
+			"distributed-lock.replicas.acks=0" };
+
 	private static final String PROXY_ERROR = "ERR Connection timed out";
 
 	private final RedisServer redis = this.rig.own(new RedisServer());
 
 	@Test
 	void fencedLockIsOneScriptAndItsRelease() {
-		LockTemplate locks = connect(this.redis.settings(), "distributed-lock.fleet-reports=false");
+		LockTemplate locks = connect(this.redis.settings(), NO_BACKGROUND_SCRIPTS);
 		long first = locks.<Long, RuntimeException>execute(LONG_KEY.fenced(), Lease::fencingToken);
 		long before = this.redis.calls("evalsha");
 
@@ -194,7 +197,7 @@ class RoundTripTests extends FaultTestCase {
 	}
 
 	private Instance takingTogether(List<String> server) {
-		Instance instance = start(server, "distributed-lock.fleet-reports=false").warmedUp();
+		Instance instance = start(server, NO_BACKGROUND_SCRIPTS).warmedUp();
 		eventually().until(() -> instance.bean(LockExecutor.class).takesTogether("a", "b"));
 		return instance;
 	}

@@ -41,7 +41,10 @@ class WaitTests extends FaultTestCase {
 	private static final Duration ENDLESS = Duration.ofHours(1);
 
 	private Transport open(List<String> server, Duration ackTimeout) {
-		RedisConnectionFactory factory = start(server).bean(RedisConnectionFactory.class);
+		// By default the application would try a WAIT of its own, which tests would
+		// count.
+		RedisConnectionFactory factory = start(server, "distributed-lock.replicas.acks=0")
+			.bean(RedisConnectionFactory.class);
 		Limits limits = new Limits(ENDLESS.multipliedBy(2), 1, ackTimeout);
 		Runnable unwatched = () -> {
 		};

@@ -103,7 +103,8 @@ class CommitCheckTests extends AccountTestCase {
 
 	@Test
 	void onlyLongWorkThatWritesCostsACommand() {
-		start(Account.OnJdbc.class, "distributed-lock.fleet-reports=false");
+		// Reports and the count of replicas are scripts too.
+		start(Account.OnJdbc.class, "distributed-lock.fleet-reports=false", "distributed-lock.replicas.acks=0");
 		AtomicInteger scripts = new AtomicInteger();
 		// A busy machine can stretch any one run, which then says nothing of short work.
 		eventually().pollInSameThread().until(() -> {
