@@ -95,7 +95,13 @@ final class Session implements Driver.Wire, LettuceConnectionProvider {
 		AsyncCommand<byte[], byte[], @Nullable String> count = encode(wait);
 		// Noted first, or another thread could queue an early WAIT behind it.
 		this.lastWait = count;
-		this.connection.dispatch(count);
+		try {
+			this.connection.dispatch(count);
+		}
+		catch (RuntimeException ex) {
+			// Left open, it would be shared by every later write.
+			count.completeExceptionally(ex);
+		}
 		return counted(wait, count);
 	}
 
