@@ -3,6 +3,7 @@ package dev.distlock.contract;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
 
 import dev.distlock.Lease;
@@ -31,14 +32,18 @@ class StandaloneTests extends QueuedLockContract {
 		RedisServer redis = this.rig.own(new RedisServer());
 		LockTemplate locks = this.rig.start(redis).warmedUp().locks();
 		redis.awaitListeners(1);
-		// Every five seconds a script counts the replicas, which can spoil one run.
-		eventually().pollInSameThread().untilAsserted(() -> {
+		List<String> commands = List.of("set", "evalsha", "eval");
+		AtomicReference<List<Long>> calls = new AtomicReference<>();
+		// The script that counts replicas can spoil a run, and shows by its own INFO.
+		eventually().pollInSameThread().until(() -> {
 			redis.call(Jedis::configResetStat);
 			for (int i = 0; i < 100; i++) {
 				locks.executeWithoutResult(KEY, Lease::ensureHeld);
 			}
-			assertThat(List.of("set", "evalsha", "eval")).map(redis::calls).containsExactly(100L, 100L, 0L);
+			calls.set(commands.stream().map(redis::calls).toList());
+			return redis.calls("info") == commands.size();
 		});
+		assertThat(calls.get()).containsExactly(100L, 100L, 0L);
 	}
 
 	@Test

@@ -111,7 +111,8 @@ class YamlTests {
 		long before = sentinels.calls("wait");
 		assertLocks(sentinels, settings, 1);
 		long waits = sentinels.calls("wait");
-		assertThat(waits).isGreaterThan(before);
+		// The first WAIT only tries whether the server has that command.
+		assertThat(waits).isGreaterThan(before + 1);
 		assertLocks(sentinels,
 				Stream.concat(settings.stream(), Docs.settings("redis.md", "### A fixed number").stream()).toList(), 1);
 		assertThat(sentinels.calls("wait")).isEqualTo(waits);
