@@ -9,8 +9,8 @@ import java.util.concurrent.TimeUnit;
 import dev.distlock.Lease;
 import dev.distlock.LockAdmin;
 import dev.distlock.LockRequest;
-import dev.distlock.internal.store.Board;
 import dev.distlock.internal.store.Inspector;
+import dev.distlock.internal.store.ReportStore;
 import dev.distlock.internal.support.Waits;
 import dev.distlock.support.Instance;
 import dev.distlock.support.RedisServer;
@@ -50,7 +50,7 @@ final class FleetCost {
 				double here = medianMillis(holder.bean(LockAdmin.class)::fleet);
 				double there = medianMillis(other.bean(LockAdmin.class)::fleet);
 				double scrape = medianMillis(meters::scrape);
-				int report = Waits.join(other.bean(Inspector.class).board().read(Board.Topic.LOCKS))
+				int report = Waits.join(other.bean(Inspector.class).reports().read(ReportStore.Topic.LOCKS))
 					.get(0)
 					.text()
 					.length();

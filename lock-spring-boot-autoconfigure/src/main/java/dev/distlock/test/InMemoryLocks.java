@@ -13,10 +13,10 @@ import dev.distlock.ReactiveLockTemplate;
 import dev.distlock.internal.engine.LockEngine;
 import dev.distlock.internal.lease.LeaseHook;
 import dev.distlock.internal.options.KeySet;
+import dev.distlock.internal.store.HoldId;
 import dev.distlock.internal.store.Mode;
-import dev.distlock.internal.store.Token;
 import dev.distlock.internal.store.memory.MemoryStore;
-import dev.distlock.internal.support.Printable;
+import dev.distlock.internal.support.LogText;
 
 import org.springframework.boot.autoconfigure.context.LifecycleAutoConfiguration;
 import org.springframework.boot.autoconfigure.context.PropertyPlaceholderAutoConfiguration;
@@ -109,9 +109,9 @@ public final class InMemoryLocks implements AutoCloseable {
 	 */
 	public Elsewhere holdElsewhere(String key) {
 		Runnable release = this.store.occupy(KeySet.checked(key),
-				Token.of("elsewhere", ELSEWHERE_ID, this.sequence.incrementAndGet(), Mode.EXCLUSIVE));
+				HoldId.of("elsewhere", ELSEWHERE_ID, this.sequence.incrementAndGet(), Mode.EXCLUSIVE));
 		if (release == null) {
-			throw new IllegalStateException("Lock " + Printable.of(key) + " is not free");
+			throw new IllegalStateException("Lock " + LogText.of(key) + " is not free");
 		}
 		return release::run;
 	}
@@ -122,7 +122,7 @@ public final class InMemoryLocks implements AutoCloseable {
 	 */
 	public void loseLease(String key) {
 		Assert.state(heldKeys().contains(key),
-				() -> "Lock " + Printable.of(key) + " is not held. Held are: " + Printable.of(heldKeys()));
+				() -> "Lock " + LogText.of(key) + " is not held. Held are: " + LogText.of(heldKeys()));
 		takeAway(key);
 	}
 

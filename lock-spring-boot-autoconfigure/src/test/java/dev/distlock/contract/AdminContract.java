@@ -10,8 +10,8 @@ import dev.distlock.Lease;
 import dev.distlock.LockAdmin;
 import dev.distlock.LockLostException;
 import dev.distlock.LockRequest;
-import dev.distlock.internal.store.Board;
 import dev.distlock.internal.store.Inspector;
+import dev.distlock.internal.store.ReportStore;
 import dev.distlock.support.Instance;
 import org.assertj.core.groups.Tuple;
 import org.junit.jupiter.api.Test;
@@ -75,19 +75,19 @@ public interface AdminContract {
 
 	@Test
 	default void boardKeepsEachAuthorsLastReportUntilItExpiresOrIsTakenDown() {
-		Board board = first().bean(Inspector.class).board();
+		ReportStore board = first().bean(Inspector.class).reports();
 		Callable<List<String>> texts = () -> second().bean(Inspector.class)
-			.board()
-			.read(Board.Topic.BLOCKED)
+			.reports()
+			.read(ReportStore.Topic.BLOCKED)
 			.join()
 			.stream()
-			.map(Board.Posting::text)
+			.map(ReportStore.Posting::text)
 			.toList();
-		board.post(Board.Topic.BLOCKED, "a", "old\n", PATIENCE.multipliedBy(2)).join();
-		board.post(Board.Topic.BLOCKED, "a", "new\n", PATIENCE.multipliedBy(2)).join();
-		board.post(Board.Topic.BLOCKED, "b", "brief\n", Duration.ofMillis(50)).join();
+		board.post(ReportStore.Topic.BLOCKED, "a", "old\n", PATIENCE.multipliedBy(2)).join();
+		board.post(ReportStore.Topic.BLOCKED, "a", "new\n", PATIENCE.multipliedBy(2)).join();
+		board.post(ReportStore.Topic.BLOCKED, "b", "brief\n", Duration.ofMillis(50)).join();
 		eventually().until(texts, List.of("new\n")::equals);
-		board.post(Board.Topic.BLOCKED, "a", "", Duration.ZERO).join();
+		board.post(ReportStore.Topic.BLOCKED, "a", "", Duration.ZERO).join();
 		eventually().until(texts, List::isEmpty);
 	}
 

@@ -16,8 +16,8 @@ import dev.distlock.LockRequest;
 import dev.distlock.LockTemplate;
 import dev.distlock.internal.sql.Dialect;
 import dev.distlock.internal.sql.Sql;
-import dev.distlock.internal.store.Board;
 import dev.distlock.internal.store.LockExecutor;
+import dev.distlock.internal.store.ReportStore;
 import dev.distlock.support.Instance;
 import dev.distlock.support.SqlDatabase;
 import org.junit.jupiter.api.Test;
@@ -112,11 +112,11 @@ abstract class SqlLockContract extends LockContract implements SharedLockContrac
 
 	@Test
 	void largeReportsAreReadUpToTheLimitInBytes() {
-		Board board = this.first.bean(LockExecutor.class).board();
-		Board.Topic topic = Board.Topic.BLOCKED;
+		ReportStore board = this.first.bean(LockExecutor.class).reports();
+		ReportStore.Topic topic = ReportStore.Topic.BLOCKED;
 		try {
 			for (String author : List.of("z1", "z2", "z3")) {
-				board.post(topic, author, "x".repeat(Board.MOST_BYTES * 2 / 5), PATIENCE).join();
+				board.post(topic, author, "x".repeat(ReportStore.MOST_BYTES * 2 / 5), PATIENCE).join();
 			}
 			assertThat(board.read(topic).join()).filteredOn((posting) -> posting.author().startsWith("z"))
 				.extracting((posting) -> posting.text().isEmpty())

@@ -8,10 +8,11 @@ import java.util.stream.IntStream;
 import dev.distlock.Lease;
 import dev.distlock.LockRequest;
 import dev.distlock.LockTemplate;
+import dev.distlock.internal.store.AcquireOptions;
+import dev.distlock.internal.store.HoldId;
 import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.internal.store.Mode;
 import dev.distlock.internal.store.StoreException;
-import dev.distlock.internal.store.Token;
 import dev.distlock.support.Instance;
 import dev.distlock.support.RedisServer;
 import dev.distlock.support.Relay;
@@ -109,9 +110,9 @@ class RoundTripTests extends FaultTestCase {
 	@Test
 	void keysThatAFullRedisRefusedNeedNoCleanUp() {
 		LockExecutor store = takingTogether(this.redis.settings()).bean(LockExecutor.class);
-		Token token = Token.of("me", "0".repeat(32), 1, Mode.EXCLUSIVE);
-		LockExecutor.Approach withFollower = new LockExecutor.Approach(true, true, false, false,
-				List.of(new LockExecutor.Further("b", token)));
+		HoldId token = HoldId.of("me", "0".repeat(32), 1, Mode.EXCLUSIVE);
+		AcquireOptions withFollower = new AcquireOptions(true, true, false, false, false,
+				List.of(new AcquireOptions.Further("b", token)));
 		this.redis.call((it) -> it.configSet("maxmemory", "1"));
 
 		StoreException refusal = StoreException

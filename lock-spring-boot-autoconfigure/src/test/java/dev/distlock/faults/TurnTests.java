@@ -10,9 +10,10 @@ import dev.distlock.LockAdmin;
 import dev.distlock.LockLostException;
 import dev.distlock.LockRequest;
 import dev.distlock.LockTemplate;
+import dev.distlock.internal.store.AcquireOptions;
+import dev.distlock.internal.store.HoldId;
 import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.internal.store.Mode;
-import dev.distlock.internal.store.Token;
 import dev.distlock.support.Instance;
 import dev.distlock.support.RedisServer;
 import dev.distlock.support.Relay;
@@ -63,12 +64,12 @@ class TurnTests extends FaultTestCase {
 	@Test
 	void readerBehindAWriterThatGivesUpIsHandedTheKeyAtOnce() {
 		LockExecutor store = start(this.redis.settings()).bean(LockExecutor.class);
-		Token writer = Token.of("writer", "b".repeat(32), 1, Mode.EXCLUSIVE);
-		Token reader = Token.of("reader", "c".repeat(32), 1, Mode.READER);
+		HoldId writer = HoldId.of("writer", "b".repeat(32), 1, Mode.EXCLUSIVE);
+		HoldId reader = HoldId.of("reader", "c".repeat(32), 1, Mode.READER);
 		try (Lease ignored = connect(this.redis.settings()).acquire(KEY.shared())) {
-			store.acquire("key", writer, PATIENCE, new LockExecutor.Approach(false, true)).join();
-			store.acquire("key", reader, PATIENCE, new LockExecutor.Approach(false, true)).join();
-			store.acquire("key", writer, PATIENCE, new LockExecutor.Approach(false, false)).join();
+			store.acquire("key", writer, PATIENCE, new AcquireOptions(false, true)).join();
+			store.acquire("key", reader, PATIENCE, new AcquireOptions(false, true)).join();
+			store.acquire("key", writer, PATIENCE, new AcquireOptions(false, false)).join();
 			assertThat(this.redis.<List<String>>call((it) -> it.zrange("lock:key", 0, -1))).contains(reader.text());
 		}
 	}
@@ -78,8 +79,8 @@ class TurnTests extends FaultTestCase {
 		Instance app = start(this.redis.settings()).warmedUp();
 		LockRequest timed = KEY.minHoldTime(Duration.ofMinutes(1));
 		app.locks().acquire(timed).close();
-		Token queued = Token.of("queued", "b".repeat(32), 1, Mode.EXCLUSIVE);
-		app.bean(LockExecutor.class).acquire("key", queued, PATIENCE, new LockExecutor.Approach(false, true)).join();
+		HoldId queued = HoldId.of("queued", "b".repeat(32), 1, Mode.EXCLUSIVE);
+		app.bean(LockExecutor.class).acquire("key", queued, PATIENCE, new AcquireOptions(false, true)).join();
 		this.redis.call((it) -> it.del("lock:key"));
 		assertThat(app.locks().tryAcquire(timed, Duration.ZERO).map(Lease::closeAsync)).isEmpty();
 	}

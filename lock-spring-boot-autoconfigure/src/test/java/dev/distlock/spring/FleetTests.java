@@ -15,9 +15,9 @@ import dev.distlock.LockAdmin;
 import dev.distlock.LockMode;
 import dev.distlock.LockRequest;
 import dev.distlock.internal.observability.LocksEndpoint;
-import dev.distlock.internal.store.Board;
 import dev.distlock.internal.store.Inspector;
 import dev.distlock.internal.store.Prefixes;
+import dev.distlock.internal.store.ReportStore;
 import dev.distlock.support.Docs;
 import dev.distlock.support.Electorate;
 import dev.distlock.support.Instance;
@@ -83,17 +83,17 @@ class FleetTests extends SpringTestCase {
 	@Test
 	void readIsBoundedAndSaysWhenAReportIsLeftOutOrUnreadable() {
 		Instance app = start();
-		Board board = app.bean(Inspector.class).board();
+		ReportStore board = app.bean(Inspector.class).reports();
 		LockAdmin admin = app.bean(LockAdmin.class);
-		board.post(Board.Topic.LOCKS, "later", "novelty 1\n", PATIENCE).join();
+		board.post(ReportStore.Topic.LOCKS, "later", "novelty 1\n", PATIENCE).join();
 		assertThat(admin.fleet().truncated()).isFalse();
-		board.post(Board.Topic.LOCKS, "later", "hold %\n", PATIENCE).join();
+		board.post(ReportStore.Topic.LOCKS, "later", "hold %\n", PATIENCE).join();
 		assertThat(admin.fleet().truncated()).isTrue();
-		board.post(Board.Topic.LOCKS, "later", "", Duration.ZERO).join();
+		board.post(ReportStore.Topic.LOCKS, "later", "", Duration.ZERO).join();
 		IntStream.range(0, 30)
-			.forEach((it) -> board.post(Board.Topic.LOCKS, "a" + it, "x".repeat(100_000), PATIENCE).join());
-		assertThat(board.read(Board.Topic.LOCKS).join().stream().mapToInt((it) -> it.text().length()).sum())
-			.isBetween(Board.MOST_BYTES / 2, Board.MOST_BYTES);
+			.forEach((it) -> board.post(ReportStore.Topic.LOCKS, "a" + it, "x".repeat(100_000), PATIENCE).join());
+		assertThat(board.read(ReportStore.Topic.LOCKS).join().stream().mapToInt((it) -> it.text().length()).sum())
+			.isBetween(ReportStore.MOST_BYTES / 2, ReportStore.MOST_BYTES);
 		assertThat(admin.fleet().truncated()).isTrue();
 	}
 

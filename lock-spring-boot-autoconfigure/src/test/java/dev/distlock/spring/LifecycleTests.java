@@ -21,7 +21,7 @@ import dev.distlock.LockRequest;
 import dev.distlock.LockUnavailableException;
 import dev.distlock.OnBusy;
 import dev.distlock.internal.engine.LockEngine;
-import dev.distlock.internal.support.Alerts;
+import dev.distlock.internal.support.RateLimitedLog;
 import dev.distlock.support.ChildJvm;
 import dev.distlock.support.Instance;
 import dev.distlock.support.Puppet;
@@ -139,9 +139,9 @@ class LifecycleTests extends SpringTestCase {
 		Instance app = start();
 		Thread closer = Thread.currentThread();
 		AtomicBoolean written = new AtomicBoolean();
-		app.bean(LockEngine.class).alerts().warn("were slow to log", () -> {
+		app.bean(LockEngine.class).log().warn("were slow to log", () -> {
 			eventually().until(() -> Stream.of(closer.getStackTrace())
-				.anyMatch((frame) -> frame.getClassName().equals(Alerts.class.getName())
+				.anyMatch((frame) -> frame.getClassName().equals(RateLimitedLog.class.getName())
 						&& !frame.getMethodName().equals("warn")));
 			written.set(true);
 		});

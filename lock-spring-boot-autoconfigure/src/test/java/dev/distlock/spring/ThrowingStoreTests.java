@@ -14,8 +14,9 @@ import dev.distlock.LockRequest;
 import dev.distlock.LockTemplate;
 import dev.distlock.LockUnavailableException;
 import dev.distlock.OnUnavailable;
-import dev.distlock.internal.store.Attempt;
-import dev.distlock.internal.store.Token;
+import dev.distlock.internal.store.AcquireOptions;
+import dev.distlock.internal.store.AcquireResult;
+import dev.distlock.internal.store.HoldId;
 import dev.distlock.internal.store.memory.MemoryStore;
 import dev.distlock.support.Instance;
 import dev.distlock.support.RedisServer;
@@ -116,19 +117,20 @@ class ThrowingStoreTests {
 		}
 
 		@Override
-		public CompletableFuture<Attempt> acquire(String key, Token token, Duration lease, Approach approach) {
+		public CompletableFuture<AcquireResult> acquire(String key, HoldId token, Duration lease,
+				AcquireOptions approach) {
 			check("acquire");
 			return super.acquire(key, token, lease, approach);
 		}
 
 		@Override
-		public CompletableFuture<Boolean> renew(String key, Token token, Duration lease) {
+		public CompletableFuture<Boolean> renew(String key, HoldId token, Duration lease) {
 			check("renew");
 			return super.renew(key, token, lease);
 		}
 
 		@Override
-		public CompletableFuture<Boolean> release(String key, Token token, Duration keep) {
+		public CompletableFuture<Boolean> release(String key, HoldId token, Duration keep) {
 			check("release");
 			return super.release(key, token, keep);
 		}

@@ -5,7 +5,7 @@ import java.nio.charset.StandardCharsets;
 
 import dev.distlock.LockBusyException;
 import dev.distlock.LockUnavailableException;
-import dev.distlock.internal.support.Alerts;
+import dev.distlock.internal.support.RateLimitedLog;
 import dev.distlock.internal.support.Waits;
 import org.jspecify.annotations.Nullable;
 
@@ -34,7 +34,7 @@ enum Problem {
 	}
 
 	/** Returns null for any other failure. It logs what the answer leaves out. */
-	static @Nullable Problem of(Throwable thrown, Alerts alerts) {
+	static @Nullable Problem of(Throwable thrown, RateLimitedLog alerts) {
 		Throwable failure = Waits.unwrap(thrown);
 		if (failure instanceof LockBusyException) {
 			LOG.log(Level.DEBUG, () -> "Answering 409. " + failure.getMessage());

@@ -1,6 +1,6 @@
 package dev.distlock.internal.adapter;
 
-import dev.distlock.internal.support.Alerts;
+import dev.distlock.internal.support.RateLimitedLog;
 import reactor.core.publisher.Mono;
 
 import org.springframework.core.Ordered;
@@ -14,9 +14,9 @@ import org.springframework.web.server.WebExceptionHandler;
  */
 public final class ReactiveProblems implements WebExceptionHandler, Ordered {
 
-	private final Alerts alerts;
+	private final RateLimitedLog alerts;
 
-	public ReactiveProblems(Alerts alerts) {
+	public ReactiveProblems(RateLimitedLog alerts) {
 		this.alerts = alerts;
 	}
 

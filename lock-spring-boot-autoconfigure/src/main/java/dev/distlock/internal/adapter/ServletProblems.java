@@ -2,7 +2,7 @@ package dev.distlock.internal.adapter;
 
 import java.io.IOException;
 
-import dev.distlock.internal.support.Alerts;
+import dev.distlock.internal.support.RateLimitedLog;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import org.jspecify.annotations.Nullable;
@@ -15,9 +15,9 @@ import org.springframework.web.servlet.ModelAndView;
 /** Answers for Spring MVC, after every other resolver has declined. */
 public final class ServletProblems implements HandlerExceptionResolver, Ordered {
 
-	private final Alerts alerts;
+	private final RateLimitedLog alerts;
 
-	public ServletProblems(Alerts alerts) {
+	public ServletProblems(RateLimitedLog alerts) {
 		this.alerts = alerts;
 	}
 

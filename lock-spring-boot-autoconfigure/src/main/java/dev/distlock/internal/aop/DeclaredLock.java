@@ -8,7 +8,6 @@ import java.util.List;
 import java.util.Objects;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 import dev.distlock.DistributedLock;
 import dev.distlock.LockBusyException;
@@ -19,7 +18,6 @@ import dev.distlock.internal.options.KeySet;
 import dev.distlock.internal.options.LockOptions;
 import dev.distlock.internal.options.LockPlan;
 import dev.distlock.internal.options.LockPlanner;
-import dev.distlock.internal.options.Option;
 import dev.distlock.internal.options.Overrides;
 import dev.distlock.internal.support.Misconfiguration;
 import org.jspecify.annotations.Nullable;
@@ -117,17 +115,14 @@ final class DeclaredLock {
 
 	/** The wait and lease times do not count: the lock is held already, and renewed. */
 	private static boolean isAsStrict(LockOptions held, LockOptions needed) {
-		Duration minHold = needed.terms().minHold();
-		Duration heldAtMost = held.terms().maxHold();
-		Duration neededAtMost = needed.terms().maxHold();
-		return held.terms().mode().covers(needed.terms().mode())
-				&& Stream.of(Option.FENCED, Option.GUARD_COMMIT, Option.FRESH_READS)
-					.allMatch((option) -> held.get(option) || !needed.get(option))
-				&& (held.get(Option.ON_UNAVAILABLE) == OnUnavailable.THROW
-						|| needed.get(Option.ON_UNAVAILABLE) == OnUnavailable.PROCEED)
-				&& held.terms().minHold().compareTo(minHold) >= 0
-				&& (minHold.isZero() || !held.get(Option.MIN_HOLD_ONLY_ON_SUCCESS)
-						|| needed.get(Option.MIN_HOLD_ONLY_ON_SUCCESS))
+		Duration minHold = needed.policy().minHold();
+		Duration heldAtMost = held.policy().maxHold();
+		Duration neededAtMost = needed.policy().maxHold();
+		return held.policy().mode().covers(needed.policy().mode()) && (held.fenced() || !needed.fenced())
+				&& (held.guardCommit() || !needed.guardCommit()) && (held.freshReads() || !needed.freshReads())
+				&& (held.onUnavailable() == OnUnavailable.THROW || needed.onUnavailable() == OnUnavailable.PROCEED)
+				&& held.policy().minHold().compareTo(minHold) >= 0
+				&& (minHold.isZero() || !held.minHoldOnlyOnSuccess() || needed.minHoldOnlyOnSuccess())
 				&& (heldAtMost == null || (neededAtMost != null && heldAtMost.compareTo(neededAtMost) >= 0));
 	}
 

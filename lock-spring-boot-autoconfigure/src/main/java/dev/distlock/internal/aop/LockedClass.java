@@ -31,7 +31,7 @@ final class LockedClass {
 		Places.check(type);
 		this.type = type;
 		this.methods = Declaration.methodsOf(type);
-		refuse((method) -> Obstacles.of(method, type, mode));
+		refuse((method) -> ProxyChecks.of(method, type, mode));
 		this.selfCalls = (mode == AdviceMode.PROXY && !this.methods.isEmpty())
 				? SelfCalls.in(type).stream().filter((call) -> !isSharedBeanMethod(call.callee())).toList() : List.of();
 		refuseSelfCalls((call) -> call.holder() == null && !call.finalCaller());

@@ -3,7 +3,7 @@ package dev.distlock.internal.aop;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 
-import dev.distlock.internal.support.Printable;
+import dev.distlock.internal.support.LogText;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.beans.factory.config.ConfigurableBeanFactory;
@@ -30,7 +30,7 @@ final class Placeholders {
 	}
 
 	private static String textOf(String text, ConfigurableBeanFactory beans) {
-		String problem = "the property in " + Printable.of(text)
+		String problem = "the property in " + LogText.of(text)
 				+ " has no text. Set it, or end the placeholder with a colon if it may be empty";
 		String resolved;
 		try {
@@ -51,7 +51,7 @@ final class Placeholders {
 			.results()
 			.anyMatch((word) -> word.group(1).isEmpty() || parameters.positionOf(word.group(2)) != null);
 		Assert.isTrue(!expression, () -> "name is not an expression, so all calls would share the text "
-				+ Printable.of(text) + ". Put the expression in key, such as key = \"#tenant\"");
+				+ LogText.of(text) + ". Put the expression in key, such as key = \"#tenant\"");
 		return text.isBlank() ? null : resolve(text, beans);
 	}
 

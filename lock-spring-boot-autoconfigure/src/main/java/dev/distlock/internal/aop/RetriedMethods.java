@@ -8,7 +8,6 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
 import dev.distlock.internal.options.LockOptions;
-import dev.distlock.internal.options.Option;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -38,12 +37,12 @@ final class RetriedMethods {
 	 * failed attempt's minimum hold would end the call as if all had gone well.
 	 */
 	static void check(LockOptions options, Method method, Class<?> owner, ConfigurableListableBeanFactory beans) {
-		Duration hold = options.terms().minHold();
-		if (hold.isZero() || options.get(Option.MIN_HOLD_ONLY_ON_SUCCESS) || options.terms().mode().isReader()) {
+		Duration hold = options.policy().minHold();
+		if (hold.isZero() || options.minHoldOnlyOnSuccess() || options.policy().mode().isReader()) {
 			return;
 		}
 		Duration delay = firstDelay(method, owner, beans);
-		Assert.isTrue(delay == null || delay.plus(options.get(Option.WAIT_TIME)).compareTo(hold) > 0,
+		Assert.isTrue(delay == null || delay.plus(options.waitTime()).compareTo(hold) > 0,
 				"after a failure, @Retryable's next attempt would find the lock busy for its minimum hold time, "
 						+ "and skip the work or run the fallback, so nobody would see the failure. "
 						+ "Set minHoldOnlyOnSuccess = true");

@@ -67,7 +67,8 @@ final class SelfCalls {
 		List<MethodCode> helpers = new ArrayList<>();
 		for (MethodCode code : methods) {
 			Method method = code.reflected();
-			boolean onTarget = method == null || fallbacks.contains(code.name()) || Bypasses.isCallback(method, type);
+			boolean onTarget = method == null || fallbacks.contains(code.name())
+					|| LifecycleChecks.isCallback(method, type);
 			if (onTarget || !code.is(Opcodes.ACC_PRIVATE)) {
 				search.new Entry(code, !onTarget && code.is(Opcodes.ACC_FINAL)).explore(bean);
 			}

@@ -70,7 +70,7 @@ public final class StartupCheck implements SmartInstantiationAwareBeanPostProces
 	public boolean postProcessAfterInstantiation(Object bean, String name) {
 		LockedClass locked = classOf(bean.getClass());
 		if (this.mode == AdviceMode.PROXY) {
-			locked.refuse((method) -> Bypasses.ofDefinition(method, bean, this.beans.containsBeanDefinition(name)
+			locked.refuse((method) -> LifecycleChecks.ofDefinition(method, bean, this.beans.containsBeanDefinition(name)
 					? (AbstractBeanDefinition) this.beans.getMergedBeanDefinition(name) : new RootBeanDefinition()));
 		}
 		return true;
@@ -79,7 +79,7 @@ public final class StartupCheck implements SmartInstantiationAwareBeanPostProces
 	@Override
 	public Object getEarlyBeanReference(Object bean, String name) {
 		if (this.mode == AdviceMode.PROXY) {
-			classOf(AopUtils.getTargetClass(bean)).refuse(Bypasses::inCircle);
+			classOf(AopUtils.getTargetClass(bean)).refuse(LifecycleChecks::inCircle);
 		}
 		return bean;
 	}

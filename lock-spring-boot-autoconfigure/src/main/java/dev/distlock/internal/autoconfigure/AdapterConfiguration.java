@@ -111,7 +111,7 @@ class AdapterConfiguration {
 
 		@Bean
 		ServletProblems distributedLockProblems(LockEngine engine) {
-			return new ServletProblems(engine.alerts());
+			return new ServletProblems(engine.log());
 		}
 
 	}
@@ -129,7 +129,7 @@ class AdapterConfiguration {
 		@ConditionalOnMissingBean(type = { "org.springframework.boot.web.reactive.error.ErrorWebExceptionHandler",
 				"org.springframework.boot.webflux.error.ErrorWebExceptionHandler" })
 		ReactiveProblems distributedLockReactiveProblems(LockEngine engine) {
-			return new ReactiveProblems(engine.alerts());
+			return new ReactiveProblems(engine.log());
 		}
 
 	}

@@ -16,7 +16,7 @@ import dev.distlock.internal.sql.Schema;
 import dev.distlock.internal.sql.TablePrefix;
 import dev.distlock.internal.store.redis.transport.Limits;
 import dev.distlock.internal.support.Durations;
-import dev.distlock.internal.support.Printable;
+import dev.distlock.internal.support.LogText;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.boot.context.properties.ConfigurationProperties;
@@ -142,7 +142,7 @@ record DistributedLockProperties(@DefaultValue("redis") Store store, @DefaultVal
 			acks = acks.strip().toLowerCase(Locale.ROOT);
 			if (!acks.matches("auto|\\d{1,4}")) {
 				throw new IllegalArgumentException(
-						"replicas.acks must be auto, or a number that is 0 or more, but is " + Printable.of(acks));
+						"replicas.acks must be auto, or a number that is 0 or more, but is " + LogText.of(acks));
 			}
 			if (timeout != null) {
 				// To Redis, 0 would mean for ever.

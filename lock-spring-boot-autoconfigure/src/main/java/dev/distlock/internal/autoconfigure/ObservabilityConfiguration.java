@@ -33,7 +33,7 @@ class ObservabilityConfiguration {
 
 	@Bean
 	Reporter distributedLockReporter(LockEngine engine, Inspector store, DistributedLockProperties properties) {
-		return new Reporter(engine, properties.fleetReports() ? store.board() : null);
+		return new Reporter(engine, properties.fleetReports() ? store.reports() : null);
 	}
 
 	/** Registries are looked up late, since their own configuration may take locks. */
@@ -45,7 +45,7 @@ class ObservabilityConfiguration {
 	@Bean
 	SmartInitializingSingleton distributedLockListeners(Acquirer acquirer, LockEngine engine,
 			ObjectProvider<LockListener> listeners) {
-		return () -> listeners.forEach((listener) -> acquirer.observe(new ListenerFeed(listener, engine.alerts())));
+		return () -> listeners.forEach((listener) -> acquirer.observe(new ListenerFeed(listener, engine.log())));
 	}
 
 	@Bean

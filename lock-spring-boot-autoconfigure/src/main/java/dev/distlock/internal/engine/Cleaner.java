@@ -8,8 +8,8 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 
 import dev.distlock.internal.store.Burst;
+import dev.distlock.internal.store.HoldId;
 import dev.distlock.internal.store.LockExecutor;
-import dev.distlock.internal.store.Token;
 import dev.distlock.internal.support.Timer;
 
 /**
@@ -27,12 +27,12 @@ final class Cleaner {
 
 	private final Timer timer;
 
-	private final Retries retries;
+	private final RetryBudget retries;
 
 	/** The token of each resume that failed within the last lease, and its marker. */
-	private final Map<SentToken, Token> restoring = new ConcurrentHashMap<>();
+	private final Map<SentToken, HoldId> restoring = new ConcurrentHashMap<>();
 
-	Cleaner(LockExecutor store, Timer timer, Retries retries) {
+	Cleaner(LockExecutor store, Timer timer, RetryBudget retries) {
 		this.retries = retries;
 		this.store = store;
 		this.timer = timer;
@@ -54,7 +54,7 @@ final class Cleaner {
 	void abandonUnanswered(List<SentToken> tokens) {
 		List<SentToken> doubtful = tokens.stream().map(SentToken::inDoubt).toList();
 		repeat(new Release(doubtful.get(0), this.timer.now(), 0, 0, doubtful.subList(1, doubtful.size())),
-				Retries.Purpose.RELEASE, 0);
+				RetryBudget.Purpose.RELEASE, 0);
 	}
 
 	/**
@@ -79,20 +79,20 @@ final class Cleaner {
 	 * Gives a hand-over's marker back the place that a token may have taken, or may yet.
 	 * @return the outcome of the first try
 	 */
-	CompletableFuture<Boolean> restore(SentToken sent, Token marker) {
+	CompletableFuture<Boolean> restore(SentToken sent, HoldId marker) {
 		this.restoring.put(sent, marker);
 		this.timer.schedule(sent.lease().toNanos(), () -> this.restoring.remove(sent));
 		return swapBack(sent, marker);
 	}
 
-	List<SentToken> tokensInPlaceOf(Token marker) {
+	List<SentToken> tokensInPlaceOf(HoldId marker) {
 		return this.restoring.keySet().stream().filter((sent) -> marker.equals(this.restoring.get(sent))).toList();
 	}
 
-	private CompletableFuture<Boolean> swapBack(SentToken sent, Token marker) {
+	private CompletableFuture<Boolean> swapBack(SentToken sent, HoldId marker) {
 		return this.store.swap(sent.key(), sent.token(), marker, Duration.ZERO).whenComplete((held, failure) -> {
 			if (this.restoring.containsKey(sent)) {
-				this.retries.schedule((failure != null) ? Retries.Purpose.RELEASE : Retries.Purpose.PRECAUTION,
+				this.retries.schedule((failure != null) ? RetryBudget.Purpose.RELEASE : RetryBudget.Purpose.PRECAUTION,
 						LONGEST_PAUSE, () -> swapBack(sent, marker));
 			}
 		});
@@ -102,24 +102,25 @@ final class Cleaner {
 		SentToken sent = release.sent();
 		Duration keepStill = (release.keep() > 0)
 				? Duration.ofNanos(Math.max(0, release.keep() - (this.timer.now() - release.start()))) : Duration.ZERO;
-		return this.store.release(sent.key(), sent.token(), keepStill).whenComplete((held, failure) -> {
-			if (failure == null) {
-				answered(release, pause);
-			}
-			else if (release.keyMayRemain(this.timer.now())) {
-				repeat(release, Retries.Purpose.RELEASE, pause);
-			}
-		});
+		return Burst.release(this.store, new dev.distlock.internal.store.Release(sent.key(), sent.token(), keepStill))
+			.whenComplete((held, failure) -> {
+				if (failure == null) {
+					answered(release, pause);
+				}
+				else if (release.keyMayRemain(this.timer.now())) {
+					repeat(release, RetryBudget.Purpose.RELEASE, pause);
+				}
+			});
 	}
 
 	private void answered(Release release, long pause) {
 		Burst.forEach(release.behind(), (next) -> send(release.ofOnly(next), pause));
 		if (release.commandMayComeLate(this.timer.now())) {
-			repeat(release.ofOnly(release.sent()), Retries.Purpose.PRECAUTION, pause);
+			repeat(release.ofOnly(release.sent()), RetryBudget.Purpose.PRECAUTION, pause);
 		}
 	}
 
-	private void repeat(Release release, Retries.Purpose purpose, long pause) {
+	private void repeat(Release release, RetryBudget.Purpose purpose, long pause) {
 		this.retries.schedule(purpose, pause,
 				() -> send(release, Math.max(FIRST_PAUSE, Math.min(2 * pause, LONGEST_PAUSE))));
 	}

@@ -6,9 +6,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
+import dev.distlock.internal.store.HoldId;
 import dev.distlock.internal.store.StoreException;
-import dev.distlock.internal.store.Token;
-import dev.distlock.internal.support.Printable;
+import dev.distlock.internal.support.LogText;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,14 +19,14 @@ final class Grant {
 
 	private static final System.Logger LOG = System.getLogger(Grant.class.getName());
 
-	final Terms terms;
+	final HoldPolicy terms;
 
 	final Watchdog watchdog;
 
 	/** What takes a resumed grant's place again if its caller never gets the lease. */
-	volatile @Nullable Token marker;
+	volatile @Nullable HoldId marker;
 
-	private final Services services;
+	private final EngineContext services;
 
 	private final Winner winner;
 
@@ -41,7 +41,7 @@ final class Grant {
 	/** Work has run under it, so its minimum hold applies. */
 	private boolean used;
 
-	Grant(Services services, Winner winner, SentToken sent, Terms terms, long sentAt) {
+	Grant(EngineContext services, Winner winner, SentToken sent, HoldPolicy terms, long sentAt) {
 		this.services = services;
 		this.winner = winner;
 		this.terms = terms;
@@ -63,7 +63,7 @@ final class Grant {
 		return List.copyOf(this.callers);
 	}
 
-	boolean canPassTo(Terms next) {
+	boolean canPassTo(HoldPolicy next) {
 		return this.terms.equals(next) && !this.terms.timed() && this.watchdog.isValid()
 				&& this.watchdog.age() < this.services.settings().localHandoff().toNanos();
 	}
@@ -117,7 +117,7 @@ final class Grant {
 	 * @return the loss, if it was not held to the end
 	 * @throws StoreException after which the key is released
 	 */
-	@Nullable Loss handOver(Caller caller, Token marker, Duration time) {
+	@Nullable Loss handOver(Caller caller, HoldId marker, Duration time) {
 		Loss loss = this.watchdog.loss();
 		if (loss != null) {
 			leaveNow(caller, true);
@@ -186,7 +186,7 @@ final class Grant {
 			caller.lost();
 		}
 		this.watchdog.stop();
-		Token handedOver = this.marker;
+		HoldId handedOver = this.marker;
 		CompletableFuture<Boolean> release = (handedOver != null) ? this.services.cleaner().restore(sent(), handedOver)
 				: this.services.cleaner().release(sent(), timeToKeep(), minimumLeft());
 		return (loss != null) ? CompletableFuture.completedFuture(loss) : release.handle(this::released);
@@ -199,10 +199,10 @@ final class Grant {
 	private @Nullable Loss released(Boolean held, @Nullable Throwable failure) {
 		Loss loss = null;
 		if (failure != null) {
-			this.services.alerts()
+			this.services.log()
 				.warn("are being released in the background",
 						() -> LOG.log(Level.WARNING,
-								"Lock " + Printable.of(sent().key()) + " is being released in the background. "
+								"Lock " + LogText.of(sent().key()) + " is being released in the background. "
 										+ StoreException.from(failure).getMessage()));
 		}
 		// After the deadline, the key may just have expired with the work long done.

@@ -13,10 +13,10 @@ import java.util.stream.Stream;
 import dev.distlock.LockUnavailableException;
 import dev.distlock.internal.store.Burst;
 import dev.distlock.internal.store.Capabilities;
+import dev.distlock.internal.store.HoldId;
 import dev.distlock.internal.store.Mode;
 import dev.distlock.internal.store.StoreException;
-import dev.distlock.internal.store.Token;
-import dev.distlock.internal.support.Printable;
+import dev.distlock.internal.support.LogText;
 import dev.distlock.internal.support.Waits;
 import org.jspecify.annotations.Nullable;
 
@@ -29,7 +29,7 @@ public final class Hold {
 	/** Enough to replace a connection that a restart of the store has broken. */
 	private static final Duration TO_RECONNECT = Duration.ofMillis(500);
 
-	private final Services services;
+	private final EngineContext services;
 
 	private final Grant grant;
 
@@ -44,7 +44,7 @@ public final class Hold {
 	/** Replaced, never changed, under this object's monitor. */
 	private volatile List<Runnable> atEnd = List.of();
 
-	Hold(Services services, Grant grant, Caller caller, long fencingToken, List<Hold> followers) {
+	Hold(EngineContext services, Grant grant, Caller caller, long fencingToken, List<Hold> followers) {
 		this.services = services;
 		this.grant = grant;
 		this.caller = caller;
@@ -61,7 +61,7 @@ public final class Hold {
 		return this.grant.sent().key();
 	}
 
-	public Token token() {
+	public HoldId token() {
 		return this.grant.sent().token();
 	}
 
@@ -138,7 +138,7 @@ public final class Hold {
 
 	private LockUnavailableException unavailable(String problem, Throwable failure) {
 		return new LockUnavailableException(
-				"Lock " + Printable.of(key()) + " " + problem + ". " + StoreException.from(failure).getMessage(),
+				"Lock " + LogText.of(key()) + " " + problem + ". " + StoreException.from(failure).getMessage(),
 				List.of(key()), failure);
 	}
 
@@ -208,7 +208,7 @@ public final class Hold {
 	 * Ends a hold that has one entry, and leaves the marker for that time. It blocks.
 	 * @return the loss, or null if the key was held throughout
 	 */
-	public @Nullable Loss handOver(Token marker, Duration time) {
+	public @Nullable Loss handOver(HoldId marker, Duration time) {
 		this.entries.set(0);
 		try {
 			return this.grant.handOver(this.caller, marker, time);
@@ -224,7 +224,7 @@ public final class Hold {
 	}
 
 	/** Has a resumed hold that is given back leave the marker, and not a free key. */
-	void giveBackTo(Token marker) {
+	void giveBackTo(HoldId marker) {
 		this.grant.marker = marker;
 	}
 

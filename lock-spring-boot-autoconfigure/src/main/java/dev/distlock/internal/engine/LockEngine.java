@@ -21,12 +21,12 @@ import java.util.function.Predicate;
 import dev.distlock.LockLostException;
 import dev.distlock.LockUnavailableException;
 import dev.distlock.internal.store.Capabilities;
+import dev.distlock.internal.store.HoldId;
 import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.internal.store.Mode;
 import dev.distlock.internal.store.StoreException;
-import dev.distlock.internal.store.Token;
-import dev.distlock.internal.support.Alerts;
-import dev.distlock.internal.support.Printable;
+import dev.distlock.internal.support.LogText;
+import dev.distlock.internal.support.RateLimitedLog;
 import dev.distlock.internal.support.Timer;
 import org.jspecify.annotations.Nullable;
 
@@ -35,16 +35,16 @@ public final class LockEngine implements AutoCloseable {
 
 	private static final String SHUT_DOWN = "The application has shut down";
 
-	private final Services services;
+	private final EngineContext services;
 
-	private final Line.Host host = new Host();
+	private final KeyCoordinator.Host host = new Host();
 
 	/** Null from a stop to the next use: two JVMs may be restored from one snapshot. */
 	private final AtomicReference<@Nullable String> instanceId = new AtomicReference<>();
 
 	private final AtomicLong sequence = new AtomicLong();
 
-	private final Map<String, Line> lines = new ConcurrentHashMap<>();
+	private final Map<String, KeyCoordinator> lines = new ConcurrentHashMap<>();
 
 	private final Set<Grant> grants = ConcurrentHashMap.newKeySet();
 
@@ -62,14 +62,15 @@ public final class LockEngine implements AutoCloseable {
 	private @Nullable Runnable stopStore;
 
 	public LockEngine(LockExecutor store, Timer timer, EngineSettings settings) {
-		this.services = Services.of(StoreProxy.around(store), timer, settings);
+		this.services = EngineContext.of(StoreProxy.around(store), timer, settings);
 	}
 
 	/**
 	 * Waits in line for a key. Cancelling the future leaves the line. It may complete on
 	 * a thread that must not be blocked.
 	 */
-	public CompletableFuture<Hold> acquire(String key, Terms terms, Extras extras, Duration waitTime, Caller caller) {
+	public CompletableFuture<Hold> acquire(String key, HoldPolicy terms, Extras extras, Duration waitTime,
+			Caller caller) {
 		while (!this.closed) {
 			Waiter waiter = lineOf(key).enter(terms, extras, waitTime, caller);
 			if (waiter != null && !this.closed) {
@@ -82,24 +83,24 @@ public final class LockEngine implements AutoCloseable {
 			}
 		}
 		return CompletableFuture.failedFuture(new LockUnavailableException(
-				"Lock " + Printable.of(key) + " is unavailable. " + SHUT_DOWN, List.of(key)));
+				"Lock " + LogText.of(key) + " is unavailable. " + SHUT_DOWN, List.of(key)));
 	}
 
 	/**
 	 * Whether the command for one key may take another on the same terms. It never
 	 * overtakes the callers here that hold or want the other.
 	 */
-	public boolean canFollow(String key, Terms terms, String other) {
+	public boolean canFollow(String key, HoldPolicy terms, String other) {
 		return terms.mode().isExclusive() && terms.allowFirstTry() && !this.lines.containsKey(other)
 				&& this.services.store().takesTogether(key, other);
 	}
 
-	private Line lineOf(String key) {
-		return this.lines.computeIfAbsent(key, (absent) -> new Line(this.services, this.host, absent));
+	private KeyCoordinator lineOf(String key) {
+		return this.lines.computeIfAbsent(key, (absent) -> new KeyCoordinator(this.services, this.host, absent));
 	}
 
 	/** Takes the place of a handed-over lease's marker. It blocks. */
-	public Hold resume(String key, Token marker, Terms terms, Caller caller) {
+	public Hold resume(String key, HoldId marker, HoldPolicy terms, Caller caller) {
 		capabilities().require(Capabilities.Feature.HAND_OVER);
 		SentToken sent = new SentToken(key, this.host.newToken(terms.mode()), terms.lease(), false);
 		long sentAt = this.services.now();
@@ -108,7 +109,7 @@ public final class LockEngine implements AutoCloseable {
 				throw new StoreException(StoreException.Kind.DENIED, SHUT_DOWN, null);
 			}
 			if (!Swap.resume(this.services, marker, sent)) {
-				throw new LockLostException("Lock " + Printable.of(key)
+				throw new LockLostException("Lock " + LogText.of(key)
 						+ " cannot be resumed: its time has run out, it has been resumed or freed already, or the text was changed. Acquire it again",
 						List.of(key));
 			}
@@ -117,7 +118,7 @@ public final class LockEngine implements AutoCloseable {
 			if (ex.mayHaveRun()) {
 				this.services.cleaner().restore(sent, marker);
 			}
-			throw new LockUnavailableException("Lock " + Printable.of(key) + " is unavailable. " + ex.getMessage(),
+			throw new LockUnavailableException("Lock " + LogText.of(key) + " is unavailable. " + ex.getMessage(),
 					List.of(key), ex);
 		}
 		Hold hold = this.host.adopt(sent, terms, sentAt, caller);
@@ -162,8 +163,8 @@ public final class LockEngine implements AutoCloseable {
 		return this.services.store().capabilities();
 	}
 
-	public Alerts alerts() {
-		return this.services.alerts();
+	public RateLimitedLog log() {
+		return this.services.log();
 	}
 
 	/** Connects, and listens for wake-ups. Before this, waiters poll. */
@@ -200,7 +201,7 @@ public final class LockEngine implements AutoCloseable {
 	 */
 	public void endStalledWaits(Duration interval) {
 		this.services.outages().setStopped(true);
-		this.lines.values().forEach(Line::dismissIfStalled);
+		this.lines.values().forEach(KeyCoordinator::dismissIfStalled);
 		timer().schedule(interval.toNanos(), () -> endStalledWaits(interval));
 	}
 
@@ -212,7 +213,7 @@ public final class LockEngine implements AutoCloseable {
 		CompletableFuture<Boolean> idle = new CompletableFuture<>();
 		this.drained = idle;
 		this.services.outages().setStopped(true);
-		this.lines.values().forEach(Line::dismissAll);
+		this.lines.values().forEach(KeyCoordinator::dismissAll);
 		reportIfDrained();
 		return idle;
 	}
@@ -229,7 +230,7 @@ public final class LockEngine implements AutoCloseable {
 		this.grants.forEach((grant) -> grant.watchdog.lose("the application shut down"));
 		this.services.timer().close();
 		stop();
-		this.services.alerts().flush();
+		this.services.log().flush();
 	}
 
 	public boolean isIdle() {
@@ -239,7 +240,7 @@ public final class LockEngine implements AutoCloseable {
 	/** Whether callers of that kind hold something, and nothing else is going on. */
 	public boolean holdsOnly(Predicate<Caller> kind) {
 		// In this order, since a line adds its grant or its releases before it retires.
-		return this.lines.values().stream().allMatch(Line::isHeld) && this.abandoning.get() == 0
+		return this.lines.values().stream().allMatch(KeyCoordinator::isHeld) && this.abandoning.get() == 0
 				&& !this.grants.isEmpty()
 				&& this.grants.stream()
 					.map(Grant::callers)
@@ -247,7 +248,7 @@ public final class LockEngine implements AutoCloseable {
 	}
 
 	public int waiting() {
-		return this.lines.values().stream().mapToInt(Line::size).sum();
+		return this.lines.values().stream().mapToInt(KeyCoordinator::size).sum();
 	}
 
 	public void forEachWait(Consumer<Wait> visitor) {
@@ -284,11 +285,11 @@ public final class LockEngine implements AutoCloseable {
 	@FunctionalInterface
 	public interface Visitor {
 
-		void visit(String key, Token token, Caller caller);
+		void visit(String key, HoldId token, Caller caller);
 
 	}
 
-	private final class Host implements Line.Host {
+	private final class Host implements KeyCoordinator.Host {
 
 		@Override
 		public boolean isDraining() {
@@ -296,12 +297,12 @@ public final class LockEngine implements AutoCloseable {
 		}
 
 		@Override
-		public Token newToken(Mode mode) {
-			return Token.of(settings().instanceName(), instanceId(), LockEngine.this.sequence.incrementAndGet(), mode);
+		public HoldId newToken(Mode mode) {
+			return HoldId.of(settings().instanceName(), instanceId(), LockEngine.this.sequence.incrementAndGet(), mode);
 		}
 
 		@Override
-		public Hold adopt(SentToken sent, Terms terms, long sentAt, Caller caller) {
+		public Hold adopt(SentToken sent, HoldPolicy terms, long sentAt, Caller caller) {
 			Hold hold;
 			do {
 				hold = lineOf(sent.key()).adopt(sent, terms, sentAt, caller);
@@ -327,7 +328,7 @@ public final class LockEngine implements AutoCloseable {
 		}
 
 		@Override
-		public void retired(Line line) {
+		public void retired(KeyCoordinator line) {
 			LockEngine.this.lines.remove(line.key, line);
 		}
 
@@ -351,12 +352,12 @@ public final class LockEngine implements AutoCloseable {
 
 		@Override
 		public void wake(String key) {
-			tell(key, Line::wake);
+			tell(key, KeyCoordinator::wake);
 		}
 
 		@Override
 		public void next(String key) {
-			tell(key, Line::next);
+			tell(key, KeyCoordinator::next);
 		}
 
 		@Override
@@ -364,8 +365,8 @@ public final class LockEngine implements AutoCloseable {
 			tell(key, (line) -> line.granted(token, lease));
 		}
 
-		private void tell(String key, Consumer<Line> news) {
-			Line line = LockEngine.this.lines.get(key);
+		private void tell(String key, Consumer<KeyCoordinator> news) {
+			KeyCoordinator line = LockEngine.this.lines.get(key);
 			if (line != null) {
 				news.accept(line);
 			}

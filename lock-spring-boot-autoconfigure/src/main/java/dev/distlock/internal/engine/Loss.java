@@ -3,7 +3,7 @@ package dev.distlock.internal.engine;
 import java.util.List;
 
 import dev.distlock.LockLostException;
-import dev.distlock.internal.support.Printable;
+import dev.distlock.internal.support.LogText;
 
 /** That a key was lost, and why. Only a {@code Watchdog} makes one. */
 public record Loss(String key, String reason) {
@@ -13,7 +13,7 @@ public record Loss(String key, String reason) {
 	}
 
 	String message() {
-		return "Lock " + Printable.of(this.key) + " was lost: " + this.reason;
+		return "Lock " + LogText.of(this.key) + " was lost: " + this.reason;
 	}
 
 }

@@ -9,7 +9,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 
 import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.internal.store.StoreException;
-import dev.distlock.internal.support.Alerts;
+import dev.distlock.internal.support.RateLimitedLog;
 import dev.distlock.internal.support.Timer;
 import org.jspecify.annotations.Nullable;
 
@@ -35,11 +35,11 @@ final class Outages {
 
 	private final Timer timer;
 
-	private final Alerts alerts;
+	private final RateLimitedLog alerts;
 
 	private volatile boolean stopped;
 
-	Outages(LockExecutor store, Timer timer, Alerts alerts) {
+	Outages(LockExecutor store, Timer timer, RateLimitedLog alerts) {
 		this.store = store;
 		this.timer = timer;
 		this.alerts = alerts;

@@ -19,7 +19,7 @@ final class Preparation {
 
 	private final CompletableFuture<Boolean> done = new CompletableFuture<>();
 
-	private final Services services;
+	private final EngineContext services;
 
 	private final Watchdog watchdog;
 
@@ -27,7 +27,8 @@ final class Preparation {
 
 	private final Supplier<CompletableFuture<?>> command;
 
-	Preparation(Services services, Watchdog watchdog, BooleanSupplier wanted, Supplier<CompletableFuture<?>> command) {
+	Preparation(EngineContext services, Watchdog watchdog, BooleanSupplier wanted,
+			Supplier<CompletableFuture<?>> command) {
 		this.services = services;
 		this.watchdog = watchdog;
 		this.wanted = wanted;

@@ -2,7 +2,8 @@ package dev.distlock.internal.engine;
 
 import java.util.List;
 
-import dev.distlock.internal.store.LockExecutor;
+import dev.distlock.internal.store.AcquireOptions;
+import dev.distlock.internal.store.CallerThread;
 
 /**
  * A line's command that is on its way.
@@ -13,14 +14,17 @@ import dev.distlock.internal.store.LockExecutor;
  */
 record Question(Waiter asker, SentToken sent, boolean firstUse, List<SentToken> further, long sentAt) {
 
-	Terms terms() {
+	HoldPolicy policy() {
 		return this.asker.terms;
 	}
 
-	LockExecutor.Approach approach(boolean firstTry, boolean queue, boolean routine) {
-		return new LockExecutor.Approach(firstTry, queue, routine, this.asker.extras.fenced(), this.further.isEmpty()
-				? List.of()
-				: this.further.stream().map((more) -> new LockExecutor.Further(more.key(), more.token())).toList());
+	AcquireOptions approach(boolean firstTry, boolean queue, boolean routine) {
+		return new AcquireOptions(firstTry, queue, routine, this.asker.extras.fenced(),
+				CallerThread.borrowToTake(this.sent.key()),
+				this.further.isEmpty() ? List.of()
+						: this.further.stream()
+							.map((more) -> new AcquireOptions.Further(more.key(), more.token()))
+							.toList());
 	}
 
 }

@@ -2,8 +2,8 @@ package dev.distlock.internal.engine;
 
 import java.time.Duration;
 
+import dev.distlock.internal.store.HoldId;
 import dev.distlock.internal.store.Mode;
-import dev.distlock.internal.store.Token;
 
 /**
  * A token that has been sent for a key.
@@ -12,14 +12,14 @@ import dev.distlock.internal.store.Token;
  * @param doubtful whether a command that could take the key may still arrive
  * @param ready whether a release may give it the key for a whole lease
  */
-record SentToken(String key, Token token, Duration lease, boolean doubtful, boolean ready) {
+record SentToken(String key, HoldId token, Duration lease, boolean doubtful, boolean ready) {
 
-	SentToken(String key, Token token, Duration lease, boolean doubtful) {
+	SentToken(String key, HoldId token, Duration lease, boolean doubtful) {
 		this(key, token, lease, doubtful, false);
 	}
 
 	/** Not if the token may yet get the key for longer than these terms allow. */
-	boolean suits(Mode mode, Terms terms) {
+	boolean suits(Mode mode, HoldPolicy terms) {
 		return this.token.mode().equals(mode)
 				&& !((this.doubtful || this.ready) && this.lease.compareTo(terms.lease()) > 0);
 	}

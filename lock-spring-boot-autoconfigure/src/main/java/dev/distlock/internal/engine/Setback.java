@@ -3,7 +3,7 @@ package dev.distlock.internal.engine;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 
-import dev.distlock.internal.store.Attempt;
+import dev.distlock.internal.store.AcquireResult;
 import dev.distlock.internal.store.StoreException;
 import org.jspecify.annotations.Nullable;
 
@@ -30,9 +30,9 @@ sealed interface Setback {
 	}
 
 	/** Votes were split, with the same suspect since that time. */
-	record SplitVote(Attempt.Refused suspect, long since) implements Setback {
+	record SplitVote(AcquireResult.Refused suspect, long since) implements Setback {
 
-		static SplitVote after(@Nullable Setback last, Attempt.Refused suspect, long now) {
+		static SplitVote after(@Nullable Setback last, AcquireResult.Refused suspect, long now) {
 			return (last instanceof SplitVote earlier && earlier.suspect.mark() == suspect.mark()) ? earlier
 					: new SplitVote(suspect, now);
 		}

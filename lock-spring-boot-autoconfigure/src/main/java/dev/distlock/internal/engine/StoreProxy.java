@@ -4,6 +4,8 @@ import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
+import java.util.Collections;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 import dev.distlock.internal.store.LockExecutor;
@@ -30,6 +32,8 @@ record StoreProxy(LockExecutor store) implements InvocationHandler {
 			return switch (method.getName()) {
 				case "start", "capabilities" -> throw ex.getTargetException();
 				case "ready", "takesTogether" -> false;
+				case "releaseAll" -> Collections.nCopies(((List<?>) arguments[0]).size(),
+						CompletableFuture.failedFuture(StoreException.from(ex.getTargetException())));
 				case "serverOf" -> this.store;
 				// A fault in this JVM must not pass for an outage.
 				case "reaches" -> CompletableFuture.completedFuture(true);

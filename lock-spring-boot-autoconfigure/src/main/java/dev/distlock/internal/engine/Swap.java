@@ -5,8 +5,8 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 
+import dev.distlock.internal.store.HoldId;
 import dev.distlock.internal.store.StoreException;
-import dev.distlock.internal.store.Token;
 import dev.distlock.internal.support.Waits;
 
 /** Puts one token in the place of another, for a caller that blocks. */
@@ -23,7 +23,7 @@ final class Swap {
 	 * As {@link #ofHolder}, from a hand-over's marker. A token of an earlier try that
 	 * failed may be in the marker's place, so the marker is put back first.
 	 */
-	static boolean resume(Services services, Token marker, SentToken to) {
+	static boolean resume(EngineContext services, HoldId marker, SentToken to) {
 		boolean restored = false;
 		for (SentToken earlier : services.cleaner().tokensInPlaceOf(marker)) {
 			restored |= run(services, earlier.token(), new SentToken(to.key(), marker, to.lease(), true), Duration.ZERO,
@@ -44,11 +44,11 @@ final class Swap {
 	 * @return false if neither token holds the key
 	 * @throws StoreException which says whether any of the commands may have run
 	 */
-	static boolean ofHolder(Services services, Token from, SentToken to, Duration lease) {
+	static boolean ofHolder(EngineContext services, HoldId from, SentToken to, Duration lease) {
 		return run(services, from, to, lease, Math.min(to.lease().toNanos() / 2, LONGEST_FOR_REPLICAS));
 	}
 
-	private static boolean run(Services services, Token from, SentToken to, Duration lease, long forReplicas) {
+	private static boolean run(EngineContext services, HoldId from, SentToken to, Duration lease, long forReplicas) {
 		long start = services.now();
 		long usual = services.settings().commandTimeout().toNanos();
 		long limit = usual;

@@ -8,7 +8,7 @@ import java.util.function.Consumer;
 
 import dev.distlock.LockBusyException;
 import dev.distlock.LockUnavailableException;
-import dev.distlock.internal.support.Printable;
+import dev.distlock.internal.support.LogText;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Waiter extends CompletableFuture<Hold> {
 
-	final Terms terms;
+	final HoldPolicy terms;
 
 	final Caller caller;
 
@@ -40,7 +40,7 @@ final class Waiter extends CompletableFuture<Hold> {
 
 	private List<Hold> followers = List.of();
 
-	Waiter(String key, Terms terms, Extras extras, Caller caller, long since, long waitTime,
+	Waiter(String key, HoldPolicy terms, Extras extras, Caller caller, long since, long waitTime,
 			Consumer<Waiter> onCancel) {
 		this.key = key;
 		this.caller = caller;
@@ -70,7 +70,7 @@ final class Waiter extends CompletableFuture<Hold> {
 		this.followers = followers;
 	}
 
-	void grant(Services services, Grant grant) {
+	void grant(EngineContext services, Grant grant) {
 		Hold hold = new Hold(services, grant, this.caller, this.fencingToken, this.followers);
 		if (!complete(hold)) {
 			hold.giveBackWithFollowers();
@@ -83,16 +83,16 @@ final class Waiter extends CompletableFuture<Hold> {
 			return;
 		}
 		Duration waited = Duration.ofNanos(now - this.since);
-		String by = (holder != null) ? " by " + Printable.of(holder) : "";
+		String by = (holder != null) ? " by " + LogText.of(holder) : "";
 		completeExceptionally(new LockBusyException(
-				"Lock " + Printable.of(this.key) + " is held" + by + "; waited " + waited.toMillis() + " ms",
+				"Lock " + LogText.of(this.key) + " is held" + by + "; waited " + waited.toMillis() + " ms",
 				List.of(this.key), holder, waited));
 
 	}
 
 	void unavailable(@Nullable String reason, @Nullable Throwable cause) {
 		completeExceptionally(new LockUnavailableException(
-				"Lock " + Printable.of(this.key) + " is unavailable. " + reason, List.of(this.key), cause));
+				"Lock " + LogText.of(this.key) + " is unavailable. " + reason, List.of(this.key), cause));
 
 	}
 

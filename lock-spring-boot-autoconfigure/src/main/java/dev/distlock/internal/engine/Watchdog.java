@@ -9,7 +9,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 
 import dev.distlock.internal.store.StoreException;
-import dev.distlock.internal.support.Printable;
+import dev.distlock.internal.support.LogText;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,9 +25,9 @@ final class Watchdog {
 
 	private static final long FIRST_RETRY_PAUSE = TimeUnit.MILLISECONDS.toNanos(250);
 
-	private final Services services;
+	private final EngineContext services;
 
-	private final Terms terms;
+	private final HoldPolicy terms;
 
 	private final long wonAt;
 
@@ -58,7 +58,7 @@ final class Watchdog {
 	private final List<Watcher> watchers = new ArrayList<>(1);
 
 	/** The last argument runs once the watchers have been told of a loss. */
-	Watchdog(Services services, SentToken sent, Terms terms, long sentAt, Runnable afterLoss) {
+	Watchdog(EngineContext services, SentToken sent, HoldPolicy terms, long sentAt, Runnable afterLoss) {
 		this.services = services;
 		this.sent = sent;
 		this.terms = terms;
@@ -249,7 +249,7 @@ final class Watchdog {
 			toTell = List.copyOf(this.watchers);
 		}
 		toTell.forEach(Watcher::renewalFailed);
-		LOG.log(Level.DEBUG, () -> "Renewing lock " + Printable.of(this.sent.key()) + " failed", failure);
+		LOG.log(Level.DEBUG, () -> "Renewing lock " + LogText.of(this.sent.key()) + " failed", failure);
 	}
 
 	/** The store has answered that the token does not hold the key. */
@@ -280,9 +280,9 @@ final class Watchdog {
 			this.watchers.clear();
 		}
 		toTell.forEach(Watcher::lost);
-		this.services.alerts()
+		this.services.log()
 			.warn("were lost: " + reason, () -> LOG.log(Level.WARNING,
-					declared.message() + Printable.traces(toTell.stream().map(Watcher::traceId))));
+					declared.message() + LogText.traces(toTell.stream().map(Watcher::traceId))));
 		this.afterLoss.run();
 	}
 

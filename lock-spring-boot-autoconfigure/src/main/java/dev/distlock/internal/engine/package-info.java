@@ -1,9 +1,9 @@
 /**
  * Waiting, holding and cleaning up, over any {@code LockExecutor}.
  * <p>
- * The callers of one key form a {@code Line} of {@code Waiter}s, and only the line asks
- * the store for the key, one command at a time. A win becomes a {@code Grant}, whose
- * {@code Watchdog} renews it and keeps the one record of its {@code Loss}. Each
+ * The callers of one key form a {@code KeyCoordinator} of {@code Waiter}s, and only the
+ * line asks the store for the key, one command at a time. A win becomes a {@code Grant},
+ * whose {@code Watchdog} renews it and keeps the one record of its {@code Loss}. Each
  * {@code Caller} gets a {@code Hold} on the grant. Every {@code SentToken} that may be
  * left in the store goes to the {@code Cleaner}.
  * <p>

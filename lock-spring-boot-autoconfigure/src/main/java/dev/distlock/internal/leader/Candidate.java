@@ -11,9 +11,9 @@ import dev.distlock.LeaderElection;
 import dev.distlock.internal.lease.Acquirer;
 import dev.distlock.internal.lease.Acquisition;
 import dev.distlock.internal.lease.DefaultLease;
-import dev.distlock.internal.lease.Enclosing;
+import dev.distlock.internal.lease.HeldLocks;
 import dev.distlock.internal.options.LockPlan;
-import dev.distlock.internal.support.Printable;
+import dev.distlock.internal.support.LogText;
 import dev.distlock.internal.support.TimeLimits;
 import dev.distlock.internal.support.Waits;
 import org.jspecify.annotations.Nullable;
@@ -90,7 +90,7 @@ final class Candidate implements LeaderElection.Candidacy {
 		ended.thenRun(() -> this.onClose.accept(this));
 		// A listener would wait for itself, or may be waiting for this caller.
 		if (!Thread.currentThread().getName().startsWith("distlock-leader")) {
-			Waits.join(TimeLimits.completeAfter(this.plan.options().terms().lease().toNanos(),
+			Waits.join(TimeLimits.completeAfter(this.plan.options().policy().lease().toNanos(),
 					ended.thenApply((done) -> true)));
 		}
 	}
@@ -104,7 +104,7 @@ final class Candidate implements LeaderElection.Candidacy {
 		boolean failing = false;
 		for (CompletableFuture<Boolean> over = nextStep(); over != null; over = nextStep()) {
 			try {
-				Acquisition acquisition = this.acquirer.start(this.plan, Enclosing.NONE);
+				Acquisition acquisition = this.acquirer.start(this.plan, HeldLocks.NONE);
 				over.thenRun(() -> acquisition.cancel(false));
 				lead(new Leadership(this.acquirer.awaitUninterruptibly(acquisition), over));
 				failing = false;
@@ -157,8 +157,7 @@ final class Candidate implements LeaderElection.Candidacy {
 			return true;
 		}
 		catch (Throwable ex) {
-			LOG.log(Level.WARNING, "A listener for the leadership of " + Printable.of(this.plan.keys()) + " failed",
-					ex);
+			LOG.log(Level.WARNING, "A listener for the leadership of " + LogText.of(this.plan.keys()) + " failed", ex);
 			return false;
 		}
 	}

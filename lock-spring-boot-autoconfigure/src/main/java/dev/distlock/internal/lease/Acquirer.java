@@ -7,7 +7,6 @@ import java.util.stream.Stream;
 
 import dev.distlock.internal.engine.LockEngine;
 import dev.distlock.internal.options.LockPlan;
-import dev.distlock.internal.options.Option;
 import dev.distlock.internal.support.Waits;
 
 /** Gets a plan's lease, for every entry point. */
@@ -39,14 +38,14 @@ public final class Acquirer {
 	}
 
 	/** Does not block. The enclosing holds are looked up on this thread. */
-	public Acquisition start(LockPlan plan, Enclosing enclosing) {
+	public Acquisition start(LockPlan plan, HeldLocks enclosing) {
 		Acquisition acquisition = newAcquisition(plan, enclosing);
 		acquisition.start(enclosing);
 		return acquisition;
 	}
 
 	/** Blocks until it has the lease, or is interrupted. */
-	public DefaultLease acquire(LockPlan plan, Enclosing enclosing) {
+	public DefaultLease acquire(LockPlan plan, HeldLocks enclosing) {
 		Acquisition acquisition = newAcquisition(plan, enclosing);
 		acquisition.startOnThisThread(enclosing);
 		try {
@@ -95,7 +94,7 @@ public final class Acquirer {
 		}
 	}
 
-	private Acquisition newAcquisition(LockPlan plan, Enclosing enclosing) {
+	private Acquisition newAcquisition(LockPlan plan, HeldLocks enclosing) {
 		StackRoom.ensure();
 		if (!(enclosing instanceof ThreadScope)) {
 			plan.options().refuseGuard();
@@ -135,7 +134,7 @@ public final class Acquirer {
 	/** The guard comes first: what a hook reads before its claim may still be changed. */
 	private void tellHooks(DefaultLease lease, Acquisition acquisition) {
 		boolean newlyGuarded = false;
-		if (lease.options().get(Option.GUARD_COMMIT)) {
+		if (lease.options().guardCommit()) {
 			for (LeaseHook hook : this.hooks) {
 				newlyGuarded |= hook.guard(lease, acquisition.timeLeft(lease.options()));
 			}
@@ -144,7 +143,7 @@ public final class Acquirer {
 	}
 
 	private void refresh(DefaultLease lease, boolean newlyGuarded) {
-		if (lease.options().get(Option.FRESH_READS) && (newlyGuarded || !lease.onlyReenters()
+		if (lease.options().freshReads() && (newlyGuarded || !lease.onlyReenters()
 				|| !lease.keys().stream().allMatch(this.scope::isFreshUnder))) {
 			this.hooks.forEach((hook) -> hook.acquired(lease));
 		}

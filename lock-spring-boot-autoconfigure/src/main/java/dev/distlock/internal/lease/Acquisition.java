@@ -19,15 +19,14 @@ import dev.distlock.OnUnavailable;
 import dev.distlock.internal.engine.Caller;
 import dev.distlock.internal.engine.Extras;
 import dev.distlock.internal.engine.Hold;
+import dev.distlock.internal.engine.HoldPolicy;
 import dev.distlock.internal.engine.LockEngine;
 import dev.distlock.internal.engine.Loss;
-import dev.distlock.internal.engine.Terms;
 import dev.distlock.internal.options.LockOptions;
 import dev.distlock.internal.options.LockPlan;
-import dev.distlock.internal.options.Option;
 import dev.distlock.internal.store.CallerThread;
-import dev.distlock.internal.store.Token;
-import dev.distlock.internal.support.Printable;
+import dev.distlock.internal.store.HoldId;
+import dev.distlock.internal.support.LogText;
 import dev.distlock.internal.support.Waits;
 import org.jspecify.annotations.Nullable;
 
@@ -70,7 +69,7 @@ public final class Acquisition extends CompletableFuture<DefaultLease> {
 		this.holds = new Hold[plan.keys().size()];
 	}
 
-	void start(Enclosing enclosing) {
+	void start(HeldLocks enclosing) {
 		then(turnAfter(enclosing.predecessors()), (ready) -> {
 			reenter(enclosing);
 			takeFrom(0);
@@ -81,11 +80,11 @@ public final class Acquisition extends CompletableFuture<DefaultLease> {
 	private CompletableFuture<?> turnAfter(Map<String, CompletableFuture<?>> predecessors) {
 		CompletableFuture<?> turn = CompletableFuture.allOf(predecessors.values().toArray(CompletableFuture[]::new));
 		predecessors.forEach((key, predecessor) -> {
-			Duration waitTime = this.plan.optionsOf(key).get(Option.WAIT_TIME);
+			Duration waitTime = this.plan.optionsOf(key).waitTime();
 			Future<?> limit = this.engine.timer().schedule(waitTime.toNanos(), () -> {
 				if (!predecessor.isDone()) {
 					turn.completeExceptionally(new LockBusyException(
-							"Lock " + Printable.of(key) + " is held by another call in the same transaction",
+							"Lock " + LogText.of(key) + " is held by another call in the same transaction",
 							List.of(key), null, waitTime));
 				}
 			});
@@ -95,7 +94,7 @@ public final class Acquisition extends CompletableFuture<DefaultLease> {
 	}
 
 	/** For a caller that will block, and that heeds an interrupt. */
-	void startOnThisThread(Enclosing enclosing) {
+	void startOnThisThread(HeldLocks enclosing) {
 		orRollBack(() -> {
 			reenter(enclosing);
 			int first = missingFrom(0);
@@ -119,11 +118,11 @@ public final class Acquisition extends CompletableFuture<DefaultLease> {
 	}
 
 	/** Adds the caller's holds to a busy lock's message, since they may be the cause. */
-	static Throwable naming(Enclosing enclosing, Throwable failure) {
+	static Throwable naming(HeldLocks enclosing, Throwable failure) {
 		if (failure instanceof LockBusyException busy) {
 			List<String> held = enclosing.holds().stream().map(Hold::key).distinct().toList();
 			if (!held.isEmpty()) {
-				return new LockBusyException(busy.getMessage() + " while holding " + Printable.of(held), busy.keys(),
+				return new LockBusyException(busy.getMessage() + " while holding " + LogText.of(held), busy.keys(),
 						busy.holder().orElse(null), busy.waited());
 			}
 		}
@@ -137,7 +136,7 @@ public final class Acquisition extends CompletableFuture<DefaultLease> {
 	/**
 	 * Hands the outcome to an asynchronous caller, unless it has gone by then.
 	 */
-	public void deliver(Enclosing enclosing, Callbacks.Lane lane, BooleanSupplier gone, Consumer<Throwable> refused,
+	public void deliver(HeldLocks enclosing, Callbacks.Lane lane, BooleanSupplier gone, Consumer<Throwable> refused,
 			Consumer<DefaultLease> granted) {
 		waitInside(enclosing.holds());
 		whenComplete(
@@ -156,7 +155,7 @@ public final class Acquisition extends CompletableFuture<DefaultLease> {
 	}
 
 	LockInterruptedException interrupted(@Nullable InterruptedException cause) {
-		return new LockInterruptedException("Interrupted while waiting for lock " + Printable.of(this.plan.keys()),
+		return new LockInterruptedException("Interrupted while waiting for lock " + LogText.of(this.plan.keys()),
 				this.plan.keys(), cause);
 	}
 
@@ -176,13 +175,13 @@ public final class Acquisition extends CompletableFuture<DefaultLease> {
 		return cancelled;
 	}
 
-	private void reenter(Enclosing enclosing) {
+	private void reenter(HeldLocks enclosing) {
 		for (int i = 0; i < this.holds.length; i++) {
 			Hold hold = enclosing.find(this.plan.keys().get(i));
 			if (hold != null && hold.reenter()) {
 				this.holds[i] = hold;
 				ensureHeld(hold);
-				if (!hold.mode().covers(this.plan.optionsOf(hold.key()).terms().mode())) {
+				if (!hold.mode().covers(this.plan.optionsOf(hold.key()).policy().mode())) {
 					throw SelfDeadlockException.ofUpgrade(hold.key());
 				}
 			}
@@ -212,7 +211,7 @@ public final class Acquisition extends CompletableFuture<DefaultLease> {
 		}
 		String key = this.plan.keys().get(position);
 		LockOptions options = this.plan.optionsOf(key);
-		Token marker = options.find(Option.RESUMES);
+		HoldId marker = options.resumes();
 		if (marker != null) {
 			resume(key, marker);
 			return;
@@ -222,14 +221,14 @@ public final class Acquisition extends CompletableFuture<DefaultLease> {
 			this.caller.observe(this, this.observers);
 		}
 		if (position > 0 && timeLeft(options()).plus(this.engine.settings().commandTimeout()).isNegative()) {
-			throw new LockUnavailableException("Lock " + Printable.of(this.plan.keys()) + " is unavailable. "
+			throw new LockUnavailableException("Lock " + LogText.of(this.plan.keys()) + " is unavailable. "
 					+ this.engine.capabilities().name() + " granted only " + position
 					+ " of its keys in time. Allow a round trip for each in the wait time", this.plan.keys());
 		}
 		Duration left = timeLeft(options);
 		ObservedCaller asking = this.caller;
-		Extras extras = new Extras(options.get(Option.FENCED), followersOf(position, options.terms()));
-		then(this.engine.acquire(key, options.terms(), extras, left.isNegative() ? Duration.ZERO : left, asking),
+		Extras extras = new Extras(options.fenced(), followersOf(position, options.policy()));
+		then(this.engine.acquire(key, options.policy(), extras, left.isNegative() ? Duration.ZERO : left, asking),
 				(hold) -> {
 					int next = position;
 					this.holds[next++] = hold;
@@ -240,11 +239,11 @@ public final class Acquisition extends CompletableFuture<DefaultLease> {
 				}, (failure) -> refused(failure, asking));
 	}
 
-	private List<String> followersOf(int position, Terms terms) {
+	private List<String> followersOf(int position, HoldPolicy terms) {
 		List<String> keys = this.plan.keys();
 		int end = position + 1;
 		while (end < Math.min(keys.size(), position + MOST_TOGETHER) && this.holds[end] == null
-				&& this.plan.optionsOf(keys.get(end)).terms().equals(terms)
+				&& this.plan.optionsOf(keys.get(end)).policy().equals(terms)
 				&& this.engine.canFollow(keys.get(position), terms, keys.get(end))) {
 			end++;
 		}
@@ -253,16 +252,16 @@ public final class Acquisition extends CompletableFuture<DefaultLease> {
 
 	/** One failure does not tell an outage from a slow answer, so the probes decide. */
 	private void refused(Throwable failure, Caller asking) {
-		if (options().get(Option.ON_UNAVAILABLE) == OnUnavailable.THROW
-				|| !(failure instanceof LockUnavailableException) || !taken().isEmpty() || asking.knowsOfAHolder()) {
+		if (options().onUnavailable() == OnUnavailable.THROW || !(failure instanceof LockUnavailableException)
+				|| !taken().isEmpty() || asking.knowsOfAHolder()) {
 			rollBack(failure);
 			return;
 		}
-		then(this.engine.isCutOffFrom(this.plan.keys(), options().terms().mode()), (cutOff) -> {
+		then(this.engine.isCutOffFrom(this.plan.keys(), options().policy().mode()), (cutOff) -> {
 			if (cutOff && !isDone()) {
-				this.engine.alerts()
+				this.engine.log()
 					.warn("were left out, and their methods ran unprotected",
-							() -> LOG.log(Level.WARNING, "Running without lock " + Printable.of(this.plan.keys())
+							() -> LOG.log(Level.WARNING, "Running without lock " + LogText.of(this.plan.keys())
 									+ ", since on-unavailable is proceed. " + failure.getMessage()));
 			}
 			rollBack(cutOff ? new Proceed() : failure);
@@ -272,22 +271,21 @@ public final class Acquisition extends CompletableFuture<DefaultLease> {
 	/**
 	 * It is observed only once the marker has matched: a forged name must reach no meter.
 	 */
-	private void resume(String key, Token marker) {
+	private void resume(String key, HoldId marker) {
 		this.caller = new ObservedCaller(this.plan, this.holds, this.engine.timer());
-		this.holds[0] = this.engine.resume(key, marker, options().terms(), this.caller);
+		this.holds[0] = this.engine.resume(key, marker, options().policy(), this.caller);
 		this.caller.observe(this, this.observers);
 		fence();
 	}
 
 	private void fence() {
-		prepare((hold) -> this.plan.optionsOf(hold.key()).get(Option.FENCED), Hold::fence, this::secureMinimum);
+		prepare((hold) -> this.plan.optionsOf(hold.key()).fenced(), Hold::fence, this::secureMinimum);
 	}
 
 	/** Last of all, and not at the grant, which may be for work that never starts. */
 	private void secureMinimum() {
-		prepare((hold) -> hold.expiresBeforeMinimum()
-				&& !this.plan.optionsOf(hold.key()).get(Option.MIN_HOLD_ONLY_ON_SUCCESS), Hold::secureMinimum,
-				this::finish);
+		prepare((hold) -> hold.expiresBeforeMinimum() && !this.plan.optionsOf(hold.key()).minHoldOnlyOnSuccess(),
+				Hold::secureMinimum, this::finish);
 	}
 
 	private void prepare(Predicate<Hold> needed, BiFunction<Hold, Duration, CompletableFuture<?>> command,
@@ -334,7 +332,7 @@ public final class Acquisition extends CompletableFuture<DefaultLease> {
 	 * Every wait time counts from the start of the call. The plan's own is the longest.
 	 */
 	Duration timeLeft(LockOptions options) {
-		return options.get(Option.WAIT_TIME).minusNanos(this.engine.timer().now() - this.since);
+		return options.waitTime().minusNanos(this.engine.timer().now() - this.since);
 	}
 
 	private void finish() {

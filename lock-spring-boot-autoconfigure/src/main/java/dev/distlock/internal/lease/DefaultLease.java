@@ -21,12 +21,11 @@ import dev.distlock.internal.engine.Loss;
 import dev.distlock.internal.engine.Watcher;
 import dev.distlock.internal.options.LockOptions;
 import dev.distlock.internal.options.LockPlan;
-import dev.distlock.internal.options.Option;
 import dev.distlock.internal.store.Burst;
 import dev.distlock.internal.store.CallerThread;
 import dev.distlock.internal.store.Mode;
 import dev.distlock.internal.support.Durations;
-import dev.distlock.internal.support.Printable;
+import dev.distlock.internal.support.LogText;
 import dev.distlock.internal.support.Waits;
 import org.jspecify.annotations.Nullable;
 
@@ -72,7 +71,7 @@ public final class DefaultLease implements Lease {
 		this.holds = holds;
 		this.callbacks = callbacks;
 		this.caller = caller;
-		this.throwsLoss = plan.options().get(Option.ON_LOST) != OnLost.LOG;
+		this.throwsLoss = plan.options().onLost() != OnLost.LOG;
 	}
 
 	public LockOptions options() {
@@ -86,12 +85,12 @@ public final class DefaultLease implements Lease {
 
 	/** Returns the hold on each key that asks for the commit guard, in their order. */
 	public List<Hold> holdsToGuard() {
-		return this.holds.stream().filter((hold) -> this.plan.optionsOf(hold.key()).get(Option.GUARD_COMMIT)).toList();
+		return this.holds.stream().filter((hold) -> this.plan.optionsOf(hold.key()).guardCommit()).toList();
 	}
 
 	/** Returns the holds that a commit asks the store about: those with no guard. */
 	public List<Hold> holdsToConfirm() {
-		return holds().stream().filter((hold) -> !this.plan.optionsOf(hold.key()).get(Option.GUARD_COMMIT)).toList();
+		return holds().stream().filter((hold) -> !this.plan.optionsOf(hold.key()).guardCommit()).toList();
 	}
 
 	public boolean onlyReenters() {
@@ -119,7 +118,7 @@ public final class DefaultLease implements Lease {
 	public LockLostException whyNotHeld() {
 		Loss loss = loss();
 		return (loss != null) ? loss.toException()
-				: new LockLostException("Lock " + Printable.of(keys()) + " has been released", keys());
+				: new LockLostException("Lock " + LogText.of(keys()) + " has been released", keys());
 	}
 
 	/** As {@link #ensureHeld()}, but a lease that was given up on purpose passes. */
@@ -159,7 +158,7 @@ public final class DefaultLease implements Lease {
 
 	@Override
 	public long fencingToken() {
-		List<String> fenced = keys().stream().filter((key) -> this.plan.optionsOf(key).get(Option.FENCED)).toList();
+		List<String> fenced = keys().stream().filter((key) -> this.plan.optionsOf(key).fenced()).toList();
 		if (this.holds.size() > 1 && fenced.size() != 1) {
 			throw new IllegalStateException("Each of a lease's keys has its own token. Call fencingToken(key)");
 		}
@@ -171,11 +170,11 @@ public final class DefaultLease implements Lease {
 		int index = keys().indexOf(key);
 		if (index < 0) {
 			throw new IllegalArgumentException(
-					Printable.of(key) + " is not among the lease's keys: " + Printable.of(keys()));
+					LogText.of(key) + " is not among the lease's keys: " + LogText.of(keys()));
 		}
 		long token = this.holds.get(index).fencingToken();
 		if (token == 0) {
-			throw new IllegalStateException("Lock " + Printable.of(key)
+			throw new IllegalStateException("Lock " + LogText.of(key)
 					+ " has no fencing token. Ask for one with fenced = true or LockRequest.fenced()");
 		}
 		return token;
@@ -189,7 +188,7 @@ public final class DefaultLease implements Lease {
 				listener.run();
 			}
 			catch (Throwable ex) {
-				LOG.log(Level.WARNING, "A listener for the loss of lock " + Printable.of(keys()) + " failed", ex);
+				LOG.log(Level.WARNING, "A listener for the loss of lock " + LogText.of(keys()) + " failed", ex);
 			}
 		};
 		if (!watch(() -> this.callbacks.listeners().execute(guarded))) {
@@ -251,7 +250,7 @@ public final class DefaultLease implements Lease {
 	}
 
 	Mode modeAskedFor(String key) {
-		return this.plan.optionsOf(key).terms().mode();
+		return this.plan.optionsOf(key).policy().mode();
 	}
 
 	/** Names the thread that must get on before this can be released, or none. */
@@ -283,13 +282,13 @@ public final class DefaultLease implements Lease {
 	 */
 	public @Nullable Hold holdToTakeAgain(String key) {
 		if (this.state.isInUse()) {
-			throw new LockBusyException("Lock " + Printable.of(key)
+			throw new LockBusyException("Lock " + LogText.of(key)
 					+ " is still held by an open lease or a pending future of this transaction, which asked again",
 					List.of(key));
 		}
-		if (!this.plan.optionsOf(key).terms().minHold().isZero() && hasEarnedMinimum(key)) {
+		if (!this.plan.optionsOf(key).policy().minHold().isZero() && hasEarnedMinimum(key)) {
 			throw new LockBusyException(
-					"Lock " + Printable.of(key)
+					"Lock " + LogText.of(key)
 							+ " is busy for its minimum hold, even for the transaction that took it and asked again",
 					List.of(key));
 		}
@@ -297,7 +296,7 @@ public final class DefaultLease implements Lease {
 	}
 
 	private boolean hasEarnedMinimum(String key) {
-		return !(this.failed && this.plan.optionsOf(key).get(Option.MIN_HOLD_ONLY_ON_SUCCESS));
+		return !(this.failed && this.plan.optionsOf(key).minHoldOnlyOnSuccess());
 	}
 
 	@Override

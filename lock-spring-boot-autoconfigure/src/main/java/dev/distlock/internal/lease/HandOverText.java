@@ -11,13 +11,13 @@ import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-import dev.distlock.internal.engine.Terms;
+import dev.distlock.internal.engine.HoldPolicy;
 import dev.distlock.internal.options.LockOptions;
 import dev.distlock.internal.options.LockPlan;
 import dev.distlock.internal.options.LockPlanner;
 import dev.distlock.internal.options.Option;
 import dev.distlock.internal.options.Overrides;
-import dev.distlock.internal.store.Token;
+import dev.distlock.internal.store.HoldId;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.util.Assert;
@@ -41,11 +41,11 @@ public final class HandOverText {
 		byte[] secret = new byte[16];
 		RANDOM.nextBytes(secret);
 		LockOptions options = plan.options();
-		Terms terms = options.terms();
+		HoldPolicy terms = options.policy();
 		Duration maxHold = terms.maxHold();
 		return String.join(".", "1", encode(secret), Long.toString(terms.lease().toMillis()),
 				Long.toString(terms.minHold().toMillis()), (maxHold != null) ? Long.toString(maxHold.toMillis()) : "",
-				options.get(Option.FENCED) ? "f" : "n", encode(options.label().getBytes(StandardCharsets.UTF_8)),
+				options.fenced() ? "f" : "n", encode(options.label().getBytes(StandardCharsets.UTF_8)),
 				encode(plan.keys().get(0).getBytes(StandardCharsets.UTF_8)));
 	}
 
@@ -73,12 +73,12 @@ public final class HandOverText {
 	}
 
 	/** It has a token's form, so that every release shows it and can free it. */
-	static Token markerOf(String text) {
+	static HoldId markerOf(String text) {
 		try {
 			String hash = HexFormat.of()
 				.formatHex(MessageDigest.getInstance("SHA-256").digest(text.getBytes(StandardCharsets.UTF_8)));
 			return Objects
-				.requireNonNull(Token.parse("handed-over:" + hash.substring(0, 32) + ":" + hash.substring(32) + ":x"));
+				.requireNonNull(HoldId.parse("handed-over:" + hash.substring(0, 32) + ":" + hash.substring(32) + ":x"));
 		}
 		catch (NoSuchAlgorithmException ex) {
 			throw new IllegalStateException(ex);

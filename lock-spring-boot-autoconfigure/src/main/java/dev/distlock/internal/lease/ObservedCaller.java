@@ -11,7 +11,6 @@ import dev.distlock.LockUnavailableException;
 import dev.distlock.internal.engine.Caller;
 import dev.distlock.internal.engine.Hold;
 import dev.distlock.internal.options.LockPlan;
-import dev.distlock.internal.options.Option;
 import dev.distlock.internal.support.Timer;
 import org.jspecify.annotations.Nullable;
 
@@ -37,8 +36,7 @@ public final class ObservedCaller extends Caller {
 	private boolean lossCounted;
 
 	ObservedCaller(LockPlan plan, @Nullable Hold[] taken, Timer timer) {
-		super(plan.options().label(), plan.options().get(Option.LEADER), Trace.currentId(),
-				plan.options().get(Option.WARN_AFTER), timer);
+		super(plan.options().label(), plan.options().leader(), Trace.currentId(), plan.options().warnAfter(), timer);
 		this.plan = plan;
 		this.taken = taken;
 	}

@@ -6,7 +6,7 @@ import java.util.stream.Stream;
 
 import dev.distlock.internal.engine.Caller;
 import dev.distlock.internal.engine.LockEngine;
-import dev.distlock.internal.support.Printable;
+import dev.distlock.internal.support.LogText;
 
 /** Looks for holds that outlast their {@code warn-after}, or their thread. */
 public final class Sweeps {
@@ -23,7 +23,7 @@ public final class Sweeps {
 			scope.forgetEndedThreads((binding) -> free(binding, engine));
 			engine.forEachHold((key, token, caller) -> {
 				if (caller.becomesOverdue()) {
-					engine.alerts().warn("have been held for longer than warn-after", () -> warn(key, caller));
+					engine.log().warn("have been held for longer than warn-after", () -> warn(key, caller));
 				}
 			});
 		});
@@ -37,11 +37,11 @@ public final class Sweeps {
 			if (binding.isKept()) {
 				binding.letGo();
 			}
-			engine.alerts()
+			engine.log()
 				.warn("were released, since their threads ended",
 						() -> LOG.log(Level.WARNING,
-								"Lock " + Printable.of(binding.lease().keys()) + " was released, since thread "
-										+ Printable.of(binding.thread.getName())
+								"Lock " + LogText.of(binding.lease().keys()) + " was released, since thread "
+										+ LogText.of(binding.thread.getName())
 										+ " ended while it held it. Call unlock() in a finally block"));
 		}
 	}
@@ -50,9 +50,9 @@ public final class Sweeps {
 		Throwable where = new Throwable("What the thread that asked for it is doing now");
 		where.setStackTrace(caller.thread().getStackTrace());
 		LOG.log(Level.WARNING,
-				"Lock " + Printable.of(key) + " has been held for " + caller.age().toSeconds() + " s, since thread "
-						+ Printable.of(caller.threadName()) + " asked for it"
-						+ Printable.traces(Stream.of(caller.traceId())),
+				"Lock " + LogText.of(key) + " has been held for " + caller.age().toSeconds() + " s, since thread "
+						+ LogText.of(caller.threadName()) + " asked for it"
+						+ LogText.traces(Stream.of(caller.traceId())),
 				where);
 	}
 

@@ -16,16 +16,15 @@ import dev.distlock.LockBusyException;
 import dev.distlock.OnLost;
 import dev.distlock.internal.engine.Hold;
 import dev.distlock.internal.options.LockPlan;
-import dev.distlock.internal.options.Option;
 import dev.distlock.internal.store.Mode;
-import dev.distlock.internal.support.Printable;
+import dev.distlock.internal.support.LogText;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The leases that each thread works under, or that its transactions keep. A thread that
  * has none keeps no state.
  */
-public final class ThreadScope implements Enclosing {
+public final class ThreadScope implements HeldLocks {
 
 	/** Never changed. */
 	private static final Deque<ThreadBinding> NO_BINDINGS = new ArrayDeque<>(0);
@@ -79,7 +78,7 @@ public final class ThreadScope implements Enclosing {
 			return false;
 		}
 		return (first.isWorking() || !bindingsOn(key).getLast().lease().isAsync())
-				&& bindingsOn(key).stream().anyMatch((binding) -> binding.lease().options().get(Option.FRESH_READS));
+				&& bindingsOn(key).stream().anyMatch((binding) -> binding.lease().options().freshReads());
 	}
 
 	/**
@@ -88,7 +87,7 @@ public final class ThreadScope implements Enclosing {
 	 * transaction as it does.
 	 */
 	public boolean keepsOutFuture(LockPlan plan, String key) {
-		return depthOf(key) > 0 || (has(key) && plan.options().get(Option.FRESH_READS)
+		return depthOf(key) > 0 || (has(key) && plan.options().freshReads()
 				&& !bindingsOn(key).getLast().lease().hasSameOrigin(plan, key));
 	}
 
@@ -113,7 +112,7 @@ public final class ThreadScope implements Enclosing {
 			return null;
 		}
 		if (!hold.mode().isReader() && !binding.isOfThisTask()) {
-			throw new LockBusyException("Lock " + Printable.of(key)
+			throw new LockBusyException("Lock " + LogText.of(key)
 					+ " is held by another task of this fork/join thread, which waits for a future and cannot go on before this one ends. Run locked work on an executor of your own",
 					List.of(key));
 		}
@@ -130,8 +129,8 @@ public final class ThreadScope implements Enclosing {
 	}
 
 	/** Returns what a caller that never re-enters can take: what is merely kept. */
-	public Enclosing keptOnly() {
-		return new Enclosing() {
+	public HeldLocks keptOnly() {
+		return new HeldLocks() {
 
 			@Override
 			public boolean isOfThisThread() {
@@ -231,7 +230,7 @@ public final class ThreadScope implements Enclosing {
 	}
 
 	private static boolean interruptsOnLoss(ThreadBinding binding) {
-		return binding.lease().options().get(Option.ON_LOST) == OnLost.INTERRUPT;
+		return binding.lease().options().onLost() == OnLost.INTERRUPT;
 	}
 
 	private void add(ThreadBinding binding) {

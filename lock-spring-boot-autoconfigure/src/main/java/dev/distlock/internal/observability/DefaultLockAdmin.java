@@ -16,13 +16,13 @@ import dev.distlock.internal.engine.LockEngine;
 import dev.distlock.internal.observability.fleet.Fleet;
 import dev.distlock.internal.observability.fleet.Reporter;
 import dev.distlock.internal.options.KeySet;
-import dev.distlock.internal.store.Board;
+import dev.distlock.internal.store.HoldId;
 import dev.distlock.internal.store.Inspector;
 import dev.distlock.internal.store.Mode;
+import dev.distlock.internal.store.ReportStore;
 import dev.distlock.internal.store.Snapshot;
 import dev.distlock.internal.store.StoreException;
-import dev.distlock.internal.store.Token;
-import dev.distlock.internal.support.Printable;
+import dev.distlock.internal.support.LogText;
 import dev.distlock.internal.support.Waits;
 import org.jspecify.annotations.Nullable;
 
@@ -47,11 +47,11 @@ public final class DefaultLockAdmin implements LockAdmin {
 	public State inspect(String key) {
 		Snapshot found = await(key, this.store.inspect(KeySet.checked(key)));
 		return new State(key, found.holders().stream().map(DefaultLockAdmin::holder).toList(),
-				found.queue().stream().map(Token::instanceName).toList());
+				found.queue().stream().map(HoldId::instanceName).toList());
 	}
 
 	private static Holder holder(Snapshot.Entry entry) {
-		Token token = entry.token();
+		HoldId token = entry.token();
 		if (token == null) {
 			return new Holder(null, null, LockMode.EXCLUSIVE, 1, entry.remaining());
 		}
@@ -71,26 +71,26 @@ public final class DefaultLockAdmin implements LockAdmin {
 
 	@Override
 	public FleetView fleet(@Nullable String name, @Nullable String keyPrefix) {
-		return this.fleet.view(await("The fleet view", List.of(), this.store.board().read(Board.Topic.LOCKS)), name,
-				keyPrefix);
+		return this.fleet.view(await("The fleet view", List.of(), this.store.reports().read(ReportStore.Topic.LOCKS)),
+				name, keyPrefix);
 	}
 
 	@Override
 	public boolean forceRelease(String key, String expectedToken) {
-		Token token = Token.parse(Objects.requireNonNullElse(expectedToken, ""));
+		HoldId token = HoldId.parse(Objects.requireNonNullElse(expectedToken, ""));
 		if (token == null) {
 			throw new IllegalArgumentException("That is not a lock's token. Inspect the key, and copy its holder's");
 		}
 		boolean released = await(key, this.store.evict(KeySet.checked(key), token));
 		if (released) {
 			LOG.log(Level.WARNING,
-					"Lock " + Printable.of(key) + " was taken by force from " + Printable.of(token.instanceName()));
+					"Lock " + LogText.of(key) + " was taken by force from " + LogText.of(token.instanceName()));
 		}
 		return released;
 	}
 
 	private static <T> T await(String key, CompletableFuture<T> reply) {
-		return await("Lock " + Printable.of(key), List.of(key), reply);
+		return await("Lock " + LogText.of(key), List.of(key), reply);
 	}
 
 	private static <T> T await(String subject, List<String> keys, CompletableFuture<T> reply) {

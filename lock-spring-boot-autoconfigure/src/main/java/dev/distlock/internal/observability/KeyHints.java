@@ -7,7 +7,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 import dev.distlock.internal.store.Prefixes;
-import dev.distlock.internal.support.Printable;
+import dev.distlock.internal.support.LogText;
 import org.jspecify.annotations.Nullable;
 
 /** Says why a key that an operator has typed may have found nothing. */
@@ -29,7 +29,7 @@ record KeyHints(Prefixes prefixes) {
 					+ URLEncoder.encode(key.substring(0, wildcard.start()), StandardCharsets.UTF_8);
 		}
 		return key.equals(typed) ? null
-				: "Keys are written without distributed-lock.key-prefix. Try " + Printable.of(key);
+				: "Keys are written without distributed-lock.key-prefix. Try " + LogText.of(key);
 	}
 
 }

@@ -9,7 +9,7 @@ import dev.distlock.LockListener;
 import dev.distlock.internal.lease.LockObserver;
 import dev.distlock.internal.lease.Outcome;
 import dev.distlock.internal.options.LockPlan;
-import dev.distlock.internal.support.Alerts;
+import dev.distlock.internal.support.RateLimitedLog;
 import dev.distlock.internal.support.Threads;
 import org.jspecify.annotations.Nullable;
 
@@ -22,9 +22,9 @@ public final class ListenerFeed implements LockObserver {
 
 	private final LockListener listener;
 
-	private final Alerts alerts;
+	private final RateLimitedLog alerts;
 
-	public ListenerFeed(LockListener listener, Alerts alerts) {
+	public ListenerFeed(LockListener listener, RateLimitedLog alerts) {
 		this.listener = listener;
 		this.alerts = alerts;
 	}

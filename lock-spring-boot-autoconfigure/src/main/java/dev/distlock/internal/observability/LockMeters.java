@@ -13,7 +13,6 @@ import dev.distlock.internal.engine.LockEngine;
 import dev.distlock.internal.lease.LockObserver;
 import dev.distlock.internal.lease.Outcome;
 import dev.distlock.internal.options.LockPlan;
-import dev.distlock.internal.options.Option;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -41,7 +40,7 @@ public final class LockMeters implements LockObserver {
 
 	@Override
 	public Call waiting(LockPlan lock) {
-		return new MeteredCall(of(lock), lock.options().get(Option.LEADER));
+		return new MeteredCall(of(lock), lock.options().leader());
 	}
 
 	private Meters of(LockPlan lock) {

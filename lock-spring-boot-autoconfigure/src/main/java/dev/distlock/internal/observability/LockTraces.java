@@ -9,7 +9,6 @@ import java.util.concurrent.Executor;
 import dev.distlock.internal.lease.LockObserver;
 import dev.distlock.internal.lease.Outcome;
 import dev.distlock.internal.options.LockPlan;
-import dev.distlock.internal.options.Option;
 import dev.distlock.internal.support.Threads;
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationRegistry;
@@ -32,7 +31,7 @@ public final class LockTraces implements LockObserver {
 	/** A leader's spans would last for days, and be counted as long tasks. */
 	@Override
 	public Call waiting(LockPlan lock) {
-		return lock.options().get(Option.LEADER) ? (outcome) -> {
+		return lock.options().leader() ? (outcome) -> {
 		} : new Spans(lock);
 	}
 

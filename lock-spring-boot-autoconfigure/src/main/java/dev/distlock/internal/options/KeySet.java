@@ -6,7 +6,7 @@ import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.function.UnaryOperator;
 
-import dev.distlock.internal.support.Printable;
+import dev.distlock.internal.support.LogText;
 
 import org.springframework.util.Assert;
 
@@ -62,13 +62,13 @@ public final class KeySet {
 		}
 		byte[] bytes = key.getBytes(StandardCharsets.UTF_8);
 		if (bytes.length > MAX_KEY_BYTES) {
-			throw new IllegalArgumentException("Lock key " + Printable.of(key) + " has " + bytes.length
+			throw new IllegalArgumentException("Lock key " + LogText.of(key) + " has " + bytes.length
 					+ " bytes, and the limit is 1,024. Use an id or a hash of it");
 		}
 		// Half a surrogate pair would reach Redis as '?', and so as another key.
 		if (!new String(bytes, StandardCharsets.UTF_8).equals(key)) {
 			throw new IllegalArgumentException(
-					"Lock key " + Printable.of(key) + " is not valid Unicode. Encode binary keys, for example as hex");
+					"Lock key " + LogText.of(key) + " is not valid Unicode. Encode binary keys, for example as hex");
 		}
 		return key;
 	}

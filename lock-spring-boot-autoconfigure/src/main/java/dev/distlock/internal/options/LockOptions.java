@@ -2,7 +2,10 @@ package dev.distlock.internal.options;
 
 import java.time.Duration;
 
-import dev.distlock.internal.engine.Terms;
+import dev.distlock.OnLost;
+import dev.distlock.OnUnavailable;
+import dev.distlock.internal.engine.HoldPolicy;
+import dev.distlock.internal.store.HoldId;
 import dev.distlock.internal.store.Mode;
 import dev.distlock.internal.support.Durations;
 import org.jspecify.annotations.Nullable;
@@ -18,13 +21,13 @@ public final class LockOptions {
 
 	private final Overrides values;
 
-	private final Terms terms;
+	private final HoldPolicy terms;
 
 	private final String label;
 
 	private final boolean skips;
 
-	private LockOptions(Overrides values, Terms terms, String label, boolean skips) {
+	private LockOptions(Overrides values, HoldPolicy terms, String label, boolean skips) {
 		this.values = values;
 		this.terms = terms;
 		this.label = label;
@@ -35,7 +38,7 @@ public final class LockOptions {
 	static LockOptions resolve(Overrides all, String label) {
 		Duration wait = all.get(Option.WAIT_TIME);
 		Assert.isTrue(!wait.isNegative(), () -> "wait-time must be 0 or more, but is " + wait);
-		Terms terms = termsOf(all);
+		HoldPolicy terms = termsOf(all);
 		Durations.checked("warn-after", all.get(Option.WARN_AFTER), Duration.ZERO);
 		Overrides values = (wait.compareTo(Durations.FOR_EVER) > 0) ? all.with(Option.WAIT_TIME, Durations.FOR_EVER)
 				: all;
@@ -44,7 +47,7 @@ public final class LockOptions {
 		return new LockOptions(neverKept ? values.with(Option.HOLD_UNTIL_COMMIT, false) : values, terms, label, false);
 	}
 
-	private static Terms termsOf(Overrides all) {
+	private static HoldPolicy termsOf(Overrides all) {
 		Duration lease = Durations.checked("lease-time", all.get(Option.LEASE_TIME), SHORTEST_LEASE);
 		Duration minHold = Durations.checked("min-hold-time", all.get(Option.MIN_HOLD_TIME), Duration.ZERO);
 		Duration maxHold = all.find(Option.MAX_HOLD_TIME);
@@ -52,7 +55,7 @@ public final class LockOptions {
 			throw new IllegalArgumentException(
 					"min-hold-time is " + minHold + ", which is more than max-hold-time, " + maxHold);
 		}
-		return new Terms((maxHold != null && maxHold.compareTo(lease) < 0) ? maxHold : lease, minHold, maxHold,
+		return new HoldPolicy((maxHold != null && maxHold.compareTo(lease) < 0) ? maxHold : lease, minHold, maxHold,
 				modeOf(all));
 	}
 
@@ -64,7 +67,7 @@ public final class LockOptions {
 		return (permits != null) ? Mode.permits(permits) : all.get(Option.SHARED) ? Mode.READER : Mode.EXCLUSIVE;
 	}
 
-	/** The lease time, the hold times and the mode are read from {@link #terms()}. */
+	/** The lease time, the hold times and the mode are read from {@link #policy()}. */
 	public <T> T get(Option<T> option) {
 		return this.values.get(option);
 	}
@@ -74,8 +77,60 @@ public final class LockOptions {
 		return this.values.find(option);
 	}
 
+	public Duration waitTime() {
+		return get(Option.WAIT_TIME);
+	}
+
+	public Duration warnAfter() {
+		return get(Option.WARN_AFTER);
+	}
+
+	public boolean minHoldOnlyOnSuccess() {
+		return get(Option.MIN_HOLD_ONLY_ON_SUCCESS);
+	}
+
+	public boolean fenced() {
+		return get(Option.FENCED);
+	}
+
+	public boolean guardCommit() {
+		return get(Option.GUARD_COMMIT);
+	}
+
+	public OnLost onLost() {
+		return get(Option.ON_LOST);
+	}
+
+	public OnUnavailable onUnavailable() {
+		return get(Option.ON_UNAVAILABLE);
+	}
+
+	public boolean holdUntilCommit() {
+		return get(Option.HOLD_UNTIL_COMMIT);
+	}
+
+	public boolean freshReads() {
+		return get(Option.FRESH_READS);
+	}
+
+	public boolean refreshEntities() {
+		return get(Option.REFRESH_ENTITIES);
+	}
+
+	public boolean leader() {
+		return get(Option.LEADER);
+	}
+
+	public @Nullable String ownTransaction() {
+		return find(Option.OWN_TRANSACTION);
+	}
+
+	public @Nullable HoldId resumes() {
+		return find(Option.RESUMES);
+	}
+
 	/** Returns the part that the engine needs. */
-	public Terms terms() {
+	public HoldPolicy policy() {
 		return this.terms;
 	}
 

@@ -17,8 +17,8 @@ import dev.distlock.internal.store.Capabilities;
 import dev.distlock.internal.store.Mode;
 import dev.distlock.internal.store.Prefixes;
 import dev.distlock.internal.support.Durations;
+import dev.distlock.internal.support.LogText;
 import dev.distlock.internal.support.Misconfiguration;
-import dev.distlock.internal.support.Printable;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.util.Assert;
@@ -147,7 +147,7 @@ public final class LockPlanner {
 
 	public LockPlan leadership(String name) {
 		String key = LockRequest.of(name).getKeys().get(0).strip();
-		Assert.isTrue(!overNamed(Overrides.NONE, key).get(Option.GUARD_COMMIT), () -> "Leadership " + Printable.of(key)
+		Assert.isTrue(!overNamed(Overrides.NONE, key).get(Option.GUARD_COMMIT), () -> "Leadership " + LogText.of(key)
 				+ " belongs to no thread, so its commits cannot be guarded. Remove its guard-commit setting, and use the term's fencing token");
 		return new LockPlan(keys(null, List.of(key)),
 				resolve(overNamed(LEADER, key).over(this.defaults.without(Option.MAX_HOLD_TIME)), key));
@@ -160,7 +160,7 @@ public final class LockPlanner {
 	public LockOptions options(@Nullable String name, Overrides call, boolean impatient) {
 		Overrides settings = overNamed(call, name);
 		LockOptions options = resolve((impatient ? settings.over(NO_WAIT) : settings).over(this.defaults), name);
-		if (name != null && options.terms().mode().isPermit()) {
+		if (name != null && options.policy().mode().isPermit()) {
 			refuseReaderBesideWriter(name, call);
 		}
 		return options;
@@ -175,7 +175,7 @@ public final class LockPlanner {
 		boolean writes = !reads && call.find(Option.PERMITS) == null;
 		if ((reads || writes) && overNamed(Overrides.NONE, name).find(Option.PERMITS) != null
 				&& this.firstUseReads.computeIfAbsent(relaxed(name), (first) -> reads) != reads) {
-			throw new IllegalArgumentException("Lock " + Printable.of(name)
+			throw new IllegalArgumentException("Lock " + LogText.of(name)
 					+ " has both a reader and a writer, and the setting distributed-lock.locks.<name>.permits gives the writer a permit in place of an exclusive lock. Remove the setting, and set permits on the readers alone");
 		}
 	}
@@ -187,7 +187,7 @@ public final class LockPlanner {
 
 	private LockOptions resolve(Overrides settings, @Nullable String name) {
 		LockOptions options = LockOptions.resolve(settings, (name != null) ? name : "unnamed");
-		Mode mode = options.terms().mode();
+		Mode mode = options.policy().mode();
 		if (!mode.isExclusive()) {
 			this.store.require(Capabilities.Feature.SHARED_HOLDS);
 		}
@@ -230,10 +230,10 @@ public final class LockPlanner {
 	private String key(@Nullable String name, String text) {
 		String key = this.resolver.resolve(name, text);
 		if (!StringUtils.hasText(key)) {
-			throw new IllegalArgumentException("The LockKeyResolver gave no text for key " + Printable.of(text));
+			throw new IllegalArgumentException("The LockKeyResolver gave no text for key " + LogText.of(text));
 		}
 		Assert.isTrue(!this.prefixes.isAdapted(key),
-				() -> "Lock key " + Printable.of(key) + " is reserved for an adapter's lock. Give the lock a name");
+				() -> "Lock key " + LogText.of(key) + " is reserved for an adapter's lock. Give the lock a name");
 		return KeySet.checked(key);
 	}
 

@@ -8,7 +8,7 @@ import java.util.function.BinaryOperator;
 
 import dev.distlock.OnLost;
 import dev.distlock.OnUnavailable;
-import dev.distlock.internal.store.Token;
+import dev.distlock.internal.store.HoldId;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -68,7 +68,7 @@ public final class Option<T> {
 	public static final Option<String> OWN_TRANSACTION = new Option<>("ownTransaction", null);
 
 	/** The marker of a handed-over lease, whose place this one takes. */
-	public static final Option<Token> RESUMES = new Option<>("resumes", null);
+	public static final Option<HoldId> RESUMES = new Option<>("resumes", null);
 
 	/** It is taken through another library's interface, whose rules apply. */
 	public static final Option<Boolean> ADAPTED = new Option<>("adapted", false);

@@ -5,8 +5,8 @@ import java.sql.SQLException;
 import java.sql.SQLTimeoutException;
 import java.util.stream.Stream;
 
+import dev.distlock.internal.support.LogText;
 import dev.distlock.internal.support.Misconfiguration;
-import dev.distlock.internal.support.Printable;
 
 /** The statements that differ between databases. Times are in microseconds since 1970. */
 public enum Dialect {
@@ -65,7 +65,7 @@ public enum Dialect {
 		return Stream.of(values())
 			.filter((dialect) -> dialect.name().equalsIgnoreCase(product))
 			.findFirst()
-			.orElseThrow(() -> new Misconfiguration(setting + " does not support the database " + Printable.of(product)
+			.orElseThrow(() -> new Misconfiguration(setting + " does not support the database " + LogText.of(product)
 					+ ". Give distlock a DataSource for PostgreSQL, MySQL, MariaDB or H2, or remove that setting",
 					null));
 	}

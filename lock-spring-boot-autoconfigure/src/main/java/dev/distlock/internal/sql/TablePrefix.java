@@ -4,8 +4,8 @@ import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
+import dev.distlock.internal.support.LogText;
 import dev.distlock.internal.support.Misconfiguration;
-import dev.distlock.internal.support.Printable;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,7 +27,7 @@ public record TablePrefix(@Nullable String schema, String name) {
 	public static TablePrefix parse(String typed) {
 		Matcher parts = FORM.matcher(typed.strip());
 		if (!parts.matches()) {
-			throw new Misconfiguration("distributed-lock.jdbc.table-prefix is " + Printable.of(typed)
+			throw new Misconfiguration("distributed-lock.jdbc.table-prefix is " + LogText.of(typed)
 					+ ", which cannot begin a table's name. Use 1 to 50 ASCII letters, digits and underscores, with no digit first,"
 					+ " after an optional schema: distlock_, locks.distlock_ or \"My-Locks\".distlock_", null);
 		}

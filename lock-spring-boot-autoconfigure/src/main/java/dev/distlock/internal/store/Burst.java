@@ -1,8 +1,9 @@
 package dev.distlock.internal.store;
 
-import java.util.LinkedHashSet;
+import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
-import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 
 import org.jspecify.annotations.Nullable;
@@ -13,22 +14,22 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Burst {
 
-	private static final ThreadLocal<@Nullable Set<Runnable>> AT_END = new ThreadLocal<>();
+	private static final ThreadLocal<@Nullable List<Pending>> AT_END = new ThreadLocal<>();
 
 	private Burst() {
 	}
 
 	/** The call must not wait for an answer. */
 	public static void of(Runnable call) {
-		Set<Runnable> outer = AT_END.get();
-		Set<Runnable> tasks = new LinkedHashSet<>();
+		List<Pending> outer = AT_END.get();
+		List<Pending> tasks = new ArrayList<>();
 		AT_END.set(tasks);
 		try {
 			call.run();
 		}
 		finally {
 			AT_END.set(outer);
-			tasks.forEach(Runnable::run);
+			send(tasks);
 		}
 	}
 
@@ -42,13 +43,29 @@ public final class Burst {
 		}
 	}
 
-	/** Has the task run once when this thread's burst ends. False if there is none. */
-	public static boolean atEnd(Runnable task) {
-		Set<Runnable> tasks = AT_END.get();
-		if (tasks != null) {
-			tasks.add(task);
+	/** Sends the release when this thread's burst ends, or at once if there is none. */
+	public static CompletableFuture<Boolean> release(LockExecutor store, Release release) {
+		List<Pending> burst = AT_END.get();
+		if (burst == null) {
+			return store.releaseAll(List.of(release), CallerThread.borrowToRelease(release.id())).get(0);
 		}
-		return tasks != null;
+		Pending pending = new Pending(store, release, new CompletableFuture<>());
+		burst.add(pending);
+		return pending.answer().thenCompose((answer) -> answer);
+	}
+
+	private static void send(List<Pending> burst) {
+		if (!burst.isEmpty()) {
+			Iterator<CompletableFuture<Boolean>> answers = burst.get(0)
+				.store()
+				.releaseAll(burst.stream().map(Pending::release).toList(), false)
+				.iterator();
+			burst.forEach((pending) -> pending.answer().complete(answers.next()));
+		}
+	}
+
+	private record Pending(LockExecutor store, Release release, CompletableFuture<CompletableFuture<Boolean>> answer) {
+
 	}
 
 }

@@ -27,7 +27,7 @@ public final class CallerThread {
 	}
 
 	/** During the call, the first release of this token may block the thread. */
-	public static <T> T lendToRelease(Token token, Supplier<T> call) {
+	public static <T> T lendToRelease(HoldId token, Supplier<T> call) {
 		return lend(token, call);
 	}
 
@@ -37,7 +37,7 @@ public final class CallerThread {
 	}
 
 	/** Returns true at most once for each loan. */
-	public static boolean borrowToRelease(Token token) {
+	public static boolean borrowToRelease(HoldId token) {
 		return borrow(token);
 	}
 

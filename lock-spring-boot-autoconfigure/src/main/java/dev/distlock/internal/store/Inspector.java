@@ -9,9 +9,9 @@ public interface Inspector {
 	CompletableFuture<Snapshot> inspect(String key);
 
 	/** Releases somebody else's hold, and wakes its instance. False if there is none. */
-	CompletableFuture<Boolean> evict(String key, Token token);
+	CompletableFuture<Boolean> evict(String key, HoldId token);
 
-	Board board();
+	ReportStore reports();
 
 	/** Counts the servers that would run lock commands now. It never fails. */
 	CompletableFuture<Quorum> quorum();

@@ -3,7 +3,7 @@ package dev.distlock.internal.store;
 import java.util.HashMap;
 import java.util.Map;
 
-import dev.distlock.internal.support.Printable;
+import dev.distlock.internal.support.LogText;
 
 /**
  * What stands before each key in the store. An adapter's locks have a prefix of their
@@ -23,7 +23,7 @@ public record Prefixes(String main, Map<String, String> byMark) {
 		// The store would double it, and so miss the key that the other library uses.
 		if (name.startsWith("~")) {
 			throw new IllegalArgumentException(
-					"Lock " + Printable.of(name) + " begins with ~, which is reserved. Rename it");
+					"Lock " + LogText.of(name) + " begins with ~, which is reserved. Rename it");
 		}
 		return this.byMark.containsKey(mark) ? mark + name : name;
 	}

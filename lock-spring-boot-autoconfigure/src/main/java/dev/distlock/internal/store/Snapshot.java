@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param queue the waiting tokens, next first
  */
-public record Snapshot(List<Entry> holders, List<Token> queue) {
+public record Snapshot(List<Entry> holders, List<HoldId> queue) {
 
 	/**
 	 * One hold.
@@ -18,7 +18,7 @@ public record Snapshot(List<Entry> holders, List<Token> queue) {
 	 * @param token null for another library's
 	 * @param remaining null if it never expires
 	 */
-	public record Entry(@Nullable Token token, @Nullable Duration remaining) {
+	public record Entry(@Nullable HoldId token, @Nullable Duration remaining) {
 
 	}
 

@@ -7,15 +7,14 @@ import dev.distlock.LockBusyException;
 import dev.distlock.LockException;
 import dev.distlock.internal.lease.Acquirer;
 import dev.distlock.internal.lease.DefaultLease;
-import dev.distlock.internal.lease.Enclosing;
+import dev.distlock.internal.lease.HeldLocks;
 import dev.distlock.internal.lease.Proceed;
 import dev.distlock.internal.lease.ScopedWork;
 import dev.distlock.internal.lease.SelfDeadlockException;
 import dev.distlock.internal.lease.ThreadScope;
 import dev.distlock.internal.lease.Work;
 import dev.distlock.internal.options.LockPlan;
-import dev.distlock.internal.options.Option;
-import dev.distlock.internal.support.Printable;
+import dev.distlock.internal.support.LogText;
 import org.jspecify.annotations.Nullable;
 
 /** The entry point for callers that block. */
@@ -68,8 +67,8 @@ public final class BlockingLocks {
 	/** Returns a lease that belongs to no thread, though a transaction may keep it. */
 	public DefaultLease acquire(LockPlan plan) {
 		// A resumed lease must prove itself to the store, whatever this thread keeps.
-		boolean resumes = plan.options().find(Option.RESUMES) != null;
-		DefaultLease lease = this.acquirer.acquire(plan, resumes ? Enclosing.NONE : this.scope.keptOnly());
+		boolean resumes = plan.options().resumes() != null;
+		DefaultLease lease = this.acquirer.acquire(plan, resumes ? HeldLocks.NONE : this.scope.keptOnly());
 		this.scoped.lend(lease);
 		return lease;
 	}
@@ -78,7 +77,7 @@ public final class BlockingLocks {
 	DefaultLease acquireForFuture(LockPlan plan) {
 		for (String key : plan.keys()) {
 			if (this.scope.keepsOutFuture(plan, key)) {
-				throw new SelfDeadlockException("The caller or its transaction holds lock " + Printable.of(key)
+				throw new SelfDeadlockException("The caller or its transaction holds lock " + LogText.of(key)
 						+ " already, and a method that returns a future cannot re-enter it: its work could run beside the caller's, or miss what that has not committed. Lock only the outer method, or use LockTemplate.executeAsync to run after it");
 			}
 		}

@@ -11,7 +11,7 @@ import dev.distlock.internal.lease.Acquirer;
 import dev.distlock.internal.lease.Acquisition;
 import dev.distlock.internal.lease.Callbacks;
 import dev.distlock.internal.lease.DefaultLease;
-import dev.distlock.internal.lease.Enclosing;
+import dev.distlock.internal.lease.HeldLocks;
 import dev.distlock.internal.lease.ScopedWork;
 import dev.distlock.internal.lease.Trace;
 import dev.distlock.internal.options.LockPlan;
@@ -116,9 +116,9 @@ public final class FutureLocks {
 	private void start(LockPlan plan, Callbacks.Lane lane, CompletableFuture<?> result, Consumer<Throwable> refused,
 			Consumer<DefaultLease> granted) {
 
-		Acquisition acquisition = this.acquirer.start(plan, Enclosing.NONE);
+		Acquisition acquisition = this.acquirer.start(plan, HeldLocks.NONE);
 		result.whenComplete((value, failure) -> acquisition.cancel(false));
-		acquisition.deliver(Enclosing.NONE, lane, result::isDone, refused, granted);
+		acquisition.deliver(HeldLocks.NONE, lane, result::isDone, refused, granted);
 	}
 
 	private static <T> CompletableFuture<T> stageOf(Step<T> step) {

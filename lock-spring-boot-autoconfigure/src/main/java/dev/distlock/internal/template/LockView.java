@@ -11,7 +11,7 @@ import dev.distlock.LockInterruptedException;
 import dev.distlock.internal.lease.SelfDeadlockException;
 import dev.distlock.internal.options.LockPlan;
 import dev.distlock.internal.support.Durations;
-import dev.distlock.internal.support.Printable;
+import dev.distlock.internal.support.LogText;
 import org.jspecify.annotations.Nullable;
 
 /** A lock as a {@link Lock}. Its state is in the thread's scope, not in this object. */
@@ -86,7 +86,7 @@ public final class LockView implements Lock {
 	public void unlock() {
 		if (!this.locks.unlock(this.id)) {
 			throw new IllegalMonitorStateException(
-					"This thread has not locked " + Printable.of(this.id.keys().toString()));
+					"This thread has not locked " + LogText.of(this.id.keys().toString()));
 		}
 	}
 

@@ -13,11 +13,10 @@ import dev.distlock.internal.lease.Acquirer;
 import dev.distlock.internal.lease.Acquisition;
 import dev.distlock.internal.lease.Callbacks;
 import dev.distlock.internal.lease.DefaultLease;
-import dev.distlock.internal.lease.Enclosing;
+import dev.distlock.internal.lease.HeldLocks;
 import dev.distlock.internal.lease.ScopedWork;
 import dev.distlock.internal.lease.Trace;
 import dev.distlock.internal.options.LockPlan;
-import dev.distlock.internal.options.Option;
 import dev.distlock.internal.transaction.reactive.ReactiveCall;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
@@ -43,11 +42,11 @@ public final class ReactorLocks {
 	public <T> Flux<T> lock(LockPlan plan, LockedWork<Publisher<T>> work) {
 		// Under this object, which every method and template of one application shares.
 		return Flux.from((subscriber) -> lock(plan, work,
-				(Enclosing) Objects.requireNonNullElse(Downstream.find(subscriber, this), Enclosing.NONE))
+				(HeldLocks) Objects.requireNonNullElse(Downstream.find(subscriber, this), HeldLocks.NONE))
 			.subscribe(subscriber));
 	}
 
-	private <T> Flux<T> lock(LockPlan plan, LockedWork<Publisher<T>> work, Enclosing enclosing) {
+	private <T> Flux<T> lock(LockPlan plan, LockedWork<Publisher<T>> work, HeldLocks enclosing) {
 		CompletableFuture<Boolean> ended = new CompletableFuture<>();
 		return Mono.<Publisher<T>>create((sink) -> {
 			Trace trace = ReactorTraces.of(sink.contextView());
@@ -94,8 +93,7 @@ public final class ReactorLocks {
 			Runnable end) {
 		Executor losses = this.callbacks.losses();
 		CompletableFuture<Boolean> lost = new CompletableFuture<>();
-		if (lease.options().get(Option.ON_LOST) != OnLost.LOG
-				&& !lease.watch(() -> losses.execute(() -> lost.complete(true)))) {
+		if (lease.options().onLost() != OnLost.LOG && !lease.watch(() -> losses.execute(() -> lost.complete(true)))) {
 			lost.complete(true);
 		}
 		Mono<LockLostException> release = Mono.fromFuture(

@@ -7,7 +7,7 @@ import dev.distlock.internal.lease.LeaseHook;
 import dev.distlock.internal.lease.ThreadBinding;
 import dev.distlock.internal.lease.ThreadScope;
 import dev.distlock.internal.options.LockPlan;
-import dev.distlock.internal.support.Printable;
+import dev.distlock.internal.support.LogText;
 
 import org.springframework.jdbc.datasource.DataSourceTransactionManager;
 import org.springframework.jdbc.datasource.JdbcTransactionObjectSupport;
@@ -45,7 +45,7 @@ public final class FinishedConnections implements LeaseHook {
 		for (RunningTransaction finished : this.transactions.finished()) {
 			if (plan.options().readsInCallersTransaction()
 					&& plan.keys().stream().anyMatch((key) -> this.scope.depthOf(key) == 0)) {
-				Assert.state(!finished.isInSavepoint(), () -> "Lock " + Printable.of(plan.keys())
+				Assert.state(!finished.isInSavepoint(), () -> "Lock " + LogText.of(plan.keys())
 						+ " cannot be taken inside a NESTED transaction of an after-commit callback, whose writes would commit after the release. Take the lock outside it, or use REQUIRES_NEW");
 				commit(finished);
 			}

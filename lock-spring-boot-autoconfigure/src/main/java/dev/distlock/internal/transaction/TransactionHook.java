@@ -16,7 +16,6 @@ import dev.distlock.internal.lease.SelfDeadlockException;
 import dev.distlock.internal.lease.ThreadBinding;
 import dev.distlock.internal.lease.ThreadScope;
 import dev.distlock.internal.options.LockPlan;
-import dev.distlock.internal.options.Option;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.transaction.TransactionExecution;
@@ -52,13 +51,12 @@ public final class TransactionHook extends ManagerListening implements LeaseHook
 	@Override
 	public void admit(LockPlan plan) {
 		List<RunningTransaction> all = running();
-		if (all.isEmpty() || !plan.options().get(Option.FRESH_READS)) {
+		if (all.isEmpty() || !plan.options().freshReads()) {
 			return;
 		}
 		// Under REQUIRES_NEW, nothing says which manager's is suspended until the new one
 		// begins.
-		boolean joinsNone = plan.options().find(Option.OWN_TRANSACTION) != null
-				&& !plan.options().get(Option.HOLD_UNTIL_COMMIT);
+		boolean joinsNone = plan.options().ownTransaction() != null && !plan.options().holdUntilCommit();
 		List<RunningTransaction> joinable = joinsNone ? List.of() : joinable(all, null);
 		all.stream()
 			.filter((transaction) -> !joinable.contains(transaction))
@@ -89,7 +87,7 @@ public final class TransactionHook extends ManagerListening implements LeaseHook
 	 */
 	@Override
 	public void bound(ThreadBinding binding) {
-		if (binding.lease().options().terms().mode().isExclusive() && ownTransactionOf(binding) == null) {
+		if (binding.lease().options().policy().mode().isExclusive() && ownTransactionOf(binding) == null) {
 			keep(binding);
 		}
 	}
@@ -107,7 +105,7 @@ public final class TransactionHook extends ManagerListening implements LeaseHook
 	 * @return the outermost of those, or null
 	 */
 	private @Nullable RunningTransaction keep(ThreadBinding binding) {
-		if (!binding.lease().options().get(Option.HOLD_UNTIL_COMMIT)) {
+		if (!binding.lease().options().holdUntilCommit()) {
 			return null;
 		}
 		List<RunningTransaction> all = running();
@@ -130,7 +128,7 @@ public final class TransactionHook extends ManagerListening implements LeaseHook
 	}
 
 	private static @Nullable String ownTransactionOf(ThreadBinding binding) {
-		return binding.lease().options().find(Option.OWN_TRANSACTION);
+		return binding.lease().options().ownTransaction();
 	}
 
 	private @Nullable Object ownManagerOf(ThreadBinding binding) {
@@ -188,7 +186,7 @@ public final class TransactionHook extends ManagerListening implements LeaseHook
 		@Override
 		public void beforeBegin(TransactionExecution transaction) {
 			methodThatBegins(transaction).map(ThreadBinding::lease)
-				.filter((lease) -> lease.options().get(Option.FRESH_READS))
+				.filter((lease) -> lease.options().freshReads())
 				.ifPresent((lease) -> running().stream()
 					.filter((outer) -> outer.manager == this.manager)
 					.forEach((suspended) -> refuseKeysOf(suspended, lease.keys(), 1)));

@@ -5,11 +5,11 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 
-import dev.distlock.internal.store.Attempt;
-import dev.distlock.internal.store.LockExecutor;
+import dev.distlock.internal.store.AcquireOptions;
+import dev.distlock.internal.store.AcquireResult;
+import dev.distlock.internal.store.HoldId;
 import dev.distlock.internal.store.Mode;
 import dev.distlock.internal.store.StoreException.Kind;
-import dev.distlock.internal.store.Token;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -18,7 +18,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 /** Keys and fencing tokens that come with the command for another key. */
 class FollowerTests {
 
-	private static final Terms TERMS = new Terms(Duration.ofSeconds(30), Duration.ZERO, null, Mode.EXCLUSIVE);
+	private static final HoldPolicy TERMS = new HoldPolicy(Duration.ofSeconds(30), Duration.ZERO, null, Mode.EXCLUSIVE);
 
 	private final ManualTimer timer = new ManualTimer();
 
@@ -37,7 +37,7 @@ class FollowerTests {
 	void followerKeepsLocalCallersOutAndItsLeaseCountsFromTheSend() {
 		CompletableFuture<Hold> waiter = ask("a", false, "b", "c");
 		this.timer.advance(1500);
-		this.store.acquires.remove().answer(new Attempt.Won(1, 0));
+		this.store.acquires.remove().answer(new AcquireResult.Won(1, 0));
 		List<Hold> followers = waiter.getNow(null).followers();
 
 		assertThat(followers).extracting(Hold::key).containsExactly("b");
@@ -96,7 +96,7 @@ class FollowerTests {
 		CompletableFuture<Hold> gone = ask("a", true, "b", "c");
 		CompletableFuture<Hold> next = ask("a", true, "d");
 		gone.cancel(false);
-		this.store.acquires.remove().answer(new Attempt.Won(2, 7));
+		this.store.acquires.remove().answer(new AcquireResult.Won(2, 7));
 
 		assertThat(next.getNow(null).followers()).isEmpty();
 		assertThat(next.getNow(null).fencingToken()).isZero();
@@ -107,7 +107,7 @@ class FollowerTests {
 	void shutdownWaitsUntilEveryKeyOfACallerThatLeftHasBeenReleased() {
 		ask("a", false, "b", "c").cancel(false);
 		CompletableFuture<?> drained = this.engine.drain();
-		this.store.acquires.remove().answer(new Attempt.Won(2, 0));
+		this.store.acquires.remove().answer(new AcquireResult.Won(2, 0));
 		this.store.releases.remove().answer(true);
 		this.store.releases.remove().fail(Kind.UNKNOWN);
 		assertThat(drained).isNotDone();
@@ -118,11 +118,11 @@ class FollowerTests {
 	@Test
 	void holderThatAskedForTheShutdownIsNotTheLastWhileACommandOrAReleaseIsOnItsWay() {
 		ask("closer", false);
-		this.store.acquires.remove().answer(Attempt.WON);
+		this.store.acquires.remove().answer(AcquireResult.WON);
 		ask("a", false).cancel(false);
 		this.engine.drain();
 		assertThat(this.engine.holdsOnly((caller) -> true)).isFalse();
-		this.store.acquires.remove().answer(Attempt.WON);
+		this.store.acquires.remove().answer(AcquireResult.WON);
 		assertThat(this.engine.holdsOnly((caller) -> true)).isFalse();
 		this.store.releases.remove().answer(true);
 		assertThat(this.engine.holdsOnly((caller) -> true)).isTrue();
@@ -132,20 +132,20 @@ class FollowerTests {
 	void fencingTokenOfTheWinIsNotPassedOnWithTheKey() {
 		CompletableFuture<Hold> first = ask("a", true);
 		CompletableFuture<Hold> second = ask("a", true);
-		this.store.acquires.remove().answer(new Attempt.Won(0, 7));
+		this.store.acquires.remove().answer(new AcquireResult.Won(0, 7));
 		assertThat(first.getNow(null).fencingToken()).isEqualTo(7);
 		first.getNow(null).release(true);
 
 		assertThat(second.getNow(null).fencingToken()).isZero();
 	}
 
-	private List<Token> followerTokens() {
-		List<Token> tokens = this.store.approaches.get(0).further().stream().map(LockExecutor.Further::token).toList();
+	private List<HoldId> followerTokens() {
+		List<HoldId> tokens = this.store.approaches.get(0).further().stream().map(AcquireOptions.Further::id).toList();
 		assertThat(tokens).hasSize(2);
 		return tokens;
 	}
 
-	private List<Token> released() {
+	private List<HoldId> released() {
 		return this.store.releases.stream().map(ManualStore.Call::token).toList();
 	}
 

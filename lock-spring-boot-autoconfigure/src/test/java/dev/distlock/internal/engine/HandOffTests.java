@@ -3,10 +3,10 @@ package dev.distlock.internal.engine;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 
-import dev.distlock.internal.store.Attempt;
+import dev.distlock.internal.store.AcquireResult;
+import dev.distlock.internal.store.HoldId;
 import dev.distlock.internal.store.Mode;
 import dev.distlock.internal.store.StoreException.Kind;
-import dev.distlock.internal.store.Token;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -18,9 +18,9 @@ class HandOffTests {
 
 	private static final Duration LEASE = Duration.ofSeconds(30);
 
-	private static final Terms TERMS = terms(LEASE);
+	private static final HoldPolicy TERMS = terms(LEASE);
 
-	private static final Attempt QUEUED = new Attempt.Refused("rival", Duration.ofMillis(500), true);
+	private static final AcquireResult QUEUED = new AcquireResult.Refused("rival", Duration.ofMillis(500), true);
 
 	private final ManualTimer timer = new ManualTimer();
 
@@ -31,7 +31,7 @@ class HandOffTests {
 
 	private CompletableFuture<Hold> waiter;
 
-	private Token token;
+	private HoldId token;
 
 	@BeforeEach
 	void queue() {
@@ -84,7 +84,7 @@ class HandOffTests {
 		this.waiter.getNow(null).release(true);
 		grant();
 		this.store.releases.remove().answer(true);
-		Token later = this.store.acquires.remove().answer(QUEUED);
+		HoldId later = this.store.acquires.remove().answer(QUEUED);
 		this.store.listener.next("key");
 		grant();
 
@@ -96,7 +96,7 @@ class HandOffTests {
 	void lostMessageIsMadeUpForByTheHeartbeat() {
 		sayReady();
 		this.timer.advance(500);
-		this.store.acquires.remove().answer(Attempt.WON);
+		this.store.acquires.remove().answer(AcquireResult.WON);
 
 		assertThat(this.waiter.getNow(null).token()).isEqualTo(this.token);
 	}
@@ -109,7 +109,7 @@ class HandOffTests {
 		assertThat(this.waiter).isNotDone();
 
 		this.store.acquires.remove().answer(QUEUED);
-		this.store.acquires.remove().answer(Attempt.WON);
+		this.store.acquires.remove().answer(AcquireResult.WON);
 		assertThat(this.waiter.getNow(null).isHeld()).isTrue();
 	}
 
@@ -155,7 +155,7 @@ class HandOffTests {
 		sayReady();
 		this.waiter.cancel(false);
 		CompletableFuture<?> drained = this.engine.drain();
-		this.store.acquires.remove().answer(new Attempt.Refused("rival", Duration.ofMillis(500), false));
+		this.store.acquires.remove().answer(new AcquireResult.Refused("rival", Duration.ofMillis(500), false));
 		assertThat(shorter).isCompletedExceptionally();
 		assertThat(drained).isNotDone();
 		assertThat(this.store.releases.remove().answer(true)).isEqualTo(this.token);
@@ -190,7 +190,7 @@ class HandOffTests {
 		assertThat(this.waiter).isNotDone();
 
 		this.timer.advance(500);
-		assertThat(this.store.acquires.remove().answer(Attempt.WON)).isEqualTo(this.token);
+		assertThat(this.store.acquires.remove().answer(AcquireResult.WON)).isEqualTo(this.token);
 		assertThat(this.waiter.getNow(null).isHeld()).isTrue();
 	}
 
@@ -200,7 +200,7 @@ class HandOffTests {
 		this.store.listener.wake("key");
 		assertThat(this.waiter).isNotDone();
 
-		this.store.acquires.remove().answer(Attempt.WON);
+		this.store.acquires.remove().answer(AcquireResult.WON);
 		assertThat(this.waiter.getNow(null).isHeld()).isTrue();
 	}
 
@@ -214,9 +214,9 @@ class HandOffTests {
 
 	@Test
 	void readersAndTimedHoldsNeverSayReady() {
-		for (Terms terms : new Terms[] { new Terms(LEASE, Duration.ZERO, null, Mode.READER),
-				new Terms(LEASE, Duration.ofSeconds(1), null, Mode.EXCLUSIVE),
-				new Terms(LEASE, Duration.ZERO, LEASE, Mode.EXCLUSIVE) }) {
+		for (HoldPolicy terms : new HoldPolicy[] { new HoldPolicy(LEASE, Duration.ZERO, null, Mode.READER),
+				new HoldPolicy(LEASE, Duration.ofSeconds(1), null, Mode.EXCLUSIVE),
+				new HoldPolicy(LEASE, Duration.ZERO, LEASE, Mode.EXCLUSIVE) }) {
 			this.waiter.cancel(false);
 			this.waiter = ask(terms);
 			this.store.acquires.remove().answer(QUEUED);
@@ -244,13 +244,13 @@ class HandOffTests {
 		}
 	}
 
-	private CompletableFuture<Hold> ask(Terms terms) {
+	private CompletableFuture<Hold> ask(HoldPolicy terms) {
 		return this.engine.acquire("key", terms, NO_EXTRAS, Duration.ofMinutes(5),
 				new Caller("test", false, null, Duration.ZERO, this.timer));
 	}
 
-	private static Terms terms(Duration lease) {
-		return new Terms(lease, Duration.ZERO, null, Mode.EXCLUSIVE);
+	private static HoldPolicy terms(Duration lease) {
+		return new HoldPolicy(lease, Duration.ZERO, null, Mode.EXCLUSIVE);
 	}
 
 }

@@ -8,13 +8,14 @@ import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 
-import dev.distlock.internal.store.Attempt;
-import dev.distlock.internal.store.Board;
+import dev.distlock.internal.store.AcquireOptions;
+import dev.distlock.internal.store.AcquireResult;
 import dev.distlock.internal.store.Capabilities;
+import dev.distlock.internal.store.HoldId;
 import dev.distlock.internal.store.LockExecutor;
+import dev.distlock.internal.store.ReportStore;
 import dev.distlock.internal.store.Snapshot;
 import dev.distlock.internal.store.StoreException;
-import dev.distlock.internal.store.Token;
 
 import static org.assertj.core.api.Assertions.fail;
 
@@ -23,7 +24,7 @@ public final class ManualStore implements LockExecutor {
 
 	static final Extras NO_EXTRAS = new Extras(false, List.of());
 
-	public final Queue<Call<Attempt>> acquires = new ArrayDeque<>();
+	public final Queue<Call<AcquireResult>> acquires = new ArrayDeque<>();
 
 	public final Queue<Call<Boolean>> renewals = new ArrayDeque<>();
 
@@ -38,7 +39,7 @@ public final class ManualStore implements LockExecutor {
 	final Queue<Call<Boolean>> readies = new ArrayDeque<>();
 
 	/** How each key was asked for, in order. */
-	public final List<Approach> approaches = new ArrayList<>();
+	public final List<AcquireOptions> approaches = new ArrayList<>();
 
 	public boolean together;
 
@@ -50,7 +51,7 @@ public final class ManualStore implements LockExecutor {
 	}
 
 	@Override
-	public CompletableFuture<Attempt> acquire(String key, Token token, Duration lease, Approach approach) {
+	public CompletableFuture<AcquireResult> acquire(String key, HoldId token, Duration lease, AcquireOptions approach) {
 		this.approaches.add(approach);
 		return record(this.acquires, token, lease);
 	}
@@ -61,27 +62,27 @@ public final class ManualStore implements LockExecutor {
 	}
 
 	@Override
-	public void ready(String key, Token token, Duration lease) {
+	public void ready(String key, HoldId token, Duration lease) {
 		record(this.readies, token, lease);
 	}
 
 	@Override
-	public CompletableFuture<Boolean> renew(String key, Token token, Duration lease) {
+	public CompletableFuture<Boolean> renew(String key, HoldId token, Duration lease) {
 		return record(this.renewals, token, lease);
 	}
 
 	@Override
-	public CompletableFuture<Boolean> release(String key, Token token, Duration keep) {
+	public CompletableFuture<Boolean> release(String key, HoldId token, Duration keep) {
 		return record(this.releases, token, keep);
 	}
 
 	@Override
-	public CompletableFuture<Long> fence(String key, Token token, long least) {
+	public CompletableFuture<Long> fence(String key, HoldId token, long least) {
 		return record(this.fences, token, Duration.ZERO);
 	}
 
 	@Override
-	public CompletableFuture<Boolean> swap(String key, Token from, Token to, Duration lease) {
+	public CompletableFuture<Boolean> swap(String key, HoldId from, HoldId to, Duration lease) {
 		return record(this.swaps, to, lease);
 	}
 
@@ -104,12 +105,12 @@ public final class ManualStore implements LockExecutor {
 	}
 
 	@Override
-	public CompletableFuture<Boolean> evict(String key, Token token) {
+	public CompletableFuture<Boolean> evict(String key, HoldId token) {
 		throw new UnsupportedOperationException();
 	}
 
 	@Override
-	public Board board() {
+	public ReportStore reports() {
 		throw new UnsupportedOperationException();
 	}
 
@@ -122,20 +123,20 @@ public final class ManualStore implements LockExecutor {
 	public void close() {
 	}
 
-	private static <T> CompletableFuture<T> record(Queue<Call<T>> calls, Token token, Duration time) {
+	private static <T> CompletableFuture<T> record(Queue<Call<T>> calls, HoldId token, Duration time) {
 		Call<T> call = new Call<>(token, time, new CompletableFuture<>());
 		calls.add(call);
 		return call.reply();
 	}
 
-	public record Call<T>(Token token, Duration time, CompletableFuture<T> reply) {
+	public record Call<T>(HoldId token, Duration time, CompletableFuture<T> reply) {
 
-		public Token answer(T value) {
+		public HoldId answer(T value) {
 			this.reply.complete(value);
 			return this.token;
 		}
 
-		public Token fail(StoreException.Kind kind) {
+		public HoldId fail(StoreException.Kind kind) {
 			this.reply.completeExceptionally(new StoreException(kind, "on purpose", null));
 			return this.token;
 		}

@@ -10,10 +10,10 @@ import java.util.stream.IntStream;
 
 import dev.distlock.LockBusyException;
 import dev.distlock.LockUnavailableException;
-import dev.distlock.internal.store.Attempt;
+import dev.distlock.internal.store.AcquireResult;
+import dev.distlock.internal.store.HoldId;
 import dev.distlock.internal.store.Mode;
 import dev.distlock.internal.store.StoreException.Kind;
-import dev.distlock.internal.store.Token;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -26,11 +26,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 /** Deadlines and orders of events that a real clock cannot produce on demand. */
 class ScheduleTests {
 
-	private static final Terms TERMS = new Terms(Duration.ofSeconds(30), Duration.ZERO, null, Mode.EXCLUSIVE);
+	private static final HoldPolicy TERMS = new HoldPolicy(Duration.ofSeconds(30), Duration.ZERO, null, Mode.EXCLUSIVE);
 
-	private static final Attempt QUEUED = new Attempt.Refused("rival", Duration.ofMillis(500), true);
+	private static final AcquireResult QUEUED = new AcquireResult.Refused("rival", Duration.ofMillis(500), true);
 
-	private static final Attempt REFUSED = new Attempt.Refused("rival", Duration.ofMillis(500), false);
+	private static final AcquireResult REFUSED = new AcquireResult.Refused("rival", Duration.ofMillis(500), false);
 
 	private final ManualTimer timer = new ManualTimer();
 
@@ -48,7 +48,7 @@ class ScheduleTests {
 	void leaseCountsFromBeforeTheSendLessADriftMargin() {
 		CompletableFuture<Hold> waiter = ask(TERMS, 3000);
 		this.timer.advance(1500);
-		this.store.acquires.remove().answer(Attempt.WON);
+		this.store.acquires.remove().answer(AcquireResult.WON);
 		this.timer.pause(28_190);
 		assertThat(waiter.join().isHeld()).isTrue();
 		this.timer.pause(10);
@@ -95,7 +95,7 @@ class ScheduleTests {
 		CompletableFuture<?> shared = CompletableFuture.runAsync(() -> hold.shareAs(List.of(Mode.READER)));
 		eventually().until(() -> !this.store.swaps.isEmpty());
 		this.store.renewals.remove().answer(false);
-		Token reader = this.store.swaps.remove().answer(true);
+		HoldId reader = this.store.swaps.remove().answer(true);
 		shared.join();
 		this.timer.advance(1);
 		assertThat(this.store.renewals.remove().answer(true)).isEqualTo(reader);
@@ -104,7 +104,7 @@ class ScheduleTests {
 
 	@Test
 	void resumeThatAnEarlierTryOvertakesIsUnavailableAndNotLost() {
-		Token marker = Token.of("handed-over", "0".repeat(32), 1, Mode.EXCLUSIVE);
+		HoldId marker = HoldId.of("handed-over", "0".repeat(32), 1, Mode.EXCLUSIVE);
 		Caller caller = new Caller("test", false, null, Duration.ZERO, this.timer);
 		Supplier<CompletableFuture<Hold>> resume = () -> CompletableFuture
 			.supplyAsync(() -> this.engine.resume("key", marker, TERMS, caller));
@@ -160,7 +160,7 @@ class ScheduleTests {
 
 	@Test
 	void keyThatMayLastToItsMinimumForWorkThatNeverStartedIsCleanedUpPastItsLease() {
-		Hold hold = hold(new Terms(Duration.ofSeconds(30), Duration.ofHours(1), null, Mode.EXCLUSIVE));
+		Hold hold = hold(new HoldPolicy(Duration.ofSeconds(30), Duration.ofHours(1), null, Mode.EXCLUSIVE));
 		CompletableFuture<?> secured = hold.secureMinimum(Duration.ZERO);
 		this.store.renewals.remove().fail(Kind.UNKNOWN);
 		assertThat(secured).isCompletedExceptionally();
@@ -188,7 +188,7 @@ class ScheduleTests {
 
 	@Test
 	void lastRenewalStopsAtTheMaximumHoldTime() {
-		Hold hold = hold(new Terms(TERMS.lease(), Duration.ZERO, Duration.ofSeconds(35), Mode.EXCLUSIVE));
+		Hold hold = hold(new HoldPolicy(TERMS.lease(), Duration.ZERO, Duration.ofSeconds(35), Mode.EXCLUSIVE));
 		this.timer.advance(10_000);
 		assertThat(this.store.renewals.element().time()).isBetween(Duration.ofSeconds(25), Duration.ofSeconds(26));
 		this.store.renewals.remove().answer(true);
@@ -204,7 +204,7 @@ class ScheduleTests {
 	void winThatArrivesAfterItsLeaseIsUndoneAndRetriedWithANewToken() {
 		CompletableFuture<Hold> waiter = ask(TERMS, 60_000);
 		this.timer.pause(30_000);
-		Token late = this.store.acquires.remove().answer(Attempt.WON);
+		HoldId late = this.store.acquires.remove().answer(AcquireResult.WON);
 		assertThat(waiter).isNotDone();
 		assertThat(this.store.releases.remove().token()).isEqualTo(late);
 		this.timer.advance(150);
@@ -215,9 +215,9 @@ class ScheduleTests {
 	void wakeUpGrantsNothingAndIsNotLostDuringACommand() {
 		CompletableFuture<Hold> waiter = ask(TERMS, 3000);
 		this.store.listener.wake("key");
-		Token token = this.store.acquires.remove().answer(QUEUED);
+		HoldId token = this.store.acquires.remove().answer(QUEUED);
 		assertThat(waiter).isNotDone();
-		assertThat(this.store.acquires.remove().answer(Attempt.WON)).isEqualTo(token);
+		assertThat(this.store.acquires.remove().answer(AcquireResult.WON)).isEqualTo(token);
 		assertThat(waiter).isCompleted();
 	}
 
@@ -226,14 +226,14 @@ class ScheduleTests {
 		CompletableFuture<Hold> first = ask(TERMS, 3000);
 		CompletableFuture<Hold> second = ask(TERMS, 3000);
 		first.cancel(false);
-		this.store.acquires.remove().answer(Attempt.WON);
+		this.store.acquires.remove().answer(AcquireResult.WON);
 		assertThat(second).isCompleted();
 	}
 
 	@Test
 	void winForNobodyIsReleasedAndLeavesNothingBehind() {
 		ask(TERMS, 3000).cancel(false);
-		Token token = this.store.acquires.remove().answer(Attempt.WON);
+		HoldId token = this.store.acquires.remove().answer(AcquireResult.WON);
 		assertThat(this.store.releases.remove().answer(true)).isEqualTo(token);
 		assertThat(this.engine.isIdle()).isTrue();
 		assertThat(this.timer.pending()).isZero();
@@ -263,14 +263,14 @@ class ScheduleTests {
 		this.timer.advance(1);
 		CompletableFuture<Hold> later = ask(TERMS, 0);
 		this.store.acquires.remove().answer(REFUSED);
-		this.store.acquires.remove().answer(Attempt.WON);
+		this.store.acquires.remove().answer(AcquireResult.WON);
 		assertThat(later).isCompleted();
 	}
 
 	@Test
 	void doubtfulCommandIsCleanedUpForALease() {
 		ask(TERMS, 0);
-		Token token = this.store.acquires.remove().fail(Kind.UNKNOWN);
+		HoldId token = this.store.acquires.remove().fail(Kind.UNKNOWN);
 		for (int second = 0; second < 30; second++) {
 			assertThat(this.store.releases.remove().answer(false)).isEqualTo(token);
 			this.timer.advance(1000);
@@ -318,7 +318,7 @@ class ScheduleTests {
 
 	@Test
 	void leaseWithAMaximumIsNeverPassed() {
-		Terms timed = new Terms(TERMS.lease(), Duration.ZERO, Duration.ofMinutes(1), Mode.EXCLUSIVE);
+		HoldPolicy timed = new HoldPolicy(TERMS.lease(), Duration.ZERO, Duration.ofMinutes(1), Mode.EXCLUSIVE);
 		Hold first = hold(timed);
 		CompletableFuture<Hold> second = ask(timed, 3000);
 		first.release(true);
@@ -338,7 +338,7 @@ class ScheduleTests {
 	void shutdownWaitsForACommandThatMayStillWin() {
 		CompletableFuture<Hold> waiter = ask(TERMS, 3000);
 		CompletableFuture<?> drained = this.engine.drain();
-		this.store.acquires.remove().answer(Attempt.WON);
+		this.store.acquires.remove().answer(AcquireResult.WON);
 		waiter.getNow(null).release(true);
 		assertThat(drained).isNotDone();
 		this.store.releases.remove().answer(true);
@@ -348,9 +348,9 @@ class ScheduleTests {
 	@Test
 	void longLeaseWonForACallerThatHasLeftIsNotUsedForAShorterOne() {
 		CompletableFuture<Hold> first = ask(TERMS, 3000);
-		ask(new Terms(Duration.ofSeconds(1), Duration.ZERO, null, Mode.EXCLUSIVE), 3000);
+		ask(new HoldPolicy(Duration.ofSeconds(1), Duration.ZERO, null, Mode.EXCLUSIVE), 3000);
 		first.cancel(false);
-		Token token = this.store.acquires.remove().answer(Attempt.WON);
+		HoldId token = this.store.acquires.remove().answer(AcquireResult.WON);
 		assertThat(this.store.releases.remove().token()).isEqualTo(token);
 		assertThat(this.store.acquires.remove().token()).isNotEqualTo(token);
 	}
@@ -371,11 +371,11 @@ class ScheduleTests {
 	@Test
 	void splitVoteIsRetriedWithANewTokenEvenWithAZeroWait() {
 		CompletableFuture<Hold> waiter = ask(TERMS, 0);
-		Token first = this.store.acquires.remove()
-			.answer(new Attempt.Split(Duration.ofMillis(30), (Attempt.Refused) REFUSED));
+		HoldId first = this.store.acquires.remove()
+			.answer(new AcquireResult.Split(Duration.ofMillis(30), (AcquireResult.Refused) REFUSED));
 		assertThat(this.store.acquires).isEmpty();
 		this.timer.advance(30);
-		assertThat(this.store.acquires.remove().answer(Attempt.WON)).isNotEqualTo(first);
+		assertThat(this.store.acquires.remove().answer(AcquireResult.WON)).isNotEqualTo(first);
 		assertThat(waiter).isCompleted();
 	}
 
@@ -391,13 +391,13 @@ class ScheduleTests {
 		assertThat(this.store.releases).hasSize(1);
 	}
 
-	private CompletableFuture<Hold> ask(Terms terms, long waitMillis) {
+	private CompletableFuture<Hold> ask(HoldPolicy terms, long waitMillis) {
 		return this.engine.acquire("key", terms, NO_EXTRAS, Duration.ofMillis(waitMillis), caller());
 	}
 
-	private Hold hold(Terms terms) {
+	private Hold hold(HoldPolicy terms) {
 		CompletableFuture<Hold> waiter = ask(terms, 0);
-		this.store.acquires.remove().answer(Attempt.WON);
+		this.store.acquires.remove().answer(AcquireResult.WON);
 		return waiter.getNow(null);
 	}
 

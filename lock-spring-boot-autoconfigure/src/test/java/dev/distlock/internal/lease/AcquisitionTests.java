@@ -19,7 +19,7 @@ import dev.distlock.internal.options.LockPlan;
 import dev.distlock.internal.options.LockPlanner;
 import dev.distlock.internal.options.Option;
 import dev.distlock.internal.options.Overrides;
-import dev.distlock.internal.store.Attempt;
+import dev.distlock.internal.store.AcquireResult;
 import dev.distlock.internal.store.Mode;
 import dev.distlock.internal.store.Prefixes;
 import dev.distlock.internal.store.StoreException.Kind;
@@ -103,7 +103,7 @@ class AcquisitionTests {
 		for (int key = 0; key < 2; key++) {
 			assertThat(acquisition).isNotDone();
 			this.timer.advance(1100);
-			this.store.acquires.remove().answer(Attempt.WON);
+			this.store.acquires.remove().answer(AcquireResult.WON);
 		}
 		assertFailed(acquisition, LockUnavailableException.class, "The manual store granted only 3 of its keys");
 		assertThat(this.store.releases).hasSize(3);
@@ -114,7 +114,7 @@ class AcquisitionTests {
 		Acquisition acquisition = winFirstKey(LockRequest.of(List.of("a", "b")).waitTime(Duration.ofMinutes(1)));
 		this.timer.advance(10_000);
 		this.store.renewals.remove().answer(false);
-		this.store.acquires.remove().answer(Attempt.WON);
+		this.store.acquires.remove().answer(AcquireResult.WON);
 		assertFailed(acquisition, LockLostException.class, "'a' was lost");
 	}
 
@@ -147,14 +147,14 @@ class AcquisitionTests {
 		LockRequest exclusive = LockRequest.of("key");
 		LockRequest permit = exclusive.permits(1);
 		assertThat(List.of(List.of(exclusive, permit), List.of(permit, exclusive)))
-			.extracting((both) -> LockPlan.of(both.stream().map(this::plan).toList()).optionsOf("key").terms().mode())
+			.extracting((both) -> LockPlan.of(both.stream().map(this::plan).toList()).optionsOf("key").policy().mode())
 			.containsOnly(Mode.EXCLUSIVE);
-		Enclosing held = Enclosing.NONE.and(winFirstKey(permit).getNow(null));
+		HeldLocks held = HeldLocks.NONE.and(winFirstKey(permit).getNow(null));
 		assertFailed(this.acquirer.start(plan(exclusive), held), IllegalStateException.class, "cannot upgrade");
 	}
 
 	private Acquisition start(LockRequest request) {
-		return this.acquirer.start(plan(request), Enclosing.NONE);
+		return this.acquirer.start(plan(request), HeldLocks.NONE);
 	}
 
 	private LockPlan plan(LockRequest request) {
@@ -165,7 +165,7 @@ class AcquisitionTests {
 
 	private Acquisition winFirstKey(LockRequest request) {
 		Acquisition acquisition = start(request);
-		this.store.acquires.remove().answer(Attempt.WON);
+		this.store.acquires.remove().answer(AcquireResult.WON);
 		return acquisition;
 	}
 

@@ -6,12 +6,12 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 
-import dev.distlock.internal.store.Board;
-import dev.distlock.internal.store.Board.Posting;
-import dev.distlock.internal.store.Board.Topic;
+import dev.distlock.internal.store.ReportStore;
+import dev.distlock.internal.store.ReportStore.Posting;
+import dev.distlock.internal.store.ReportStore.Topic;
 import dev.distlock.internal.store.StoreException;
+import dev.distlock.internal.support.LogOnce;
 import dev.distlock.internal.support.Waits;
-import dev.distlock.internal.support.Warnings;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,10 +24,10 @@ final class Channel {
 
 	private static final System.Logger LOG = System.getLogger(Channel.class.getName());
 
-	private final Warnings warnings = new Warnings();
+	private final LogOnce warnings = new LogOnce();
 
 	/** Null if reports are turned off. */
-	private final @Nullable Board board;
+	private final @Nullable ReportStore board;
 
 	private final Topic topic;
 
@@ -35,7 +35,7 @@ final class Channel {
 
 	private String last = "";
 
-	Channel(@Nullable Board board, Topic topic, String author) {
+	Channel(@Nullable ReportStore board, Topic topic, String author) {
 		this.board = board;
 		this.topic = topic;
 		this.author = author;

@@ -19,7 +19,7 @@ import dev.distlock.FleetView.Entry;
 import dev.distlock.internal.engine.Hold;
 import dev.distlock.internal.engine.Wait;
 import dev.distlock.internal.lease.ObservedCaller;
-import dev.distlock.internal.support.Printable;
+import dev.distlock.internal.support.LogText;
 
 /**
  * Looks for deadlocks, on the reporter's thread. Only a blocked caller makes it do any
@@ -31,12 +31,12 @@ final class Deadlocks {
 
 	private static final int MOST_IN_A_WARNING = 20;
 
-	private final Suspects suspects = new Suspects();
+	private final StableWaits suspects = new StableWaits();
 
 	/** The ids of the waits here whose deadlock has been logged. */
 	private final Set<String> logged = new HashSet<>();
 
-	private final Census census;
+	private final LocalSnapshot census;
 
 	private final Channel channel;
 
@@ -49,7 +49,7 @@ final class Deadlocks {
 	/** Counts the rounds whose report the store has confirmed. */
 	private long rounds;
 
-	Deadlocks(Census census, Channel channel) {
+	Deadlocks(LocalSnapshot census, Channel channel) {
 		this.census = census;
 		this.channel = channel;
 		this.offset = TimeUnit.MILLISECONDS.toNanos(System.currentTimeMillis()) - census.engine().timer().now();
@@ -125,7 +125,7 @@ final class Deadlocks {
 	}
 
 	private Blocked describe(String id, Wait wait, long round) {
-		List<Hold> held = Census.heldBy(wait, this.wanted);
+		List<Hold> held = LocalSnapshot.heldBy(wait, this.wanted);
 		// A reader that is refused stands behind a writer, whom any holder keeps out.
 		long limit = wait.mode().isPermit() ? wait.mode().capacity() : 1;
 		return new Blocked(id, round, this.logged.contains(id), limit, this.census.entry(wait, held),
@@ -145,15 +145,15 @@ final class Deadlocks {
 		String who = waits.stream().limit(MOST_IN_A_WARNING).map(Deadlocks::inWords).collect(Collectors.joining("; "))
 				+ ((waits.size() > MOST_IN_A_WARNING) ? "; and " + (waits.size() - MOST_IN_A_WARNING) + " more" : "");
 		this.census.engine()
-			.alerts()
+			.log()
 			.warn("are in a deadlock", () -> LOG.log(Level.WARNING, "Found a deadlock: " + who
 					+ ". It lasts until one of them stops waiting. Take these keys in one order everywhere, or in one request"));
 	}
 
 	private static String inWords(Entry wait) {
-		return "thread " + Printable.of(wait.thread()) + " of " + Printable.of(wait.instance())
-				+ Printable.traces(Stream.of(wait.traceId())) + " holds " + Printable.of(wait.holding())
-				+ " and waits for " + Printable.of(wait.key());
+		return "thread " + LogText.of(wait.thread()) + " of " + LogText.of(wait.instance())
+				+ LogText.traces(Stream.of(wait.traceId())) + " holds " + LogText.of(wait.holding()) + " and waits for "
+				+ LogText.of(wait.key());
 	}
 
 }

@@ -10,8 +10,8 @@ import java.util.stream.Stream;
 import dev.distlock.FleetView;
 import dev.distlock.FleetView.Deadlock;
 import dev.distlock.FleetView.Entry;
-import dev.distlock.internal.store.Board;
-import dev.distlock.internal.store.Board.Posting;
+import dev.distlock.internal.store.ReportStore;
+import dev.distlock.internal.store.ReportStore.Posting;
 import org.jspecify.annotations.Nullable;
 
 /** Merges the other instances' reports with a fresh one of this instance. */
@@ -36,8 +36,9 @@ public record Fleet(Reporter own) {
 			.filter((deadlock) -> deadlock.waits().stream().anyMatch(wanted))
 			.toList();
 		return new FleetView(byAge(holds), byAge(waits), deadlocks.stream().limit(MOST_DEADLOCKS).toList(),
-				Census.hottest(all(reports, FleetView::hotKeys).filter((hot) -> filter.test(hot.lock(), hot.key()))),
-				reports.stream().anyMatch(FleetView::truncated) || postings.size() >= Board.MOST_REPORTS
+				LocalSnapshot
+					.hottest(all(reports, FleetView::hotKeys).filter((hot) -> filter.test(hot.lock(), hot.key()))),
+				reports.stream().anyMatch(FleetView::truncated) || postings.size() >= ReportStore.MOST_REPORTS
 						|| holds.isTruncated() || waits.isTruncated() || deadlocks.size() > MOST_DEADLOCKS);
 	}
 

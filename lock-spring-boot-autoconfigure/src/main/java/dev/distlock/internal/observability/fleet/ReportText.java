@@ -19,7 +19,7 @@ import dev.distlock.FleetView.Deadlock;
 import dev.distlock.FleetView.Entry;
 import dev.distlock.FleetView.HotKey;
 import dev.distlock.LockMode;
-import dev.distlock.internal.store.Board.Posting;
+import dev.distlock.internal.store.ReportStore.Posting;
 
 /**
  * The stored form of reports: lines of URL-encoded words. A reader passes over a line of

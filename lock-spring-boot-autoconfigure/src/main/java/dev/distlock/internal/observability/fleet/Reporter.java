@@ -12,8 +12,8 @@ import dev.distlock.FleetView;
 import dev.distlock.FleetView.Deadlock;
 import dev.distlock.FleetView.HotKey;
 import dev.distlock.internal.engine.LockEngine;
-import dev.distlock.internal.store.Board;
-import dev.distlock.internal.store.Board.Topic;
+import dev.distlock.internal.store.ReportStore;
+import dev.distlock.internal.store.ReportStore.Topic;
 import dev.distlock.internal.support.Threads;
 import org.jspecify.annotations.Nullable;
 
@@ -25,9 +25,9 @@ public final class Reporter {
 	/** For a report of hot keys alone, which is not posted again until they change. */
 	private static final Duration LATELY = Duration.ofMinutes(1);
 
-	private final Census census;
+	private final LocalSnapshot census;
 
-	private final @Nullable Board board;
+	private final @Nullable ReportStore board;
 
 	/** New at each start: two JVMs may be restored from one snapshot. */
 	private volatile String author = "";
@@ -37,8 +37,8 @@ public final class Reporter {
 	private @Nullable Thread thread;
 
 	/** With no board, it only looks for deadlocks within this instance. */
-	public Reporter(LockEngine engine, @Nullable Board board) {
-		this.census = new Census(engine);
+	public Reporter(LockEngine engine, @Nullable ReportStore board) {
+		this.census = new LocalSnapshot(engine);
 		this.board = board;
 	}
 
@@ -84,7 +84,7 @@ public final class Reporter {
 			}
 			catch (RuntimeException ex) {
 				this.census.engine()
-					.alerts()
+					.log()
 					.warn("were left out of a report",
 							() -> LOG.log(Level.WARNING, "A report for the fleet view failed", ex));
 			}
@@ -92,9 +92,9 @@ public final class Reporter {
 	}
 
 	private static void post(FleetView report, Channel channel) throws InterruptedException {
-		List<HotKey> hot = report.hotKeys().stream().filter((key) -> Census.isNotable(key.waited())).toList();
+		List<HotKey> hot = report.hotKeys().stream().filter((key) -> LocalSnapshot.isNotable(key.waited())).toList();
 		if (Stream.concat(report.holds().stream(), report.waits().stream())
-			.anyMatch((it) -> Census.isNotable(it.age()))) {
+			.anyMatch((it) -> LocalSnapshot.isNotable(it.age()))) {
 			channel.post(ReportText.of(report), Channel.BRIEFLY);
 		}
 		else {

@@ -15,7 +15,7 @@ import dev.distlock.internal.sql.Schema;
 import dev.distlock.internal.sql.Sql;
 import dev.distlock.internal.store.StoreException;
 import dev.distlock.internal.store.StoreException.Kind;
-import dev.distlock.internal.support.Printable;
+import dev.distlock.internal.support.LogText;
 import dev.distlock.internal.support.Threads;
 import dev.distlock.internal.support.TimeLimits;
 import org.jspecify.annotations.Nullable;
@@ -165,7 +165,7 @@ final class Dispatcher {
 		catch (SQLException ex) {
 			command.reply()
 				.completeExceptionally(new StoreException(Schema.isRefusal(ex) ? Kind.DENIED : Kind.UNKNOWN,
-						"The database failed: " + Printable.of(String.valueOf(ex.getMessage())), ex));
+						"The database failed: " + LogText.of(String.valueOf(ex.getMessage())), ex));
 			throw ex;
 		}
 		return true;

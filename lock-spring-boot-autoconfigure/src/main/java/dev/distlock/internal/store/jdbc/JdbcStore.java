@@ -11,14 +11,15 @@ import javax.sql.DataSource;
 
 import dev.distlock.internal.sql.Schema;
 import dev.distlock.internal.sql.Sql;
-import dev.distlock.internal.store.Attempt;
-import dev.distlock.internal.store.Board;
+import dev.distlock.internal.store.AcquireOptions;
+import dev.distlock.internal.store.AcquireResult;
 import dev.distlock.internal.store.Capabilities;
+import dev.distlock.internal.store.HoldId;
 import dev.distlock.internal.store.LockExecutor;
+import dev.distlock.internal.store.LockState;
 import dev.distlock.internal.store.Prefixes;
-import dev.distlock.internal.store.Room;
+import dev.distlock.internal.store.ReportStore;
 import dev.distlock.internal.store.Snapshot;
-import dev.distlock.internal.store.Token;
 
 /**
  * Keeps locks in a database. Nothing wakes a waiter, so each refusal says when to poll.
@@ -59,19 +60,21 @@ public final class JdbcStore implements LockExecutor {
 	}
 
 	@Override
-	public CompletableFuture<Attempt> acquire(String key, Token token, Duration lease, Approach approach) {
+	public CompletableFuture<AcquireResult> acquire(String key, HoldId token, Duration lease, AcquireOptions approach) {
 		return this.dispatcher.send((sql) -> {
 			LockRow row = row(sql, key);
 			LockRow.Version version = approach.firstTry() ? null : row.read();
 			if (version == null && row.insert(token, lease)) {
-				return Attempt.WON;
+				return AcquireResult.WON;
 			}
 			LockRow.Version taken = (version != null) ? version : row.read();
 			if (taken == null) {
 				throw LockRow.conflict();
 			}
-			return row.change(taken, (room) -> room.enter(token, lease, approach.queue()) ? Attempt.WON
-					: new Attempt.Refused(room.holderName(), pause(taken, room.placeOf(token)), approach.queue()));
+			return row.change(taken,
+					(room) -> room.enter(token, lease, approach.queue()) ? AcquireResult.WON
+							: new AcquireResult.Refused(room.holderName(), pause(taken, room.placeOf(token)),
+									approach.queue()));
 		});
 	}
 
@@ -82,7 +85,7 @@ public final class JdbcStore implements LockExecutor {
 	}
 
 	@Override
-	public CompletableFuture<Boolean> renew(String key, Token token, Duration lease) {
+	public CompletableFuture<Boolean> renew(String key, HoldId token, Duration lease) {
 		return this.dispatcher.sendFirst((sql) -> {
 			LockRow row = row(sql, key);
 			return row.extendIfAlone(token, lease) || row.change((room) -> room.extend(token, lease));
@@ -90,7 +93,7 @@ public final class JdbcStore implements LockExecutor {
 	}
 
 	@Override
-	public CompletableFuture<Boolean> release(String key, Token token, Duration keep) {
+	public CompletableFuture<Boolean> release(String key, HoldId token, Duration keep) {
 		return this.dispatcher.send((sql) -> {
 			LockRow row = row(sql, key);
 			return (keep.isZero() && row.deleteIfAlone(token)) || row.change((room) -> room.leave(token, keep));
@@ -98,7 +101,7 @@ public final class JdbcStore implements LockExecutor {
 	}
 
 	@Override
-	public CompletableFuture<Boolean> swap(String key, Token from, Token to, Duration lease) {
+	public CompletableFuture<Boolean> swap(String key, HoldId from, HoldId to, Duration lease) {
 		return this.dispatcher.sendFirst((sql) -> row(sql, key).change((room) -> room.swap(from, to, lease)));
 	}
 
@@ -116,7 +119,7 @@ public final class JdbcStore implements LockExecutor {
 	 * successor.
 	 */
 	@Override
-	public CompletableFuture<Long> fence(String key, Token token, long least) {
+	public CompletableFuture<Long> fence(String key, HoldId token, long least) {
 		return this.dispatcher.send((sql) -> {
 			long number = nextFencingToken(sql, least);
 			return row(sql, key).change((room) -> room.holds(token) ? number : 0L);
@@ -133,18 +136,18 @@ public final class JdbcStore implements LockExecutor {
 
 	@Override
 	public CompletableFuture<Snapshot> inspect(String key) {
-		return this.dispatcher.send((sql) -> row(sql, key).change(Room::snapshot));
+		return this.dispatcher.send((sql) -> row(sql, key).change(LockState::snapshot));
 	}
 
 	/** The holder learns of it at its next renewal. */
 	@Override
-	public CompletableFuture<Boolean> evict(String key, Token token) {
+	public CompletableFuture<Boolean> evict(String key, HoldId token) {
 		return release(key, token, Duration.ZERO);
 	}
 
 	@Override
-	public Board board() {
-		return new JdbcBoard(this.dispatcher, this.prefixes.main());
+	public ReportStore reports() {
+		return new JdbcReportStore(this.dispatcher, this.prefixes.main());
 	}
 
 	@Override
@@ -167,7 +170,7 @@ public final class JdbcStore implements LockExecutor {
 			return sql.update(TRIAL_WRITE);
 		}
 		this.nextPruning = System.nanoTime() + PRUNING_INTERVAL;
-		return sql.update("DELETE FROM distlock_lock WHERE expires_at <= {now}") + JdbcBoard.prune(sql);
+		return sql.update("DELETE FROM distlock_lock WHERE expires_at <= {now}") + JdbcReportStore.prune(sql);
 	}
 
 	@Override

@@ -14,15 +14,15 @@ import java.util.stream.Collectors;
 import dev.distlock.internal.sql.Dialect;
 import dev.distlock.internal.sql.Sql;
 import dev.distlock.internal.store.Capabilities;
-import dev.distlock.internal.store.Room;
+import dev.distlock.internal.store.HoldId;
+import dev.distlock.internal.store.LockState;
 import dev.distlock.internal.store.StoreException;
-import dev.distlock.internal.store.Token;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One key's row in {@code distlock_lock}, which holds its {@link Room}. A change reads
- * the row, and writes only if it is still the same. A key with one holder and no queue
- * needs no read.
+ * One key's row in {@code distlock_lock}, which holds its {@link LockState}. A change
+ * reads the row, and writes only if it is still the same. A key with one holder and no
+ * queue needs no read.
  */
 final class LockRow {
 
@@ -42,7 +42,7 @@ final class LockRow {
 	}
 
 	/** Takes a key that has no row. */
-	boolean insert(Token token, Duration lease) throws SQLException {
+	boolean insert(HoldId token, Duration lease) throws SQLException {
 		Dialect dialect = this.sql.dialect();
 		try {
 			return this.sql.update(
@@ -58,12 +58,12 @@ final class LockRow {
 		}
 	}
 
-	boolean extendIfAlone(Token token, Duration lease) throws SQLException {
+	boolean extendIfAlone(HoldId token, Duration lease) throws SQLException {
 		return this.sql.update("UPDATE distlock_lock SET expires_at = GREATEST(expires_at, {now} + ?)" + IF_ALONE,
 				TimeUnit.MICROSECONDS.convert(lease), this.key, alone(token)) > 0;
 	}
 
-	boolean deleteIfAlone(Token token) throws SQLException {
+	boolean deleteIfAlone(HoldId token) throws SQLException {
 		return this.sql.update("DELETE FROM distlock_lock" + IF_ALONE, this.key, alone(token)) > 0;
 	}
 
@@ -78,22 +78,22 @@ final class LockRow {
 	}
 
 	/** Runs a command that cannot add to an empty room. */
-	<T> T change(Function<Room, T> command) throws SQLException {
+	<T> T change(Function<LockState, T> command) throws SQLException {
 		Version version = read();
-		return (version != null) ? change(version, command) : command.apply(new Room(0, List.of()));
+		return (version != null) ? change(version, command) : command.apply(new LockState(0, List.of()));
 	}
 
 	/**
 	 * Expiries count from the read. However late the write comes, it is right if the row
 	 * has not changed, as nobody else has been let in.
 	 */
-	<T> T change(Version version, Function<Room, T> command) throws SQLException {
-		Room room = new Room(Capabilities.FEW_PERMITS, parse(version));
+	<T> T change(Version version, Function<LockState, T> command) throws SQLException {
+		LockState room = new LockState(Capabilities.FEW_PERMITS, parse(version));
 		room.advanceTo(version.readAt());
-		List<Room.Entry> before = room.entries();
-		Set<Token> holders = room.tokens();
+		List<LockState.Entry> before = room.entries();
+		Set<HoldId> holders = room.tokens();
 		T result = command.apply(room);
-		List<Room.Entry> after = room.entries();
+		List<LockState.Entry> after = room.entries();
 		if (!after.equals(before)
 				&& !write(version, after, holders.containsAll(room.tokens()) ? version.takenAt() : version.readAt())) {
 			throw conflict();
@@ -101,12 +101,12 @@ final class LockRow {
 		return result;
 	}
 
-	private boolean write(Version old, List<Room.Entry> entries, long takenAt) throws SQLException {
+	private boolean write(Version old, List<LockState.Entry> entries, long takenAt) throws SQLException {
 		byte[] expected = Sql.bytes(old.entries());
 		if (entries.isEmpty()) {
 			return this.sql.update("DELETE FROM distlock_lock" + IF_UNCHANGED, this.key, expected, old.expiresAt()) > 0;
 		}
-		long expiresAt = entries.stream().mapToLong(Room.Entry::expiry).max().orElseThrow();
+		long expiresAt = entries.stream().mapToLong(LockState.Entry::expiry).max().orElseThrow();
 		return this.sql.update("UPDATE distlock_lock SET entries = ?, taken_at = ?, expires_at = ?" + IF_UNCHANGED,
 				format(entries, expiresAt), takenAt, expiresAt, this.key, expected, old.expiresAt()) > 0;
 	}
@@ -116,27 +116,27 @@ final class LockRow {
 		return new SQLTransactionRollbackException("Others keep changing the lock's row", "40001");
 	}
 
-	private static byte[] alone(Token token) {
-		return format(List.of(new Room.Entry(token, true, 0)), 0);
+	private static byte[] alone(HoldId token) {
+		return format(List.of(new LockState.Entry(token, true, 0)), 0);
 	}
 
 	/** Times count back from the row's expiry, so a lone holder knows the text. */
-	private static byte[] format(List<Room.Entry> entries, long expiresAt) {
+	private static byte[] format(List<LockState.Entry> entries, long expiresAt) {
 		return Sql.bytes(entries.stream()
 			.map((it) -> (it.holds() ? "holds " : "waits ") + (expiresAt - it.expiry()) + " " + it.token().text())
 			.collect(Collectors.joining("\n")));
 	}
 
-	private static List<Room.Entry> parse(Version version) {
+	private static List<LockState.Entry> parse(Version version) {
 		return version.entries().lines().map((line) -> {
 			Matcher parts = LINE.matcher(line);
-			Token token = parts.matches() ? Token.parse(parts.group(3)) : null;
+			HoldId token = parts.matches() ? HoldId.parse(parts.group(3)) : null;
 			if (token == null) {
 				throw new StoreException(StoreException.Kind.DENIED,
 						"Its row in distlock_lock was written by something else. Delete the row, or let it expire",
 						null);
 			}
-			return new Room.Entry(token, parts.group(1).equals("holds"),
+			return new LockState.Entry(token, parts.group(1).equals("holds"),
 					version.expiresAt() - Long.parseLong(parts.group(2)));
 		}).toList();
 	}

@@ -7,7 +7,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
 import dev.distlock.internal.store.Capabilities;
-import dev.distlock.internal.store.Token;
+import dev.distlock.internal.store.HoldId;
 
 /** The in-memory store as a running application has it, by {@code store: memory}. */
 public final class LocalStore extends MemoryStore {
@@ -23,7 +23,7 @@ public final class LocalStore extends MemoryStore {
 
 	/** A database that outlives this process remembers the tokens of earlier runs. */
 	@Override
-	public CompletableFuture<Long> fence(String key, Token token, long least) {
+	public CompletableFuture<Long> fence(String key, HoldId token, long least) {
 		return super.fence(key, token, Math.max(least, ChronoUnit.MICROS.between(Instant.EPOCH, Instant.now())));
 	}
 

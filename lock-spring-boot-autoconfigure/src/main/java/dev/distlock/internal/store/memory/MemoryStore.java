@@ -12,14 +12,15 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 
-import dev.distlock.internal.store.Attempt;
-import dev.distlock.internal.store.Board;
+import dev.distlock.internal.store.AcquireOptions;
+import dev.distlock.internal.store.AcquireResult;
 import dev.distlock.internal.store.Capabilities;
+import dev.distlock.internal.store.HoldId;
 import dev.distlock.internal.store.LockExecutor;
-import dev.distlock.internal.store.Room;
+import dev.distlock.internal.store.LockState;
+import dev.distlock.internal.store.ReportStore;
 import dev.distlock.internal.store.Snapshot;
 import dev.distlock.internal.store.StoreException;
-import dev.distlock.internal.store.Token;
 import dev.distlock.internal.support.Threads;
 import org.jspecify.annotations.Nullable;
 
@@ -31,11 +32,11 @@ public class MemoryStore implements LockExecutor {
 	private final Executor replies = Threads.pool("memory", 1);
 
 	/** Guarded by this object's monitor, as is the counter. */
-	private final Map<String, Room> rooms = new HashMap<>();
+	private final Map<String, LockState> rooms = new HashMap<>();
 
 	private final Set<Listener> listeners = ConcurrentHashMap.newKeySet();
 
-	private final Board board = new MemoryBoard();
+	private final ReportStore board = new MemoryReportStore();
 
 	private final Capabilities capabilities;
 
@@ -54,18 +55,18 @@ public class MemoryStore implements LockExecutor {
 	}
 
 	@Override
-	public CompletableFuture<Attempt> acquire(String key, Token token, Duration lease, Approach approach) {
-		return send(key, (room) -> room.enter(token, lease, approach.queue()) ? Attempt.WON
-				: new Attempt.Refused(room.holderName(), POLL, approach.queue()));
+	public CompletableFuture<AcquireResult> acquire(String key, HoldId token, Duration lease, AcquireOptions approach) {
+		return send(key, (room) -> room.enter(token, lease, approach.queue()) ? AcquireResult.WON
+				: new AcquireResult.Refused(room.holderName(), POLL, approach.queue()));
 	}
 
 	@Override
-	public CompletableFuture<Boolean> renew(String key, Token token, Duration lease) {
+	public CompletableFuture<Boolean> renew(String key, HoldId token, Duration lease) {
 		return send(key, (room) -> room.extend(token, lease));
 	}
 
 	@Override
-	public CompletableFuture<Boolean> release(String key, Token token, Duration keep) {
+	public CompletableFuture<Boolean> release(String key, HoldId token, Duration keep) {
 		return send(key, (room) -> room.leave(token, keep)).whenComplete((held, failure) -> {
 			if (failure == null && held) {
 				this.listeners.forEach((listener) -> listener.wake(key));
@@ -74,7 +75,7 @@ public class MemoryStore implements LockExecutor {
 	}
 
 	@Override
-	public CompletableFuture<Boolean> swap(String key, Token from, Token to, Duration lease) {
+	public CompletableFuture<Boolean> swap(String key, HoldId from, HoldId to, Duration lease) {
 		return send(key, (room) -> room.swap(from, to, lease));
 	}
 
@@ -84,7 +85,7 @@ public class MemoryStore implements LockExecutor {
 	}
 
 	@Override
-	public CompletableFuture<Long> fence(String key, Token token, long least) {
+	public CompletableFuture<Long> fence(String key, HoldId token, long least) {
 		return send(key, (room) -> {
 			this.fencingToken = Math.max(this.fencingToken + 1, least);
 			return room.holds(token) ? this.fencingToken : 0L;
@@ -99,16 +100,16 @@ public class MemoryStore implements LockExecutor {
 
 	@Override
 	public CompletableFuture<Snapshot> inspect(String key) {
-		return send(key, Room::snapshot);
+		return send(key, LockState::snapshot);
 	}
 
 	@Override
-	public CompletableFuture<Boolean> evict(String key, Token token) {
+	public CompletableFuture<Boolean> evict(String key, HoldId token) {
 		return release(key, token, Duration.ZERO);
 	}
 
 	@Override
-	public Board board() {
+	public ReportStore reports() {
 		return this.board;
 	}
 
@@ -134,7 +135,7 @@ public class MemoryStore implements LockExecutor {
 	/**
 	 * Takes a free key for good. Returns the action that frees it, or null if it is not.
 	 */
-	public @Nullable Runnable occupy(String key, Token token) {
+	public @Nullable Runnable occupy(String key, HoldId token) {
 		return with(key, (room) -> room.enter(token, Duration.ofDays(365), false))
 				? () -> with(key, (room) -> room.leave(token, Duration.ZERO)) : null;
 	}
@@ -142,16 +143,16 @@ public class MemoryStore implements LockExecutor {
 	/** Removes the key's holders after telling them. Nobody can take it in between. */
 	public synchronized void delete(String key, Runnable tell) {
 		tell.run();
-		with(key, Room::tokens).forEach((token) -> with(key, (room) -> room.leave(token, Duration.ZERO)));
+		with(key, LockState::tokens).forEach((token) -> with(key, (room) -> room.leave(token, Duration.ZERO)));
 	}
 
 	public synchronized Set<String> heldKeys() {
 		Set<String> keys = new TreeSet<>(this.rooms.keySet());
-		keys.removeIf((key) -> with(key, Room::snapshot).holders().isEmpty());
+		keys.removeIf((key) -> with(key, LockState::snapshot).holders().isEmpty());
 		return keys;
 	}
 
-	private <T> CompletableFuture<T> send(String key, Function<Room, T> command) {
+	private <T> CompletableFuture<T> send(String key, Function<LockState, T> command) {
 		return CompletableFuture.supplyAsync(() -> {
 			if (this.unavailable) {
 				throw new StoreException(StoreException.Kind.NOT_RUN, "A test has made the locks unavailable", null);
@@ -160,8 +161,8 @@ public class MemoryStore implements LockExecutor {
 		}, this.replies);
 	}
 
-	private synchronized <T> T with(String key, Function<Room, T> command) {
-		Room room = this.rooms.computeIfAbsent(key, (absent) -> new Room(Integer.MAX_VALUE, List.of()));
+	private synchronized <T> T with(String key, Function<LockState, T> command) {
+		LockState room = this.rooms.computeIfAbsent(key, (absent) -> new LockState(Integer.MAX_VALUE, List.of()));
 		room.advanceTo(TimeUnit.NANOSECONDS.toMicros(System.nanoTime()));
 		T result = command.apply(room);
 		if (room.entries().isEmpty()) {

@@ -7,7 +7,6 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
 
-import dev.distlock.internal.store.Burst;
 import dev.distlock.internal.support.TimeLimits;
 
 /**
@@ -26,8 +25,6 @@ final class Batch {
 	private final Script script;
 
 	private final BooleanSupplier possible;
-
-	private final Runnable flush = this::flush;
 
 	private final AtomicLong lastRun = new AtomicLong(System.nanoTime() - WINDOW);
 
@@ -48,15 +45,17 @@ final class Batch {
 		}
 		Run run = new Run(keys, arguments, new CompletableFuture<>());
 		if (add(run) == 1) {
-			TimeLimits.after(WINDOW, this.flush);
+			TimeLimits.after(WINDOW, this::flush);
 		}
 		return run.reply();
 	}
 
-	/** Runs it at once, or at the end of the thread's {@link Burst}. */
-	CompletableFuture<String> runInBurst(List<String> keys, List<String> arguments, boolean block) {
-		if (!Burst.atEnd(this.flush) || !this.possible.getAsBoolean()) {
-			return this.scripts.withQueue(this.script, keys, arguments, block);
+	/**
+	 * Runs it with the next {@link #flush()}, or at once if the server takes no batches.
+	 */
+	CompletableFuture<String> runAtFlush(List<String> keys, List<String> arguments) {
+		if (!this.possible.getAsBoolean()) {
+			return this.scripts.withQueue(this.script, keys, arguments, false);
 		}
 		Run run = new Run(keys, arguments, new CompletableFuture<>());
 		add(run);
@@ -82,7 +81,7 @@ final class Batch {
 		return taken;
 	}
 
-	private void flush() {
+	void flush() {
 		List<Run> taken = take();
 		if (!taken.isEmpty()) {
 			send(taken);

@@ -13,15 +13,16 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 
-import dev.distlock.internal.store.Attempt;
-import dev.distlock.internal.store.Board;
-import dev.distlock.internal.store.CallerThread;
+import dev.distlock.internal.store.AcquireOptions;
+import dev.distlock.internal.store.AcquireResult;
 import dev.distlock.internal.store.Capabilities;
+import dev.distlock.internal.store.HoldId;
 import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.internal.store.Prefixes;
+import dev.distlock.internal.store.Release;
+import dev.distlock.internal.store.ReportStore;
 import dev.distlock.internal.store.Snapshot;
 import dev.distlock.internal.store.StoreException;
-import dev.distlock.internal.store.Token;
 import dev.distlock.internal.store.redis.transport.Acks;
 import dev.distlock.internal.store.redis.transport.Command;
 import dev.distlock.internal.store.redis.transport.Failures;
@@ -98,10 +99,10 @@ public final class RedisLockExecutor implements LockExecutor {
 	}
 
 	@Override
-	public CompletableFuture<Attempt> acquire(String key, Token token, Duration lease, Approach approach) {
+	public CompletableFuture<AcquireResult> acquire(String key, HoldId token, Duration lease, AcquireOptions approach) {
 		this.connections.inUse();
 		if (this.probed.get()) {
-			return acquire(key, token, lease, approach, this.alone && CallerThread.borrowToTake(key));
+			return acquire(key, token, lease, approach, this.alone && approach.mayBlock());
 		}
 		// No lock is taken where it could not be released.
 		return probe(key).exceptionally((failure) -> {
@@ -125,7 +126,7 @@ public final class RedisLockExecutor implements LockExecutor {
 		});
 	}
 
-	private CompletableFuture<Attempt> acquire(String key, Token token, Duration lease, Approach approach,
+	private CompletableFuture<AcquireResult> acquire(String key, HoldId token, Duration lease, AcquireOptions approach,
 			boolean block) {
 		boolean mayTakeAtOnce = approach.firstTry() && token.mode().isExclusive();
 		if (mayTakeAtOnce && !approach.further().isEmpty()) {
@@ -142,20 +143,21 @@ public final class RedisLockExecutor implements LockExecutor {
 			set = CompletableFuture.completedFuture(null);
 		}
 		// A refusal proves nothing by itself: the SET may have run twice.
-		return set.thenCompose((taken) -> (taken != null) ? CompletableFuture.completedFuture(Attempt.WON)
+		return set.thenCompose((taken) -> (taken != null) ? CompletableFuture.completedFuture(AcquireResult.WON)
 				: Scripts.afterAWrite(join(key, token, lease, approach)));
 	}
 
-	private CompletableFuture<Attempt> takeTogether(String key, Token token, Duration lease, Approach approach) {
+	private CompletableFuture<AcquireResult> takeTogether(String key, HoldId token, Duration lease,
+			AcquireOptions approach) {
 		List<String> locks = new ArrayList<>(List.of(this.layout.lock(key)));
 		List<String> arguments = new ArrayList<>(List.of(millis(lease), token.text()));
-		for (Further further : approach.further()) {
+		for (AcquireOptions.Further further : approach.further()) {
 			locks.add(this.layout.lock(further.key()));
-			arguments.add(further.token().text());
+			arguments.add(further.id().text());
 		}
 		return Scripts.ifRefused(this.scripts.send(Script.TAKE, Script.TAKE.lua(), locks, arguments, false), "no")
 			.thenCompose((taken) -> Script.TAKE.grants(taken)
-					? CompletableFuture.completedFuture(new Attempt.Won(Integer.parseInt(taken) - 1, 0))
+					? CompletableFuture.completedFuture(new AcquireResult.Won(Integer.parseInt(taken) - 1, 0))
 					: join(key, token, lease, approach));
 	}
 
@@ -164,14 +166,14 @@ public final class RedisLockExecutor implements LockExecutor {
 		return this.alone && this.sharding.areTogether(key, other);
 	}
 
-	private CompletableFuture<Attempt> join(String key, Token token, Duration lease, Approach approach) {
+	private CompletableFuture<AcquireResult> join(String key, HoldId token, Duration lease, AcquireOptions approach) {
 		// Read before sending: a subscription that starts later can miss the wake-up.
 		WakeChannel channel = this.channel;
 		boolean woken = channel != null && channel.isReliable();
 		List<String> arguments = new ArrayList<>(
 				List.of(this.layout.channelPrefix(), token.text(), millis(lease), approach.queue() ? "wait" : "once"));
 		if (token.mode().isPermit()) {
-			approach.further().forEach((further) -> arguments.add(further.token().text()));
+			approach.further().forEach((further) -> arguments.add(further.id().text()));
 		}
 		List<String> keys = this.layout.lockAndQueue(key);
 		CompletableFuture<String> sent;
@@ -191,46 +193,59 @@ public final class RedisLockExecutor implements LockExecutor {
 			if (parts[0].equals("claimed") && !approach.firstTry() && channel != null) {
 				channel.expectWakeUp();
 			}
-			return new Attempt.Won(Integer.parseInt(parts[1]), Long.parseLong(parts[2]));
+			return new AcquireResult.Won(Integer.parseInt(parts[1]), Long.parseLong(parts[2]));
 		});
 	}
 
 	/** Another library's release sends no wake-up, and its waiters poll often too. */
-	private static Attempt refusal(String[] parts, boolean woken, boolean queued) {
+	private static AcquireResult refusal(String[] parts, boolean woken, boolean queued) {
 		long ttl = Long.parseLong(parts[1]);
-		Token holder = Token.parse(parts[2]);
+		HoldId holder = HoldId.parse(parts[2]);
 		long poll = (woken && holder != null) ? HEARTBEAT_MILLIS : ThreadLocalRandom.current().nextLong(10, 50);
 		Duration retryIn = Duration.ofMillis((ttl < 0) ? poll : Math.min(poll, ttl + 1));
-		return new Attempt.Refused((holder != null) ? holder.instanceName() : null, retryIn, queued,
+		return new AcquireResult.Refused((holder != null) ? holder.instanceName() : null, retryIn, queued,
 				parts[2].hashCode());
 	}
 
 	/** A grant that is only told of would not have been confirmed by the replicas. */
 	@Override
-	public void ready(String key, Token token, Duration lease) {
+	public void ready(String key, HoldId token, Duration lease) {
 		if (this.connections.current().needsNoReplica(this.layout.lock(key))) {
 			this.scripts.run(Script.READY, this.layout.turnKeys(key).subList(1, 3), token.text(), millis(lease));
 		}
 	}
 
 	@Override
-	public CompletableFuture<Boolean> renew(String key, Token token, Duration lease) {
+	public CompletableFuture<Boolean> renew(String key, HoldId token, Duration lease) {
 		return this.scripts.run(Script.RENEW, List.of(this.layout.lock(key)), token.text(), millis(lease))
 			.thenApply(YES::equals);
 	}
 
 	@Override
-	public CompletableFuture<Boolean> release(String key, Token token, Duration keep) {
-		List<String> keys = this.layout.turnKeys(key);
-		List<String> arguments = List.of(this.layout.channelPrefix(), token.text(), millis(keep));
-		boolean block = this.alone && CallerThread.borrowToRelease(token);
-		return (this.sharding.isTried(key) ? this.releases.runInBurst(keys, arguments, block)
-				: this.scripts.withQueue(Script.RELEASE, keys, arguments, block))
-			.thenApply(YES::equals);
+	public CompletableFuture<Boolean> release(String key, HoldId token, Duration keep) {
+		return releaseAll(List.of(new Release(key, token, keep)), false).get(0);
 	}
 
 	@Override
-	public CompletableFuture<Boolean> swap(String key, Token from, Token to, Duration lease) {
+	public List<CompletableFuture<Boolean>> releaseAll(List<Release> releases, boolean mayBlock) {
+		boolean several = releases.size() > 1;
+		List<CompletableFuture<Boolean>> answers = new ArrayList<>(releases.size());
+		for (Release release : releases) {
+			List<String> keys = this.layout.turnKeys(release.key());
+			List<String> arguments = List.of(this.layout.channelPrefix(), release.id().text(), millis(release.keep()));
+			CompletableFuture<String> reply = (several && this.sharding.isTried(release.key()))
+					? this.releases.runAtFlush(keys, arguments)
+					: this.scripts.withQueue(Script.RELEASE, keys, arguments, mayBlock && !several && this.alone);
+			answers.add(reply.thenApply(YES::equals));
+		}
+		if (several) {
+			this.releases.flush();
+		}
+		return answers;
+	}
+
+	@Override
+	public CompletableFuture<Boolean> swap(String key, HoldId from, HoldId to, Duration lease) {
 		String lock = this.layout.lock(key);
 		return (to.mode().isExclusive()
 				? this.scripts.run(Script.SWAP, List.of(lock), from.text(), to.text(), millis(lease))
@@ -257,7 +272,7 @@ public final class RedisLockExecutor implements LockExecutor {
 	}
 
 	@Override
-	public CompletableFuture<Long> fence(String key, Token token, long least) {
+	public CompletableFuture<Long> fence(String key, HoldId token, long least) {
 		String counter = this.layout.counter(key);
 		return Scripts
 			.unlessMigrating(
@@ -301,7 +316,7 @@ public final class RedisLockExecutor implements LockExecutor {
 	private static Snapshot snapshot(String reply) {
 		Snapshot found = new Snapshot(new ArrayList<>(), new ArrayList<>());
 		reply.lines().map((line) -> line.split(" ", 2)).forEach((parts) -> {
-			Token token = Token.parse(parts[1]);
+			HoldId token = HoldId.parse(parts[1]);
 			if (parts[0].equals("queued")) {
 				found.queue().add(Objects.requireNonNull(token));
 			}
@@ -314,7 +329,7 @@ public final class RedisLockExecutor implements LockExecutor {
 	}
 
 	@Override
-	public CompletableFuture<Boolean> evict(String key, Token token) {
+	public CompletableFuture<Boolean> evict(String key, HoldId token) {
 		this.connections.inUse();
 		return this.scripts
 			.withQueue(Script.EVICT, this.layout.turnKeys(key), List.of(this.layout.channelPrefix(), token.text(), "0"),
@@ -323,8 +338,8 @@ public final class RedisLockExecutor implements LockExecutor {
 	}
 
 	@Override
-	public Board board() {
-		return new RedisBoard(this.connections, this.layout);
+	public ReportStore reports() {
+		return new RedisReportStore(this.connections, this.layout);
 	}
 
 	@Override

@@ -10,10 +10,11 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 
-import dev.distlock.internal.store.Attempt;
+import dev.distlock.internal.store.AcquireOptions;
+import dev.distlock.internal.store.AcquireResult;
+import dev.distlock.internal.store.HoldId;
 import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.internal.store.StoreException;
-import dev.distlock.internal.store.Token;
 
 /**
  * One voter. The engine repeats a release only while there is no majority for it, so the
@@ -23,10 +24,10 @@ import dev.distlock.internal.store.Token;
 final class Node {
 
 	/** Nodes could order a queue differently, so there is none and callers retry. */
-	private static final LockExecutor.Approach ONCE = new LockExecutor.Approach(true, false);
+	private static final AcquireOptions ONCE = new AcquireOptions(true, false);
 
 	/** Commands that may yet write a token, and that its release must not overtake. */
-	private final Map<Token, CompletableFuture<?>> unsettled = new ConcurrentHashMap<>();
+	private final Map<HoldId, CompletableFuture<?>> unsettled = new ConcurrentHashMap<>();
 
 	/** The first to be missed matter most: later acquires never reached the node. */
 	private final Queue<Runnable> missed = new ArrayBlockingQueue<>(1000);
@@ -57,34 +58,34 @@ final class Node {
 		return this.store.connect();
 	}
 
-	CompletableFuture<Attempt> take(String key, Token token, Duration lease) {
+	CompletableFuture<AcquireResult> take(String key, HoldId token, Duration lease) {
 		return beforeRelease(token, ask(key, token, lease));
 	}
 
-	void retake(CompletableFuture<Boolean> needed, String key, Token token, Duration lease) {
+	void retake(CompletableFuture<Boolean> needed, String key, HoldId token, Duration lease) {
 		beforeRelease(token, needed
-			.thenCompose((yes) -> yes ? ask(key, token, lease) : CompletableFuture.completedFuture(Attempt.WON)));
+			.thenCompose((yes) -> yes ? ask(key, token, lease) : CompletableFuture.completedFuture(AcquireResult.WON)));
 	}
 
-	private CompletableFuture<Attempt> ask(String key, Token token, Duration lease) {
+	private CompletableFuture<AcquireResult> ask(String key, HoldId token, Duration lease) {
 		return send((node) -> node.acquire(key, token, lease, ONCE));
 	}
 
-	private <T> CompletableFuture<T> beforeRelease(Token token, CompletableFuture<T> command) {
+	private <T> CompletableFuture<T> beforeRelease(HoldId token, CompletableFuture<T> command) {
 		CompletableFuture<?> all = this.unsettled.merge(token, command, CompletableFuture::allOf);
 		all.handle((done, failure) -> this.unsettled.remove(token, all));
 		return command;
 	}
 
 	/** Releases what the attempt may have written. */
-	void undo(CompletableFuture<Attempt> attempt, String key, Token token) {
+	void undo(CompletableFuture<AcquireResult> attempt, String key, HoldId token) {
 		CompletableFuture<Boolean> mayBeWritten = attempt.handle((answer, failure) -> (failure != null)
-				? StoreException.from(failure).mayHaveRun() : answer instanceof Attempt.Won);
+				? StoreException.from(failure).mayHaveRun() : answer instanceof AcquireResult.Won);
 		track(mayBeWritten.thenCompose(
 				(written) -> written ? release(key, token, Duration.ZERO) : CompletableFuture.completedFuture(false)));
 	}
 
-	CompletableFuture<Boolean> release(String key, Token token, Duration keep) {
+	CompletableFuture<Boolean> release(String key, HoldId token, Duration keep) {
 		return track(this.unsettled.getOrDefault(token, CompletableFuture.completedFuture(true))
 			.handle((done, failure) -> true)
 			.thenCompose((settled) -> send((node) -> node.release(key, token, keep)))

@@ -12,13 +12,14 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 
-import dev.distlock.internal.store.Attempt;
-import dev.distlock.internal.store.Board;
+import dev.distlock.internal.store.AcquireOptions;
+import dev.distlock.internal.store.AcquireResult;
 import dev.distlock.internal.store.Capabilities;
+import dev.distlock.internal.store.HoldId;
 import dev.distlock.internal.store.LockExecutor;
+import dev.distlock.internal.store.ReportStore;
 import dev.distlock.internal.store.Snapshot;
 import dev.distlock.internal.store.StoreException;
-import dev.distlock.internal.store.Token;
 import dev.distlock.internal.support.TimeLimits;
 
 /**
@@ -39,13 +40,13 @@ public final class RedlockExecutor implements LockExecutor {
 
 	private final List<Node> nodes;
 
-	private final Board board;
+	private final ReportStore board;
 
 	private final Duration commandTimeout;
 
 	public RedlockExecutor(List<LockExecutor> nodes, Duration commandTimeout) {
 		this.nodes = nodes.stream().map(Node::new).toList();
-		this.board = new MajorityBoard(nodes.stream().map(LockExecutor::board).toList());
+		this.board = new MajorityReportStore(nodes.stream().map(LockExecutor::reports).toList());
 		this.commandTimeout = commandTimeout;
 	}
 
@@ -55,16 +56,16 @@ public final class RedlockExecutor implements LockExecutor {
 	}
 
 	@Override
-	public CompletableFuture<Attempt> acquire(String key, Token token, Duration lease, Approach approach) {
+	public CompletableFuture<AcquireResult> acquire(String key, HoldId token, Duration lease, AcquireOptions approach) {
 		long start = System.nanoTime();
-		List<CompletableFuture<Attempt>> calls = this.nodes.stream()
+		List<CompletableFuture<AcquireResult>> calls = this.nodes.stream()
 			.map((node) -> node.take(key, token, lease))
 			.toList();
 		return Votes
-			.count(calls, Attempt.WON::equals, (votes) -> votes.isMajority(ofStrongestRival(votes).size()), GRACE)
+			.count(calls, AcquireResult.WON::equals, (votes) -> votes.isMajority(ofStrongestRival(votes).size()), GRACE)
 			.thenApply((votes) -> {
 				if (votes.carried()) {
-					return Attempt.WON;
+					return AcquireResult.WON;
 				}
 				for (int i = 0; i < calls.size(); i++) {
 					this.nodes.get(i).undo(calls.get(i), key, token);
@@ -72,27 +73,27 @@ public final class RedlockExecutor implements LockExecutor {
 				if (!votes.majorityAnswered()) {
 					throw votes.noMajority();
 				}
-				List<Attempt.Refused> rival = ofStrongestRival(votes);
+				List<AcquireResult.Refused> rival = ofStrongestRival(votes);
 				if (votes.isMajority(rival.size())) {
 					return rival.get(0);
 				}
-				Attempt.Refused strongest = rival.get(0);
+				AcquireResult.Refused strongest = rival.get(0);
 				int all = votes.no()
 					.stream()
-					.mapToInt((refusal) -> ((Attempt.Refused) refusal).mark())
+					.mapToInt((refusal) -> ((AcquireResult.Refused) refusal).mark())
 					.distinct()
 					.sum();
-				return new Attempt.Split(pauseAfter(System.nanoTime() - start),
-						new Attempt.Refused(strongest.holder(), strongest.retryIn(), false, all));
+				return new AcquireResult.Split(pauseAfter(System.nanoTime() - start),
+						new AcquireResult.Refused(strongest.holder(), strongest.retryIn(), false, all));
 			});
 	}
 
 	/** Returns the refusals by the hold that most nodes have. */
-	private static List<Attempt.Refused> ofStrongestRival(Votes<Attempt> votes) {
+	private static List<AcquireResult.Refused> ofStrongestRival(Votes<AcquireResult> votes) {
 		return votes.no()
 			.stream()
-			.map(Attempt.Refused.class::cast)
-			.collect(Collectors.groupingBy(Attempt.Refused::mark))
+			.map(AcquireResult.Refused.class::cast)
+			.collect(Collectors.groupingBy(AcquireResult.Refused::mark))
 			.values()
 			.stream()
 			.max(Comparator.comparingInt(List::size))
@@ -111,7 +112,7 @@ public final class RedlockExecutor implements LockExecutor {
 	 * there.
 	 */
 	@Override
-	public CompletableFuture<Boolean> renew(String key, Token token, Duration lease) {
+	public CompletableFuture<Boolean> renew(String key, HoldId token, Duration lease) {
 		List<CompletableFuture<Boolean>> calls = onAll((node) -> node.renew(key, token, lease));
 		CompletableFuture<Boolean> renewed = outcome(calls);
 		for (int i = 0; i < calls.size() && lease.toMillis() > 0; i++) {
@@ -123,7 +124,7 @@ public final class RedlockExecutor implements LockExecutor {
 	}
 
 	@Override
-	public CompletableFuture<Boolean> release(String key, Token token, Duration keep) {
+	public CompletableFuture<Boolean> release(String key, HoldId token, Duration keep) {
 		CompletableFuture<Boolean> released = outcome(
 				this.nodes.stream().map((node) -> node.release(key, token, keep)).toList());
 		return TimeLimits.unlessDone(released, this.commandTimeout.toNanos(),
@@ -132,7 +133,7 @@ public final class RedlockExecutor implements LockExecutor {
 
 	/** Only hand-overs and shared holds need it. */
 	@Override
-	public CompletableFuture<Boolean> swap(String key, Token from, Token to, Duration lease) {
+	public CompletableFuture<Boolean> swap(String key, HoldId from, HoldId to, Duration lease) {
 		return CompletableFuture
 			.failedFuture(new StoreException(StoreException.Kind.DENIED, "Redlock cannot swap a token", null));
 	}
@@ -145,12 +146,12 @@ public final class RedlockExecutor implements LockExecutor {
 
 	/** The number is written back to a majority, which every later majority overlaps. */
 	@Override
-	public CompletableFuture<Long> fence(String key, Token token, long least) {
+	public CompletableFuture<Long> fence(String key, HoldId token, long least) {
 		return highest(key, token, least).thenCompose((chosen) -> (chosen == 0) ? CompletableFuture.completedFuture(0L)
 				: highest(key, token, chosen).thenApply((stored) -> (stored == 0) ? 0L : chosen));
 	}
 
-	private CompletableFuture<Long> highest(String key, Token token, long least) {
+	private CompletableFuture<Long> highest(String key, HoldId token, long least) {
 		return Votes.count(onAll((node) -> node.fence(key, token, least)), (number) -> number > 0)
 			.thenApply((votes) -> votes.outcome() ? Collections.max(votes.yes()) : 0L);
 	}
@@ -176,7 +177,7 @@ public final class RedlockExecutor implements LockExecutor {
 	@Override
 	public CompletableFuture<Snapshot> inspect(String key) {
 		return fromMajority(onAll((node) -> node.inspect(key))).thenApply((answers) -> {
-			Map<Optional<Token>, Snapshot.Entry> holders = new LinkedHashMap<>();
+			Map<Optional<HoldId>, Snapshot.Entry> holders = new LinkedHashMap<>();
 			answers.forEach((answer) -> answer.holders()
 				.forEach((entry) -> holders.putIfAbsent(Optional.ofNullable(entry.token()), entry)));
 			return new Snapshot(List.copyOf(holders.values()), List.of());
@@ -184,12 +185,12 @@ public final class RedlockExecutor implements LockExecutor {
 	}
 
 	@Override
-	public CompletableFuture<Boolean> evict(String key, Token token) {
+	public CompletableFuture<Boolean> evict(String key, HoldId token) {
 		return fromMajority(onAll((node) -> node.evict(key, token))).thenApply((answers) -> answers.contains(true));
 	}
 
 	@Override
-	public Board board() {
+	public ReportStore reports() {
 		return this.board;
 	}
 

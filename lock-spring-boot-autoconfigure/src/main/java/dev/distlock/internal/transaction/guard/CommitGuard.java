@@ -19,11 +19,10 @@ import dev.distlock.internal.engine.Hold;
 import dev.distlock.internal.lease.DefaultLease;
 import dev.distlock.internal.lease.ThreadScope;
 import dev.distlock.internal.options.LockPlan;
-import dev.distlock.internal.options.Option;
 import dev.distlock.internal.sql.Database;
 import dev.distlock.internal.sql.Sql;
-import dev.distlock.internal.support.Printable;
-import dev.distlock.internal.support.Warnings;
+import dev.distlock.internal.support.LogOnce;
+import dev.distlock.internal.support.LogText;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.transaction.TransactionExecution;
@@ -41,7 +40,7 @@ final class CommitGuard {
 	 */
 	private final Map<TransactionExecution, List<Guarded>> running = new ConcurrentHashMap<>();
 
-	private final Warnings warnings = new Warnings();
+	private final LogOnce warnings = new LogOnce();
 
 	private final GuardedDatabase database;
 
@@ -72,11 +71,10 @@ final class CommitGuard {
 	void admit(LockPlan plan) {
 		List<String> unclaimed = plan.keys()
 			.stream()
-			.filter((key) -> plan.optionsOf(key).get(Option.GUARD_COMMIT) && !isClaimed(this.scope.find(key)))
+			.filter((key) -> plan.optionsOf(key).guardCommit() && !isClaimed(this.scope.find(key)))
 			.toList();
 		try {
-			Assert.state(unclaimed.isEmpty() || !this.database.isInTransaction(), () -> "Lock "
-					+ Printable.of(unclaimed)
+			Assert.state(unclaimed.isEmpty() || !this.database.isInTransaction(), () -> "Lock " + LogText.of(unclaimed)
 					+ " cannot be guarded inside a running transaction, which may have read before the lock. Take the lock before the outermost transaction begins, even if this method has REQUIRES_NEW or NOT_SUPPORTED. Make a @TransactionalEventListener @Async");
 		}
 		catch (SQLException ex) {
@@ -120,11 +118,11 @@ final class CommitGuard {
 			Duration left = timeLeft.get();
 			if (left.isNegative()) {
 				throw new LockBusyException(
-						"Lock " + Printable.of(hold.key()) + " is held by a commit that has not ended",
-						List.of(hold.key()), null, lease.options().get(Option.WAIT_TIME).minus(left));
+						"Lock " + LogText.of(hold.key()) + " is held by a commit that has not ended",
+						List.of(hold.key()), null, lease.options().waitTime().minus(left));
 			}
 			if (Thread.currentThread().isInterrupted()) {
-				throw new LockInterruptedException("Interrupted while waiting for lock " + Printable.of(hold.key()),
+				throw new LockInterruptedException("Interrupted while waiting for lock " + LogText.of(hold.key()),
 						lease.keys(), null);
 			}
 		}
@@ -137,7 +135,7 @@ final class CommitGuard {
 		this.guarded.remove(entry.hold());
 		this.pruner.delete(entry.claim());
 		if (!entry.used().get()) {
-			this.warnings.once("Lock " + Printable.of(entry.label())
+			this.warnings.once("Lock " + LogText.of(entry.label())
 					+ " is guarded, but ended with no read-write transaction on the guarded DataSource. Writes outside a transaction are not checked. Add @Transactional, with a transaction manager that is a bean");
 		}
 	}
@@ -159,7 +157,7 @@ final class CommitGuard {
 			this.running.put(transaction, claims);
 		}
 		else {
-			this.warnings.once("Lock " + Printable.of(claims.get(0).label()) + " does not guard the transactions of a "
+			this.warnings.once("Lock " + LogText.of(claims.get(0).label()) + " does not guard the transactions of a "
 					+ manager.getClass().getSimpleName()
 					+ " that is not on the guarded DataSource. To guard another one, mark it @GuardedDataSource");
 		}
@@ -184,8 +182,7 @@ final class CommitGuard {
 		List<String> keys = List.of(hold.key());
 		if (!isClaimed(hold)) {
 			throw new LockLostException(
-					"Lock " + Printable.of(keys) + " was released before the commit that it guards. Commit first",
-					keys);
+					"Lock " + LogText.of(keys) + " was released before the commit that it guards. Commit first", keys);
 		}
 		try {
 			if (!entry.claim().lock(new Sql(this.database.inTransaction(), entry.claimedIn()))) {
@@ -196,8 +193,8 @@ final class CommitGuard {
 		catch (SQLException ex) {
 			// Under REPEATABLE READ, a successor's claim shows as a conflict. So may the
 			// transaction's own, which is why the hold is left to the next check.
-			throw new LockLostException("Lock " + Printable.of(keys) + " could not be confirmed by the commit guard: "
-					+ Printable.of(String.valueOf(ex.getMessage())), keys, ex);
+			throw new LockLostException("Lock " + LogText.of(keys) + " could not be confirmed by the commit guard: "
+					+ LogText.of(String.valueOf(ex.getMessage())), keys, ex);
 		}
 	}
 
@@ -206,8 +203,8 @@ final class CommitGuard {
 	}
 
 	private static LockUnavailableException unavailable(List<String> keys, SQLException cause) {
-		return new LockUnavailableException("Lock " + Printable.of(keys)
-				+ " is unavailable. Its guard's database failed: " + Printable.of(String.valueOf(cause.getMessage())),
+		return new LockUnavailableException("Lock " + LogText.of(keys)
+				+ " is unavailable. Its guard's database failed: " + LogText.of(String.valueOf(cause.getMessage())),
 				keys, cause);
 	}
 

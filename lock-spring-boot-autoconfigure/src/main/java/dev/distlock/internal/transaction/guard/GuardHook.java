@@ -8,7 +8,6 @@ import dev.distlock.internal.lease.DefaultLease;
 import dev.distlock.internal.lease.LeaseHook;
 import dev.distlock.internal.lease.ThreadScope;
 import dev.distlock.internal.options.LockPlan;
-import dev.distlock.internal.options.Option;
 import dev.distlock.internal.transaction.ManagerListening;
 import org.jspecify.annotations.Nullable;
 
@@ -87,7 +86,7 @@ public final class GuardHook extends ManagerListening implements LeaseHook {
 
 	@Override
 	public void admit(LockPlan plan) {
-		if (plan.options().get(Option.GUARD_COMMIT)) {
+		if (plan.options().guardCommit()) {
 			guard().admit(plan);
 		}
 	}

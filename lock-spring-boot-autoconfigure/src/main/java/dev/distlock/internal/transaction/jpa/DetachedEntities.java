@@ -2,7 +2,7 @@ package dev.distlock.internal.transaction.jpa;
 
 import java.util.stream.Stream;
 
-import dev.distlock.internal.support.Printable;
+import dev.distlock.internal.support.LogText;
 import org.hibernate.Hibernate;
 import org.hibernate.collection.spi.PersistentCollection;
 import org.hibernate.engine.spi.SessionFactoryImplementor;
@@ -94,7 +94,7 @@ final class DetachedEntities implements PostLoadEventListener, PostInsertEventLi
 		EntityPersister persister = session.getEntityPersister(event.getEntityName(), entity);
 		if (!persister.isVersioned() && persister.isMutable() && (loaded != null || wasManaged(entity, persister))
 				&& !(cascaded && matchesItsRow(entity, persister, session))) {
-			throw new IllegalStateException("The work under lock " + Printable.of(key) + " saves a detached "
+			throw new IllegalStateException("The work under lock " + LogText.of(key) + " saves a detached "
 					+ persister.getEntityName()
 					+ " that was loaded before the lock, which would undo the writes of earlier holders. Load the entity under the lock and change that one, or give it a @Version. If the lock guards nothing in the database, set freshReads = false");
 		}

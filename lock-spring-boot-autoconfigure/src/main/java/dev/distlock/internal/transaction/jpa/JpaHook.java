@@ -7,10 +7,8 @@ import java.util.Objects;
 import dev.distlock.internal.lease.DefaultLease;
 import dev.distlock.internal.lease.LeaseHook;
 import dev.distlock.internal.options.LockOptions;
-import dev.distlock.internal.options.Option;
-import dev.distlock.internal.support.Printable;
-import dev.distlock.internal.support.Warnings;
-import jakarta.persistence.EntityManager;
+import dev.distlock.internal.support.LogOnce;
+import dev.distlock.internal.support.LogText;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.orm.jpa.EntityManagerHolder;
@@ -19,7 +17,7 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 /** Finds the thread's entity managers, which open-in-view or a transaction has bound. */
 public final class JpaHook implements LeaseHook {
 
-	private final Warnings warnings = new Warnings();
+	private final LogOnce warnings = new LogOnce();
 
 	private final ThreadHolds holds;
 
@@ -40,7 +38,7 @@ public final class JpaHook implements LeaseHook {
 		for (EntityManagerHolder holder : holders()) {
 			HibernateSession session = sessionOf(holder);
 			if (!holder.isSynchronizedWithTransaction() && session != null && session.hasConnection()) {
-				this.warnings.once("A thread waits for lock " + Printable.of(lock.label())
+				this.warnings.once("A thread waits for lock " + LogText.of(lock.label())
 						+ " while open-in-view keeps its database connection. Enough such callers leave the holder none. Set spring.jpa.open-in-view=false, or take the lock before the request's first query");
 			}
 		}
@@ -50,18 +48,17 @@ public final class JpaHook implements LeaseHook {
 	public void acquired(DefaultLease lease) {
 		List<EntityManagerHolder> holders = holders();
 		sessionsOf(holders).forEach(HibernateSession::endIdleSnapshot);
-		if (!lease.options().get(Option.REFRESH_ENTITIES)) {
+		if (!lease.options().refreshEntities()) {
 			return;
 		}
 		this.holds.add(lease);
 		for (EntityManagerHolder holder : holders) {
 			// The work suspends the transaction of such a session, and does not use it.
-			boolean setAside = lease.options().find(Option.OWN_TRANSACTION) != null
-					&& holder.isSynchronizedWithTransaction()
+			boolean setAside = lease.options().ownTransaction() != null && holder.isSynchronizedWithTransaction()
 					&& TransactionSynchronizationManager.isActualTransactionActive();
 			String obstacle = refresh(holder, lease, setAside);
 			if (obstacle != null && !setAside) {
-				throw new IllegalStateException("The work under lock " + Printable.of(lease.options().label())
+				throw new IllegalStateException("The work under lock " + LogText.of(lease.options().label())
 						+ " would see data from before the lock: " + obstacle
 						+ ". Take the lock before you load or change the entity. If the lock guards nothing in the database, set freshReads = false; if it guards no entity, refresh-entities: false");
 			}

@@ -70,7 +70,7 @@ final class Keeper implements TransactionSynchronization {
 	 * suspended, and its lease must not be renewed for ever.
 	 */
 	private void limit(DefaultLease lease) {
-		TimeLimits.unlessDone(this.completed, lease.options().terms().lease().toNanos(),
+		TimeLimits.unlessDone(this.completed, lease.options().policy().lease().toNanos(),
 				() -> lease.holds()
 					.forEach((hold) -> hold
 						.lose("its reactive transaction was suspended, and did not complete within a lease time")));

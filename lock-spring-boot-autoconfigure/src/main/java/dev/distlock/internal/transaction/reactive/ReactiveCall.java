@@ -8,11 +8,10 @@ import java.util.concurrent.Executor;
 
 import dev.distlock.internal.engine.Hold;
 import dev.distlock.internal.lease.DefaultLease;
-import dev.distlock.internal.lease.Enclosing;
+import dev.distlock.internal.lease.HeldLocks;
 import dev.distlock.internal.lease.SelfDeadlockException;
 import dev.distlock.internal.options.LockOptions;
 import dev.distlock.internal.options.LockPlan;
-import dev.distlock.internal.options.Option;
 import dev.distlock.internal.transaction.snapshot.R2dbcSnapshots;
 import org.jspecify.annotations.Nullable;
 import reactor.util.context.Context;
@@ -26,7 +25,7 @@ import org.springframework.util.ClassUtils;
  * One subscription to a locked publisher. It can take what the publishers around it hold,
  * and what its caller's transaction keeps.
  */
-public final class ReactiveCall implements Enclosing {
+public final class ReactiveCall implements HeldLocks {
 
 	private static final boolean R2DBC = ClassUtils.isPresent("org.springframework.r2dbc.connection.ConnectionHolder",
 			ReactiveCall.class.getClassLoader());
@@ -37,7 +36,7 @@ public final class ReactiveCall implements Enclosing {
 
 	private final LockPlan plan;
 
-	private final Enclosing outer;
+	private final HeldLocks outer;
 
 	private final Executor executor;
 
@@ -52,7 +51,7 @@ public final class ReactiveCall implements Enclosing {
 
 	private volatile boolean granted;
 
-	public ReactiveCall(LockPlan plan, Enclosing outer, ContextView context, Executor executor) {
+	public ReactiveCall(LockPlan plan, HeldLocks outer, ContextView context, Executor executor) {
 		this.plan = plan;
 		this.outer = outer;
 		this.executor = executor;
@@ -79,8 +78,8 @@ public final class ReactiveCall implements Enclosing {
 
 	private boolean isKeptByCaller() {
 		LockOptions lock = this.plan.options();
-		return this.callers != null && lock.get(Option.HOLD_UNTIL_COMMIT) && lock.terms().mode().isExclusive()
-				&& lock.find(Option.OWN_TRANSACTION) == null;
+		return this.callers != null && lock.holdUntilCommit() && lock.policy().mode().isExclusive()
+				&& lock.ownTransaction() == null;
 	}
 
 	@Override
@@ -96,8 +95,8 @@ public final class ReactiveCall implements Enclosing {
 			return held;
 		}
 		LockOptions lock = this.plan.options();
-		if (lock.get(Option.FRESH_READS) && !kept.keeper().isCompleting()
-				&& (kept.keeper().isSuspended() || lock.find(Option.OWN_TRANSACTION) != null)) {
+		if (lock.freshReads() && !kept.keeper().isCompleting()
+				&& (kept.keeper().isSuspended() || lock.ownTransaction() != null)) {
 			throw SelfDeadlockException.ofSuspendedTransaction(key);
 		}
 		return kept.lease().holdToTakeAgain(key);

@@ -2,7 +2,7 @@ package dev.distlock.internal.transaction.snapshot;
 
 import java.util.List;
 
-import dev.distlock.internal.support.Printable;
+import dev.distlock.internal.support.LogText;
 
 /** The refusal that JDBC and R2DBC share. */
 final class OldSnapshot {
@@ -14,7 +14,7 @@ final class OldSnapshot {
 
 	/** The second argument is what is known of the transaction. */
 	static IllegalStateException refusal(List<String> keys, String evidence) {
-		return new IllegalStateException("Lock " + Printable.of(keys)
+		return new IllegalStateException("Lock " + LogText.of(keys)
 				+ " cannot be taken inside this transaction, which is REPEATABLE READ or stricter and " + evidence
 				+ ". The work would read a snapshot from before the lock, and overwrite the last holder's update."
 				+ " Take the lock outside the transaction, annotate a REQUIRES_NEW method with it, use READ COMMITTED, or set freshReads to false if the lock guards nothing in the database");

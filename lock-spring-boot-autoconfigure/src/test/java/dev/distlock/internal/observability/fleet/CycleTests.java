@@ -16,7 +16,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 /** Which reports make a deadlock. A wait is written "id waits-for held...". */
 class CycleTests {
 
-	private final Suspects suspects = new Suspects();
+	private final StableWaits suspects = new StableWaits();
 
 	@Test
 	void waitCountsOnlyOnceItIsInAReportThatWasBegunAfterItWasSeen() {

@@ -7,7 +7,7 @@ import java.util.function.Supplier;
 
 import dev.distlock.FleetView;
 import dev.distlock.LockMode;
-import dev.distlock.internal.store.Board;
+import dev.distlock.internal.store.ReportStore;
 import org.junit.jupiter.api.Test;
 
 import static org.assertj.core.api.Assertions.assertThat;
@@ -48,9 +48,9 @@ class ReportTextTests {
 			.isEqualTo("blocked id 4 true 1 f0_3 " + words);
 	}
 
-	private static Board.Posting posted(String text) {
+	private static ReportStore.Posting posted(String text) {
 		assertThat(text.replace("\n", "")).matches("[ -~]*");
-		return new Board.Posting("author", Duration.ZERO, text);
+		return new ReportStore.Posting("author", Duration.ZERO, text);
 	}
 
 }

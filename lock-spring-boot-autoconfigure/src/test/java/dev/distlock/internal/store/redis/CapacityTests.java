@@ -5,10 +5,11 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 
-import dev.distlock.internal.store.Attempt;
+import dev.distlock.internal.store.AcquireOptions;
+import dev.distlock.internal.store.AcquireResult;
+import dev.distlock.internal.store.HoldId;
 import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.internal.store.Mode;
-import dev.distlock.internal.store.Token;
 import dev.distlock.support.RedisServer;
 import dev.distlock.support.Rig;
 import org.junit.jupiter.api.AutoClose;
@@ -32,7 +33,7 @@ class CapacityTests {
 
 	private final LockExecutor store = this.rig.start(this.server).bean(LockExecutor.class);
 
-	private final List<Token> holders = new ArrayList<>();
+	private final List<HoldId> holders = new ArrayList<>();
 
 	@Test
 	void admitsExactlyThoseWhoFitWhileOlderInstancesComeAndGo() {
@@ -41,7 +42,7 @@ class CapacityTests {
 		for (int step = 0; step < 4000; step++) {
 			// Long runs of one mode let the key fill up.
 			Mode mode = MODES.get((random.nextInt(8) == 0) ? random.nextInt(MODES.size()) : (step / 200) % 5);
-			Token token = Token.of("name", "a".repeat(32), step, mode);
+			HoldId token = HoldId.of("name", "a".repeat(32), step, mode);
 			boolean fits = fits(mode);
 			if (!this.holders.isEmpty() && random.nextInt(fits ? 5 : 2) == 0) {
 				leave(this.holders.remove(random.nextInt(this.holders.size())), random.nextBoolean());
@@ -64,7 +65,7 @@ class CapacityTests {
 	@Test
 	void keyGoesWithItsLastHolderAndLeavesNoSummary() {
 		for (int i = 0; i < 20; i++) {
-			this.holders.add(Token.of("name", "a".repeat(32), i, Mode.READER));
+			this.holders.add(HoldId.of("name", "a".repeat(32), i, Mode.READER));
 			acquire(this.holders.get(i));
 		}
 		this.holders.forEach((holder) -> leave(holder, false));
@@ -73,24 +74,24 @@ class CapacityTests {
 	}
 
 	private boolean fits(Mode mode) {
-		List<Mode> all = new ArrayList<>(this.holders.stream().map(Token::mode).toList());
+		List<Mode> all = new ArrayList<>(this.holders.stream().map(HoldId::mode).toList());
 		all.add(mode);
 		return all.stream()
 			.allMatch((one) -> one.isReader() || (all.size() <= (one.isExclusive() ? 1 : one.capacity())
 					&& all.stream().noneMatch(Mode::isGroup)));
 	}
 
-	private boolean acquire(Token token) {
-		return this.store.acquire("key", token, Duration.ofMinutes(10), new LockExecutor.Approach(true, false))
-			.join() instanceof Attempt.Won;
+	private boolean acquire(HoldId token) {
+		return this.store.acquire("key", token, Duration.ofMinutes(10), new AcquireOptions(true, false))
+			.join() instanceof AcquireResult.Won;
 	}
 
-	private void enterAsFormat1Does(Token token) {
+	private void enterAsFormat1Does(HoldId token) {
 		this.redis.zremrangeByScore("lock:key", Double.NEGATIVE_INFINITY, (double) System.currentTimeMillis());
 		this.redis.zadd("lock:key", (double) System.currentTimeMillis() + 600_000, token.text());
 	}
 
-	private void leave(Token token, boolean byExpiry) {
+	private void leave(HoldId token, boolean byExpiry) {
 		if (byExpiry && !this.holders.isEmpty()) {
 			this.redis.zadd("lock:key", 1, token.text());
 		}

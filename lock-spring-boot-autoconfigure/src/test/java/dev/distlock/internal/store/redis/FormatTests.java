@@ -6,9 +6,10 @@ import java.util.Queue;
 import java.util.stream.Stream;
 
 import dev.distlock.LockAdmin;
+import dev.distlock.internal.store.AcquireOptions;
+import dev.distlock.internal.store.HoldId;
 import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.internal.store.Mode;
-import dev.distlock.internal.store.Token;
 import dev.distlock.support.Instance;
 import dev.distlock.support.RedisServer;
 import dev.distlock.support.Rig;
@@ -33,9 +34,9 @@ class FormatTests {
 
 	private static final String ID_B = "fedcba9876543210fedcba9876543210";
 
-	private static final Token A = Token.of("shop/1@a", ID_A, 7, Mode.EXCLUSIVE);
+	private static final HoldId A = HoldId.of("shop/1@a", ID_A, 7, Mode.EXCLUSIVE);
 
-	private static final Token B = Token.of("shop/2@b", ID_B, 12, Mode.EXCLUSIVE);
+	private static final HoldId B = HoldId.of("shop/2@b", ID_B, 12, Mode.EXCLUSIVE);
 
 	private static final String QUEUE = "lock:~q{qkm}order:42";
 
@@ -68,7 +69,7 @@ class FormatTests {
 	@MethodSource
 	void sharedHoldIsScoredByItsExpiryInMilliseconds(Mode mode, String stored) {
 		long before = micros() / 1000;
-		acquire("order:42", Token.of("shop/1@a", ID_A, 7, mode));
+		acquire("order:42", HoldId.of("shop/1@a", ID_A, 7, mode));
 		assertThat(this.redis.zrange("lock:order:42", 0, -1)).containsExactly(stored);
 		assertThat(this.redis.zscore("lock:order:42", stored).longValue() - 100_000).isBetween(before, micros() / 1000);
 	}
@@ -121,7 +122,7 @@ class FormatTests {
 	@Test
 	void manySharedHoldsHaveASummaryThatLooksExpired() {
 		for (int i = 1; i <= 17; i++) {
-			acquire("order:42", Token.of("shop/1@a", ID_A, i, Mode.permits(25)));
+			acquire("order:42", HoldId.of("shop/1@a", ID_A, i, Mode.permits(25)));
 		}
 
 		assertThat(this.redis.zrangeByScore("lock:order:42", 0, 0)).containsExactly("summary:0:0:25");
@@ -131,7 +132,7 @@ class FormatTests {
 	@Test
 	void waiterWithALineBreakInItsNameCanBeInspected() {
 		acquire("order:42", A);
-		acquire("order:42", Token.of("my\nshop", ID_B, 1, Mode.EXCLUSIVE));
+		acquire("order:42", HoldId.of("my\nshop", ID_B, 1, Mode.EXCLUSIVE));
 		assertThat(this.app.bean(LockAdmin.class).inspect("order:42").queue()).containsExactly("my shop");
 	}
 
@@ -164,8 +165,8 @@ class FormatTests {
 				"lock:~f{" + tag + "}");
 	}
 
-	private void acquire(String key, Token token) {
-		this.store.acquire(key, token, Duration.ofSeconds(100), new LockExecutor.Approach(true, true)).join();
+	private void acquire(String key, HoldId token) {
+		this.store.acquire(key, token, Duration.ofSeconds(100), new AcquireOptions(true, true)).join();
 	}
 
 	private long micros() {

@@ -6,12 +6,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 
-import dev.distlock.internal.store.Attempt;
+import dev.distlock.internal.store.AcquireOptions;
+import dev.distlock.internal.store.AcquireOptions.Further;
+import dev.distlock.internal.store.AcquireResult;
+import dev.distlock.internal.store.HoldId;
 import dev.distlock.internal.store.LockExecutor;
-import dev.distlock.internal.store.LockExecutor.Further;
 import dev.distlock.internal.store.Mode;
 import dev.distlock.internal.store.Prefixes;
-import dev.distlock.internal.store.Token;
 import dev.distlock.support.RedisServer;
 import dev.distlock.support.Rig;
 import org.junit.jupiter.api.AutoClose;
@@ -37,11 +38,10 @@ class ProtocolTests {
 
 	@Test
 	void repeatedAcquireFindsItsOwnTokenAndNeverShortensTheLease() {
-		assertThat(acquire(token('a', 1))).isEqualTo(Attempt.WON);
+		assertThat(acquire(token('a', 1))).isEqualTo(AcquireResult.WON);
 		assertThat(
-				this.store.acquire("key", token('a', 1), Duration.ofSeconds(1), new LockExecutor.Approach(true, true))
-					.join())
-			.isEqualTo(Attempt.WON);
+				this.store.acquire("key", token('a', 1), Duration.ofSeconds(1), new AcquireOptions(true, true)).join())
+			.isEqualTo(AcquireResult.WON);
 		assertThat(this.store.renew("key", token('a', 1), Duration.ofSeconds(1)).join()).isTrue();
 		assertThat(millisLeft()).isGreaterThan(50_000);
 	}
@@ -54,7 +54,7 @@ class ProtocolTests {
 		release(token('a', 1));
 		assertThat(holder()).isEqualTo(token('c', 1).text());
 		assertThat(millisLeft()).isLessThanOrEqualTo(1000);
-		assertThat(acquire(token('c', 1))).isEqualTo(Attempt.WON);
+		assertThat(acquire(token('c', 1))).isEqualTo(AcquireResult.WON);
 		assertThat(millisLeft()).isGreaterThan(50_000);
 	}
 
@@ -74,9 +74,9 @@ class ProtocolTests {
 		handOffToOneThatIsReady();
 
 		assertThat(holder()).isEqualTo(token('b', 1).text());
-		assertThat(acquire(token('c', 1))).isInstanceOf(Attempt.Refused.class);
+		assertThat(acquire(token('c', 1))).isInstanceOf(AcquireResult.Refused.class);
 		this.redis.call((it) -> it.pexpire("lock:key", 1));
-		eventually().until(() -> acquire(token('c', 1)).equals(Attempt.WON));
+		eventually().until(() -> acquire(token('c', 1)).equals(AcquireResult.WON));
 	}
 
 	@Test
@@ -116,12 +116,12 @@ class ProtocolTests {
 	@Test
 	void severalKeysAreTakenUpToTheFirstThatIsNotFreeAlsoByARepeatedCommand() {
 		this.redis.call((it) -> it.sadd("lock:m", "foreign"));
-		LockExecutor.Approach approach = new LockExecutor.Approach(true, true, false, false, List
+		AcquireOptions approach = new AcquireOptions(true, true, false, false, false, List
 			.of(new Further("l", token('a', 2)), new Further("m", token('a', 3)), new Further("n", token('a', 4))));
 
 		for (Duration lease : List.of(LEASE, Duration.ofSeconds(1))) {
 			assertThat(this.store.acquire("key", token('a', 1), lease, approach).join())
-				.isEqualTo(new Attempt.Won(1, 0));
+				.isEqualTo(new AcquireResult.Won(1, 0));
 		}
 		assertThat(this.redis.keys("*")).containsExactly("lock:key", "lock:l", "lock:m");
 		assertThat(millisLeft()).isGreaterThan(50_000);
@@ -129,10 +129,10 @@ class ProtocolTests {
 		assertThat(
 				this.store
 					.acquire("key", token('b', 1), LEASE,
-							new LockExecutor.Approach(true, true, false, false,
+							new AcquireOptions(true, true, false, false, false,
 									List.of(new Further("n", token('b', 2)))))
 					.join())
-			.isInstanceOf(Attempt.Refused.class);
+			.isInstanceOf(AcquireResult.Refused.class);
 		assertThat(this.redis.keys("lock:n")).isEmpty();
 	}
 
@@ -160,20 +160,20 @@ class ProtocolTests {
 		});
 	}
 
-	private Object ready(Token token) {
+	private Object ready(HoldId token) {
 		return this.redis.call((it) -> it.eval(Script.READY.lua().getScriptAsString(), KEYS.subList(1, 3),
 				List.of(token.text(), "100000")));
 	}
 
-	private static Token token(char instance, int sequence) {
-		return Token.of("name", String.valueOf(instance).repeat(32), sequence, Mode.EXCLUSIVE);
+	private static HoldId token(char instance, int sequence) {
+		return HoldId.of("name", String.valueOf(instance).repeat(32), sequence, Mode.EXCLUSIVE);
 	}
 
-	private Attempt acquire(Token token) {
-		return this.store.acquire("key", token, LEASE, new LockExecutor.Approach(true, true)).join();
+	private AcquireResult acquire(HoldId token) {
+		return this.store.acquire("key", token, LEASE, new AcquireOptions(true, true)).join();
 	}
 
-	private boolean release(Token token) {
+	private boolean release(HoldId token) {
 		return this.store.release("key", token, Duration.ZERO).join();
 	}
 

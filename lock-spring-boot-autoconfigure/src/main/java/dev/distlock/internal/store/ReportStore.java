@@ -9,7 +9,7 @@ import java.util.concurrent.CompletableFuture;
  * Where instances leave reports for each other. No lock depends on it. Futures behave as
  * in {@link LockExecutor}.
  */
-public interface Board {
+public interface ReportStore {
 
 	/** One read yields at most this many reports. */
 	int MOST_REPORTS = 1000;

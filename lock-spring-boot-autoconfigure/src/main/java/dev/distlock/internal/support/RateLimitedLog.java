@@ -9,9 +9,9 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 
 /** Warnings about single locks. An outage causes thousands, so most are only counted. */
-public final class Alerts {
+public final class RateLimitedLog {
 
-	private static final System.Logger LOG = System.getLogger(Alerts.class.getName());
+	private static final System.Logger LOG = System.getLogger(RateLimitedLog.class.getName());
 
 	private static final int IN_FULL = 10;
 
@@ -29,7 +29,7 @@ public final class Alerts {
 
 	private CompletableFuture<?> last = CompletableFuture.completedFuture(true);
 
-	public Alerts(Timer timer) {
+	public RateLimitedLog(Timer timer) {
 		this.timer = timer;
 	}
 

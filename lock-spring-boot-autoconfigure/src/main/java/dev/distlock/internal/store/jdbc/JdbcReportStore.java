@@ -8,12 +8,12 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 
 import dev.distlock.internal.sql.Sql;
-import dev.distlock.internal.store.Board;
-import dev.distlock.internal.store.Board.Posting;
-import dev.distlock.internal.store.Board.Topic;
+import dev.distlock.internal.store.ReportStore;
+import dev.distlock.internal.store.ReportStore.Posting;
+import dev.distlock.internal.store.ReportStore.Topic;
 
 /** Keeps each report in a row of {@code distlock_report}. */
-record JdbcBoard(Dispatcher dispatcher, String prefix) implements Board {
+record JdbcReportStore(Dispatcher dispatcher, String prefix) implements ReportStore {
 
 	private static final String READ = """
 			SELECT author, {now} - written_at AS age,

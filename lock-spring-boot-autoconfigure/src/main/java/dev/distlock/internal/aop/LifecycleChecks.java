@@ -21,7 +21,7 @@ import org.springframework.util.ObjectUtils;
 import org.springframework.util.StringUtils;
 
 /** The ways in which Spring itself calls a method without its bean's proxy. */
-final class Bypasses {
+final class LifecycleChecks {
 
 	private static final String LIFECYCLE = "Spring calls a lifecycle method without the proxy. Use LockTemplate in it, or do the work on ApplicationReadyEvent";
 
@@ -31,7 +31,7 @@ final class Bypasses {
 
 	private static final String CREATION = "Spring calls it without the proxy while it creates the bean, and so with no lock. Use LockTemplate in it, or do the work on ApplicationReadyEvent";
 
-	private Bypasses() {
+	private LifecycleChecks() {
 	}
 
 	/** Whether Spring calls the method on every bean of this class. */

@@ -6,12 +6,12 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 
-import dev.distlock.internal.store.Board;
-import dev.distlock.internal.store.Board.Posting;
-import dev.distlock.internal.store.Board.Topic;
+import dev.distlock.internal.store.ReportStore;
+import dev.distlock.internal.store.ReportStore.Posting;
+import dev.distlock.internal.store.ReportStore.Topic;
 
 /** The reports of the application contexts that share one store. */
-final class MemoryBoard implements Board {
+final class MemoryReportStore implements ReportStore {
 
 	private final Map<Place, Kept> reports = new ConcurrentHashMap<>();
 

@@ -8,12 +8,12 @@ import java.util.function.BinaryOperator;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 
-import dev.distlock.internal.store.Board;
-import dev.distlock.internal.store.Board.Posting;
-import dev.distlock.internal.store.Board.Topic;
+import dev.distlock.internal.store.ReportStore;
+import dev.distlock.internal.store.ReportStore.Posting;
+import dev.distlock.internal.store.ReportStore.Topic;
 
 /** Posts on every node. Any majority that is read has a node with the latest report. */
-record MajorityBoard(List<Board> nodes) implements Board {
+record MajorityReportStore(List<ReportStore> nodes) implements ReportStore {
 
 	@Override
 	public CompletableFuture<?> post(Topic topic, String author, String text, Duration life) {
@@ -29,7 +29,7 @@ record MajorityBoard(List<Board> nodes) implements Board {
 			.values()));
 	}
 
-	private <T> CompletableFuture<List<T>> fromMajority(Function<Board, CompletableFuture<T>> command) {
+	private <T> CompletableFuture<List<T>> fromMajority(Function<ReportStore, CompletableFuture<T>> command) {
 		return Votes.count(this.nodes.stream().map(command).toList(), (any) -> true).thenApply(Votes::ofMajority);
 	}
 

@@ -11,7 +11,7 @@ import java.util.stream.Stream;
  * Keeps stale reports from making a cycle. A report two rounds after one that we have
  * read was begun after that read. So the waits that are in both all lasted at one moment.
  */
-final class Suspects {
+final class StableWaits {
 
 	/** In this many rounds of ours, another instance has had two. */
 	private static final int READS = 3;

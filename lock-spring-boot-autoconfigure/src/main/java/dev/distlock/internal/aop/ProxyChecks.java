@@ -21,9 +21,9 @@ import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
 /** What keeps a method out of the reach of a proxy, or of the weaver. */
-final class Obstacles {
+final class ProxyChecks {
 
-	private Obstacles() {
+	private ProxyChecks() {
 	}
 
 	/** Returns why the method would run without its lock, with the fix; or null. */
@@ -42,7 +42,7 @@ final class Obstacles {
 				&& !method.getDeclaringClass().getPackageName().equals(owner.getPackageName())) {
 			return "a proxy cannot reach a package-private method of another package. Make it public";
 		}
-		return Bypasses.ofClass(method, owner);
+		return LifecycleChecks.ofClass(method, owner);
 	}
 
 	private static @Nullable String forWeaver(Method method) {

@@ -2,17 +2,17 @@ package dev.distlock.internal.engine;
 
 import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.internal.store.StoreException;
-import dev.distlock.internal.support.Alerts;
+import dev.distlock.internal.support.RateLimitedLog;
 import dev.distlock.internal.support.Timer;
 
 /** What the parts of one engine share. */
-record Services(LockExecutor store, Timer timer, EngineSettings settings, Alerts alerts, Retries retries,
+record EngineContext(LockExecutor store, Timer timer, EngineSettings settings, RateLimitedLog log, RetryBudget retries,
 		Cleaner cleaner, Outages outages, HotKeys hotKeys) {
 
-	static Services of(LockExecutor store, Timer timer, EngineSettings settings) {
-		Retries retries = new Retries(timer);
-		Alerts alerts = new Alerts(timer);
-		return new Services(store, timer, settings, alerts, retries, new Cleaner(store, timer, retries),
+	static EngineContext of(LockExecutor store, Timer timer, EngineSettings settings) {
+		RetryBudget retries = new RetryBudget(timer);
+		RateLimitedLog alerts = new RateLimitedLog(timer);
+		return new EngineContext(store, timer, settings, alerts, retries, new Cleaner(store, timer, retries),
 				new Outages(store, timer, alerts), new HotKeys(timer.now()));
 	}
 

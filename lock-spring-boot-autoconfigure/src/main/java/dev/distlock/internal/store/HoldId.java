@@ -11,12 +11,12 @@ import org.jspecify.annotations.Nullable;
  *
  * @param text instance name, instance id, sequence and mode, joined by colons
  */
-public record Token(String text, String instanceName, String instanceId, Mode mode) {
+public record HoldId(String text, String instanceName, String instanceId, Mode mode) {
 
 	private static final Pattern FORM = Pattern.compile("(.+):([0-9a-f]{32}):\\w+:(x|\\d{1,10})");
 
-	public static Token of(String instanceName, String instanceId, long sequence, Mode mode) {
-		return new Token(instanceName + ':' + instanceId + ':' + sequence + ':' + suffixOf(mode), instanceName,
+	public static HoldId of(String instanceName, String instanceId, long sequence, Mode mode) {
+		return new HoldId(instanceName + ':' + instanceId + ':' + sequence + ':' + suffixOf(mode), instanceName,
 				instanceId, mode);
 	}
 
@@ -32,7 +32,7 @@ public record Token(String text, String instanceName, String instanceId, Mode mo
 	/**
 	 * Returns null for another library's value, which may be a secret of that library.
 	 */
-	public static @Nullable Token parse(String stored) {
+	public static @Nullable HoldId parse(String stored) {
 		Matcher parts = FORM.matcher(stored);
 		if (!parts.matches()) {
 			return null;
@@ -43,20 +43,20 @@ public record Token(String text, String instanceName, String instanceId, Mode mo
 			case "00" -> Mode.READER_GROUP;
 			default -> Mode.permits((int) Math.min(Long.parseLong(parts.group(3)), Integer.MAX_VALUE));
 		};
-		return new Token(stored, parts.group(1), parts.group(2), mode);
+		return new HoldId(stored, parts.group(1), parts.group(2), mode);
 	}
 
 	/** Returns the token that takes this one's place when its hold becomes shared. */
-	public Token sharedAs(Mode shared) {
-		return new Token(this.text.substring(0, this.text.lastIndexOf(':') + 1) + suffixOf(shared), this.instanceName,
+	public HoldId sharedAs(Mode shared) {
+		return new HoldId(this.text.substring(0, this.text.lastIndexOf(':') + 1) + suffixOf(shared), this.instanceName,
 				this.instanceId, shared);
 	}
 
 	/** Returns the marker that stands for this token during a minimum hold. */
-	public Token kept() {
+	public HoldId kept() {
 		String instance = this.instanceName + ':' + this.instanceId + ':';
-		return new Token(instance + "kept" + this.text.substring(instance.length()), this.instanceName, this.instanceId,
-				this.mode);
+		return new HoldId(instance + "kept" + this.text.substring(instance.length()), this.instanceName,
+				this.instanceId, this.mode);
 	}
 
 }

@@ -10,7 +10,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Quotes users' text for messages, so that it cannot forge or flood a log line. */
-public final class Printable {
+public final class LogText {
 
 	private static final Pattern UNSAFE = Pattern.compile("[\\p{C}\\p{Zl}\\p{Zp}'\\\\]");
 
@@ -18,7 +18,7 @@ public final class Printable {
 
 	private static final int MAX_COUNT = 5;
 
-	private Printable() {
+	private LogText() {
 	}
 
 	public static String of(String text) {
@@ -29,7 +29,7 @@ public final class Printable {
 	}
 
 	public static String of(Collection<String> texts) {
-		return texts.stream().limit(MAX_COUNT).map(Printable::of).collect(Collectors.joining(", "))
+		return texts.stream().limit(MAX_COUNT).map(LogText::of).collect(Collectors.joining(", "))
 				+ ((texts.size() > MAX_COUNT) ? " and " + (texts.size() - MAX_COUNT) + " more" : "");
 	}
 

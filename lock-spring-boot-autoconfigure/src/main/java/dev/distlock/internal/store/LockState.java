@@ -15,12 +15,12 @@ import org.jspecify.annotations.Nullable;
  * One key's holders and queue, with the rules for who may enter. Times are microseconds
  * on the store's clock. Not thread-safe.
  */
-public final class Room {
+public final class LockState {
 
 	/** How long the queue keeps the place of an instance that has stopped asking. */
 	private static final long PLACE_KEPT = TimeUnit.SECONDS.toMicros(2);
 
-	private final Map<Token, Entry> holders = new LinkedHashMap<>();
+	private final Map<HoldId, Entry> holders = new LinkedHashMap<>();
 
 	/** By instance id, in order of arrival. */
 	private final Map<String, Entry> queue = new LinkedHashMap<>();
@@ -29,7 +29,7 @@ public final class Room {
 
 	private long now;
 
-	public Room(int mostHolders, List<Entry> entries) {
+	public LockState(int mostHolders, List<Entry> entries) {
 		this.mostHolders = mostHolders;
 		for (Entry entry : entries) {
 			if (entry.holds()) {
@@ -48,12 +48,12 @@ public final class Room {
 		this.queue.values().removeIf((entry) -> entry.expiry() <= now);
 	}
 
-	public boolean holds(Token token) {
+	public boolean holds(HoldId token) {
 		return this.holders.containsKey(token);
 	}
 
 	/** Lets the token in if it is in already, or is next and fits. */
-	public boolean enter(Token token, Duration lease, boolean stay) {
+	public boolean enter(HoldId token, Duration lease, boolean stay) {
 		if (extend(token, lease)) {
 			return true;
 		}
@@ -73,13 +73,13 @@ public final class Room {
 	}
 
 	/** Never shortens a hold. Returns false if the token has none. */
-	public boolean extend(Token token, Duration lease) {
+	public boolean extend(HoldId token, Duration lease) {
 		return this.holders.computeIfPresent(token,
 				(same, old) -> new Entry(token, true, Math.max(old.expiry(), after(lease)))) != null;
 	}
 
 	/** As {@code LockExecutor.swap}. */
-	public boolean swap(Token from, Token to, Duration lease) {
+	public boolean swap(HoldId from, HoldId to, Duration lease) {
 		Entry old = this.holders.remove(from);
 		if (old != null) {
 			this.holders.put(to, new Entry(to, true, lease.isZero() ? old.expiry() : after(lease)));
@@ -88,18 +88,18 @@ public final class Room {
 	}
 
 	/** Returns how many instances are ahead of the token's, or would be. */
-	public long placeOf(Token token) {
+	public long placeOf(HoldId token) {
 		return this.queue.keySet().stream().takeWhile((id) -> !id.equals(token.instanceId())).count();
 	}
 
-	private boolean fits(Token token) {
-		List<Mode> modes = Stream.concat(this.holders.keySet().stream(), Stream.of(token)).map(Token::mode).toList();
+	private boolean fits(HoldId token) {
+		List<Mode> modes = Stream.concat(this.holders.keySet().stream(), Stream.of(token)).map(HoldId::mode).toList();
 		long count = modes.contains(Mode.READER_GROUP) ? Long.MAX_VALUE : modes.size();
 		return modes.size() <= this.mostHolders && modes.stream().allMatch((mode) -> count <= mode.capacity());
 	}
 
 	/** Returns whether the token held the key. */
-	public boolean leave(Token token, Duration keep) {
+	public boolean leave(HoldId token, Duration keep) {
 		this.queue.values().removeIf((entry) -> entry.token().equals(token));
 		boolean held = this.holders.remove(token) != null;
 		if (held && !keep.isZero()) {
@@ -112,7 +112,7 @@ public final class Room {
 		return this.now + TimeUnit.MICROSECONDS.convert(time);
 	}
 
-	public Set<Token> tokens() {
+	public Set<HoldId> tokens() {
 		return Set.copyOf(this.holders.keySet());
 	}
 
@@ -134,7 +134,7 @@ public final class Room {
 	}
 
 	/** A hold, or a place in the queue. */
-	public record Entry(Token token, boolean holds, long expiry) {
+	public record Entry(HoldId token, boolean holds, long expiry) {
 	}
 
 }

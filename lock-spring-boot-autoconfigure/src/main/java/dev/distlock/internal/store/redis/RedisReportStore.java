@@ -6,13 +6,13 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 
-import dev.distlock.internal.store.Board;
-import dev.distlock.internal.store.Board.Posting;
-import dev.distlock.internal.store.Board.Topic;
+import dev.distlock.internal.store.ReportStore;
+import dev.distlock.internal.store.ReportStore.Posting;
+import dev.distlock.internal.store.ReportStore.Topic;
 import dev.distlock.internal.store.redis.transport.Command;
 
 /** Keeps each topic's reports in one hash, so that a read scans nothing. */
-record RedisBoard(Connections connections, KeyLayout layout) implements Board {
+record RedisReportStore(Connections connections, KeyLayout layout) implements ReportStore {
 
 	@Override
 	public CompletableFuture<?> post(Topic topic, String author, String text, Duration life) {

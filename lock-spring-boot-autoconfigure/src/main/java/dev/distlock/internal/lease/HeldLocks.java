@@ -9,9 +9,9 @@ import dev.distlock.internal.engine.Hold;
 import org.jspecify.annotations.Nullable;
 
 /** The holds that a caller has already, and may re-enter. */
-public interface Enclosing {
+public interface HeldLocks {
 
-	Enclosing NONE = new Enclosing() {
+	HeldLocks NONE = new HeldLocks() {
 	};
 
 	/** Whether the caller blocks, and goes on with its thread's transactions. */
@@ -37,9 +37,9 @@ public interface Enclosing {
 	}
 
 	/** Returns these, and before them those of an inner lease. */
-	default Enclosing and(DefaultLease inner) {
-		Enclosing outer = this;
-		return new Enclosing() {
+	default HeldLocks and(DefaultLease inner) {
+		HeldLocks outer = this;
+		return new HeldLocks() {
 
 			@Override
 			public @Nullable Hold find(String key) {

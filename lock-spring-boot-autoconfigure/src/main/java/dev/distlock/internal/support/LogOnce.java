@@ -5,9 +5,9 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
 /** Logs each warning once, however often its cause recurs. */
-public final class Warnings {
+public final class LogOnce {
 
-	private static final System.Logger LOG = System.getLogger(Warnings.class.getName());
+	private static final System.Logger LOG = System.getLogger(LogOnce.class.getName());
 
 	/** A lock's name can come from user input. */
 	private static final int MOST = 1000;

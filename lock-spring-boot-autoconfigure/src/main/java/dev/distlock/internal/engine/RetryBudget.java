@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * The one budget for commands that are sent again, so that they cannot keep an outage
  * going. A caller's first and last try, a first release and renewals never wait for it.
  */
-final class Retries {
+final class RetryBudget {
 
 	/** 200 a second. */
 	private static final long INTERVAL = TimeUnit.MILLISECONDS.toNanos(5);
@@ -47,7 +47,7 @@ final class Retries {
 
 	private boolean planned;
 
-	Retries(Timer timer) {
+	RetryBudget(Timer timer) {
 		this.timer = timer;
 		this.refilledAt = timer.now();
 		Stream.of(Purpose.values()).forEach((purpose) -> this.due.put(purpose, new ArrayDeque<>()));

@@ -27,7 +27,7 @@ import dev.distlock.internal.store.Mode;
 /**
  * Looks at this instance's holds and waits. It takes no lock for longer than one key's.
  */
-record Census(LockEngine engine) {
+record LocalSnapshot(LockEngine engine) {
 
 	/** Anything shorter is not worth a report. */
 	private static final Duration NOTABLE = Duration.ofSeconds(1);

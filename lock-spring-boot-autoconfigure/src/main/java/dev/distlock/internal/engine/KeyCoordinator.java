@@ -11,13 +11,13 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
-import dev.distlock.internal.store.Attempt;
+import dev.distlock.internal.store.AcquireOptions;
+import dev.distlock.internal.store.AcquireResult;
 import dev.distlock.internal.store.Burst;
-import dev.distlock.internal.store.LockExecutor;
+import dev.distlock.internal.store.HoldId;
 import dev.distlock.internal.store.Mode;
 import dev.distlock.internal.store.StoreException;
 import dev.distlock.internal.store.StoreException.Kind;
-import dev.distlock.internal.store.Token;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,13 +41,13 @@ import org.jspecify.annotations.Nullable;
  * A waiter whose time is up is <em>overdue</em>. It is told busy only on evidence: a
  * holder in this JVM, or a fresh refusal.
  */
-final class Line implements Grant.Winner {
+final class KeyCoordinator implements Grant.Winner {
 
 	private static final int MOST_FURTHER = 100;
 
 	final String key;
 
-	private final Services services;
+	private final EngineContext services;
 
 	private final Host host;
 
@@ -105,14 +105,14 @@ final class Line implements Grant.Winner {
 
 	private boolean retired;
 
-	Line(Services services, Host host, String key) {
+	KeyCoordinator(EngineContext services, Host host, String key) {
 		this.services = services;
 		this.host = host;
 		this.key = key;
 	}
 
 	/** Returns null if the line has just retired, and the caller needs a new one. */
-	@Nullable Waiter enter(Terms terms, Extras extras, Duration waitTime, Caller caller) {
+	@Nullable Waiter enter(HoldPolicy terms, Extras extras, Duration waitTime, Caller caller) {
 		Waiter waiter = new Waiter(this.key, terms, extras, caller, now(), TimeUnit.NANOSECONDS.convert(waitTime),
 				this::leave);
 		long outage = this.services.outages().age(this.key);
@@ -213,7 +213,7 @@ final class Line implements Grant.Winner {
 	 * Holds the key for a caller that has won it by a resume, or by its command for
 	 * another key. Returns null if the line has just retired.
 	 */
-	@Nullable Hold adopt(SentToken sent, Terms terms, long sentAt, Caller caller) {
+	@Nullable Hold adopt(SentToken sent, HoldPolicy terms, long sentAt, Caller caller) {
 		Grant grant = new Grant(this.services, this, sent, terms, sentAt);
 		return update(() -> {
 			this.sentBefore = true;
@@ -332,14 +332,14 @@ final class Line implements Grant.Winner {
 	}
 
 	private void send() {
-		Terms terms = head().terms;
+		HoldPolicy terms = head().terms;
 		SentToken previous = this.queued;
 		boolean reuse = previous != null && previous.suits(modeToAskFor(), terms);
 		SentToken sent = (previous != null && reuse) ? previous.askingFor(terms.lease())
 				: newToken(this.key, modeToAskFor(), terms);
 		boolean firstTry = !this.sentBefore && terms.allowFirstTry();
 		Question question = new Question(head(), sent, !reuse, firstTry ? followers() : furtherPermits(terms), now());
-		LockExecutor.Approach approach = question.approach(firstTry, this.overdue.size() < this.waiters.size(),
+		AcquireOptions approach = question.approach(firstTry, this.overdue.size() < this.waiters.size(),
 				reuse && !this.due && this.overdue.isEmpty());
 		this.roomy = false;
 		this.queued = sent;
@@ -379,9 +379,9 @@ final class Line implements Grant.Winner {
 		}
 	}
 
-	private void answered(Question question, Attempt attempt) {
+	private void answered(Question question, AcquireResult attempt) {
 		this.sending = false;
-		if (attempt instanceof Attempt.Split split) {
+		if (attempt instanceof AcquireResult.Split split) {
 			split(question, split);
 			return;
 		}
@@ -389,16 +389,16 @@ final class Line implements Grant.Winner {
 			later(this.services.retries()::answered);
 		}
 		this.setback = null;
-		this.taken = attempt instanceof Attempt.Refused;
-		if (attempt instanceof Attempt.Won won) {
+		this.taken = attempt instanceof AcquireResult.Refused;
+		if (attempt instanceof AcquireResult.Won won) {
 			won(question, won);
 		}
 		else {
-			refused(question, (Attempt.Refused) attempt);
+			refused(question, (AcquireResult.Refused) attempt);
 		}
 	}
 
-	private SentToken newToken(String of, Mode mode, Terms terms) {
+	private SentToken newToken(String of, Mode mode, HoldPolicy terms) {
 		return new SentToken(of, this.host.newToken(mode), terms.lease(), false);
 	}
 
@@ -410,7 +410,7 @@ final class Line implements Grant.Winner {
 	}
 
 	/** One round trip for each permit would outlast the waits of a long line. */
-	private List<SentToken> furtherPermits(Terms terms) {
+	private List<SentToken> furtherPermits(HoldPolicy terms) {
 		if (!this.roomy || !terms.mode().isPermit()) {
 			return List.of();
 		}
@@ -425,13 +425,13 @@ final class Line implements Grant.Winner {
 	/** Readers that wait side by side enter together, on one token. */
 	private Mode modeToAskFor() {
 		Iterator<Waiter> front = this.waiters.iterator();
-		Terms terms = front.next().terms;
+		HoldPolicy terms = front.next().terms;
 		return (terms.mode().isReader() && front.hasNext() && front.next().terms.equals(terms)) ? Mode.READER_GROUP
 				: terms.mode();
 	}
 
-	private void won(Question question, Attempt.Won won) {
-		Terms terms = question.terms();
+	private void won(Question question, AcquireResult.Won won) {
+		HoldPolicy terms = question.policy();
 		List<SentToken> further = question.further().subList(0, won.further());
 		List<SentToken> followers = terms.mode().isExclusive() ? further : List.of();
 		Grant grant = accept(question.sent(), terms, question.sentAt());
@@ -455,7 +455,7 @@ final class Line implements Grant.Winner {
 	}
 
 	/** Returns null, and gives the key up, if the first waiter cannot use it. */
-	private @Nullable Grant accept(SentToken sent, Terms terms, long sentAt) {
+	private @Nullable Grant accept(SentToken sent, HoldPolicy terms, long sentAt) {
 		this.due = true;
 		if (this.waiters.isEmpty() || !head().terms.equals(terms)) {
 			// The caller has left, and a lease cannot be shortened for the next.
@@ -495,7 +495,7 @@ final class Line implements Grant.Winner {
 		this.contested |= this.exclusive != null && !this.waiters.isEmpty();
 	}
 
-	private void refused(Question question, Attempt.Refused refusal) {
+	private void refused(Question question, AcquireResult.Refused refusal) {
 		long sentAt = question.sentAt();
 		this.contested = true;
 		if (!refusal.queued()) {
@@ -508,7 +508,7 @@ final class Line implements Grant.Winner {
 		// Unless the line stays in the queue, another mode may yet fit.
 		finish(this.overdue.stream()
 			.filter((waiter) -> sentAt - waiter.since >= 0)
-			.filter((waiter) -> refusal.queued() || waiter.terms.mode().equals(question.terms().mode()))
+			.filter((waiter) -> refusal.queued() || waiter.terms.mode().equals(question.policy().mode()))
 			.toList(), (waiter) -> waiter.busy(refusal.holder(), now));
 		// A caller that came during a zero-wait try still needs its place in the queue.
 		this.due |= !refusal.queued() && !this.waiters.isEmpty() && head().since - sentAt > 0;
@@ -519,7 +519,7 @@ final class Line implements Grant.Winner {
 	 * A rival in a split vote withdraws its token at once. One that keeps it may have won
 	 * on servers that gave no answer.
 	 */
-	private void split(Question question, Attempt.Split split) {
+	private void split(Question question, AcquireResult.Split split) {
 		Setback.SplitVote vote = Setback.SplitVote.after(this.setback, split.suspect(), now());
 		this.setback = vote;
 		this.queued = null;
@@ -548,7 +548,7 @@ final class Line implements Grant.Winner {
 		this.setback = failures;
 		stopPolling();
 		this.poll = this.services.retries()
-			.schedule(Retries.Purpose.WAITER, failures.pause(), () -> update(() -> this.due = true));
+			.schedule(RetryBudget.Purpose.WAITER, failures.pause(), () -> update(() -> this.due = true));
 	}
 
 	private void grantToHead(Grant grant) {
@@ -672,16 +672,16 @@ final class Line implements Grant.Winner {
 
 		boolean isDraining();
 
-		Token newToken(Mode mode);
+		HoldId newToken(Mode mode);
 
 		/** Has the key's own line hold it for the caller. */
-		Hold adopt(SentToken sent, Terms terms, long sentAt, Caller caller);
+		Hold adopt(SentToken sent, HoldPolicy terms, long sentAt, Caller caller);
 
 		void won(Grant grant);
 
 		void ended(Grant grant);
 
-		void retired(Line line);
+		void retired(KeyCoordinator line);
 
 		/** Keeps a shutdown from disconnecting until the returned task has run. */
 		Runnable delayDrain();

@@ -5,9 +5,9 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /** The store's answer to a request for a key. */
-public sealed interface Attempt {
+public sealed interface AcquireResult {
 
-	Attempt WON = new Won(0, 0);
+	AcquireResult WON = new Won(0, 0);
 
 	/**
 	 * The token holds the key for a full lease from before the request was sent.
@@ -15,7 +15,7 @@ public sealed interface Attempt {
 	 * @param further how many of the approach's further tokens do too, from the first
 	 * @param fencingToken 0 if none was issued
 	 */
-	record Won(int further, long fencingToken) implements Attempt {
+	record Won(int further, long fencingToken) implements AcquireResult {
 	}
 
 	/**
@@ -24,7 +24,7 @@ public sealed interface Attempt {
 	 *
 	 * @param suspect the refusal to go by if the same holds stay in the way
 	 */
-	record Split(Duration retryIn, Refused suspect) implements Attempt {
+	record Split(Duration retryIn, Refused suspect) implements AcquireResult {
 	}
 
 	/**
@@ -36,7 +36,7 @@ public sealed interface Attempt {
 	 * again
 	 * @param mark equal for refusals by the same hold
 	 */
-	record Refused(@Nullable String holder, Duration retryIn, boolean queued, int mark) implements Attempt {
+	record Refused(@Nullable String holder, Duration retryIn, boolean queued, int mark) implements AcquireResult {
 
 		public Refused(@Nullable String holder, Duration retryIn, boolean queued) {
 			this(holder, retryIn, queued, 0);

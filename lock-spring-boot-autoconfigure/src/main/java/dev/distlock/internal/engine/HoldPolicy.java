@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param minHold zero for none
  * @param maxHold null for none
  */
-public record Terms(Duration lease, Duration minHold, @Nullable Duration maxHold, Mode mode) {
+public record HoldPolicy(Duration lease, Duration minHold, @Nullable Duration maxHold, Mode mode) {
 
 	/** These times count from the win, so a later caller could not be given them. */
 	boolean timed() {
@@ -30,10 +30,10 @@ public record Terms(Duration lease, Duration minHold, @Nullable Duration maxHold
 	}
 
 	/** Returns terms that keep out whomever either would, for at least as long. */
-	public Terms and(Terms others) {
+	public HoldPolicy and(HoldPolicy others) {
 		Duration longest = (this.maxHold != null && others.maxHold != null) ? longer(this.maxHold, others.maxHold)
 				: null;
-		return new Terms(longer(this.lease, others.lease), longer(this.minHold, others.minHold), longest,
+		return new HoldPolicy(longer(this.lease, others.lease), longer(this.minHold, others.minHold), longest,
 				this.mode.covers(others.mode) ? this.mode : others.mode);
 	}
 
