@@ -4,8 +4,8 @@ import java.util.List;
 import java.util.concurrent.locks.Lock;
 
 import dev.distlock.internal.options.LockPlanner;
-import dev.distlock.internal.options.Option;
 import dev.distlock.internal.options.Overrides;
+import dev.distlock.internal.options.Purpose;
 import dev.distlock.internal.store.Prefixes;
 import dev.distlock.internal.template.BlockingLocks;
 import dev.distlock.internal.template.LockView;
@@ -25,8 +25,7 @@ public final class IntegrationRegistry implements LockRegistry {
 	/** For meters and settings. The keys are often ids, of which there is no end. */
 	private static final String NAME = "lock-registry";
 
-	private static final Overrides EXCLUSIVE = Overrides.NONE.with(Option.ALWAYS_EXCLUSIVE, true)
-		.with(Option.ADAPTED, true);
+	private static final Overrides ADAPTER = Overrides.of((set) -> set.purpose = Purpose.Role.ADAPTER);
 
 	private final LockPlanner planner;
 
@@ -45,7 +44,7 @@ public final class IntegrationRegistry implements LockRegistry {
 		Assert.isInstanceOf(String.class, lockKey, "The key of a lock from the registry must be a String");
 		String key = this.prefixes.keyOf(MARK, (String) lockKey);
 		return new LockView(this.locks, new LockView.Id(List.of(key), false),
-				(waitTime) -> this.planner.planExact(key, NAME, EXCLUSIVE.with(Option.WAIT_TIME, waitTime), false));
+				(waitTime) -> this.planner.planExact(key, NAME, ADAPTER.with((set) -> set.waitTime = waitTime), false));
 	}
 
 	/** For version 7, where Spring would inject a raw registry for any type of lock. */

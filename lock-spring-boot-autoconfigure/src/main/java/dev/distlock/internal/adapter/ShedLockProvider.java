@@ -11,8 +11,8 @@ import dev.distlock.OnLost;
 import dev.distlock.internal.engine.Hold;
 import dev.distlock.internal.lease.DefaultLease;
 import dev.distlock.internal.options.LockPlanner;
-import dev.distlock.internal.options.Option;
 import dev.distlock.internal.options.Overrides;
+import dev.distlock.internal.options.Purpose;
 import dev.distlock.internal.store.Prefixes;
 import dev.distlock.internal.support.Durations;
 import dev.distlock.internal.support.Timer;
@@ -40,11 +40,12 @@ public final class ShedLockProvider implements ExtensibleLockProvider {
 	 */
 	private static final Duration SHORTEST_LEASE = Duration.ofSeconds(1);
 
-	private static final Overrides JOB = Overrides.NONE.with(Option.WAIT_TIME, Duration.ZERO)
-		.with(Option.MIN_HOLD_TIME, Duration.ZERO)
-		.with(Option.ALWAYS_EXCLUSIVE, true)
-		.with(Option.ADAPTED, true)
-		.with(Option.ON_LOST, OnLost.LOG);
+	private static final Overrides JOB = Overrides.of((set) -> {
+		set.waitTime = Duration.ZERO;
+		set.minHoldTime = Duration.ZERO;
+		set.purpose = Purpose.Role.ADAPTER;
+		set.onLost = OnLost.LOG;
+	});
 
 	private final LockPlanner planner;
 
@@ -63,7 +64,10 @@ public final class ShedLockProvider implements ExtensibleLockProvider {
 
 	@Override
 	public Optional<SimpleLock> lock(LockConfiguration job) {
-		Overrides call = JOB.with(Option.LEASE_TIME, leaseOf(job)).with(Option.MAX_HOLD_TIME, leaseOf(job));
+		Overrides call = JOB.with((set) -> {
+			set.leaseTime = leaseOf(job);
+			set.maxHoldTime = set.leaseTime;
+		});
 		try {
 			DefaultLease lease = this.locks
 				.acquire(this.planner.planExact(this.prefixes.keyOf(MARK, job.getName()), job.getName(), call, true));

@@ -10,7 +10,6 @@ import java.util.Map;
 import dev.distlock.OnLost;
 import dev.distlock.OnUnavailable;
 import dev.distlock.internal.aop.AdviceMode;
-import dev.distlock.internal.options.Option;
 import dev.distlock.internal.options.Overrides;
 import dev.distlock.internal.sql.Schema;
 import dev.distlock.internal.sql.TablePrefix;
@@ -85,14 +84,16 @@ record DistributedLockProperties(@DefaultValue("redis") Store store, @DefaultVal
 	}
 
 	Overrides defaults() {
-		return Overrides.NONE.with(Option.WAIT_TIME, this.waitTime)
-			.with(Option.LEASE_TIME, this.leaseTime)
-			.with(Option.MAX_HOLD_TIME, this.maxHoldTime)
-			.with(Option.WARN_AFTER, this.warnAfter)
-			.with(Option.ON_LOST, this.onLost)
-			.with(Option.HOLD_UNTIL_COMMIT, this.holdUntilCommit)
-			.with(Option.REFRESH_ENTITIES, this.refreshEntities)
-			.with(Option.GUARD_COMMIT, this.guardCommit);
+		return Overrides.of((set) -> {
+			set.waitTime = this.waitTime;
+			set.leaseTime = this.leaseTime;
+			set.maxHoldTime = this.maxHoldTime;
+			set.warnAfter = this.warnAfter;
+			set.onLost = this.onLost;
+			set.holdUntilCommit = this.holdUntilCommit;
+			set.refreshEntities = this.refreshEntities;
+			set.guardCommit = this.guardCommit;
+		});
 	}
 
 	Map<String, Overrides> named() {
@@ -109,19 +110,21 @@ record DistributedLockProperties(@DefaultValue("redis") Store store, @DefaultVal
 			@Nullable OnUnavailable onUnavailable) {
 
 		Overrides overrides() {
-			return Overrides.NONE.with(Option.WAIT_TIME, this.waitTime)
-				.with(Option.LEASE_TIME, this.leaseTime)
-				.with(Option.MIN_HOLD_TIME, this.minHoldTime)
-				.with(Option.MAX_HOLD_TIME, this.maxHoldTime)
-				.with(Option.WARN_AFTER, this.warnAfter)
-				.with(Option.PERMITS, this.permits)
-				.with(Option.MIN_HOLD_ONLY_ON_SUCCESS, this.minHoldOnlyOnSuccess)
-				.with(Option.ON_UNAVAILABLE, this.onUnavailable)
-				.with(Option.FRESH_READS, this.freshReads)
-				.with(Option.ON_LOST, this.onLost)
-				.with(Option.HOLD_UNTIL_COMMIT, this.holdUntilCommit)
-				.with(Option.REFRESH_ENTITIES, this.refreshEntities)
-				.with(Option.GUARD_COMMIT, this.guardCommit);
+			return Overrides.of((set) -> {
+				set.waitTime = this.waitTime;
+				set.leaseTime = this.leaseTime;
+				set.minHoldTime = this.minHoldTime;
+				set.maxHoldTime = this.maxHoldTime;
+				set.warnAfter = this.warnAfter;
+				set.permits = this.permits;
+				set.minHoldOnlyOnSuccess = this.minHoldOnlyOnSuccess;
+				set.onUnavailable = this.onUnavailable;
+				set.freshReads = this.freshReads;
+				set.onLost = this.onLost;
+				set.holdUntilCommit = this.holdUntilCommit;
+				set.refreshEntities = this.refreshEntities;
+				set.guardCommit = this.guardCommit;
+			});
 		}
 
 	}

@@ -15,12 +15,10 @@ import dev.distlock.internal.engine.HoldPolicy;
 import dev.distlock.internal.options.LockOptions;
 import dev.distlock.internal.options.LockPlan;
 import dev.distlock.internal.options.LockPlanner;
-import dev.distlock.internal.options.Option;
 import dev.distlock.internal.options.Overrides;
+import dev.distlock.internal.options.Purpose;
 import dev.distlock.internal.store.HoldId;
 import org.jspecify.annotations.Nullable;
-
-import org.springframework.util.Assert;
 
 /**
  * The text that resumes a handed-over lease: a secret, the lease's options, its name and
@@ -41,10 +39,10 @@ public final class HandOverText {
 		byte[] secret = new byte[16];
 		RANDOM.nextBytes(secret);
 		LockOptions options = plan.options();
-		HoldPolicy terms = options.policy();
-		Duration maxHold = terms.maxHold();
-		return String.join(".", "1", encode(secret), Long.toString(terms.lease().toMillis()),
-				Long.toString(terms.minHold().toMillis()), (maxHold != null) ? Long.toString(maxHold.toMillis()) : "",
+		HoldPolicy policy = options.policy();
+		Duration maxHold = policy.maxHold();
+		return String.join(".", "1", encode(secret), Long.toString(policy.lease().toMillis()),
+				Long.toString(policy.minHold().toMillis()), (maxHold != null) ? Long.toString(maxHold.toMillis()) : "",
 				options.fenced() ? "f" : "n", encode(options.label().getBytes(StandardCharsets.UTF_8)),
 				encode(plan.keys().get(0).getBytes(StandardCharsets.UTF_8)));
 	}
@@ -57,13 +55,16 @@ public final class HandOverText {
 		String text = Objects.requireNonNullElse(handedOver, "").strip();
 		Matcher parts = FORM.matcher(text);
 		try {
-			Assert.isTrue(parts.matches(), "It has another form");
-			Overrides call = Overrides.NONE.with(Option.RESUMES, markerOf(text))
-				.with(Option.ALWAYS_EXCLUSIVE, true)
-				.with(Option.LEASE_TIME, millis(parts.group(1)))
-				.with(Option.MIN_HOLD_TIME, millis(parts.group(2)))
-				.with(Option.MAX_HOLD_TIME, millis(parts.group(3)))
-				.with(Option.FENCED, parts.group(4).equals("f"));
+			if (!parts.matches()) {
+				throw new IllegalArgumentException("It has another form");
+			}
+			Overrides call = Overrides.of((set) -> {
+				set.purpose = new Purpose.Resume(markerOf(text));
+				set.leaseTime = millis(parts.group(1));
+				set.minHoldTime = millis(parts.group(2));
+				set.maxHoldTime = millis(parts.group(3));
+				set.fenced = parts.group(4).equals("f");
+			});
 			return planner.planExact(decode(parts.group(6)), decode(parts.group(5)), call, false);
 		}
 		catch (IllegalArgumentException ex) {
@@ -72,7 +73,7 @@ public final class HandOverText {
 		}
 	}
 
-	/** It has a token's form, so that every release shows it and can free it. */
+	/** The marker has the form of a hold id, so that any version can show and free it. */
 	static HoldId markerOf(String text) {
 		try {
 			String hash = HexFormat.of()

@@ -8,8 +8,6 @@ import java.util.function.UnaryOperator;
 
 import dev.distlock.internal.support.LogText;
 
-import org.springframework.util.Assert;
-
 /** Collects one lock's keys, and refuses a source that has too many before it ends. */
 public final class KeySet {
 
@@ -45,18 +43,24 @@ public final class KeySet {
 	}
 
 	public List<String> toList() {
-		Assert.notEmpty(this.keys, "the key is an empty collection");
+		if (this.keys.isEmpty()) {
+			throw new IllegalArgumentException("the key is an empty collection");
+		}
 		return (this.keys.size() == 1) ? List.of(this.keys.first()) : List.copyOf(this.keys);
 	}
 
 	static void checkCount(int count) {
-		Assert.isTrue(count <= MAX_KEYS,
-				"One lock can have at most 1,000 keys. Work in batches, or lock a coarser key");
+		if (count > MAX_KEYS) {
+			throw new IllegalArgumentException(
+					"One lock can have at most 1,000 keys. Work in batches, or lock a coarser key");
+		}
 	}
 
 	/** Returns the text after the prefix if it is a valid key. */
 	public static String checked(String key) {
-		Assert.hasText(key, "A lock's key must not be blank");
+		if (key == null || key.isBlank()) {
+			throw new IllegalArgumentException("A lock's key must not be blank");
+		}
 		if (key.length() <= MAX_KEY_BYTES && isAscii(key)) {
 			return key;
 		}

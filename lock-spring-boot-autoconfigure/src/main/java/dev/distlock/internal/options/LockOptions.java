@@ -1,6 +1,9 @@
 package dev.distlock.internal.options;
 
 import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.Objects;
 
 import dev.distlock.OnLost;
 import dev.distlock.OnUnavailable;
@@ -10,9 +13,10 @@ import dev.distlock.internal.store.Mode;
 import dev.distlock.internal.support.Durations;
 import org.jspecify.annotations.Nullable;
 
-import org.springframework.util.Assert;
-
-/** Everything about a lock but its keys, with the defaults filled in and checked. */
+/**
+ * Everything about a lock but its keys, with the defaults filled in and checked. Each
+ * annotation has one instance, so identity tells whether two calls came by the same one.
+ */
 public final class LockOptions {
 
 	static final String HOW_TO_UNGUARD = "Or remove guardCommit, or give the lock a name and set distributed-lock.locks.<name>.guard-commit=false";
@@ -21,117 +25,112 @@ public final class LockOptions {
 
 	private final Overrides values;
 
-	private final HoldPolicy terms;
+	private final HoldPolicy policy;
 
 	private final String label;
 
 	private final boolean skips;
 
-	private LockOptions(Overrides values, HoldPolicy terms, String label, boolean skips) {
+	private LockOptions(Overrides values, HoldPolicy policy, String label, boolean skips) {
 		this.values = values;
-		this.terms = terms;
+		this.policy = policy;
 		this.label = label;
 		this.skips = skips;
 	}
 
 	/** Checks the values of all sources together. */
-	static LockOptions resolve(Overrides all, String label) {
-		Duration wait = all.get(Option.WAIT_TIME);
-		Assert.isTrue(!wait.isNegative(), () -> "wait-time must be 0 or more, but is " + wait);
-		HoldPolicy terms = termsOf(all);
-		Durations.checked("warn-after", all.get(Option.WARN_AFTER), Duration.ZERO);
-		Overrides values = (wait.compareTo(Durations.FOR_EVER) > 0) ? all.with(Option.WAIT_TIME, Durations.FOR_EVER)
-				: all;
-		// A permit limits work, and guards no data that a commit would publish.
-		boolean neverKept = terms.mode().isPermit() || all.get(Option.ADAPTED);
-		return new LockOptions(neverKept ? values.with(Option.HOLD_UNTIL_COMMIT, false) : values, terms, label, false);
+	static LockOptions resolve(Overrides values, String label) {
+		Duration wait = Objects.requireNonNull(values.waitTime());
+		if (wait.isNegative()) {
+			throw new IllegalArgumentException("wait-time must be 0 or more, but is " + wait);
+		}
+		HoldPolicy policy = policyOf(values);
+		Durations.checked("warn-after", Objects.requireNonNull(values.warnAfter()), Duration.ZERO);
+		// A permit limits work, and protects no data that a commit would publish.
+		boolean neverKept = policy.mode().isPermit() || values.purpose() == Purpose.Role.ADAPTER;
+		return new LockOptions(neverKept ? values.with((set) -> set.holdUntilCommit = false) : values, policy, label,
+				false);
 	}
 
-	private static HoldPolicy termsOf(Overrides all) {
-		Duration lease = Durations.checked("lease-time", all.get(Option.LEASE_TIME), SHORTEST_LEASE);
-		Duration minHold = Durations.checked("min-hold-time", all.get(Option.MIN_HOLD_TIME), Duration.ZERO);
-		Duration maxHold = all.find(Option.MAX_HOLD_TIME);
+	private static HoldPolicy policyOf(Overrides values) {
+		Duration lease = Durations.checked("lease-time", Objects.requireNonNull(values.leaseTime()), SHORTEST_LEASE);
+		Duration minHold = Durations.checked("min-hold-time",
+				Objects.requireNonNullElse(values.minHoldTime(), Duration.ZERO), Duration.ZERO);
+		Duration maxHold = values.maxHoldTime();
 		if (maxHold != null && Durations.checked("max-hold-time", maxHold, SHORTEST_LEASE).compareTo(minHold) < 0) {
 			throw new IllegalArgumentException(
 					"min-hold-time is " + minHold + ", which is more than max-hold-time, " + maxHold);
 		}
 		return new HoldPolicy((maxHold != null && maxHold.compareTo(lease) < 0) ? maxHold : lease, minHold, maxHold,
-				modeOf(all));
+				modeOf(values));
 	}
 
-	private static Mode modeOf(Overrides all) {
-		if (all.get(Option.ALWAYS_EXCLUSIVE)) {
+	private static Mode modeOf(Overrides values) {
+		if (values.purpose() != null && values.purpose().isAlwaysExclusive()) {
 			return Mode.EXCLUSIVE;
 		}
-		Integer permits = all.find(Option.PERMITS);
-		return (permits != null) ? Mode.permits(permits) : all.get(Option.SHARED) ? Mode.READER : Mode.EXCLUSIVE;
-	}
-
-	/** The lease time, the hold times and the mode are read from {@link #policy()}. */
-	public <T> T get(Option<T> option) {
-		return this.values.get(option);
-	}
-
-	/** As {@link #get}, for an option that may be unset. */
-	public <T> @Nullable T find(Option<T> option) {
-		return this.values.find(option);
+		if (values.permits() != null) {
+			return Mode.permits(values.permits());
+		}
+		return Boolean.TRUE.equals(values.shared()) ? Mode.READER : Mode.EXCLUSIVE;
 	}
 
 	public Duration waitTime() {
-		return get(Option.WAIT_TIME);
+		Duration wait = Objects.requireNonNull(this.values.waitTime());
+		return (wait.compareTo(Durations.FOR_EVER) > 0) ? Durations.FOR_EVER : wait;
 	}
 
 	public Duration warnAfter() {
-		return get(Option.WARN_AFTER);
+		return Objects.requireNonNull(this.values.warnAfter());
 	}
 
 	public boolean minHoldOnlyOnSuccess() {
-		return get(Option.MIN_HOLD_ONLY_ON_SUCCESS);
+		return Boolean.TRUE.equals(this.values.minHoldOnlyOnSuccess());
 	}
 
 	public boolean fenced() {
-		return get(Option.FENCED);
+		return Boolean.TRUE.equals(this.values.fenced());
 	}
 
 	public boolean guardCommit() {
-		return get(Option.GUARD_COMMIT);
+		return Boolean.TRUE.equals(this.values.guardCommit());
 	}
 
 	public OnLost onLost() {
-		return get(Option.ON_LOST);
+		return Objects.requireNonNull(this.values.onLost());
 	}
 
 	public OnUnavailable onUnavailable() {
-		return get(Option.ON_UNAVAILABLE);
+		return Objects.requireNonNullElse(this.values.onUnavailable(), OnUnavailable.THROW);
 	}
 
 	public boolean holdUntilCommit() {
-		return get(Option.HOLD_UNTIL_COMMIT);
+		return Boolean.TRUE.equals(this.values.holdUntilCommit());
 	}
 
 	public boolean freshReads() {
-		return get(Option.FRESH_READS);
+		return !Boolean.FALSE.equals(this.values.freshReads());
 	}
 
 	public boolean refreshEntities() {
-		return get(Option.REFRESH_ENTITIES);
+		return Boolean.TRUE.equals(this.values.refreshEntities());
 	}
 
 	public boolean leader() {
-		return get(Option.LEADER);
+		return this.values.purpose() == Purpose.Role.LEADER;
 	}
 
 	public @Nullable String ownTransaction() {
-		return find(Option.OWN_TRANSACTION);
+		return (this.values.purpose() instanceof Purpose.OwnTransaction own) ? own.name() : null;
 	}
 
 	public @Nullable HoldId resumes() {
-		return find(Option.RESUMES);
+		return (this.values.purpose() instanceof Purpose.Resume resume) ? resume.marker() : null;
 	}
 
-	/** Returns the part that the engine needs. */
+	/** Returns the lease time, the hold times and the mode, which the engine needs. */
 	public HoldPolicy policy() {
-		return this.terms;
+		return this.policy;
 	}
 
 	/** Returns the lock's name or method, and never a key. */
@@ -145,24 +144,40 @@ public final class LockOptions {
 	}
 
 	public LockOptions labelled(String label, boolean skips) {
-		return new LockOptions(this.values, this.terms, label, skips);
+		return new LockOptions(this.values, this.policy, label, skips);
 	}
 
 	/** Whether the work's reads must be fresh, and can be in its caller's transaction. */
 	public boolean readsInCallersTransaction() {
-		return get(Option.FRESH_READS) && !get(Option.ADAPTED) && find(Option.OWN_TRANSACTION) == null;
+		return freshReads() && this.values.purpose() != Purpose.Role.ADAPTER && ownTransaction() == null;
 	}
 
 	/** For an entry point whose work is not that of the calling thread. */
 	public void refuseGuard() {
-		Assert.isTrue(!get(Option.GUARD_COMMIT),
-				"guard-commit checks the JDBC and JPA transactions of the thread that took the lock. It cannot see a reactive transaction, or those under a future or an acquired lease. Use a blocking method or LockTemplate.execute. "
-						+ HOW_TO_UNGUARD);
+		if (guardCommit()) {
+			throw new IllegalArgumentException(
+					"guard-commit checks the JDBC and JPA transactions of the thread that took the lock. It cannot see a reactive transaction, or those under a future or an acquired lease. Use a blocking method or LockTemplate.execute. "
+							+ HOW_TO_UNGUARD);
+		}
 	}
 
-	/** Keeps the longer wait and what protects more, and otherwise these. */
-	LockOptions and(LockOptions others) {
-		return new LockOptions(this.values.and(others.values), this.terms.and(others.terms), this.label, this.skips);
+	/**
+	 * Combines two annotations of one method. It keeps the longer wait and whatever
+	 * protects more, and otherwise this annotation's values.
+	 */
+	LockOptions and(LockOptions other) {
+		Overrides both = this.values.with((set) -> {
+			set.waitTime = Collections.max(List.of(waitTime(), other.waitTime()));
+			set.minHoldOnlyOnSuccess = minHoldOnlyOnSuccess() && other.minHoldOnlyOnSuccess();
+			set.fenced = fenced() || other.fenced();
+			set.guardCommit = guardCommit() || other.guardCommit();
+			set.onLost = (onLost() == OnLost.LOG || other.onLost() == OnLost.INTERRUPT) ? other.onLost() : onLost();
+			set.onUnavailable = (onUnavailable() == other.onUnavailable()) ? onUnavailable() : OnUnavailable.THROW;
+			set.holdUntilCommit = holdUntilCommit() || other.holdUntilCommit();
+			set.freshReads = freshReads() || other.freshReads();
+			set.refreshEntities = refreshEntities() || other.refreshEntities();
+		});
+		return new LockOptions(both, this.policy.and(other.policy), this.label, this.skips);
 	}
 
 }

@@ -21,28 +21,30 @@ import dev.distlock.internal.support.LogText;
 import dev.distlock.internal.support.Misconfiguration;
 import org.jspecify.annotations.Nullable;
 
-import org.springframework.util.Assert;
-import org.springframework.util.StringUtils;
-
 /** Turns a request into a plan, or refuses it before the store is touched. */
 public final class LockPlanner {
 
 	private static final Pattern PUNCTUATION = Pattern.compile("[^\\p{L}\\p{N}]");
 
-	/** Wins over every setting. A leader also ignores the default maximum hold time. */
-	private static final Overrides LEADER = Overrides.NONE.with(Option.WAIT_TIME, Durations.FOR_EVER)
-		.with(Option.MIN_HOLD_TIME, Duration.ZERO)
-		.with(Option.ALWAYS_EXCLUSIVE, true)
-		.with(Option.FENCED, true)
-		.with(Option.GUARD_COMMIT, false)
-		.with(Option.ON_LOST, OnLost.LOG)
-		.with(Option.ON_UNAVAILABLE, OnUnavailable.THROW)
-		.with(Option.HOLD_UNTIL_COMMIT, false)
-		.with(Option.FRESH_READS, false)
-		.with(Option.WARN_AFTER, Duration.ZERO)
-		.with(Option.LEADER, true);
+	/** Wins over every setting. */
+	private static final Overrides LEADER = Overrides.of((set) -> {
+		set.purpose = Purpose.Role.LEADER;
+		set.waitTime = Durations.FOR_EVER;
+		set.minHoldTime = Duration.ZERO;
+		set.fenced = true;
+		set.guardCommit = false;
+		set.onLost = OnLost.LOG;
+		set.onUnavailable = OnUnavailable.THROW;
+		set.holdUntilCommit = false;
+		set.freshReads = false;
+		set.refreshEntities = false;
+		set.warnAfter = Duration.ZERO;
+	});
 
-	private static final Overrides NO_WAIT = Overrides.NONE.with(Option.WAIT_TIME, Duration.ZERO);
+	private static final Overrides NO_WAIT = Overrides.of((set) -> set.waitTime = Duration.ZERO);
+
+	/** Only an annotated method can run without a lease. */
+	private static final Overrides NEEDS_LEASE = Overrides.of((set) -> set.onUnavailable = OnUnavailable.THROW);
 
 	private final Overrides defaults;
 
@@ -80,8 +82,9 @@ public final class LockPlanner {
 
 	private void check(String where, Overrides settings) {
 		try {
-			Integer permits = settings.find(Option.PERMITS);
-			Assert.isTrue(permits == null || permits > 0, "permits must be 1 or more");
+			if (settings.permits() != null && settings.permits() < 1) {
+				throw new IllegalArgumentException("permits must be 1 or more");
+			}
 			resolve(settings.over(this.defaults), null);
 		}
 		catch (IllegalArgumentException ex) {
@@ -95,23 +98,17 @@ public final class LockPlanner {
 	}
 
 	public LockPlan plan(LockRequest request) {
-		return plan(request, overridesOf(request), false);
+		return plan(request, Overrides.of(request), false);
 	}
 
 	/** The further overrides win over the request. */
 	public LockPlan plan(LockRequest request, Overrides further) {
-		return plan(request, further.over(overridesOf(request)), false);
+		return plan(request, further.over(Overrides.of(request)), false);
 	}
 
 	/** For a call that skips its work if the lock is busy. */
 	public LockPlan planToSkip(LockRequest request) {
-		return plan(request, overridesOf(request), true);
-	}
-
-	/** A request with permits calls itself shared, which does not make it a reader. */
-	private static Overrides overridesOf(LockRequest request) {
-		Overrides call = CallOverrides.of(request);
-		return (request.getPermits() != null) ? call.without(Option.SHARED) : call;
+		return plan(request, Overrides.of(request), true);
 	}
 
 	private LockPlan plan(LockRequest request, Overrides call, boolean skips) {
@@ -124,12 +121,11 @@ public final class LockPlanner {
 	/** For a key that is final already, and so does not pass the resolver. */
 	public LockPlan planExact(String key, String name, Overrides call, boolean skips) {
 		return new LockPlan(List.of(KeySet.checked(key)),
-				withLease(name, call.with(Option.GUARD_COMMIT, false), skips));
+				withLease(name, call.with((set) -> set.guardCommit = false), skips));
 	}
 
-	/** Only an annotated method can do without a lease. */
 	private LockOptions withLease(@Nullable String name, Overrides call, boolean skips) {
-		LockOptions options = options(name, call.with(Option.ON_UNAVAILABLE, OnUnavailable.THROW), skips);
+		LockOptions options = options(name, NEEDS_LEASE.over(call), skips);
 		return skips ? options.labelled(options.label(), true) : options;
 	}
 
@@ -147,10 +143,14 @@ public final class LockPlanner {
 
 	public LockPlan leadership(String name) {
 		String key = LockRequest.of(name).getKeys().get(0).strip();
-		Assert.isTrue(!overNamed(Overrides.NONE, key).get(Option.GUARD_COMMIT), () -> "Leadership " + LogText.of(key)
-				+ " belongs to no thread, so its commits cannot be guarded. Remove its guard-commit setting, and use the term's fencing token");
-		return new LockPlan(keys(null, List.of(key)),
-				resolve(overNamed(LEADER, key).over(this.defaults.without(Option.MAX_HOLD_TIME)), key));
+		if (Boolean.TRUE.equals(overNamed(Overrides.NONE, key).guardCommit())) {
+			throw new IllegalArgumentException("Leadership " + LogText.of(key)
+					+ " belongs to no thread, so its commits cannot be guarded. Remove its guard-commit setting, and use the term's fencing token");
+		}
+		// Of the defaults, only the lease time applies. A maximum hold time would end
+		// every term.
+		Overrides lease = Overrides.of((set) -> set.leaseTime = this.defaults.leaseTime());
+		return new LockPlan(keys(null, List.of(key)), resolve(overNamed(LEADER, key).over(lease), key));
 	}
 
 	/**
@@ -171,9 +171,9 @@ public final class LockPlanner {
 	 * in together. A call with permits of its own has asked for that, and is no writer.
 	 */
 	private void refuseReaderBesideWriter(String name, Overrides call) {
-		boolean reads = call.get(Option.SHARED);
-		boolean writes = !reads && call.find(Option.PERMITS) == null;
-		if ((reads || writes) && overNamed(Overrides.NONE, name).find(Option.PERMITS) != null
+		boolean reads = Boolean.TRUE.equals(call.shared());
+		boolean writes = !reads && call.permits() == null;
+		if ((reads || writes) && overNamed(Overrides.NONE, name).permits() != null
 				&& this.firstUseReads.computeIfAbsent(relaxed(name), (first) -> reads) != reads) {
 			throw new IllegalArgumentException("Lock " + LogText.of(name)
 					+ " has both a reader and a writer, and the setting distributed-lock.locks.<name>.permits gives the writer a permit in place of an exclusive lock. Remove the setting, and set permits on the readers alone");
@@ -194,14 +194,16 @@ public final class LockPlanner {
 		if (mode.isPermit() && mode.capacity() > Capabilities.FEW_PERMITS) {
 			this.store.require(Capabilities.Feature.MANY_PERMITS);
 		}
-		Assert.isTrue(
-				options.get(Option.ON_UNAVAILABLE) == OnUnavailable.THROW
-						|| !(options.get(Option.FENCED) || options.get(Option.GUARD_COMMIT)),
-				"on-unavailable is proceed, but a method that runs with no lock has no fencing token and no commit guard. Remove proceed, or turn off fenced and guard-commit for this lock");
-		if (options.get(Option.GUARD_COMMIT)) {
-			Assert.isTrue(mode.isExclusive(),
-					"guard-commit needs an exclusive lock: shared holders would roll back each other's commits. Make it exclusive. "
-							+ LockOptions.HOW_TO_UNGUARD);
+		if (options.onUnavailable() == OnUnavailable.PROCEED && (options.fenced() || options.guardCommit())) {
+			throw new IllegalArgumentException(
+					"on-unavailable is proceed, but a method that runs with no lock has no fencing token and no commit guard. Remove proceed, or turn off fenced and guard-commit for this lock");
+		}
+		if (options.guardCommit()) {
+			if (!mode.isExclusive()) {
+				throw new IllegalArgumentException(
+						"guard-commit needs an exclusive lock: shared holders would roll back each other's commits. Make it exclusive. "
+								+ LockOptions.HOW_TO_UNGUARD);
+			}
 			this.guarded = true;
 		}
 		return options;
@@ -229,11 +231,13 @@ public final class LockPlanner {
 
 	private String key(@Nullable String name, String text) {
 		String key = this.resolver.resolve(name, text);
-		if (!StringUtils.hasText(key)) {
+		if (key == null || key.isBlank()) {
 			throw new IllegalArgumentException("The LockKeyResolver gave no text for key " + LogText.of(text));
 		}
-		Assert.isTrue(!this.prefixes.isAdapted(key),
-				() -> "Lock key " + LogText.of(key) + " is reserved for an adapter's lock. Give the lock a name");
+		if (this.prefixes.isAdapted(key)) {
+			throw new IllegalArgumentException(
+					"Lock key " + LogText.of(key) + " is reserved for an adapter's lock. Give the lock a name");
+		}
 		return KeySet.checked(key);
 	}
 

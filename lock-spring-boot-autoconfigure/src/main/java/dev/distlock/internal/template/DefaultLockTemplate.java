@@ -14,12 +14,16 @@ import dev.distlock.LockRequest;
 import dev.distlock.LockTemplate;
 import dev.distlock.internal.lease.HandOverText;
 import dev.distlock.internal.options.LockPlanner;
-import dev.distlock.internal.options.Option;
 import dev.distlock.internal.options.Overrides;
+import dev.distlock.internal.options.Purpose;
 import org.jspecify.annotations.Nullable;
 
 /** Turns requests into plans for the blocking and the future entry points. */
 public final class DefaultLockTemplate implements LockTemplate {
+
+	private static final Overrides READER = Overrides.of((set) -> set.shared = true);
+
+	private static final Overrides WRITER = Overrides.of((set) -> set.purpose = Purpose.Role.WRITER);
 
 	private final LockPlanner planner;
 
@@ -77,19 +81,17 @@ public final class DefaultLockTemplate implements LockTemplate {
 
 	@Override
 	public Lock asLock(LockRequest request) {
-		return view(request, Overrides.NONE);
+		return view(request, Overrides.NONE, request.isShared());
 	}
 
 	@Override
 	public ReadWriteLock asReadWriteLock(LockRequest request) {
-		return new LockView.Pair(view(request, Overrides.NONE.with(Option.SHARED, true)),
-				view(request, Overrides.NONE.with(Option.ALWAYS_EXCLUSIVE, true)));
+		return new LockView.Pair(view(request, READER, true), view(request, WRITER, false));
 	}
 
-	private Lock view(LockRequest request, Overrides mode) {
-		boolean shared = !mode.get(Option.ALWAYS_EXCLUSIVE) && (mode.get(Option.SHARED) || request.isShared());
+	private Lock view(LockRequest request, Overrides mode, boolean shared) {
 		return new LockView(this.blocking, new LockView.Id(this.planner.identityOf(request), shared),
-				(waitTime) -> this.planner.plan(request, mode.with(Option.WAIT_TIME, waitTime)));
+				(waitTime) -> this.planner.plan(request, mode.with((set) -> set.waitTime = waitTime)));
 	}
 
 }

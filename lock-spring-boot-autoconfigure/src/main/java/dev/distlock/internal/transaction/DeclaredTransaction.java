@@ -2,8 +2,8 @@ package dev.distlock.internal.transaction;
 
 import java.lang.reflect.Method;
 
-import dev.distlock.internal.options.Option;
 import dev.distlock.internal.options.Overrides;
+import dev.distlock.internal.options.Purpose;
 
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.transaction.PlatformTransactionManager;
@@ -29,10 +29,11 @@ public final class DeclaredTransaction {
 		if (propagation != TransactionDefinition.PROPAGATION_REQUIRES_NEW && !runsWithNone) {
 			return Overrides.NONE;
 		}
-		Overrides suspends = Overrides.NONE.with(Option.OWN_TRANSACTION,
-				ClassUtils.getQualifiedMethodName(method, owner));
-		return (runsWithNone && proxied && suspendsTheOnlyManager(beans))
-				? suspends.with(Option.HOLD_UNTIL_COMMIT, false) : suspends;
+		boolean outsideAnyTransaction = runsWithNone && proxied && suspendsTheOnlyManager(beans);
+		return Overrides.of((set) -> {
+			set.purpose = new Purpose.OwnTransaction(ClassUtils.getQualifiedMethodName(method, owner));
+			set.holdUntilCommit = outsideAnyTransaction ? false : null;
+		});
 	}
 
 	/**

@@ -8,7 +8,6 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -21,7 +20,6 @@ import dev.distlock.OnUnavailable;
 import dev.distlock.internal.options.CallOverrides;
 import dev.distlock.internal.options.LockOptions;
 import dev.distlock.internal.options.LockPlanner;
-import dev.distlock.internal.options.Option;
 import dev.distlock.internal.options.Overrides;
 import dev.distlock.internal.store.Capabilities;
 import dev.distlock.internal.store.Prefixes;
@@ -43,9 +41,10 @@ import static org.assertj.core.api.Assertions.assertThat;
  */
 class OptionTests {
 
-	/** The library sets these itself. */
-	private static final Set<String> INTERNAL = Set.of("alwaysExclusive", "ownTransaction", "resumes", "adapted",
-			"leader");
+	private static final List<String> OPTIONS = Stream.of(Overrides.class.getRecordComponents())
+		.map(RecordComponent::getName)
+		.filter((name) -> !name.equals("purpose"))
+		.toList();
 
 	/** For each type of value, one that is no default. */
 	private static final Map<Class<?>, Object> SAMPLES = Map.of(Duration.class, Duration.ofSeconds(7), String.class,
@@ -56,8 +55,7 @@ class OptionTests {
 	@EnumSource
 	void sourceOffersEveryOptionThatItDoesNotDisclaim(Source source) {
 		assertThat(Stream.concat(source.options().keySet().stream(), source.lacks.stream()))
-			.containsExactlyInAnyOrderElementsOf(
-					Option.all().stream().map(Option::toString).filter((name) -> !INTERNAL.contains(name)).toList());
+			.containsExactlyInAnyOrderElementsOf(OPTIONS);
 		assertThat(source.members().keySet()).containsAll(source.others);
 	}
 
@@ -65,21 +63,13 @@ class OptionTests {
 	@EnumSource
 	void valueReachesTheOptionOfTheSameName(Source source) {
 		source.options().forEach((name, type) -> {
-			Option<?> option = Option.all()
-				.stream()
-				.filter((it) -> it.toString().equals(name))
-				.findFirst()
-				.orElseThrow(() -> new AssertionError(
-						name + " is no Option. Add one, or list it among the other members of " + source));
-			Object sample = sampleOf(option, type);
+			Object sample = name.equals("freshReads") ? false : SAMPLES.get(type);
 			Object expected = (type == String.class) ? SAMPLES.get(Duration.class)
 					: (type == LockMode.class) ? true : sample;
-			assertThat(source.saying(name, sample).find(option)).as(name).isEqualTo(expected);
+			Overrides said = source.saying(name, sample);
+			assertThat(said).hasFieldOrPropertyWithValue(name, expected);
+			assertThat(said.over(Overrides.NONE)).isEqualTo(said).isEqualTo(Overrides.NONE.over(said));
 		});
-	}
-
-	private static Object sampleOf(Option<?> option, Class<?> type) {
-		return Boolean.TRUE.equals(Overrides.NONE.find(option)) ? false : SAMPLES.get(type);
 	}
 
 	@Test
@@ -90,14 +80,14 @@ class OptionTests {
 	}
 
 	@Test
-	void leaderHasEveryDefaultButTheMaximumHoldTime() {
+	void leaderHasTheDefaultLeaseButNoMaximumHoldTime() {
 		Overrides defaults = settings("maxHoldTime", "1h").defaults();
 		LockOptions leader = new LockPlanner(defaults, Map.of(), LockKeyResolver.DEFAULT, Capabilities.all("Any"),
 				new Prefixes("", Map.of()))
 			.leadership("leader")
 			.options();
-		assertThat(Option.all()).filteredOn((option) -> defaults.find(option) != null && leader.find(option) == null)
-			.containsExactly(Option.MAX_HOLD_TIME);
+		assertThat(leader.policy().lease()).isEqualTo(defaults.leaseTime());
+		assertThat(leader.policy().maxHold()).isNull();
 	}
 
 	private static Stream<Method> requestOptions() {
@@ -150,7 +140,7 @@ class OptionTests {
 
 			@Override
 			Overrides saying(String option, Object value) {
-				return CallOverrides.of(request(option, value));
+				return Overrides.of(request(option, value));
 			}
 		},
 

@@ -17,7 +17,6 @@ import dev.distlock.internal.engine.ManualStore;
 import dev.distlock.internal.engine.ManualTimer;
 import dev.distlock.internal.options.LockPlan;
 import dev.distlock.internal.options.LockPlanner;
-import dev.distlock.internal.options.Option;
 import dev.distlock.internal.options.Overrides;
 import dev.distlock.internal.store.AcquireResult;
 import dev.distlock.internal.store.Mode;
@@ -31,10 +30,12 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 /** The steps from a plan to a lease, on a clock that moves only when told to. */
 class AcquisitionTests {
 
-	private static final Overrides DEFAULTS = Overrides.NONE.with(Option.WAIT_TIME, Duration.ofSeconds(3))
-		.with(Option.LEASE_TIME, Duration.ofSeconds(30))
-		.with(Option.WARN_AFTER, Duration.ZERO)
-		.with(Option.ON_LOST, OnLost.THROW);
+	private static final Overrides DEFAULTS = Overrides.of((set) -> {
+		set.waitTime = Duration.ofSeconds(3);
+		set.leaseTime = Duration.ofSeconds(30);
+		set.warnAfter = Duration.ZERO;
+		set.onLost = OnLost.THROW;
+	});
 
 	private static final LockRequest FENCED = LockRequest.of("key").fenced();
 
