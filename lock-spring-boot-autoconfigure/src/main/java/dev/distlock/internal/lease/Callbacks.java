@@ -4,18 +4,15 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
-import java.util.function.Function;
 import java.util.function.Supplier;
 
 import dev.distlock.internal.support.Threads;
 import org.jspecify.annotations.Nullable;
 
-import org.springframework.util.function.SingletonSupplier;
-
 /**
- * The threads that run users' code. Such code may block, so each kind has a bounded pool
- * of its own, and a full one delays only its own kind. A queue has at most one task for
- * each call or listener that the application has made.
+ * The threads that run the application's code. That code may block, so each kind of task
+ * has a bounded pool of its own, and a full pool delays no other kind. An idle pool has
+ * no threads.
  */
 public final class Callbacks {
 
@@ -25,17 +22,25 @@ public final class Callbacks {
 
 	private final Executor listeners = Threads.growingPool("listener", THREADS);
 
-	/** The position of the lane that a thread is running a task of. */
+	/**
+	 * Lane 0 serves the application's threads. Nested calls alternate between 1 and 2.
+	 */
+	private final List<Lane> lanes = List.of(newLane(0), newLane(1), newLane(2));
+
+	/** The index of the lane whose task this thread is running. */
 	@SuppressWarnings("ThreadLocalUsage")
-	private final ThreadLocal<@Nullable Integer> current = new ThreadLocal<>();
+	private final ThreadLocal<@Nullable Integer> currentLane = new ThreadLocal<>();
 
-	private final List<Lane> lanes = List.of(lane(0), lane(1), lane(2));
+	private final Supplier<Optional<Executor>> customExecutor;
 
-	private final Supplier<Lane> outermost;
+	/** Lane 0, with the custom executor if there is one. Null until the first call. */
+	private volatile @Nullable Lane outermost;
 
-	/** The application's executor, if it has one for locked work, is looked up late. */
-	public Callbacks(Supplier<Optional<Executor>> replacement) {
-		this.outermost = SingletonSupplier.of(() -> replacement.get().map(this::workingOn).orElse(this.lanes.get(0)));
+	/**
+	 * The supplier gives the application's own executor for locked work, if it has one.
+	 */
+	public Callbacks(Supplier<Optional<Executor>> customExecutor) {
+		this.customExecutor = customExecutor;
 	}
 
 	/** Returns the pool that cancels publishers whose lock was lost. */
@@ -43,68 +48,73 @@ public final class Callbacks {
 		return this.losses;
 	}
 
+	/** Returns the pool for {@code onLost} listeners. */
 	Executor listeners() {
 		return this.listeners;
 	}
 
 	/**
-	 * Returns where to continue a call that this thread makes. That is never the thread's
-	 * own lane: it may wait for the call, and so keep the very thread that the call
-	 * needs.
+	 * Returns the pools on which to continue a call that this thread makes. They are
+	 * never the thread's own: callers that block could then use up the threads that their
+	 * calls need.
 	 */
 	public Lane forCaller() {
-		Integer own = this.current.get();
-		return (own != null) ? this.lanes.get(1 + own % 2) : this.outermost.get();
+		Integer own = this.currentLane.get();
+		if (own != null) {
+			return this.lanes.get((own == 1) ? 2 : 1);
+		}
+		Lane lane = this.outermost;
+		if (lane == null) {
+			lane = this.customExecutor.get().map(this::outermostWith).orElse(this.lanes.get(0));
+			this.outermost = lane;
+		}
+		return lane;
 	}
 
-	private Lane lane(int position) {
-		Function<String, Executor> pools = (job) -> {
-			Executor pool = Threads.growingPool(job, THREADS);
-			return (task) -> pool.execute(() -> runIn(position, task));
-		};
-		return new Lane(pools.apply("async"), pools.apply("result"), pools.apply("refusal"));
+	private Lane newLane(int index) {
+		return new Lane(newPool("async", index), newPool("result", index), newPool("refusal", index));
+	}
+
+	private Executor newPool(String job, int lane) {
+		Executor pool = Threads.growingPool(job, THREADS);
+		return (task) -> pool.execute(() -> runIn(lane, task));
 	}
 
 	/**
-	 * Goes through our pool, since the application's may block or run a task in its
-	 * caller.
+	 * Work is submitted from our pool, since the custom executor may block its caller, or
+	 * run the task on the caller's thread.
 	 */
-	private Lane workingOn(Executor own) {
-		Lane first = this.lanes.get(0);
-		return new Lane((task) -> first.work().execute(() -> {
+	private Lane outermostWith(Executor custom) {
+		Lane ours = this.lanes.get(0);
+		return new Lane((task) -> ours.work().execute(() -> {
 			try {
-				own.execute(() -> runIn(0, task));
+				custom.execute(() -> runIn(0, task));
 			}
 			catch (RejectedExecutionException full) {
 				// The lock is held by now, and only the task would release it.
 				task.run();
 			}
-		}), first.results(), first.refusals());
+		}), ours.results(), ours.refusals());
 	}
 
-	private void runIn(int position, Runnable task) {
-		this.current.set(position);
+	private void runIn(int lane, Runnable task) {
+		this.currentLane.set(lane);
 		try {
 			task.run();
 		}
 		finally {
-			this.current.remove();
+			this.currentLane.remove();
 		}
 	}
 
 	/**
-	 * Where a call goes on.
+	 * The pools on which one asynchronous call continues.
 	 *
-	 * @param work once it has its lock
-	 * @param results once it has released it
-	 * @param refusals if its time has run out, and for its fallback
+	 * @param work runs the work, once the call has its lock
+	 * @param results delivers the result, once the lock is released
+	 * @param refusals delivers the failure to get the lock, or runs the fallback
 	 */
 	public record Lane(Executor work, Executor results, Executor refusals) {
-
-		public Lane within(Trace trace) {
-			return new Lane(trace.around(this.work), trace.around(this.results), trace.around(this.refusals));
-		}
-
 	}
 
 }

@@ -50,8 +50,7 @@ public final class BlockingLocks {
 	}
 
 	/**
-	 * As {@link #execute}, but the work has its own answer to a lock that it does not
-	 * get.
+	 * As {@link #execute}, but calls {@link LockedWork#refused} if it gets no lock.
 	 */
 	public <T extends @Nullable Object> T executeOrRefuse(LockPlan plan, LockedWork<T> work) throws Throwable {
 		DefaultLease lease;
@@ -88,7 +87,7 @@ public final class BlockingLocks {
 		return this.scope.current();
 	}
 
-	/** Whether this thread's transaction keeps a key that the thread has given up. */
+	/** Whether this thread's transaction keeps a key whose work has ended. */
 	boolean keepsAnyKey() {
 		return this.scope.keepsAnyKey();
 	}
@@ -98,12 +97,12 @@ public final class BlockingLocks {
 		this.scoped.lock(this.acquirer.awaitUninterruptibly(this.acquirer.start(plan, this.scope)), lockId);
 	}
 
-	/** As {@link #lock}. */
+	/** As {@link #lock}, but an interrupt ends the wait. */
 	void lockInterruptibly(LockPlan plan, Object lockId) {
 		this.scoped.lock(this.acquirer.acquire(plan, this.scope), lockId);
 	}
 
-	/** Returns false if this thread has not locked it. */
+	/** Returns false if this thread holds no lock with that id. */
 	boolean unlock(Object lockId) {
 		return this.scoped.unlock(lockId);
 	}

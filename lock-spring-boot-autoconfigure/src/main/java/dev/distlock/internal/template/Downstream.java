@@ -14,10 +14,12 @@ import reactor.core.Scannable;
 import org.springframework.util.ReflectionUtils;
 
 /**
- * Reads a subscriber's Reactor context, also across operators that carry none, such as
- * RxJava's. Only their private link to the next subscriber tells a step of a locked
- * subscription from one that merely started beside it, and must wait. Where the chain
- * cannot be followed, nothing is found, so nothing re-enters.
+ * Reads a subscriber's Reactor context, also across RxJava's operators, which carry no
+ * context. Only an operator's private link to the next subscriber shows whether a call is
+ * a step of a locked subscription, and may re-enter, or was merely started beside it.
+ * <p>
+ * This fails safely. Where a link cannot be followed, no lock is found, and the call
+ * waits like any other caller.
  */
 final class Downstream {
 
@@ -47,9 +49,11 @@ final class Downstream {
 		return field.getType().getName().matches(".*(Observer|Subscriber)") ? 2 : field.isSynthetic() ? 1 : 0;
 	}
 
+	/** Returns the nearest value under the context key, or null. */
 	static @Nullable Object find(Subscriber<?> start, Object key) {
 		Object subscriber = start;
-		// A Reactor operator sees the context of all that follow it without a gap.
+		// A Reactor operator sees the contexts up to the next RxJava operator. So only
+		// the first operator after such a gap needs to be asked.
 		boolean afterGap = true;
 		for (int steps = 0; subscriber != null && steps < MAX_STEPS; steps++) {
 			if (afterGap && subscriber instanceof CoreSubscriber<?> core && core.currentContext().hasKey(key)) {

@@ -9,46 +9,42 @@ import reactor.core.publisher.Operators;
 import reactor.util.context.Context;
 
 /**
- * Starts work, and signals the errors that Reactor and RxJava throw instead, such as a
- * {@link LinkageError}. After one of those the work would never end, nor its lock.
+ * Subscribes to the work, and turns fatal errors into error signals. Reactor and RxJava
+ * throw an error such as a {@link LinkageError} up the stack and signal nothing, so the
+ * lock would never be released.
  */
 final class FatalErrors<T> extends Flux<T> {
 
-	private final Step<T> work;
-
-	private final Runnable onDeadSubscriber;
+	private final Step<Publisher<T>, Throwable> work;
 
 	/**
-	 * A subscriber that has thrown such an error takes no signal, and does not cancel.
+	 * Runs if the subscriber throws a fatal error. It then takes no signal, and never
+	 * cancels.
 	 */
-	FatalErrors(Step<T> work, Runnable onDeadSubscriber) {
+	private final Runnable onDeadSubscriber;
+
+	FatalErrors(Step<Publisher<T>, Throwable> work, Runnable onDeadSubscriber) {
 		this.work = work;
 		this.onDeadSubscriber = onDeadSubscriber;
 	}
 
 	@Override
 	public void subscribe(CoreSubscriber<? super T> downstream) {
-		Guard guard = new Guard(downstream);
-		downstream.onSubscribe(guard);
+		Relay relay = new Relay(downstream);
+		downstream.onSubscribe(relay);
 		try {
-			Flux.from(this.work.run()).subscribe(guard);
+			Flux.from(this.work.run()).subscribe(relay);
 		}
 		catch (Throwable ex) {
-			guard.fail(ex);
+			relay.fail(ex);
 		}
 	}
 
-	interface Step<T> {
-
-		Publisher<T> run() throws Throwable;
-
-	}
-
-	private final class Guard extends Operators.DeferredSubscription implements CoreSubscriber<T> {
+	private final class Relay extends Operators.DeferredSubscription implements CoreSubscriber<T> {
 
 		private final CoreSubscriber<? super T> downstream;
 
-		Guard(CoreSubscriber<? super T> downstream) {
+		Relay(CoreSubscriber<? super T> downstream) {
 			this.downstream = downstream;
 		}
 
@@ -89,7 +85,7 @@ final class FatalErrors<T> extends Flux<T> {
 			}
 		}
 
-		/** Wrapped, or the next operator would throw it again. */
+		/** Wraps a fatal error, or the next operator would throw it again. */
 		@Override
 		public void onError(Throwable failure) {
 			this.downstream.onError(Exceptions.isJvmFatal(failure) ? new IllegalStateException(failure) : failure);

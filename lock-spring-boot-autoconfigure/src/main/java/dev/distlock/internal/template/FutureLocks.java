@@ -13,7 +13,6 @@ import dev.distlock.internal.lease.Callbacks;
 import dev.distlock.internal.lease.DefaultLease;
 import dev.distlock.internal.lease.HeldLocks;
 import dev.distlock.internal.lease.ScopedWork;
-import dev.distlock.internal.lease.Trace;
 import dev.distlock.internal.options.LockPlan;
 import dev.distlock.internal.support.Waits;
 import org.jspecify.annotations.Nullable;
@@ -41,7 +40,7 @@ public final class FutureLocks {
 			this.acquirer.adopt(plan, lease);
 			this.scoped.lend(lease);
 		});
-		start(plan, lane(), result, result::completeExceptionally, (lease) -> {
+		start(plan, tracedLane(), result, result::completeExceptionally, (lease) -> {
 			if (!result.complete(lease)) {
 				lease.giveBack();
 			}
@@ -51,23 +50,23 @@ public final class FutureLocks {
 
 	/**
 	 * Holds the lock until the work's own stage completes. Cancelling the result ends a
-	 * wait, but not a hold: it would not stop the work.
+	 * wait. It does not release the lock, because it cannot stop the work.
 	 */
 	<T> CompletableFuture<T> execute(LockPlan plan, LockedWork<@Nullable CompletionStage<T>> work) {
 		CompletableFuture<T> result = new CompletableFuture<>();
-		Callbacks.Lane lane = lane();
+		Callbacks.Lane lane = tracedLane();
 		start(plan, lane, result, (refusal) -> runInstead(work, refusal, result),
 				(lease) -> releaseAfter(stageOf(() -> this.scoped.begin(lease, work)), lease, lane, result));
 		return result;
 	}
 
 	/**
-	 * As {@link #execute}, but this thread waits for the lock and starts the work, which
-	 * so has its thread-locals and its transaction. A thread that must not block is
-	 * spared.
+	 * As {@link #execute}, but this thread waits for the lock and starts the work. So the
+	 * work has the caller's thread-locals and transaction, except on a thread that must
+	 * not block.
 	 */
 	public <T> CompletableFuture<T> executeOnThisThread(LockPlan plan, LockedWork<@Nullable CompletionStage<T>> work) {
-		if (EventLoops.includeThisThread()) {
+		if (NonBlockingThreads.isCurrent()) {
 			return execute(plan, work);
 		}
 		CompletableFuture<T> result = new CompletableFuture<>();
@@ -85,7 +84,7 @@ public final class FutureLocks {
 			stage.whenComplete((value, failure) -> finish(result, value, failure, Waits.join(release(lease, failure))));
 		}
 		else {
-			releaseAfter(stage, lease, lane(), result);
+			releaseAfter(stage, lease, tracedLane(), result);
 		}
 		return result;
 	}
@@ -109,19 +108,21 @@ public final class FutureLocks {
 		return lease.release();
 	}
 
-	private Callbacks.Lane lane() {
-		return this.callbacks.forCaller().within(Trace.current());
+	private Callbacks.Lane tracedLane() {
+		Callbacks.Lane lane = this.callbacks.forCaller();
+		Trace trace = Trace.current();
+		return new Callbacks.Lane(trace.around(lane.work()), trace.around(lane.results()),
+				trace.around(lane.refusals()));
 	}
 
 	private void start(LockPlan plan, Callbacks.Lane lane, CompletableFuture<?> result, Consumer<Throwable> refused,
 			Consumer<DefaultLease> granted) {
-
 		Acquisition acquisition = this.acquirer.start(plan, HeldLocks.NONE);
 		result.whenComplete((value, failure) -> acquisition.cancel(false));
 		acquisition.deliver(HeldLocks.NONE, lane, result::isDone, refused, granted);
 	}
 
-	private static <T> CompletableFuture<T> stageOf(Step<T> step) {
+	private static <T> CompletableFuture<T> stageOf(Step<@Nullable CompletionStage<T>, Throwable> step) {
 		try {
 			CompletionStage<T> stage = step.run();
 			// Not toCompletableFuture(), which a stage need not support.
@@ -145,12 +146,6 @@ public final class FutureLocks {
 		else {
 			result.complete(value);
 		}
-	}
-
-	private interface Step<T> {
-
-		@Nullable CompletionStage<T> run() throws Throwable;
-
 	}
 
 }

@@ -5,6 +5,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReadWriteLock;
+import java.util.function.Function;
 
 import dev.distlock.LockBusyException;
 import dev.distlock.LockInterruptedException;
@@ -21,9 +22,10 @@ public final class LockView implements Lock {
 
 	private final Id id;
 
-	private final Plans plans;
+	/** Gives the plan for a wait time. Null stands for the lock's own wait time. */
+	private final Function<@Nullable Duration, LockPlan> plans;
 
-	public LockView(BlockingLocks locks, Id id, Plans plans) {
+	public LockView(BlockingLocks locks, Id id, Function<@Nullable Duration, LockPlan> plans) {
 		this.locks = locks;
 		this.id = id;
 		this.plans = plans;
@@ -40,8 +42,9 @@ public final class LockView implements Lock {
 	}
 
 	/**
-	 * Keys that are kept past their unlock can deadlock code that never nests its locks,
-	 * so a thread that has some waits only for the lock's own wait time.
+	 * A transaction keeps keys after their unlock, which can deadlock code that never
+	 * nests its locks. So a thread with a kept key waits only for the lock's own wait
+	 * time.
 	 */
 	private @Nullable Duration longestWait() {
 		return this.locks.keepsAnyKey() ? null : Durations.FOR_EVER;
@@ -105,21 +108,11 @@ public final class LockView implements Lock {
 		return this.id.hashCode();
 	}
 
-	/** Gives the plan for each call. */
-	@FunctionalInterface
-	public interface Plans {
-
-		/** With null, the wait time is that of the request or the settings. */
-		LockPlan apply(@Nullable Duration waitTime);
-
-	}
-
 	/** Equal for all views of the same lock, whatever their times. */
 	public record Id(Object keys, boolean shared) {
 	}
 
 	record Pair(Lock readLock, Lock writeLock) implements ReadWriteLock {
-
 	}
 
 }

@@ -10,8 +10,9 @@ import dev.distlock.Lease;
 import dev.distlock.internal.lease.DefaultLease;
 
 /**
- * The result of {@code acquireAsync}. A caller that blocks on it goes on in its own
- * transaction, and so needs all that a blocking {@code acquire} does for it.
+ * The result of {@code acquireAsync}. A caller that blocks on this future goes on in its
+ * own transaction. So it gets what a blocking {@code acquire} gives: fresh reads, and a
+ * lock that is kept until the commit.
  */
 final class PendingLease extends CompletableFuture<Lease> {
 
@@ -19,7 +20,7 @@ final class PendingLease extends CompletableFuture<Lease> {
 
 	private final Consumer<DefaultLease> adopt;
 
-	/** Only the caller's thread uses this. */
+	/** Only the caller's thread uses this field. */
 	private boolean adopted;
 
 	PendingLease(Consumer<DefaultLease> adopt) {

@@ -15,7 +15,6 @@ import dev.distlock.internal.lease.Callbacks;
 import dev.distlock.internal.lease.DefaultLease;
 import dev.distlock.internal.lease.HeldLocks;
 import dev.distlock.internal.lease.ScopedWork;
-import dev.distlock.internal.lease.Trace;
 import dev.distlock.internal.options.LockPlan;
 import dev.distlock.internal.transaction.reactive.ReactiveCall;
 import org.jspecify.annotations.Nullable;
@@ -23,9 +22,17 @@ import org.reactivestreams.Publisher;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.util.context.Context;
+import reactor.util.context.ContextView;
 
 /** The entry point for reactive callers. */
 public final class ReactorLocks {
+
+	/**
+	 * The context key under which WebFlux and WebClient keep the request's observation.
+	 */
+	private static final String OBSERVATION = "micrometer.observation";
+
+	private static final String TRACE_ID = Trace.class.getName();
 
 	private final Acquirer acquirer;
 
@@ -39,17 +46,20 @@ public final class ReactorLocks {
 		this.callbacks = callbacks;
 	}
 
+	/** Returns a publisher that takes the lock for each subscription. */
 	public <T> Flux<T> lock(LockPlan plan, LockedWork<Publisher<T>> work) {
-		// Under this object, which every method and template of one application shares.
+		// The context has the enclosing locks under this object, so that two applications
+		// in one JVM do not re-enter each other's locks.
 		return Flux.from((subscriber) -> lock(plan, work,
 				(HeldLocks) Objects.requireNonNullElse(Downstream.find(subscriber, this), HeldLocks.NONE))
 			.subscribe(subscriber));
 	}
 
 	private <T> Flux<T> lock(LockPlan plan, LockedWork<Publisher<T>> work, HeldLocks enclosing) {
+		// Completes once the subscriber has its outcome, has cancelled or has died.
 		CompletableFuture<Boolean> ended = new CompletableFuture<>();
 		return Mono.<Publisher<T>>create((sink) -> {
-			Trace trace = ReactorTraces.of(sink.contextView());
+			Trace trace = traceOf(sink.contextView());
 			Callbacks.Lane lane = this.callbacks.forCaller();
 			ReactiveCall call = new ReactiveCall(plan, enclosing, sink.contextView(), lane.results());
 			ended.thenRun(call::endUnlessGranted);
@@ -69,18 +79,31 @@ public final class ReactorLocks {
 					refused.accept(refusal);
 					return;
 				}
-				Context ofLease = ReactorTraces.put(trace, Context.of(Lease.class, lease, this, enclosing.and(lease)));
+				Context ofLease = Context.of(Lease.class, lease, this, enclosing.and(lease))
+					.putNonNull(OBSERVATION, trace.observation())
+					.putNonNull(TRACE_ID, trace.id());
 				try {
-					sink.success(hold(lease, call, (held) -> trace.call(() -> work.run(held)), lane,
+					sink.success(runAndRelease(lease, call, (held) -> trace.call(() -> work.run(held)), lane,
 							() -> ended.complete(true))
 						.contextWrite((context) -> call.contextOfWork(context.putAll(ofLease.readOnly()), lease)));
 				}
 				finally {
-					// Only now: a cancellation cannot stop work on this thread.
+					// A cancellation cannot stop the work that this thread has just run,
+					// so it may release the lock only from here on.
 					ended.thenRun(() -> close(lease, call));
 				}
 			});
 		}).flatMapMany(Function.identity()).doFinally((signal) -> ended.complete(true));
+	}
+
+	/**
+	 * The work starts inside this trace. Signals are sent outside it, because the code
+	 * that they run may belong to another request.
+	 */
+	private static Trace traceOf(ContextView context) {
+		return (context.hasKey(OBSERVATION) || context.hasKey(TRACE_ID))
+				? new Trace(context.getOrDefault(OBSERVATION, null), context.getOrDefault(TRACE_ID, null))
+				: Trace.current();
 	}
 
 	private static CompletableFuture<@Nullable LockLostException> close(DefaultLease lease, ReactiveCall call) {
@@ -89,8 +112,12 @@ public final class ReactorLocks {
 		return released;
 	}
 
-	private <T> Flux<T> hold(DefaultLease lease, ReactiveCall call, LockedWork<Publisher<T>> work, Callbacks.Lane lane,
-			Runnable end) {
+	/**
+	 * Runs the work until it ends or its lock is lost, and releases before the last
+	 * signal.
+	 */
+	private <T> Flux<T> runAndRelease(DefaultLease lease, ReactiveCall call, LockedWork<Publisher<T>> work,
+			Callbacks.Lane lane, Runnable onDeadSubscriber) {
 		Executor losses = this.callbacks.losses();
 		CompletableFuture<Boolean> lost = new CompletableFuture<>();
 		if (lease.options().onLost() != OnLost.LOG && !lease.watch(() -> losses.execute(() -> lost.complete(true)))) {
@@ -99,11 +126,11 @@ public final class ReactorLocks {
 		Mono<LockLostException> release = Mono.fromFuture(
 				() -> close(lease, call).thenApplyAsync(Function.identity(), lost.isDone() ? losses : lane.results()),
 				true);
-		// Work that was cut short must fail, even if it has closed its lease or
-		// committed.
+		// Work that a loss has cut short fails, even if it has already committed.
 		Mono<T> outcome = Mono.defer(() -> (lost.isDone() ? release.then(Mono.just(lease.whyNotHeld())) : release))
 			.flatMap(Mono::error);
-		return new FatalErrors<>(() -> this.scoped.begin(lease, work), end).doOnError((failure) -> lease.markFailed())
+		return new FatalErrors<>(() -> this.scoped.begin(lease, work), onDeadSubscriber)
+			.doOnError((failure) -> lease.markFailed())
 			.takeUntilOther(Mono.fromFuture(lost, true))
 			.onErrorResume((failure) -> release.doOnNext((loss) -> DefaultLease.suppress(loss, failure))
 				.then(Mono.error(failure)))

@@ -55,8 +55,8 @@ public final class FinishedConnections implements LeaseHook {
 	@Override
 	public void bound(ThreadBinding binding) {
 		if (!this.transactions.finished().isEmpty() && binding.lease().options().readsInCallersTransaction()) {
-			// On another thread, or once the connection is back in its pool, this finds
-			// none.
+			// The hold may end on another thread, or after the connection has gone back
+			// to its pool. So the transactions are looked up again at that time.
 			binding.lease()
 				.holds()
 				.forEach((hold) -> hold.atEnd(() -> this.transactions.finished().forEach(FinishedConnections::commit)));
@@ -71,8 +71,7 @@ public final class FinishedConnections implements LeaseHook {
 				jdbc.getConnectionHolder().getConnection().commit();
 			}
 			catch (SQLException ex) {
-				// The release must go on, and Spring too only logs a failure at this
-				// stage.
+				// The release must go on. Spring also only logs such a late failure.
 				LOG.log(Level.ERROR, "What an after-commit callback wrote under its lock could not be committed", ex);
 			}
 		}

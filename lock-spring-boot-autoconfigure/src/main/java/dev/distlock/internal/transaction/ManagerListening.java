@@ -19,7 +19,7 @@ public abstract class ManagerListening implements BeanPostProcessor, PriorityOrd
 	@Override
 	public Object postProcessAfterInitialization(Object bean, String name) {
 		if (bean instanceof PlatformTransactionManager && bean instanceof ConfigurableTransactionManager manager) {
-			// A copy: the collection that it was given may be immutable, or shared.
+			// The manager's own collection may be immutable or shared, so it is copied.
 			List<TransactionExecutionListener> listeners = new ArrayList<>(manager.getTransactionExecutionListeners());
 			listeners.add(listenerFor(manager));
 			manager.setTransactionExecutionListeners(listeners);

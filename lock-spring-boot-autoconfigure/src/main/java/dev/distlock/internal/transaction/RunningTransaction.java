@@ -13,6 +13,7 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 import dev.distlock.internal.engine.Hold;
+import dev.distlock.internal.lease.DefaultLease;
 import dev.distlock.internal.lease.ThreadBinding;
 import dev.distlock.internal.lease.ThreadScope;
 import dev.distlock.internal.support.Waits;
@@ -26,7 +27,7 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 /** One of a thread's transactions, and the leases that it keeps until it completes. */
 final class RunningTransaction implements TransactionSynchronization {
 
-	/** Both are null under a manager that is not a bean. */
+	/** This and {@link #execution} are null under a manager that is not a bean. */
 	final @Nullable Object manager;
 
 	final @Nullable TransactionExecution execution;
@@ -35,20 +36,23 @@ final class RunningTransaction implements TransactionSynchronization {
 
 	private final List<ThreadBinding> kept = new ArrayList<>();
 
+	/** The keys of the exclusive work that could join this transaction. */
 	private final Set<String> exclusiveKeys = new HashSet<>();
 
 	/** For each savepoint, how many leases were kept before it. */
 	private final Map<Object, Integer> savepoints = new WeakHashMap<>();
 
-	/** The synchronizations of ours that Spring has yet to call, with this one. */
-	private int pending;
+	/**
+	 * How many calls of {@link #afterCompletion} are still to come. The last one
+	 * releases.
+	 */
+	private int pendingCompletions;
 
 	private boolean suspended = true;
 
-	private boolean completing;
+	private Stage stage = Stage.RUNNING;
 
-	private boolean finished;
-
+	/** The outermost NESTED transaction that was last begun inside this one. */
 	private @Nullable TransactionExecution nested;
 
 	private final Consumer<RunningTransaction> onEnd;
@@ -62,18 +66,22 @@ final class RunningTransaction implements TransactionSynchronization {
 		if (execution == null
 				|| (execution instanceof DefaultTransactionStatus status && status.isNewSynchronization())) {
 			TransactionSynchronizationManager.registerSynchronization(this);
-			this.pending = 1;
+			this.pendingCompletions = 1;
 			this.suspended = false;
 		}
 	}
 
-	/** False once it has completed, and under a manager with no synchronization. */
+	/**
+	 * False once the transaction has completed, and under a manager with no
+	 * synchronization.
+	 */
 	boolean canKeep() {
-		return this.pending > 0 && (this.suspended || TransactionSynchronizationManager.isSynchronizationActive());
+		return this.pendingCompletions > 0
+				&& (this.suspended || TransactionSynchronizationManager.isSynchronizationActive());
 	}
 
 	/**
-	 * Another manager's transaction suspends this too, although it can still be joined.
+	 * Also true inside another manager's transaction, where work can still join this one.
 	 */
 	boolean isSuspended() {
 		return this.suspended;
@@ -81,10 +89,10 @@ final class RunningTransaction implements TransactionSynchronization {
 
 	/** True once the database has committed or rolled back, and only callbacks remain. */
 	boolean isFinished() {
-		return this.finished;
+		return this.stage == Stage.FINISHED;
 	}
 
-	/** Notes a savepoint's transaction, unless it is inside another. */
+	/** Notes that a NESTED transaction has begun inside this one. */
 	void nest(TransactionExecution inner) {
 		if (!isInSavepoint()) {
 			this.nested = inner;
@@ -106,10 +114,10 @@ final class RunningTransaction implements TransactionSynchronization {
 		holds.stream().filter((hold) -> hold.mode().isExclusive()).map(Hold::key).forEach(this.exclusiveKeys::add);
 	}
 
-	/** Has the callbacks that are registered so far run under the kept locks. */
-	void outlastCallbacks() {
+	/** Puts the release after every callback that has been registered so far. */
+	void releaseAfterCallbacks() {
 		if (!this.suspended) {
-			this.pending++;
+			this.pendingCompletions++;
 			TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
 
 				@Override
@@ -123,26 +131,26 @@ final class RunningTransaction implements TransactionSynchronization {
 
 	/** Whether work under the key may have written what is not committed yet. */
 	boolean mayHaveWrittenUnder(String key) {
-		return !this.completing && this.exclusiveKeys.contains(key);
+		return this.stage == Stage.RUNNING && this.exclusiveKeys.contains(key);
 	}
 
 	/**
 	 * Stops a commit if one of the leases is lost.
-	 * @param writes whether the commit is worth a question to the store
+	 * @param writes whether the transaction may have written, so that the store must be
+	 * asked
 	 */
-	static void check(Collection<ThreadBinding> bindings, boolean writes) {
+	static void ensureNotLost(Collection<ThreadBinding> bindings, boolean writes) {
+		List<DefaultLease> leases = bindings.stream().map(ThreadBinding::lease).toList();
 		if (writes) {
-			bindings.stream()
-				.flatMap((binding) -> binding.lease().holdsToConfirm().stream())
-				.distinct()
-				.map(Hold::confirm)
-				.toList()
-				.forEach(Waits::join);
+			Waits.join(CommitRules.confirm(leases));
 		}
-		bindings.forEach((binding) -> binding.lease().ensureNotLost());
+		leases.forEach(DefaultLease::ensureNotLost);
 	}
 
-	/** First, so that it knows of the end before any of the application's callbacks. */
+	/**
+	 * Comes first, so that the stage is right when the application's callbacks take
+	 * locks.
+	 */
 	@Override
 	public int getOrder() {
 		return HIGHEST_PRECEDENCE;
@@ -170,32 +178,33 @@ final class RunningTransaction implements TransactionSynchronization {
 		this.suspended = false;
 	}
 
-	/** A manager that is a bean has a listener, which asks the store later than this. */
+	/**
+	 * If the manager is a bean, the hook's listener asks the store, closer to the commit.
+	 */
 	@Override
 	public void beforeCommit(boolean readOnly) {
-		check(this.kept, this.execution == null && !readOnly);
+		ensureNotLost(this.kept, this.execution == null && !readOnly);
 	}
 
 	@Override
 	public void beforeCompletion() {
-		this.completing = true;
+		this.stage = Stage.COMPLETING;
 	}
 
 	@Override
 	public void afterCommit() {
-		this.finished = true;
+		this.stage = Stage.FINISHED;
 	}
 
 	/** Sends all releases at once, so that a silent store costs one time-out. */
 	@Override
 	public void afterCompletion(int status) {
-		this.finished = true;
-		if (--this.pending > 0) {
+		this.stage = Stage.FINISHED;
+		if (--this.pendingCompletions > 0) {
 			return;
 		}
 		this.onEnd.accept(this);
-		// A key's last release decides on its minimum hold, which any success has earned.
-		this.kept.sort(Comparator.comparing((binding) -> !binding.lease().hasFailed()));
+		this.kept.sort(Comparator.comparing(ThreadBinding::lease, CommitRules.RELEASE_ORDER));
 		List<CompletableFuture<?>> releases = new ArrayList<>();
 		for (ThreadBinding binding : this.kept) {
 			if (status == STATUS_ROLLED_BACK) {
@@ -205,6 +214,12 @@ final class RunningTransaction implements TransactionSynchronization {
 			releases.add((this.kept.size() == 1) ? binding.lease().onThisThread(letGo) : letGo.get());
 		}
 		releases.forEach(Waits::join);
+	}
+
+	private enum Stage {
+
+		RUNNING, COMPLETING, FINISHED
+
 	}
 
 }

@@ -30,7 +30,7 @@ public final class TransactionHook extends ManagerListening implements LeaseHook
 
 	private final ThreadScope scope;
 
-	/** Outermost first. Spring itself shows only the innermost. */
+	/** The thread's transactions, outermost first. Spring shows only the innermost. */
 	@SuppressWarnings("ThreadLocalUsage")
 	private final ThreadLocal<@Nullable List<RunningTransaction>> running = new ThreadLocal<>();
 
@@ -43,19 +43,21 @@ public final class TransactionHook extends ManagerListening implements LeaseHook
 
 	@Override
 	protected TransactionExecutionListener listenerFor(Object manager) {
-
 		return new Listener(manager);
 	}
 
-	/** Refuses a key that a transaction keeps which the work could not join. */
+	/**
+	 * Refuses a key that a suspended transaction keeps. The work could not join that
+	 * transaction, and so would not see what it wrote under the key.
+	 */
 	@Override
 	public void admit(LockPlan plan) {
 		List<RunningTransaction> all = running();
 		if (all.isEmpty() || !plan.options().freshReads()) {
 			return;
 		}
-		// Under REQUIRES_NEW, nothing says which manager's is suspended until the new one
-		// begins.
+		// This is NOT_SUPPORTED. Under REQUIRES_NEW, nothing says which transaction will
+		// be suspended, so the listener makes this check when the new one begins.
 		boolean joinsNone = plan.options().ownTransaction() != null && !plan.options().holdUntilCommit();
 		List<RunningTransaction> joinable = joinsNone ? List.of() : joinable(all, null);
 		all.stream()
@@ -64,7 +66,8 @@ public final class TransactionHook extends ManagerListening implements LeaseHook
 	}
 
 	/**
-	 * Work that is nested in a holder's own is that holder's affair, and is not refused.
+	 * Refuses a key that is only kept. A call from inside work that still holds the key
+	 * is a plain re-entry, and passes.
 	 * @param ownDepth 1 if the work in question has got its lease already, or else 0
 	 */
 	private void refuseKeysOf(RunningTransaction suspended, List<String> keys, int ownDepth) {
@@ -75,7 +78,9 @@ public final class TransactionHook extends ManagerListening implements LeaseHook
 		}
 	}
 
-	/** Returns this thread's transactions of which only the last callbacks remain. */
+	/**
+	 * Returns this thread's transactions that have ended, but still run their callbacks.
+	 */
 	List<RunningTransaction> finished() {
 		List<RunningTransaction> all = running();
 		return all.isEmpty() ? all : all.stream().filter(RunningTransaction::isFinished).toList();
@@ -96,7 +101,7 @@ public final class TransactionHook extends ManagerListening implements LeaseHook
 	public void workEnded(ThreadBinding binding) {
 		RunningTransaction keeper = keep(binding);
 		if (keeper != null) {
-			keeper.outlastCallbacks();
+			keeper.releaseAfterCallbacks();
 		}
 	}
 
@@ -112,6 +117,7 @@ public final class TransactionHook extends ManagerListening implements LeaseHook
 		if (TransactionSynchronizationManager.isActualTransactionActive()
 				&& TransactionSynchronizationManager.isSynchronizationActive()
 				&& (all.isEmpty() || all.get(all.size() - 1).isSuspended())) {
+			// No listener has reported this transaction, so its manager is not a bean.
 			begin(null, null);
 			all = running();
 		}
@@ -135,19 +141,24 @@ public final class TransactionHook extends ManagerListening implements LeaseHook
 		return (ownTransactionOf(binding) != null) ? this.ownManagers.remove(binding) : null;
 	}
 
-	/** Returns the innermost transaction of each manager, outermost first. */
+	/**
+	 * Returns the transactions that work can join: the innermost of each manager,
+	 * outermost first.
+	 * @param ownManager a manager on which the work has its own transaction, and so joins
+	 * none
+	 */
 	private static List<RunningTransaction> joinable(List<RunningTransaction> all, @Nullable Object ownManager) {
-		Set<@Nullable Object> passed = new HashSet<>();
+		Set<@Nullable Object> seenManagers = new HashSet<>();
 		if (ownManager != null) {
-			passed.add(ownManager);
+			seenManagers.add(ownManager);
 		}
 		if (!TransactionSynchronizationManager.isActualTransactionActive()) {
-			// As under NOT_SUPPORTED.
-			passed.add(all.get(all.size() - 1).manager);
+			// The innermost transaction is suspended, as under NOT_SUPPORTED.
+			seenManagers.add(all.get(all.size() - 1).manager);
 		}
 		List<RunningTransaction> joinable = new ArrayList<>(1);
 		for (int i = all.size() - 1; i >= 0; i--) {
-			if (passed.add(all.get(i).manager)) {
+			if (seenManagers.add(all.get(i).manager)) {
 				joinable.add(0, all.get(i));
 			}
 		}
@@ -162,7 +173,8 @@ public final class TransactionHook extends ManagerListening implements LeaseHook
 
 	private void begin(@Nullable Object manager, @Nullable TransactionExecution execution) {
 		List<RunningTransaction> all = new ArrayList<>(running());
-		// A guarded one stays for the rest of its callbacks, which may take locks.
+		// A transaction with a listener is forgotten by that listener, after the last of
+		// its callbacks, because those may take locks.
 		all.add(new RunningTransaction(this.scope, manager, execution,
 				(ended) -> forget((it) -> it == ended && it.execution == null)));
 		this.running.set(all);
@@ -192,6 +204,7 @@ public final class TransactionHook extends ManagerListening implements LeaseHook
 					.forEach((suspended) -> refuseKeysOf(suspended, lease.keys(), 1)));
 		}
 
+		/** Finds the locked REQUIRES_NEW method whose own transaction this is. */
 		private Optional<ThreadBinding> methodThatBegins(TransactionExecution transaction) {
 			return TransactionHook.this.scope.innermostAtWork()
 				.filter((binding) -> transaction.getTransactionName().equals(ownTransactionOf(binding)));
@@ -213,11 +226,14 @@ public final class TransactionHook extends ManagerListening implements LeaseHook
 
 		@Override
 		public void beforeCommit(TransactionExecution transaction) {
-			RunningTransaction.check(TransactionHook.this.scope.bindings(),
+			RunningTransaction.ensureNotLost(TransactionHook.this.scope.bindings(),
 					transaction.isNewTransaction() && !transaction.isReadOnly());
 		}
 
-		/** An exception after this would make the caller repeat committed work. */
+		/**
+		 * Later losses are only logged: an exception would make the caller repeat
+		 * committed work.
+		 */
 		@Override
 		public void afterCommit(TransactionExecution transaction, @Nullable Throwable failure) {
 			forget((it) -> it.execution == transaction);

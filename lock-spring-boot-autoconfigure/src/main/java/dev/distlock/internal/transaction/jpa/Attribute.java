@@ -2,7 +2,10 @@ package dev.distlock.internal.transaction.jpa;
 
 import java.util.stream.Stream;
 
-/** An entity's field, or a field of one of its embeddables, beside the database's. */
+/**
+ * An entity's field, or a field of one of its embeddables, paired with its value in the
+ * database.
+ */
 interface Attribute {
 
 	/** Returns its path, which begins with the entity's name. */
@@ -31,7 +34,7 @@ interface Attribute {
 		CONFLICT,
 
 		/** It is stale, and of a kind that cannot be given a new value. */
-		STUCK
+		UNREFRESHABLE
 
 	}
 

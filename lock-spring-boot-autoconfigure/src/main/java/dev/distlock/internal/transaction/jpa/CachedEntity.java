@@ -54,23 +54,25 @@ final class CachedEntity {
 				&& Hibernate.isInitialized(this.entity);
 	}
 
-	/** It has no row yet, so it cannot be stale. */
+	/** A new entity has no row yet, so it cannot be stale. */
 	boolean isNew() {
 		return !this.entry.isExistsInDatabase();
 	}
 
-	/** Whether its whole row was written, and is locked against everybody else since. */
+	/**
+	 * Whether this transaction has written the whole row, which the database has kept
+	 * locked since.
+	 */
 	boolean isWrittenByThisTransaction() {
-		// Replacing a collection gives this lock mode too, with no write to the row. The
-		// two
-		// lines of Hibernate have no common way to ask for dynamic updates.
+		// Replacing a collection also gives the lock mode WRITE, but writes no row.
+		// Hibernate 6 and 7 have no common method that reports dynamic updates.
 		boolean writesInPart = AnnotatedElementUtils.hasAnnotation(this.entity.getClass(), DynamicUpdate.class)
 				|| this.persister.hasCollections() || this.persister.hasLazyProperties()
 				|| this.persister.getPropertySpaces().length > 1;
 		return this.entry.getLockMode() == LockMode.WRITE && !writesInPart;
 	}
 
-	/** This and the next are known after {@link #read}. */
+	/** This and {@link #attributes} are known after {@link #read}. */
 	boolean isDeleted() {
 		return this.deleted;
 	}
@@ -80,8 +82,8 @@ final class CachedEntity {
 	}
 
 	/**
-	 * Sets each attribute beside the database's. The version is not among them: a write
-	 * that was computed from the old state must still fail.
+	 * Pairs each attribute with its value in the database. The version is left out,
+	 * because a write that was computed from the old state must still fail.
 	 */
 	void read(Copies copies) {
 		Object[] current = this.persister.getValues(this.entity);
@@ -107,13 +109,13 @@ final class CachedEntity {
 		}
 	}
 
+	/** Adds the attribute, or each of its parts if it is a mutable embeddable. */
 	private void add(ValueAttribute whole, Copies copies) {
 		Object loaded = whole.loaded();
 		Object current = whole.current();
 		Object stored = whole.stored();
 		if (whole.type() instanceof CollectionType collection) {
-			this.attributes.add(new CollectionAttribute(this.session, this.entity, whole.name(), collection, current,
-					copies, whole.setter()));
+			this.attributes.add(CollectionAttribute.of(whole, collection, copies));
 		}
 		else if (whole.type() instanceof ComponentType embeddable && embeddable.isMutable() && loaded != null
 				&& current != null && stored != null && loaded.getClass() == current.getClass()
@@ -144,7 +146,7 @@ final class CachedEntity {
 		embeddable.setPropertyValues(whole, parts);
 	}
 
-	/** Fields that a {@code @PostLoad} method derives must follow. */
+	/** Lets {@code @PostLoad} methods derive their fields from the new values. */
 	void firePostLoad() {
 		PostLoadEvent event = new PostLoadEvent(this.session.asEventSource()).setEntity(this.entity)
 			.setId(this.entry.getId())
@@ -156,7 +158,9 @@ final class CachedEntity {
 			.fireEventOnEachListener(event, PostLoadEventListener::onPostLoad);
 	}
 
-	/** Not through the session, which would cascade to entities that still exist. */
+	/**
+	 * Avoids the session's own detach, which would cascade to entities that still exist.
+	 */
 	void detach() {
 		if (this.entry.getStatus() == Status.MANAGED) {
 			this.session.getTransactionCoordinator()

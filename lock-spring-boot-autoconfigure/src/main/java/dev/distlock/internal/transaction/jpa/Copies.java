@@ -44,7 +44,7 @@ final class Copies implements AutoCloseable {
 
 	Copies(SessionImplementor original, Connection connection) {
 		this.original = original;
-		// The implementor's builder has another type in each line of Hibernate.
+		// SessionFactoryImplementor's builder has different types in Hibernate 6 and 7.
 		SessionFactory factory = original.getFactory();
 		this.session = factory.withOptions()
 			.connection(connection)
@@ -60,7 +60,8 @@ final class Copies implements AutoCloseable {
 
 	/**
 	 * Reads entities with no filter, so that a filter cannot make one look deleted.
-	 * Collections then get the caller's filters, as they decide what it should see there.
+	 * Collections then get the caller's filters, since those decide which elements the
+	 * caller sees.
 	 */
 	void load(List<EntityEntry> entries) {
 		this.session.getFactory()
@@ -112,7 +113,7 @@ final class Copies implements AutoCloseable {
 		if (copy == null) {
 			return (persister.hasWhereRestrictions() && isHiddenAndUnchanged(entity, entry, loaded)) ? loaded : null;
 		}
-		// Its fields may hold defaults that a getter or a @PostLoad method has put in.
+		// The copy's fields may hold defaults from a getter or a @PostLoad method.
 		Object[] asRead = this.context.getEntry(copy).getLoadedState();
 		Object[] stored = (asRead != null) ? asRead.clone() : persister.getValues(copy);
 		for (int i = 0; i < stored.length; i++) {
@@ -126,8 +127,9 @@ final class Copies implements AutoCloseable {
 	}
 
 	/**
-	 * A row that somebody else has hidden behind its restriction counts as deleted. But
-	 * the caller may have done that itself. Only a snapshot ignores the restriction.
+	 * A row that somebody else has hidden behind an {@code @SQLRestriction} counts as
+	 * deleted. If the row is as the session last wrote it, the caller hid it, and it
+	 * stays. Only a database snapshot can read such a row.
 	 */
 	private boolean isHiddenAndUnchanged(Object entity, EntityEntry entry, Object[] loaded) {
 		EntityPersister persister = entry.getPersister();

@@ -21,6 +21,7 @@ final class DeletedEntity implements TransactionObserver {
 
 	private final Object entity;
 
+	/** The images of the entity's values at the refresh, or at the last commit. */
 	private List<?> known;
 
 	DeletedEntity(SessionImplementor session, EntityPersister persister, Object entity) {

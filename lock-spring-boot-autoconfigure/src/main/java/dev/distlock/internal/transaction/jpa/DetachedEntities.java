@@ -27,26 +27,21 @@ import org.jspecify.annotations.Nullable;
  */
 final class DetachedEntities implements PostLoadEventListener, PostInsertEventListener, MergeEventListener {
 
-	private final ThreadHolds holds;
+	private final ThreadHolds guardedHolds;
 
 	private final LoadTimes loadTimes;
 
-	/** Written under this object's monitor. */
-	private volatile boolean listening;
+	/** Guarded by this object's monitor. */
+	private boolean listening;
 
-	DetachedEntities(ThreadHolds holds, LoadTimes loadTimes) {
-		this.holds = holds;
+	DetachedEntities(ThreadHolds guardedHolds, LoadTimes loadTimes) {
+		this.guardedHolds = guardedHolds;
 		this.loadTimes = loadTimes;
 	}
 
-	void listenTo(SessionFactoryImplementor factory) {
+	synchronized void listenTo(SessionFactoryImplementor factory) {
 		if (!this.listening) {
-			register(factory.getEventEngine().getListenerRegistry());
-		}
-	}
-
-	private synchronized void register(EventListenerRegistry listeners) {
-		if (!this.listening) {
+			EventListenerRegistry listeners = factory.getEventEngine().getListenerRegistry();
 			listeners.getEventListenerGroup(EventType.POST_LOAD).appendListener(this);
 			listeners.getEventListenerGroup(EventType.POST_INSERT).appendListener(this);
 			listeners.getEventListenerGroup(EventType.MERGE).prependListener(this);
@@ -86,7 +81,7 @@ final class DetachedEntities implements PostLoadEventListener, PostInsertEventLi
 		}
 		Object entity = Hibernate.unproxy(event.getOriginal());
 		Long loaded = this.loadTimes.of(entity);
-		String key = this.holds.guardedAfter(loaded);
+		String key = this.guardedHolds.keyTakenAfter(loaded);
 		SessionImplementor session = event.getSession();
 		if (key == null || session.getPersistenceContextInternal().isEntryFor(entity)) {
 			return;
@@ -101,8 +96,9 @@ final class DetachedEntities implements PostLoadEventListener, PostInsertEventLi
 	}
 
 	/**
-	 * Tells an entity that was deserialized, or loaded before times were recorded, from
-	 * one that the application has built.
+	 * An entity with no load time was deserialized, loaded before times were recorded, or
+	 * built by the application. Only in the first two cases can it own one of Hibernate's
+	 * collections.
 	 */
 	private static boolean wasManaged(Object entity, EntityPersister persister) {
 		return Stream.of(persister.getValues(entity))
@@ -111,8 +107,9 @@ final class DetachedEntities implements PostLoadEventListener, PostInsertEventLi
 	}
 
 	/**
-	 * If so the merge writes nothing, as is usual where it only cascades. An entity that
-	 * is saved itself may match because it has made the same change as the last holder.
+	 * Whether the merge would write nothing, as is usual for an entity that it only
+	 * cascades to. This does not excuse the entity that is saved, which may match because
+	 * its caller has made the same change as the last holder.
 	 */
 	private static boolean matchesItsRow(Object entity, EntityPersister persister, SessionImplementor session) {
 		Object id = persister.getIdentifier(entity, session);

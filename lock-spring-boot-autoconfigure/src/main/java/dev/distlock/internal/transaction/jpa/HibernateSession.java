@@ -17,7 +17,7 @@ import org.hibernate.engine.spi.SessionImplementor;
 import org.jspecify.annotations.Nullable;
 
 /** What a lock does to a session: to its connection, its cache modes and its entities. */
-final class HibernateSession {
+record HibernateSession(SessionImplementor session) {
 
 	/** {@code find} obeys this property, and everything else the session's cache mode. */
 	private static final String RETRIEVE_MODE = "jakarta.persistence.cache.retrieveMode";
@@ -26,12 +26,6 @@ final class HibernateSession {
 	 * The property in which a session keeps its own modes while it bypasses the cache.
 	 */
 	private static final String OWN_MODES = "dev.distlock.ownCacheModes";
-
-	private final SessionImplementor session;
-
-	private HibernateSession(SessionImplementor session) {
-		this.session = session;
-	}
 
 	/** Returns null for the delegate of another provider's entity manager. */
 	static @Nullable HibernateSession of(@Nullable Object delegate) {
@@ -51,7 +45,7 @@ final class HibernateSession {
 		return this.session.getHibernateFlushMode() == FlushMode.MANUAL;
 	}
 
-	/** Returns null if it keeps none, or is using it for a transaction. */
+	/** Returns the connection that the session keeps outside a transaction, or null. */
 	@Nullable Connection idleConnection() {
 		return (hasConnection() && !this.session.isTransactionInProgress())
 				? this.session.getJdbcCoordinator().getLogicalConnection().getPhysicalConnection() : null;
@@ -107,9 +101,9 @@ final class HibernateSession {
 
 	/**
 	 * Brings the entities up to date.
-	 * @param evenInPart whether to go ahead if something cannot be refreshed. Otherwise
-	 * nothing is touched in that case.
-	 * @return what cannot be refreshed, or null
+	 * @param evenInPart whether to go ahead if something cannot be refreshed. If false,
+	 * such a refresh changes nothing.
+	 * @return the reason why something cannot be refreshed, or null
 	 */
 	@Nullable String refresh(boolean evenInPart, LoadTimes loadTimes) {
 		List<CachedEntity> entities = Stream

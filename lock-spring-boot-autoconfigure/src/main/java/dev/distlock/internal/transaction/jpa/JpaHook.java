@@ -14,18 +14,18 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.orm.jpa.EntityManagerHolder;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
-/** Finds the thread's entity managers, which open-in-view or a transaction has bound. */
+/**
+ * Gives a lock's work fresh entities, in each entity manager that open-in-view or a
+ * transaction has bound to the thread.
+ */
 public final class JpaHook implements LeaseHook {
 
 	private final LogOnce warnings = new LogOnce();
 
-	private final ThreadHolds holds;
+	private final NewSessions shared;
 
-	private final LoadTimes loadTimes;
-
-	private JpaHook(NewSessions sessions) {
-		this.holds = sessions.holds;
-		this.loadTimes = sessions.loadTimes;
+	private JpaHook(NewSessions shared) {
+		this.shared = shared;
 	}
 
 	/** Typed as the interface, so that its caller can be loaded where there is no JPA. */
@@ -46,18 +46,18 @@ public final class JpaHook implements LeaseHook {
 
 	@Override
 	public void acquired(DefaultLease lease) {
-		List<EntityManagerHolder> holders = holders();
-		sessionsOf(holders).forEach(HibernateSession::endIdleSnapshot);
+		sessions().forEach(HibernateSession::endIdleSnapshot);
 		if (!lease.options().refreshEntities()) {
 			return;
 		}
-		this.holds.add(lease);
-		for (EntityManagerHolder holder : holders) {
-			// The work suspends the transaction of such a session, and does not use it.
-			boolean setAside = lease.options().ownTransaction() != null && holder.isSynchronizedWithTransaction()
+		this.shared.holds.add(lease.holds());
+		this.shared.guardedHolds.add(lease.holdsToGuard());
+		for (EntityManagerHolder holder : holders()) {
+			// Work with its own transaction suspends the caller's, and its session too.
+			boolean suspended = lease.options().ownTransaction() != null && holder.isSynchronizedWithTransaction()
 					&& TransactionSynchronizationManager.isActualTransactionActive();
-			String obstacle = refresh(holder, lease, setAside);
-			if (obstacle != null && !setAside) {
+			String obstacle = refresh(holder, lease, suspended);
+			if (obstacle != null && !suspended) {
 				throw new IllegalStateException("The work under lock " + LogText.of(lease.options().label())
 						+ " would see data from before the lock: " + obstacle
 						+ ". Take the lock before you load or change the entity. If the lock guards nothing in the database, set freshReads = false; if it guards no entity, refresh-entities: false");
@@ -75,7 +75,7 @@ public final class JpaHook implements LeaseHook {
 		if (session.bypassCache()) {
 			lease.holds().forEach((hold) -> hold.atEnd(this::restoreCacheModes));
 		}
-		return session.refresh(evenInPart, this.loadTimes);
+		return session.refresh(evenInPart, this.shared.loadTimes);
 	}
 
 	/**
@@ -83,8 +83,8 @@ public final class JpaHook implements LeaseHook {
 	 * ends on another thread than it began on, its session goes on without the cache.
 	 */
 	private void restoreCacheModes() {
-		if (!this.holds.any()) {
-			sessionsOf(holders()).forEach(HibernateSession::restoreCacheModes);
+		if (!this.shared.holds.any()) {
+			sessions().forEach(HibernateSession::restoreCacheModes);
 		}
 	}
 
@@ -98,8 +98,9 @@ public final class JpaHook implements LeaseHook {
 					.toList();
 	}
 
-	private static List<HibernateSession> sessionsOf(List<EntityManagerHolder> holders) {
-		return holders.stream().map(JpaHook::sessionOf).filter(Objects::nonNull).toList();
+	/** Returns the open Hibernate sessions that are bound to this thread. */
+	static List<HibernateSession> sessions() {
+		return holders().stream().map(JpaHook::sessionOf).filter(Objects::nonNull).toList();
 	}
 
 	static @Nullable HibernateSession sessionOf(EntityManagerHolder holder) {

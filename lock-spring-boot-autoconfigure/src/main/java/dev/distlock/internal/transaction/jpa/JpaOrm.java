@@ -52,11 +52,7 @@ public final class JpaOrm implements Orm {
 
 	@Override
 	public boolean flushesAtCommit() {
-		return TransactionSynchronizationManager.getResourceMap()
-			.values()
-			.stream()
-			.map((bound) -> (bound instanceof EntityManagerHolder holder) ? JpaHook.sessionOf(holder) : null)
-			.noneMatch((session) -> session != null && session.flushesOnlyWhenTold());
+		return JpaHook.sessions().stream().noneMatch(HibernateSession::flushesOnlyWhenTold);
 	}
 
 }

@@ -12,15 +12,19 @@ import org.springframework.orm.jpa.AbstractEntityManagerFactoryBean;
 import org.springframework.util.ClassUtils;
 
 /**
- * Sees each session that an entity manager factory bean opens. One that is opened under a
- * lock bypasses the second-level cache.
+ * Sees each session that an entity manager factory bean opens. A session that is opened
+ * under a lock bypasses the second-level cache.
  */
 public final class NewSessions implements BeanPostProcessor, PriorityOrdered {
 
 	static final boolean HIBERNATE = ClassUtils.isPresent("org.hibernate.engine.spi.SessionImplementor",
 			NewSessions.class.getClassLoader());
 
+	/** The holds that refresh entities. */
 	final ThreadHolds holds = new ThreadHolds();
+
+	/** Those among them that have the commit guard. */
+	final ThreadHolds guardedHolds = new ThreadHolds();
 
 	final LoadTimes loadTimes = new LoadTimes();
 
@@ -54,7 +58,7 @@ public final class NewSessions implements BeanPostProcessor, PriorityOrdered {
 	/** A class of its own, so that the bean can be loaded with another JPA provider. */
 	private final class Initializer implements Consumer<EntityManager> {
 
-		private final DetachedEntities detached = new DetachedEntities(NewSessions.this.holds,
+		private final DetachedEntities detached = new DetachedEntities(NewSessions.this.guardedHolds,
 				NewSessions.this.loadTimes);
 
 		@Override

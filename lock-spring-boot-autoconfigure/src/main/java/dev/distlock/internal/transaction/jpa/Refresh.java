@@ -23,7 +23,7 @@ final class Refresh {
 
 	private final Set<CachedEntity> staleEntities = new LinkedHashSet<>();
 
-	/** Those that can be detached, by their entity objects. */
+	/** The deleted entities that can be detached, by their entity objects. */
 	private final IdentityHashMap<Object, CachedEntity> deleted = new IdentityHashMap<>();
 
 	private @Nullable String obstacle;
@@ -55,15 +55,15 @@ final class Refresh {
 					this.staleEntities.add(entity);
 				}
 				case CONFLICT -> noteConflict(entity, attribute);
-				case STUCK -> this.obstacle = "somebody else has changed " + attribute.name()
+				case UNREFRESHABLE -> this.obstacle = "somebody else has changed " + attribute.name()
 						+ ", and neither an array nor a record with a collection can be refreshed";
 			}
 		}
 	}
 
 	private void noteConflict(CachedEntity entity, Attribute attribute) {
-		// Then the difference is only the form in which the database keeps the caller's
-		// value.
+		// Nobody else can have changed a row that this transaction has written. Such a
+		// row differs only in the form in which the database keeps the caller's value.
 		if (!(attribute instanceof ValueAttribute && entity.isWrittenByThisTransaction())) {
 			this.obstacle = "the caller has an unflushed change to " + attribute.name()
 					+ ", and the database has changed too, through somebody else or the caller's own SQL";
@@ -79,7 +79,7 @@ final class Refresh {
 		}
 	}
 
-	/** Returns something that cannot be refreshed, or null. */
+	/** Returns the reason why something cannot be refreshed, or null. */
 	@Nullable String obstacle() {
 		return this.obstacle;
 	}
@@ -92,7 +92,7 @@ final class Refresh {
 					.filter((entity) -> !entity.isDeleted())
 					.flatMap((entity) -> entity.attributes().stream())
 					.filter((attribute) -> attribute instanceof CollectionAttribute collection
-							&& collection.hasLostTrackOf(refreshed))
+							&& collection.needsRehash(refreshed))
 					.toList();
 	}
 

@@ -13,8 +13,9 @@ import org.hibernate.type.CollectionType;
 import org.hibernate.type.ListType;
 
 /**
- * Carries what a caller does to a collection that it took before the lock over to the one
- * that the entity has now. A change that has no meaning there fails the flush.
+ * A collection that a refresh has replaced, and that the caller may still be using. Each
+ * flush applies the caller's changes to the new collection, and fails if a change has no
+ * meaning there.
  */
 @SuppressWarnings("serial")
 final class ReplacedCollection implements SessionEventListener {

@@ -38,10 +38,13 @@ record ValueAttribute(SessionImplementor session, Object entity, String name, Ty
 			// Equal new values are a conflict too: both may have sold the last item.
 			return Values.isRounded(this.loaded, this.stored) ? State.FRESH : State.CONFLICT;
 		}
-		return hasCollection(this.type) ? State.STUCK : State.STALE;
+		return hasCollection(this.type) ? State.UNREFRESHABLE : State.STALE;
 	}
 
-	/** The caller keeps it in step with another field, which is written or will be. */
+	/**
+	 * Whether the caller has only kept this read-only attribute in step with a field that
+	 * is written, such as the owning side of a relation.
+	 */
 	private boolean followsTheCallersWrite() {
 		EntityEntry target = this.type.isEntityType()
 				? this.session.getPersistenceContextInternal().getEntry(this.current) : null;
@@ -71,7 +74,10 @@ record ValueAttribute(SessionImplementor session, Object entity, String name, Ty
 		}
 	}
 
-	/** A null for an entity that a filter hides would be written by the next flush. */
+	/**
+	 * Returns this session's object for the copy. An entity that a filter hides gets a
+	 * proxy, because the next flush would write a null.
+	 */
 	private Object inThisSession(Object copy) {
 		Object id = this.session.getFactory().getPersistenceUnitUtil().getIdentifier(copy);
 		Class<?> entityClass = Hibernate.getClassLazy(copy);

@@ -34,7 +34,11 @@ import org.hibernate.type.ManyToOneType;
 import org.hibernate.type.Type;
 import org.jspecify.annotations.Nullable;
 
-/** Compares mapped values that may belong to different sessions. */
+/**
+ * Compares mapped values that may belong to different sessions. It does so by their
+ * <em>images</em>: unchanging copies, which are equal if the database stores the values
+ * in the same way.
+ */
 record Values(SessionFactoryImplementor factory) {
 
 	private static final Object NOT_LOADED = new Object();
@@ -42,7 +46,7 @@ record Values(SessionFactoryImplementor factory) {
 	/** Matching elements one by one takes quadratic time. */
 	private static final int MOST_TO_MATCH = 1000;
 
-	/** False for a lazy attribute that has not been read, and for Hibernate's own. */
+	/** False for an unread lazy attribute, and for Hibernate's hidden back-references. */
 	static boolean isFetched(@Nullable Object value) {
 		return value != LazyPropertyInitializer.UNFETCHED_PROPERTY
 				&& value != PropertyAccessStrategyBackRefImpl.UNKNOWN;
@@ -52,10 +56,6 @@ record Values(SessionFactoryImplementor factory) {
 		return one == other || Objects.equals(image(type, one), image(type, other));
 	}
 
-	/**
-	 * Returns an object that is equal to the image of any value which is stored the same
-	 * way. Later changes to the value do not affect it.
-	 */
 	@Nullable Object image(Type type, @Nullable Object value) {
 		if (!isFetched(value)) {
 			return NOT_LOADED;
@@ -160,8 +160,8 @@ record Values(SessionFactoryImplementor factory) {
 	}
 
 	/**
-	 * Whether a stored time or number is what a column with fewer digits has made of one
-	 * that the session wrote. The session remembers it with all its digits.
+	 * Whether the stored time or number is the written one, rounded by a column with
+	 * fewer digits. The session remembers the written value with all its digits.
 	 */
 	static boolean isRounded(@Nullable Object written, @Nullable Object stored) {
 		if (written instanceof BigDecimal number && stored instanceof BigDecimal column) {
@@ -208,7 +208,10 @@ record Values(SessionFactoryImplementor factory) {
 									|| Hibernate.getClass(this.value) == Hibernate.getClass(other)));
 		}
 
-		/** A converted or JSON value may have no equals(). Its column's value has. */
+		/**
+		 * A converted or JSON value may have no equals(), so its column's value is
+		 * compared too.
+		 */
 		private boolean isSameValue(Object other) {
 			return this.type.isEqual(this.value, other, this.factory)
 					|| (this.type.isMutable() && Objects.deepEquals(this.type.disassemble(this.value, this.factory),

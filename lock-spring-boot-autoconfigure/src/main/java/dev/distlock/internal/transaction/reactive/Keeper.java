@@ -1,19 +1,15 @@
 package dev.distlock.internal.transaction.reactive;
 
-import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
-import java.util.function.Function;
-import java.util.stream.Stream;
 
-import dev.distlock.internal.engine.Hold;
 import dev.distlock.internal.lease.DefaultLease;
 import dev.distlock.internal.support.TimeLimits;
+import dev.distlock.internal.transaction.CommitRules;
 import reactor.core.publisher.Mono;
 
 import org.springframework.transaction.reactive.TransactionSynchronization;
@@ -31,45 +27,47 @@ final class Keeper implements TransactionSynchronization {
 
 	private final Consumer<Keeper> onResume;
 
-	/** This object's monitor guards the fields from here on. */
+	/** Guarded by this object's monitor. */
 	private final Set<DefaultLease> leases = new LinkedHashSet<>();
 
-	/** Completes when the transaction is next suspended. */
+	/** Completes when the transaction is next suspended or resumed. Guarded likewise. */
 	private CompletableFuture<Boolean> suspension = new CompletableFuture<>();
 
-	private boolean suspended;
+	private volatile boolean suspended;
 
-	private boolean completing;
+	private volatile boolean completing;
 
-	private boolean readOnly;
+	private volatile boolean readOnly;
 
 	Keeper(Executor executor, Consumer<Keeper> onResume) {
 		this.executor = executor;
 		this.onResume = onResume;
 	}
 
-	synchronized boolean isSuspended() {
+	boolean isSuspended() {
 		return this.suspended;
 	}
 
-	synchronized boolean isCompleting() {
+	boolean isCompleting() {
 		return this.completing;
 	}
 
 	synchronized void keep(DefaultLease lease, CompletableFuture<?> workEnded) {
 		if (!this.completed.isDone() && !this.leases.contains(lease) && lease.keep()) {
 			this.leases.add(lease);
-			// Endless work can run any number of transactions, and must not retain them.
-			this.suspension
-				.thenRun(() -> CompletableFuture.anyOf(workEnded, this.completed).thenRun(() -> limit(lease)));
+			// Waiting on "completed" too frees this keeper when its transaction ends.
+			// Otherwise endless work would retain every transaction that it has run.
+			this.suspension.thenRun(
+					() -> CompletableFuture.anyOf(workEnded, this.completed).thenRun(() -> loseUnlessCompleted(lease)));
 		}
 	}
 
 	/**
 	 * Spring may never report the end of a transaction that is cancelled while it is
-	 * suspended, and its lease must not be renewed for ever.
+	 * suspended. So after a suspension, a lease outlives its work by one lease time at
+	 * most.
 	 */
-	private void limit(DefaultLease lease) {
+	private void loseUnlessCompleted(DefaultLease lease) {
 		TimeLimits.unlessDone(this.completed, lease.options().policy().lease().toNanos(),
 				() -> lease.holds()
 					.forEach((hold) -> hold
@@ -98,55 +96,47 @@ final class Keeper implements TransactionSynchronization {
 	@Override
 	public Mono<Void> beforeCommit(boolean readOnly) {
 		return Mono.defer(() -> {
-			List<DefaultLease> kept;
-			synchronized (this) {
-				this.readOnly = readOnly;
-				kept = List.copyOf(this.leases);
-			}
-			Stream<Hold> toConfirm = readOnly ? Stream.empty()
-					: kept.stream().flatMap((lease) -> lease.holds().stream());
-			return await(toConfirm.distinct().map(Hold::confirm))
+			this.readOnly = readOnly;
+			List<DefaultLease> kept = kept();
+			return await(CommitRules.confirm(readOnly ? List.of() : kept))
 				.then(Mono.fromRunnable(() -> kept.forEach(DefaultLease::ensureNotLost)));
 		});
 	}
 
+	private synchronized List<DefaultLease> kept() {
+		return List.copyOf(this.leases);
+	}
+
 	@Override
 	public Mono<Void> beforeCompletion() {
-		return Mono.fromRunnable(() -> {
-			synchronized (this) {
-				this.completing = true;
-			}
-		});
+		return Mono.fromRunnable(() -> this.completing = true);
 	}
 
 	@Override
 	public Mono<Void> afterCompletion(int status) {
-		return Mono.defer(() -> await(letGo(status).stream()));
+		return Mono.defer(() -> await(letGo(status)));
 	}
 
-	/** Returns the releases. */
-	List<CompletableFuture<?>> letGo(int status) {
-		return end(status).stream().<CompletableFuture<?>>map(DefaultLease::letGo).toList();
+	/** Stops keeping the leases. The result completes when their releases have. */
+	CompletableFuture<?> letGo(int status) {
+		return CompletableFuture.allOf(end(status).stream().map(DefaultLease::letGo).toArray(CompletableFuture[]::new));
 	}
 
 	/** Returns the leases in the order in which to let them go. */
 	private synchronized List<DefaultLease> end(int status) {
-		List<DefaultLease> kept = new ArrayList<>(this.leases);
+		List<DefaultLease> kept = this.leases.stream().sorted(CommitRules.RELEASE_ORDER).toList();
 		this.leases.clear();
-		// A key's last release decides on its minimum hold, which any success has earned.
-		kept.sort(Comparator.comparing((lease) -> !lease.hasFailed()));
 		this.completed.complete(status);
 		if (status == STATUS_COMMITTED && !this.readOnly) {
-			// An exception after this would make the caller repeat committed work.
+			// An exception after the commit would make the caller repeat committed work.
 			kept.forEach(DefaultLease::onlyLogLoss);
 		}
 		return kept;
 	}
 
-	private Mono<Void> await(Stream<CompletableFuture<?>> steps) {
-		CompletableFuture<Void> all = CompletableFuture.allOf(steps.toArray(CompletableFuture[]::new));
-		return all.isDone() ? Mono.empty()
-				: Mono.fromFuture(all.thenApplyAsync(Function.identity(), this.executor), true);
+	private Mono<Void> await(CompletableFuture<?> reply) {
+		return reply.isDone() ? Mono.empty() : Mono.fromFuture(reply.thenRunAsync(() -> {
+		}, this.executor), true);
 	}
 
 }

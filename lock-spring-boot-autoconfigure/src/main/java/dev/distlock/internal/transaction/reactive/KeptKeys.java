@@ -24,13 +24,15 @@ final class KeptKeys {
 
 	final TransactionContext context;
 
-	/** Those of the running transaction and of the suspended ones. */
+	/**
+	 * The keepers of the suspended transactions and of the running one, outermost first.
+	 */
 	private final List<Keeper> keepers = new CopyOnWriteArrayList<>();
 
-	/** The last use of each key. */
+	/** For each kept key, the lease that took it last, and its keeper. */
 	private final Map<String, Kept> kept = new ConcurrentHashMap<>();
 
-	/** For each key, the end of all the calls that have asked for it so far. */
+	/** For each key, a future that completes when all its queued calls have ended. */
 	private final Map<String, CompletableFuture<?>> calls = new ConcurrentHashMap<>();
 
 	private KeptKeys(TransactionContext context) {
@@ -62,8 +64,8 @@ final class KeptKeys {
 	}
 
 	/**
-	 * While Spring resumes a transaction, it shows it for a moment without its keeper,
-	 * and so as a new one. The keeper that was made for that must keep nothing.
+	 * While Spring resumes a transaction, the context briefly lacks its keeper, so the
+	 * transaction looks new and may get a second keeper. This ends that second keeper.
 	 */
 	private void resumed(Keeper outer) {
 		this.keepers.stream()
@@ -78,7 +80,8 @@ final class KeptKeys {
 	}
 
 	/**
-	 * Queues a call, and returns the end of those before it, or null if there are none.
+	 * Queues a call for the key.
+	 * @return a future for the end of all earlier calls, or null if there are none
 	 */
 	synchronized @Nullable CompletableFuture<?> enqueue(String key, CompletableFuture<?> callEnded) {
 		CompletableFuture<?> before = this.calls.get(key);

@@ -32,11 +32,12 @@ public final class ReactiveCall implements HeldLocks {
 
 	private final CompletableFuture<Boolean> ended = new CompletableFuture<>();
 
+	/** By key, the end of the same transaction's earlier calls. */
 	private final Map<String, CompletableFuture<?>> predecessors = new HashMap<>();
 
 	private final LockPlan plan;
 
-	private final HeldLocks outer;
+	private final HeldLocks enclosing;
 
 	private final Executor executor;
 
@@ -44,26 +45,26 @@ public final class ReactiveCall implements HeldLocks {
 	private final @Nullable KeptKeys keys;
 
 	/** Null if the caller has no running transaction. */
-	private final @Nullable Keeper callers;
+	private final @Nullable Keeper callersKeeper;
 
 	/** The keys that no publisher around this one holds. */
 	private final List<String> ownKeys;
 
 	private volatile boolean granted;
 
-	public ReactiveCall(LockPlan plan, HeldLocks outer, ContextView context, Executor executor) {
+	public ReactiveCall(LockPlan plan, HeldLocks enclosing, ContextView context, Executor executor) {
 		this.plan = plan;
-		this.outer = outer;
+		this.enclosing = enclosing;
 		this.executor = executor;
 		this.keys = context.<TransactionContext>getOrEmpty(TransactionContext.class).map(KeptKeys::of).orElse(null);
-		this.callers = (this.keys != null) ? this.keys.runningKeeper(executor) : null;
-		this.ownKeys = plan.keys().stream().filter((key) -> outer.find(key) == null).toList();
+		this.callersKeeper = (this.keys != null) ? this.keys.runningKeeper(executor) : null;
+		this.ownKeys = plan.keys().stream().filter((key) -> enclosing.find(key) == null).toList();
 		if (this.keys != null) {
 			enqueue(this.keys);
 		}
 	}
 
-	/** All keys at once, or two calls could each come before the other. */
+	/** Queues for all keys in one step, or two calls could each wait for the other. */
 	private void enqueue(KeptKeys keys) {
 		synchronized (keys) {
 			for (String key : this.ownKeys) {
@@ -78,7 +79,7 @@ public final class ReactiveCall implements HeldLocks {
 
 	private boolean isKeptByCaller() {
 		LockOptions lock = this.plan.options();
-		return this.callers != null && lock.holdUntilCommit() && lock.policy().mode().isExclusive()
+		return this.callersKeeper != null && lock.holdUntilCommit() && lock.policy().mode().isExclusive()
 				&& lock.ownTransaction() == null;
 	}
 
@@ -89,7 +90,7 @@ public final class ReactiveCall implements HeldLocks {
 
 	@Override
 	public @Nullable Hold find(String key) {
-		Hold held = this.outer.find(key);
+		Hold held = this.enclosing.find(key);
 		KeptKeys.Kept kept = (held == null && this.keys != null) ? this.keys.find(key) : null;
 		if (kept == null) {
 			return held;
@@ -104,39 +105,40 @@ public final class ReactiveCall implements HeldLocks {
 
 	/**
 	 * Has the caller's transaction keep the lease.
-	 * @throws IllegalStateException if that transaction would read old data. Another of
-	 * its steps may have read during the wait, so this cannot be told any sooner.
+	 * @throws IllegalStateException if that transaction would read old data. This is
+	 * checked only now, because another of its steps may have read during the wait.
 	 */
 	public void accept(DefaultLease lease) {
 		this.granted = true;
-		if (this.keys == null || this.callers == null || this.ownKeys.isEmpty()) {
+		if (this.keys == null || this.callersKeeper == null || this.ownKeys.isEmpty()) {
 			return;
 		}
-		if (R2DBC && !lease.onlyReenters() && !this.callers.isCompleting()
+		if (R2DBC && !lease.onlyReenters() && !this.callersKeeper.isCompleting()
 				&& lease.options().readsInCallersTransaction()) {
 			R2dbcSnapshots.check(this.keys.context, lease.keys());
 		}
 		if (isKeptByCaller()) {
-			this.callers.keep(lease, this.ended);
-			this.callers.completed.thenAccept((status) -> {
+			this.callersKeeper.keep(lease, this.ended);
+			this.callersKeeper.completed.thenAccept((status) -> {
 				if (status == TransactionSynchronization.STATUS_ROLLED_BACK) {
 					lease.markFailed();
 				}
 			});
 			for (String key : this.ownKeys) {
-				this.keys.add(key, lease, this.callers);
+				this.keys.add(key, lease, this.callersKeeper);
 			}
 		}
 	}
 
 	/**
 	 * Returns the context for the work, in which each transaction that the work begins
-	 * keeps the lease too. A cancellation does not stop a commit that is under way.
+	 * keeps the lease too. A cancellation does not stop a commit that is under way, so it
+	 * must not release the lock before that commit ends.
 	 */
 	public Context contextOfWork(Context context, DefaultLease lease) {
 		return new ObservedContext(context, (transaction) -> {
 			Keeper running = KeptKeys.of(transaction).runningKeeper(this.executor);
-			if (running != null && running != this.callers) {
+			if (running != null && running != this.callersKeeper) {
 				running.keep(lease, this.ended);
 			}
 		});

@@ -65,8 +65,9 @@ public final class JdbcSnapshots implements LeaseHook {
 	}
 
 	/**
-	 * Only its text tells this of a {@code LazyConnectionDataSourceProxy}'s connection.
-	 * Unwrapping that would fetch one, before the work has chosen its database.
+	 * Only {@code toString} shows that a {@code LazyConnectionDataSourceProxy} has no
+	 * real connection yet. Unwrapping would fetch one, before the work has chosen its
+	 * database.
 	 */
 	private static boolean isNotFetchedYet(Connection connection) {
 		return connection instanceof ConnectionProxy && connection.toString().startsWith("Lazy Connection proxy");

@@ -12,7 +12,7 @@ final class OldSnapshot {
 	private OldSnapshot() {
 	}
 
-	/** The second argument is what is known of the transaction. */
+	/** The evidence says what is known of the transaction, such as {@link #HAS_RUN}. */
 	static IllegalStateException refusal(List<String> keys, String evidence) {
 		return new IllegalStateException("Lock " + LogText.of(keys)
 				+ " cannot be taken inside this transaction, which is REPEATABLE READ or stricter and " + evidence

@@ -3,9 +3,11 @@ package dev.distlock.internal.template;
 import java.util.stream.Stream;
 
 /** The threads that must not block: Reactor's, and Netty's event loops. */
-final class EventLoops {
+final class NonBlockingThreads {
 
-	/** By name, since both libraries are optional, and Netty is often shaded. */
+	/**
+	 * Goes by class names, since both libraries are optional, and Netty is often shaded.
+	 */
 	private static final ClassValue<Boolean> MUST_NOT_BLOCK = new ClassValue<>() {
 
 		@Override
@@ -18,10 +20,10 @@ final class EventLoops {
 
 	};
 
-	private EventLoops() {
+	private NonBlockingThreads() {
 	}
 
-	static boolean includeThisThread() {
+	static boolean isCurrent() {
 		return MUST_NOT_BLOCK.get(Thread.currentThread().getClass());
 	}
 
