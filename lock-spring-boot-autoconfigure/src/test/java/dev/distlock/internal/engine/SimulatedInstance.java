@@ -1,0 +1,93 @@
+package dev.distlock.internal.engine;
+
+import java.util.ArrayList;
+import java.util.List;
+
+/** One application: an engine in a process, with its way to the store. */
+final class SimulatedInstance {
+
+	final SimulatedProcess process;
+
+	final SimulatedNetwork network;
+
+	final HoldIdLedger ledger;
+
+	final EngineDriver engine;
+
+	final int commandTimeout;
+
+	/** The calls that wait for a key, in order of arrival. */
+	final List<SimulatedCall> waiting = new ArrayList<>();
+
+	private final Simulation simulation;
+
+	private boolean shuttingDown;
+
+	private boolean closed;
+
+	private boolean awaitsDrain;
+
+	SimulatedInstance(Simulation simulation, String name, SimulatedServer server, int commandTimeout) {
+		this.simulation = simulation;
+		this.commandTimeout = commandTimeout;
+		this.process = new SimulatedProcess(simulation, name);
+		this.network = new SimulatedNetwork(simulation, this.process, commandTimeout);
+		this.ledger = new HoldIdLedger(simulation);
+		this.engine = new EngineDriver(name,
+				new SimulatedStore(simulation, this.process, this.network, server, this.ledger), this.process,
+				commandTimeout);
+	}
+
+	void drain(Runnable whenDrained) {
+		if (this.shuttingDown) {
+			return;
+		}
+		this.simulation.trace.add(this, "drains");
+		this.shuttingDown = true;
+		this.awaitsDrain = true;
+		this.engine.drain().thenRun(() -> this.simulation.run(() -> {
+			this.simulation.trace.add(this, "is drained");
+			this.awaitsDrain = false;
+			if (!this.closed) {
+				this.simulation.reach(ScheduleCase.DRAINED);
+				whenDrained.run();
+			}
+		}));
+	}
+
+	void close() {
+		this.simulation.trace.add(this, "closes");
+		this.shuttingDown = true;
+		this.closed = true;
+		this.engine.close();
+		this.simulation.require(this.waiting.isEmpty(), "A close ends every wait", this.waiting);
+	}
+
+	boolean isShuttingDown() {
+		return this.shuttingDown;
+	}
+
+	boolean isClosed() {
+		return this.closed;
+	}
+
+	boolean isAtRest() {
+		return this.network.isQuiet() && !this.process.hasEngineTasks();
+	}
+
+	/** For the end of a schedule, when every call has ended. */
+	void checkNothingIsLeft() {
+		this.simulation.require(isAtRest(), "No timer task is left", this);
+		if (!this.closed) {
+			this.simulation.require(this.engine.isIdle(), "The engine ends idle", this);
+			this.simulation.require(!this.awaitsDrain, "A drain ends once nothing is held", this);
+			this.ledger.checkCleanUp();
+		}
+	}
+
+	@Override
+	public String toString() {
+		return this.process.name;
+	}
+
+}
