@@ -41,11 +41,12 @@ public interface LockAdmin {
 	 * Ends one hold, of any instance, and hands the key to the next waiter. The holder's
 	 * work is not stopped, and overlaps with its successor until it heeds the loss. An
 	 * exclusive holder on one Redis is woken to check its lease; any other learns of it
-	 * at its next renewal or its release. Callers of one instance share a token if they
+	 * at its next renewal or its release. Callers of one instance share a hold id if they
 	 * entered together as readers, or got the key by {@code local-handoff}.
-	 * @param expectedToken from {@link #inspect(String)}, so that a later holder is safe
-	 * @return false if that token does not hold the key
-	 * @throws IllegalArgumentException if the text is not a token
+	 * @param expectedToken the hold id from {@link #inspect(String)}, so that a later
+	 * holder is safe
+	 * @return false if that hold id does not hold the key
+	 * @throws IllegalArgumentException if the text is not a hold id
 	 * @throws LockUnavailableException if the outcome is not known
 	 */
 	boolean forceRelease(String key, String expectedToken);
@@ -65,7 +66,8 @@ public interface LockAdmin {
 	 * One hold in the store.
 	 *
 	 * @param instance its {@code instance-name}; null for another library's lock
-	 * @param token null for another library's lock, whose value may be a secret
+	 * @param token its hold id, which is not a fencing token; null for another library's
+	 * lock, whose value may be a secret
 	 * @param mode how it is held
 	 * @param permits the number of holders that it allows; 0 for a reader
 	 * @param remaining until it expires unless it is renewed; null if it never does

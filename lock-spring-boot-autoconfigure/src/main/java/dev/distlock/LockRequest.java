@@ -2,13 +2,12 @@ package dev.distlock;
 
 import java.time.Duration;
 import java.util.Collection;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.function.Consumer;
 
 import org.jspecify.annotations.Nullable;
 
@@ -21,11 +20,12 @@ public final class LockRequest {
 	/** Stops an endless source. The keys are counted once a resolver has merged them. */
 	private static final int MAX_ELEMENTS = 1_000_000;
 
-	private final Options options;
+	/** Those that are set, by the name of the method that sets them. */
+	private final Map<String, Object> options;
 
 	private final List<String> keys;
 
-	private LockRequest(List<String> keys, Options options) {
+	private LockRequest(List<String> keys, Map<String, Object> options) {
 		this.keys = keys;
 		this.options = options;
 	}
@@ -35,7 +35,7 @@ public final class LockRequest {
 	 * @throws IllegalArgumentException if the key is null or blank
 	 */
 	public static LockRequest of(String key) {
-		return new LockRequest(List.of(text("key", key)), new Options());
+		return new LockRequest(List.of(text("key", key)), Map.of());
 	}
 
 	/**
@@ -55,7 +55,7 @@ public final class LockRequest {
 						"One lock can have at most 1,000 keys. Work in batches, or lock a coarser key");
 			}
 		}
-		return new LockRequest(List.copyOf(distinct), new Options());
+		return new LockRequest(List.copyOf(distinct), Map.of());
 	}
 
 	/**
@@ -64,27 +64,27 @@ public final class LockRequest {
 	 * @throws IllegalArgumentException if the name is null or blank
 	 */
 	public static LockRequest named(String name) {
-		return new LockRequest(List.of(), new Options()).name(name);
+		return new LockRequest(List.of(), Map.of()).name(name);
 	}
 
 	/** Sets the namespace: the lock's key becomes {@code name:key}. */
 	public LockRequest name(String name) {
-		return with((copy) -> copy.name = text("name", name).strip());
+		return with("name", text("name", name).strip());
 	}
 
 	/** Sets how long to wait for a busy lock; zero tries once. */
 	public LockRequest waitTime(Duration time) {
-		return with((copy) -> copy.waitTime = time("waitTime", time));
+		return with("waitTime", time("waitTime", time));
 	}
 
 	/** Sets how long a crashed holder blocks others. A live holder's lease is renewed. */
 	public LockRequest leaseTime(Duration time) {
-		return with((copy) -> copy.leaseTime = time("leaseTime", time));
+		return with("leaseTime", time("leaseTime", time));
 	}
 
 	/** Sets how long others stay out after the acquisition, even if it is released. */
 	public LockRequest minHoldTime(Duration time) {
-		return with((copy) -> copy.minHoldTime = time("minHoldTime", time));
+		return with("minHoldTime", time("minHoldTime", time));
 	}
 
 	/**
@@ -92,17 +92,17 @@ public final class LockRequest {
 	 * {@code acquire}, or unlocking a {@code Lock}, counts as a success.
 	 */
 	public LockRequest minHoldOnlyOnSuccess() {
-		return with((copy) -> copy.minHoldOnlyOnSuccess = true);
+		return with("minHoldOnlyOnSuccess", true);
 	}
 
 	/** Sets when renewal stops and the lock is lost, even if it is still in use. */
 	public LockRequest maxHoldTime(Duration time) {
-		return with((copy) -> copy.maxHoldTime = time("maxHoldTime", time));
+		return with("maxHoldTime", time("maxHoldTime", time));
 	}
 
 	/** Asks for a {@link Lease#fencingToken() fencing token}. */
 	public LockRequest fenced() {
-		return with((copy) -> copy.fenced = true);
+		return with("fenced", true);
 	}
 
 	/**
@@ -112,12 +112,12 @@ public final class LockRequest {
 	 * @see DistributedLock#guardCommit()
 	 */
 	public LockRequest guardCommit() {
-		return with((copy) -> copy.guardCommit = true);
+		return with("guardCommit", true);
 	}
 
 	/** Makes it a read lock, which other shared holders may hold at the same time. */
 	public LockRequest shared() {
-		return with((copy) -> copy.shared = true);
+		return with("shared", true);
 	}
 
 	/** Makes it shared by at most that many holders. */
@@ -125,17 +125,17 @@ public final class LockRequest {
 		if (permits < 1) {
 			throw new IllegalArgumentException("permits must be 1 or more, but is " + permits);
 		}
-		return with((copy) -> copy.permits = permits).shared();
+		return with("permits", permits).shared();
 	}
 
 	/** Sets what the holder is told of a loss. */
 	public LockRequest onLost(OnLost policy) {
-		return with((copy) -> copy.onLost = Objects.requireNonNull(policy, "policy"));
+		return with("onLost", Objects.requireNonNull(policy, "policy"));
 	}
 
 	/** Sets whether the lock is kept until the caller's transaction completes. */
 	public LockRequest holdUntilCommit(boolean hold) {
-		return with((copy) -> copy.holdUntilCommit = hold);
+		return with("holdUntilCommit", hold);
 	}
 
 	/**
@@ -143,7 +143,7 @@ public final class LockRequest {
 	 * @see DistributedLock#freshReads()
 	 */
 	public LockRequest freshReads(boolean fresh) {
-		return with((copy) -> copy.freshReads = fresh);
+		return with("freshReads", fresh);
 	}
 
 	/**
@@ -151,12 +151,12 @@ public final class LockRequest {
 	 * bypasses Hibernate's caches.
 	 */
 	public LockRequest refreshEntities(boolean refresh) {
-		return with((copy) -> copy.refreshEntities = refresh);
+		return with("refreshEntities", refresh);
 	}
 
 	/** Sets when a long hold is logged; zero for never. */
 	public LockRequest warnAfter(Duration time) {
-		return with((copy) -> copy.warnAfter = time("warnAfter", time));
+		return with("warnAfter", time("warnAfter", time));
 	}
 
 	/**
@@ -169,98 +169,97 @@ public final class LockRequest {
 
 	/** Returns the name, or null if it is not set. */
 	public @Nullable String getName() {
-		return this.options.name;
+		return (String) this.options.get("name");
 	}
 
 	/** Returns the wait time, or null if it is not set. */
 	public @Nullable Duration getWaitTime() {
-		return this.options.waitTime;
+		return (Duration) this.options.get("waitTime");
 	}
 
 	/** Returns the lease time, or null if it is not set. */
 	public @Nullable Duration getLeaseTime() {
-		return this.options.leaseTime;
+		return (Duration) this.options.get("leaseTime");
 	}
 
 	/** Returns the minimum hold time, or null if it is not set. */
 	public @Nullable Duration getMinHoldTime() {
-		return this.options.minHoldTime;
+		return (Duration) this.options.get("minHoldTime");
 	}
 
 	/** Returns the maximum hold time, or null if it is not set. */
 	public @Nullable Duration getMaxHoldTime() {
-		return this.options.maxHoldTime;
+		return (Duration) this.options.get("maxHoldTime");
 	}
 
 	/** Tells whether a fencing token is asked for. */
 	public boolean isFenced() {
-		return this.options.fenced;
+		return this.options.containsKey("fenced");
 	}
 
 	/** Tells whether the commit guard is asked for. */
 	public boolean isGuardCommit() {
-		return this.options.guardCommit;
+		return this.options.containsKey("guardCommit");
 	}
 
 	/** Tells whether it is a read lock or has permits. */
 	public boolean isShared() {
-		return this.options.shared;
+		return this.options.containsKey("shared");
 	}
 
 	/** Returns the number of permits, or null if it is not set. */
 	public @Nullable Integer getPermits() {
-		return this.options.permits;
+		return (Integer) this.options.get("permits");
 	}
 
 	/** Tells whether the minimum hold applies only after a success. */
 	public boolean isMinHoldOnlyOnSuccess() {
-		return this.options.minHoldOnlyOnSuccess;
+		return this.options.containsKey("minHoldOnlyOnSuccess");
 	}
 
 	/** Returns what the holder is told of a loss, or null if it is not set. */
 	public @Nullable OnLost getOnLost() {
-		return this.options.onLost;
+		return (OnLost) this.options.get("onLost");
 	}
 
 	/** Returns whether a transaction keeps the lock, or null if it is not set. */
 	public @Nullable Boolean getHoldUntilCommit() {
-		return this.options.holdUntilCommit;
+		return (Boolean) this.options.get("holdUntilCommit");
 	}
 
 	/** Returns whether reads must be fresh, or null if it is not set. */
 	public @Nullable Boolean getFreshReads() {
-		return this.options.freshReads;
+		return (Boolean) this.options.get("freshReads");
 	}
 
 	/** Returns whether entities are refreshed, or null if it is not set. */
 	public @Nullable Boolean getRefreshEntities() {
-		return this.options.refreshEntities;
+		return (Boolean) this.options.get("refreshEntities");
 	}
 
 	/** Returns when a long hold is logged, or null if it is not set. */
 	public @Nullable Duration getWarnAfter() {
-		return this.options.warnAfter;
+		return (Duration) this.options.get("warnAfter");
 	}
 
 	@Override
 	public boolean equals(@Nullable Object other) {
-		return other instanceof LockRequest that && this.keys.equals(that.keys)
-				&& this.options.values().equals(that.options.values());
+		return other instanceof LockRequest that && this.keys.equals(that.keys) && this.options.equals(that.options);
 	}
 
 	@Override
 	public int hashCode() {
-		return 31 * this.keys.hashCode() + this.options.values().hashCode();
+		return 31 * this.keys.hashCode() + this.options.hashCode();
 	}
 
 	@Override
 	public String toString() {
-		return ("LockRequest" + this.keys + this.options.values()).replaceAll("[\\p{Cc}\\p{Zl}\\p{Zp}]", "?");
+		return ("LockRequest" + this.keys + this.options).replaceAll("[\\p{Cc}\\p{Zl}\\p{Zp}]", "?");
 	}
 
-	private LockRequest with(Consumer<Options> change) {
-		Options copy = this.options.copy();
-		change.accept(copy);
+	private LockRequest with(String option, Object value) {
+		Map<String, Object> copy = new TreeMap<>(this.options);
+		copy.put(option, value);
 		return new LockRequest(this.keys, copy);
 	}
 
@@ -277,71 +276,6 @@ public final class LockRequest {
 			throw new IllegalArgumentException(what + " must be zero or more, but is " + time);
 		}
 		return time;
-	}
-
-	/** Changed only before the request that holds it is constructed. */
-	private static final class Options implements Cloneable {
-
-		@Nullable String name;
-
-		@Nullable Duration waitTime;
-
-		@Nullable Duration leaseTime;
-
-		@Nullable Duration minHoldTime;
-
-		@Nullable Duration maxHoldTime;
-
-		boolean fenced;
-
-		boolean guardCommit;
-
-		boolean shared;
-
-		@Nullable Integer permits;
-
-		boolean minHoldOnlyOnSuccess;
-
-		@Nullable OnLost onLost;
-
-		@Nullable Boolean holdUntilCommit;
-
-		@Nullable Boolean freshReads;
-
-		@Nullable Boolean refreshEntities;
-
-		@Nullable Duration warnAfter;
-
-		Options copy() {
-			try {
-				return (Options) clone();
-			}
-			catch (CloneNotSupportedException ex) {
-				throw new AssertionError(ex);
-			}
-		}
-
-		Map<String, ?> values() {
-			Map<String, @Nullable Object> values = new LinkedHashMap<>();
-			values.put("name", this.name);
-			values.put("waitTime", this.waitTime);
-			values.put("leaseTime", this.leaseTime);
-			values.put("minHoldTime", this.minHoldTime);
-			values.put("maxHoldTime", this.maxHoldTime);
-			values.put("fenced", this.fenced);
-			values.put("guardCommit", this.guardCommit ? true : null);
-			values.put("shared", this.shared);
-			values.put("permits", this.permits);
-			values.put("minHoldOnlyOnSuccess", this.minHoldOnlyOnSuccess ? true : null);
-			values.put("onLost", this.onLost);
-			values.put("holdUntilCommit", this.holdUntilCommit);
-			values.put("freshReads", this.freshReads);
-			values.put("refreshEntities", this.refreshEntities);
-			values.put("warnAfter", this.warnAfter);
-			values.values().removeIf(Objects::isNull);
-			return values;
-		}
-
 	}
 
 }

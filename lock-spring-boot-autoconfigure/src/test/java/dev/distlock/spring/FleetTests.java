@@ -2,6 +2,7 @@ package dev.distlock.spring;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
@@ -144,7 +145,7 @@ class FleetTests extends SpringTestCase {
 	@Test
 	void endpointHintsAtPatternsAndPrefixesAndRefusesWhatItDoesNotKnow() {
 		Instance app = start();
-		LocksEndpoint endpoint = new LocksEndpoint(app.bean(LockAdmin.class), app.bean(Prefixes.class));
+		LocksEndpoint endpoint = new LocksEndpoint(app.bean(LockAdmin.class), new Prefixes("lock:", Map.of()));
 		try (Lease ignored = app.locks().acquire(LockRequest.of(List.of("slow:7", "really*")))) {
 			assertThat(endpoint.lock("slow:*")).asString().contains("not as a pattern", "?scope=fleet&prefix=slow%3A");
 			assertThat(endpoint.lock("lock:slow:*")).asString().contains("prefix=slow%3A");

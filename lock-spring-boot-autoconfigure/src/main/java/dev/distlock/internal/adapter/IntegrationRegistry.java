@@ -20,7 +20,8 @@ import org.springframework.util.Assert;
 @SuppressWarnings("rawtypes")
 public final class IntegrationRegistry implements LockRegistry {
 
-	public static final String MARK = "~lock-registry:";
+	/** Begins this adapter's keys within the library, and selects their stored prefix. */
+	public static final String KEY_TAG = "~lock-registry:";
 
 	/** For meters and settings. The keys are often ids, of which there is no end. */
 	private static final String NAME = "lock-registry";
@@ -42,7 +43,7 @@ public final class IntegrationRegistry implements LockRegistry {
 	@Override
 	public Lock obtain(Object lockKey) {
 		Assert.isInstanceOf(String.class, lockKey, "The key of a lock from the registry must be a String");
-		String key = this.prefixes.keyOf(MARK, (String) lockKey);
+		String key = this.prefixes.keyOf(KEY_TAG, (String) lockKey);
 		return new LockView(this.locks, new LockView.Id(List.of(key), false),
 				(waitTime) -> this.planner.planExact(key, NAME, ADAPTER.with((set) -> set.waitTime = waitTime), false));
 	}

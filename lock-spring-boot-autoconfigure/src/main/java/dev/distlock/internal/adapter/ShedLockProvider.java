@@ -32,7 +32,8 @@ import org.springframework.util.function.SingletonSupplier;
  */
 public final class ShedLockProvider implements ExtensibleLockProvider {
 
-	public static final String MARK = "~shedlock:";
+	/** Begins this adapter's keys within the library, and selects their stored prefix. */
+	public static final String KEY_TAG = "~shedlock:";
 
 	/**
 	 * A lease must outlast the round trip that wins it. A shorter lock is released on
@@ -69,8 +70,8 @@ public final class ShedLockProvider implements ExtensibleLockProvider {
 			set.maxHoldTime = set.leaseTime;
 		});
 		try {
-			DefaultLease lease = this.locks
-				.acquire(this.planner.planExact(this.prefixes.keyOf(MARK, job.getName()), job.getName(), call, true));
+			DefaultLease lease = this.locks.acquire(
+					this.planner.planExact(this.prefixes.keyOf(KEY_TAG, job.getName()), job.getName(), call, true));
 			return Optional.of(new Held(job, lease, lease.holds().get(0)));
 		}
 		catch (LockBusyException ex) {

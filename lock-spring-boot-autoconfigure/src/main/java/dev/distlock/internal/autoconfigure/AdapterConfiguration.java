@@ -1,24 +1,19 @@
 package dev.distlock.internal.autoconfigure;
 
-import java.util.HashMap;
-import java.util.Map;
-import java.util.Objects;
-
 import dev.distlock.internal.adapter.IntegrationRegistry;
 import dev.distlock.internal.adapter.ReactiveProblems;
 import dev.distlock.internal.adapter.ServletProblems;
 import dev.distlock.internal.adapter.ShedLockProvider;
 import dev.distlock.internal.engine.LockEngine;
 import dev.distlock.internal.options.LockPlanner;
-import dev.distlock.internal.store.Prefixes;
 import dev.distlock.internal.support.Misconfiguration;
 import dev.distlock.internal.template.BlockingLocks;
+import org.jspecify.annotations.Nullable;
 
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
-import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Fallback;
@@ -38,25 +33,18 @@ class AdapterConfiguration {
 	/** It came in Spring Integration 7, with the registry's type parameter. */
 	static final String TIMED_LOCK = "org.springframework.integration.support.locks.DistributedLock";
 
-	@Bean
-	Prefixes distributedLockPrefixes(DistributedLockProperties properties, ApplicationContext context) {
-		Map<String, String> byMark = new HashMap<>();
-		DistributedLockProperties.Adapters adapters = properties.adapters();
+	/** The conditions below would pass over an adapter whose library is absent. */
+	static void requireLibraries(DistributedLockProperties.Adapters adapters, @Nullable ClassLoader loader) {
 		if (adapters.shedlock().enabled()) {
-			require(SHEDLOCK, "shedlock", "shedlock-spring", context);
-			byMark.put(ShedLockProvider.MARK, adapters.shedlock().keyPrefix());
+			require(SHEDLOCK, "shedlock", "shedlock-spring", loader);
 		}
 		if (adapters.lockRegistry().enabled()) {
-			require(INTEGRATION, "lock-registry", "spring-boot-starter-integration", context);
-			byMark.put(IntegrationRegistry.MARK,
-					Objects.requireNonNullElse(adapters.lockRegistry().keyPrefix(), properties.keyPrefix()));
+			require(INTEGRATION, "lock-registry", "spring-boot-starter-integration", loader);
 		}
-		byMark.values().removeIf(properties.keyPrefix()::equals);
-		return new Prefixes(properties.keyPrefix(), byMark);
 	}
 
-	private static void require(String type, String adapter, String library, ApplicationContext context) {
-		if (!ClassUtils.isPresent(type, context.getClassLoader())) {
+	private static void require(String type, String adapter, String library, @Nullable ClassLoader loader) {
+		if (!ClassUtils.isPresent(type, loader)) {
 			throw new Misconfiguration("distributed-lock.adapters." + adapter
 					+ ".enabled is true, but its library is absent. Add " + library + ", or remove the setting", null);
 		}
@@ -69,9 +57,9 @@ class AdapterConfiguration {
 
 		@Bean
 		@Fallback
-		ShedLockProvider distributedLockProvider(LockPlanner planner, BlockingLocks locks, Prefixes prefixes,
-				LockEngine engine) {
-			return new ShedLockProvider(planner, locks, prefixes, engine.timer());
+		ShedLockProvider distributedLockProvider(LockPlanner planner, BlockingLocks locks,
+				DistributedLockProperties properties, LockEngine engine) {
+			return new ShedLockProvider(planner, locks, properties.prefixes(), engine.timer());
 		}
 
 	}
@@ -84,8 +72,9 @@ class AdapterConfiguration {
 
 		@Bean
 		@Fallback
-		IntegrationRegistry distributedLockRegistry(LockPlanner planner, BlockingLocks locks, Prefixes prefixes) {
-			return new IntegrationRegistry(planner, locks, prefixes);
+		IntegrationRegistry distributedLockRegistry(LockPlanner planner, BlockingLocks locks,
+				DistributedLockProperties properties) {
+			return new IntegrationRegistry(planner, locks, properties.prefixes());
 		}
 
 	}
@@ -97,8 +86,9 @@ class AdapterConfiguration {
 
 		@Bean
 		@Fallback
-		IntegrationRegistry.Typed distributedLockRegistry(LockPlanner planner, BlockingLocks locks, Prefixes prefixes) {
-			return new IntegrationRegistry.Typed(new IntegrationRegistry(planner, locks, prefixes));
+		IntegrationRegistry.Typed distributedLockRegistry(LockPlanner planner, BlockingLocks locks,
+				DistributedLockProperties properties) {
+			return new IntegrationRegistry.Typed(new IntegrationRegistry(planner, locks, properties.prefixes()));
 		}
 
 	}

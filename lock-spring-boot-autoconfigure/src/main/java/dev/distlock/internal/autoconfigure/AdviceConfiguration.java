@@ -58,7 +58,7 @@ class AdviceConfiguration {
 		return check.afterProxying();
 	}
 
-	/** Needed before the properties bean can be bound. */
+	/** Read from the environment, since the properties bean does not exist yet. */
 	private static AdviceMode mode(Environment environment) {
 		return Binder.get(environment)
 			.bind("distributed-lock.advice-mode", AdviceMode.class)

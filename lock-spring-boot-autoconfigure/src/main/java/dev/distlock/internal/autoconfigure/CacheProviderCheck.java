@@ -6,7 +6,6 @@ import java.util.stream.Stream;
 import dev.distlock.internal.support.Misconfiguration;
 import org.jspecify.annotations.Nullable;
 
-import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
@@ -21,7 +20,7 @@ import org.springframework.util.ClassUtils;
  * providers. This stops an application whose cache would move to Redis for that reason
  * alone, and so lose its expiry and size limits.
  */
-final class CacheProviderCheck implements BeanFactoryPostProcessor {
+final class CacheProviderCheck {
 
 	/** Where Spring Boot 3 and 4 keep their cache configuration. */
 	private static final List<String> BOOT_PACKAGES = List.of("org.springframework.boot.autoconfigure.cache.",
@@ -39,8 +38,7 @@ final class CacheProviderCheck implements BeanFactoryPostProcessor {
 		this.settings = Binder.get(environment);
 	}
 
-	@Override
-	public void postProcessBeanFactory(ConfigurableListableBeanFactory beans) {
+	void check(ConfigurableListableBeanFactory beans) {
 		for (String boot : BOOT_PACKAGES) {
 			if (beans.containsBeanDefinition(boot + "RedisCacheConfiguration") && !settingsChooseRedis()
 					&& !beansConfigureRedisCache(beans, boot)) {
@@ -52,7 +50,7 @@ final class CacheProviderCheck implements BeanFactoryPostProcessor {
 		}
 	}
 
-	/** The JDBC starter leaves Spring Data Redis out, so the application has added it. */
+	/** With the JDBC store, Spring Data Redis is there by the application's choice. */
 	private boolean settingsChooseRedis() {
 		return this.settings.bind("spring.cache.type", String.class).isBound()
 				|| this.settings.bind("spring.cache.redis", Bindable.mapOf(String.class, Object.class)).isBound()

@@ -1,5 +1,7 @@
 package dev.distlock.internal.autoconfigure;
 
+import java.util.List;
+
 import dev.distlock.LeaderElection;
 import dev.distlock.LockAdmin;
 import dev.distlock.LockKeyResolver;
@@ -8,15 +10,11 @@ import dev.distlock.ReactiveLockTemplate;
 import dev.distlock.internal.engine.EngineSettings;
 import dev.distlock.internal.engine.LockEngine;
 import dev.distlock.internal.leader.DefaultLeaderElection;
-import dev.distlock.internal.lease.Acquirer;
-import dev.distlock.internal.lease.Callbacks;
-import dev.distlock.internal.lease.ScopedWork;
+import dev.distlock.internal.lease.LeaseHook;
 import dev.distlock.internal.lease.ThreadScope;
 import dev.distlock.internal.observability.DefaultLockAdmin;
-import dev.distlock.internal.observability.fleet.Reporter;
 import dev.distlock.internal.options.LockPlanner;
 import dev.distlock.internal.store.LockExecutor;
-import dev.distlock.internal.store.Prefixes;
 import dev.distlock.internal.support.Timer;
 import dev.distlock.internal.template.BlockingLocks;
 import dev.distlock.internal.template.DefaultLockTemplate;
@@ -43,7 +41,7 @@ import org.springframework.core.env.Environment;
 		beforeName = { "org.springframework.boot.autoconfigure.web.reactive.error.ErrorWebFluxAutoConfiguration",
 				"org.springframework.boot.webflux.autoconfigure.error.ErrorWebFluxAutoConfiguration" })
 @EnableConfigurationProperties(DistributedLockProperties.class)
-@Import({ StoreConfiguration.class, LeaseConfiguration.class, GuardConfiguration.class, AdviceConfiguration.class,
+@Import({ StoreConfiguration.class, TransactionConfiguration.class, AdviceConfiguration.class,
 		ObservabilityConfiguration.class, AdapterConfiguration.class })
 public class DistributedLockAutoConfiguration {
 
@@ -53,12 +51,26 @@ public class DistributedLockAutoConfiguration {
 	}
 
 	@Bean
-	LockEngine distributedLockEngine(LockExecutor executor, DistributedLockProperties properties,
+	LockEngine distributedLockEngine(LockExecutor store, DistributedLockProperties properties,
 			Environment environment) {
 		String name = properties.instanceName();
-		return new LockEngine(executor, Timer.system(),
+		return new LockEngine(store, Timer.system(),
 				new EngineSettings((name != null) ? name : InstanceNames.byDefault(environment),
 						properties.commandTimeout(), properties.localHandoff()));
+	}
+
+	@Bean
+	LockPlanner distributedLockPlanner(DistributedLockProperties properties, ObjectProvider<LockKeyResolver> resolver,
+			LockExecutor store) {
+		return new LockPlanner(properties.defaults(), properties.named(),
+				resolver.getIfAvailable(() -> LockKeyResolver.DEFAULT), store.capabilities(), properties.prefixes());
+	}
+
+	@Bean
+	LockRuntime distributedLockRuntime(LockEngine engine, LockExecutor store, DistributedLockProperties properties,
+			ThreadScope scope, List<LeaseHook> hooks, ApplicationContext context) {
+		AdapterConfiguration.requireLibraries(properties.adapters(), context.getClassLoader());
+		return new LockRuntime(engine, properties.fleetReports() ? store.reports() : null, scope, hooks, context);
 	}
 
 	@Bean
@@ -68,44 +80,37 @@ public class DistributedLockAutoConfiguration {
 
 	@Bean
 	StoreLifecycle distributedLockStoreLifecycle(LockEngine engine, LockPlanner planner,
-			ObjectProvider<GuardHook> guard, Reporter reporter) {
-		return new StoreLifecycle(engine, planner, guard, reporter);
+			ObjectProvider<GuardHook> guard, LockRuntime runtime) {
+		return new StoreLifecycle(engine, planner, guard, runtime.reporter);
+	}
+
+	/** The annotation's advice looks this bean and the next one up by type. */
+	@Bean
+	BlockingLocks distributedBlockingLocks(LockRuntime runtime) {
+		return runtime.blocking;
 	}
 
 	@Bean
-	LockPlanner distributedLockPlanner(DistributedLockProperties properties, ObjectProvider<LockKeyResolver> resolver,
-			LockExecutor store, Prefixes prefixes) {
-		return new LockPlanner(properties.defaults(), properties.named(),
-				resolver.getIfAvailable(() -> LockKeyResolver.DEFAULT), store.capabilities(), prefixes);
-	}
-
-	@Bean
-	BlockingLocks distributedBlockingLocks(Acquirer acquirer, ThreadScope scope, ScopedWork scoped) {
-		return new BlockingLocks(acquirer, scope, scoped);
-	}
-
-	@Bean
-	FutureLocks distributedFutureLocks(Acquirer acquirer, BlockingLocks blocking, ScopedWork scoped,
-			Callbacks callbacks) {
-		return new FutureLocks(acquirer, blocking, scoped, callbacks);
+	FutureLocks distributedFutureLocks(LockRuntime runtime) {
+		return runtime.futures;
 	}
 
 	@Bean
 	@BacksOff(LockTemplate.class)
-	LockTemplate distributedLockTemplate(LockPlanner planner, BlockingLocks blocking, FutureLocks futures) {
-		return new DefaultLockTemplate(planner, blocking, futures);
+	LockTemplate distributedLockTemplate(LockPlanner planner, LockRuntime runtime) {
+		return new DefaultLockTemplate(planner, runtime.blocking, runtime.futures);
 	}
 
 	@Bean
 	@BacksOff(LeaderElection.class)
-	DefaultLeaderElection distributedLeaderElection(LockPlanner planner, Acquirer acquirer) {
-		return new DefaultLeaderElection(planner, acquirer);
+	DefaultLeaderElection distributedLeaderElection(LockPlanner planner, LockRuntime runtime) {
+		return new DefaultLeaderElection(planner, runtime.acquirer);
 	}
 
 	@Bean
 	@BacksOff(LockAdmin.class)
-	LockAdmin distributedLockAdmin(LockEngine engine, LockExecutor executor, Reporter reporter) {
-		return new DefaultLockAdmin(engine, executor, reporter);
+	LockAdmin distributedLockAdmin(LockEngine engine, LockExecutor store, LockRuntime runtime) {
+		return new DefaultLockAdmin(engine, store, runtime.reporter);
 	}
 
 	@Configuration(proxyBeanMethods = false)
@@ -113,8 +118,8 @@ public class DistributedLockAutoConfiguration {
 	static class ReactorConfiguration {
 
 		@Bean
-		ReactorLocks distributedReactorLocks(Acquirer acquirer, ScopedWork scoped, Callbacks callbacks) {
-			return new ReactorLocks(acquirer, scoped, callbacks);
+		ReactorLocks distributedReactorLocks(LockRuntime runtime) {
+			return new ReactorLocks(runtime.acquirer, runtime.scopedWork, runtime.callbacks);
 		}
 
 		@Bean

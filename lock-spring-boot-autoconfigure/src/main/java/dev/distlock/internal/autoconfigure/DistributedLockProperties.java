@@ -2,17 +2,22 @@ package dev.distlock.internal.autoconfigure;
 
 import java.time.Duration;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 
 import dev.distlock.OnLost;
 import dev.distlock.OnUnavailable;
+import dev.distlock.internal.adapter.IntegrationRegistry;
+import dev.distlock.internal.adapter.ShedLockProvider;
 import dev.distlock.internal.aop.AdviceMode;
 import dev.distlock.internal.options.Overrides;
 import dev.distlock.internal.sql.Schema;
 import dev.distlock.internal.sql.TablePrefix;
+import dev.distlock.internal.store.Prefixes;
 import dev.distlock.internal.store.redis.transport.Limits;
 import dev.distlock.internal.support.Durations;
 import dev.distlock.internal.support.LogText;
@@ -81,6 +86,19 @@ record DistributedLockProperties(@DefaultValue("redis") Store store, @DefaultVal
 					+ "from its queue in a Cluster. Remove it, or write a whole hash tag such as {locks}:");
 		}
 		return prefix;
+	}
+
+	Prefixes prefixes() {
+		Map<String, String> byAdapter = new HashMap<>();
+		if (this.adapters.shedlock().enabled()) {
+			byAdapter.put(ShedLockProvider.KEY_TAG, this.adapters.shedlock().keyPrefix());
+		}
+		if (this.adapters.lockRegistry().enabled()) {
+			byAdapter.put(IntegrationRegistry.KEY_TAG,
+					Objects.requireNonNullElse(this.adapters.lockRegistry().keyPrefix(), this.keyPrefix));
+		}
+		byAdapter.values().removeIf(this.keyPrefix::equals);
+		return new Prefixes(this.keyPrefix, byAdapter);
 	}
 
 	Overrides defaults() {

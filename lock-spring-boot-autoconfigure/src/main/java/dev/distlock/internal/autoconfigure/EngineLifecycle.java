@@ -3,7 +3,7 @@ package dev.distlock.internal.autoconfigure;
 import java.time.Duration;
 
 import dev.distlock.internal.engine.LockEngine;
-import dev.distlock.internal.support.Closers;
+import dev.distlock.internal.leader.ShutdownWait;
 
 import org.springframework.boot.autoconfigure.context.LifecycleProperties;
 import org.springframework.boot.context.properties.bind.Binder;
@@ -63,9 +63,8 @@ final class EngineLifecycle implements SmartLifecycle, ApplicationListener<Conte
 	@Override
 	public void stop(Runnable callback) {
 		this.running = false;
-		Closers
-			.unlessOnlyTheyRemain(this.engine.drain(),
-					(closers) -> this.engine.holdsOnly((caller) -> closers.include(caller.worker())))
+		ShutdownWait
+			.of(this.engine.drain(), (shutdown) -> this.engine.holdsOnly((caller) -> shutdown.blocks(caller.worker())))
 			.thenRun(callback);
 	}
 

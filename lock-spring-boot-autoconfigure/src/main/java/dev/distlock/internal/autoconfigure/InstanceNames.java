@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.core.env.Environment;
 import org.springframework.util.Assert;
 
-/** An instance's name begins its tokens, which must stay one line of under 512 bytes. */
+/** An instance's name begins its hold ids, which must be one line of under 512 bytes. */
 final class InstanceNames {
 
 	private static final int MAX_LENGTH = 100;
@@ -30,7 +30,7 @@ final class InstanceNames {
 		return stripped;
 	}
 
-	/** The application's name was not chosen for us, so it is made to fit. */
+	/** The application's name is shortened if need be, and never refused. */
 	static String byDefault(Environment environment) {
 		String application = ofApplication(environment);
 		// The JVM's own name is pid@host.
@@ -42,7 +42,9 @@ final class InstanceNames {
 		return application + process;
 	}
 
-	/** It is short enough for a column of the guard's table. */
+	/**
+	 * Returns the application's name, cut to fit a column of the commit guard's table.
+	 */
 	static String ofApplication(Environment environment) {
 		String name = UNFIT.matcher(environment.getProperty("spring.application.name", "application"))
 			.replaceAll(" ")

@@ -36,6 +36,10 @@ class LockHints implements RuntimeHintsRegistrar {
 				.registerTypeIfPresent(loader, "org.springframework.data.redis.connection.jedis.JedisConnectionFactory",
 						MemberCategory.INVOKE_DECLARED_METHODS);
 		}
+		// A native image finds a class by name only if the class is registered.
+		for (String library : List.of(LockRuntime.JDBC, LockRuntime.MYBATIS)) {
+			hints.reflection().registerTypeIfPresent(loader, library);
+		}
 		hints.proxies().registerJdkProxy(LockExecutor.class);
 		List<String> called = new ArrayList<>(List.of(LockExecutor.class.getName()));
 		for (String indicator : List.of(LocksHealth.BOOT_3, LocksHealth.BOOT_4)) {

@@ -3,15 +3,12 @@ package dev.distlock.internal.autoconfigure;
 import dev.distlock.LockAdmin;
 import dev.distlock.LockListener;
 import dev.distlock.internal.engine.LockEngine;
-import dev.distlock.internal.lease.Acquirer;
 import dev.distlock.internal.observability.ListenerFeed;
 import dev.distlock.internal.observability.LockMeters;
 import dev.distlock.internal.observability.LockTraces;
 import dev.distlock.internal.observability.LocksEndpoint;
 import dev.distlock.internal.observability.LocksHealth;
-import dev.distlock.internal.observability.fleet.Reporter;
 import dev.distlock.internal.store.Inspector;
-import dev.distlock.internal.store.Prefixes;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.observation.ObservationRegistry;
 
@@ -31,21 +28,14 @@ class ObservabilityConfiguration {
 
 	private static final String HEALTH_ENABLED = "${management.health.locks.enabled:${management.health.defaults.enabled:true}}";
 
+	/** These beans are looked up late, since their own configuration may take locks. */
 	@Bean
-	Reporter distributedLockReporter(LockEngine engine, Inspector store, DistributedLockProperties properties) {
-		return new Reporter(engine, properties.fleetReports() ? store.reports() : null);
-	}
-
-	/** Registries are looked up late, since their own configuration may take locks. */
-	@Bean
-	SmartInitializingSingleton distributedLockTraces(Acquirer acquirer, ObjectProvider<ObservationRegistry> registry) {
-		return () -> registry.ifUnique((found) -> acquirer.observe(new LockTraces(found)));
-	}
-
-	@Bean
-	SmartInitializingSingleton distributedLockListeners(Acquirer acquirer, LockEngine engine,
-			ObjectProvider<LockListener> listeners) {
-		return () -> listeners.forEach((listener) -> acquirer.observe(new ListenerFeed(listener, engine.log())));
+	SmartInitializingSingleton distributedLockObservers(LockRuntime runtime, LockEngine engine,
+			ObjectProvider<ObservationRegistry> registry, ObjectProvider<LockListener> listeners) {
+		return () -> {
+			registry.ifUnique((found) -> runtime.acquirer.observe(new LockTraces(found)));
+			listeners.forEach((listener) -> runtime.acquirer.observe(new ListenerFeed(listener, engine.log())));
+		};
 	}
 
 	@Bean
@@ -71,9 +61,9 @@ class ObservabilityConfiguration {
 	static class MetersConfiguration {
 
 		@Bean
-		SmartInitializingSingleton distributedLockMeters(Acquirer acquirer, LockEngine engine,
+		SmartInitializingSingleton distributedLockMeters(LockRuntime runtime, LockEngine engine,
 				ObjectProvider<MeterRegistry> registry) {
-			return () -> registry.ifUnique((found) -> acquirer.observe(new LockMeters(found, engine)));
+			return () -> registry.ifUnique((found) -> runtime.acquirer.observe(new LockMeters(found, engine)));
 		}
 
 	}
@@ -85,8 +75,8 @@ class ObservabilityConfiguration {
 
 		@Bean
 		@ConditionalOnAvailableEndpoint
-		LocksEndpoint locksEndpoint(LockAdmin admin, Prefixes prefixes) {
-			return new LocksEndpoint(admin, prefixes);
+		LocksEndpoint locksEndpoint(LockAdmin admin, DistributedLockProperties properties) {
+			return new LocksEndpoint(admin, properties.prefixes());
 		}
 
 	}

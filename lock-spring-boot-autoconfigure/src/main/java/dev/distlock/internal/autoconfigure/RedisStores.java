@@ -22,7 +22,8 @@ import org.springframework.data.redis.connection.RedisConnectionFactory;
  */
 record RedisStores(ObjectProvider<RedisConnectionFactory> dedicated, ObjectProvider<RedisConnectionFactory> general) {
 
-	LockExecutor create(DistributedLockProperties properties, Prefixes prefixes, StartupCheck check) {
+	LockExecutor create(DistributedLockProperties properties, StartupCheck check) {
+		Prefixes prefixes = properties.prefixes();
 		RedisConnectionFactory factory = this.dedicated.getIfAvailable();
 		List<String> nodes = properties.redlock().nodes();
 		int acks = properties.replicas().count();

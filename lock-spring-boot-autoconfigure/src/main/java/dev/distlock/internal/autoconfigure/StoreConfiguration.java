@@ -11,7 +11,6 @@ import dev.distlock.internal.aop.StartupCheck;
 import dev.distlock.internal.sql.Schema;
 import dev.distlock.internal.store.Capabilities;
 import dev.distlock.internal.store.LockExecutor;
-import dev.distlock.internal.store.Prefixes;
 import dev.distlock.internal.store.jdbc.JdbcStore;
 import dev.distlock.internal.store.memory.LocalStore;
 import dev.distlock.internal.store.redlock.RedlockExecutor;
@@ -36,25 +35,32 @@ import org.springframework.util.Assert;
 @Configuration(proxyBeanMethods = false)
 class StoreConfiguration {
 
-	/**
-	 * Boot would only say that the setting is unknown. As Boot does, it passes over the
-	 * environment.
-	 */
+	/** Runs before any bean is created, whose own failure would be less clear. */
 	@Bean
-	static BeanFactoryPostProcessor distributedLockHasNoSwitch(Environment environment) {
-		return (beans) -> new Binder(
-				StreamSupport.stream(ConfigurationPropertySources.get(environment).spliterator(), false)
-					.filter(new UnboundElementsSourceFilter()::apply)
-					.toList())
-			.bind("distributed-lock.enabled", String.class)
-			.ifBound((value) -> {
-				throw new Misconfiguration(
-						"There is no setting distributed-lock.enabled, since a locked method never runs without its lock. Remove it, and to run with no Redis set distributed-lock.store=memory",
-						null);
-			});
+	static BeanFactoryPostProcessor distributedLockSettingsCheck(Environment environment) {
+		return (beans) -> {
+			refuseEnabledSetting(environment);
+			new CacheProviderCheck(environment).check(beans);
+		};
 	}
 
-	/** For an in-memory store, which must refuse what the real one would. */
+	/**
+	 * Boot would only say that the setting is unknown. Like Boot's check, this one
+	 * ignores environment variables and system properties.
+	 */
+	private static void refuseEnabledSetting(Environment environment) {
+		Binder settings = new Binder(
+				StreamSupport.stream(ConfigurationPropertySources.get(environment).spliterator(), false)
+					.filter(new UnboundElementsSourceFilter()::apply)
+					.toList());
+		if (settings.bind("distributed-lock.enabled", String.class).isBound()) {
+			throw new Misconfiguration(
+					"There is no setting distributed-lock.enabled, since a locked method never runs without its lock. Remove it, and to run with no Redis set distributed-lock.store=memory",
+					null);
+		}
+	}
+
+	/** Tells an in-memory store to refuse what the configured store would refuse. */
 	@Bean
 	Capabilities distributedLockStoreCapabilities(DistributedLockProperties properties) {
 		return switch (properties.store()) {
@@ -64,7 +70,7 @@ class StoreConfiguration {
 		};
 	}
 
-	/** Whoever asks for this bean has Flyway, Liquibase or schema.sql run first. */
+	/** Asking for this bean makes Flyway, Liquibase or schema.sql run first. */
 	@Bean
 	@Lazy
 	@DependsOnDatabaseInitialization
@@ -76,16 +82,15 @@ class StoreConfiguration {
 	@Bean
 	@ConditionalOnMissingBean
 	LockExecutor distributedLockExecutor(DistributedLockProperties properties, ObjectProvider<RedisStores> redis,
-			ObjectProvider<DataSources> sources, StartupCheck check, Prefixes prefixes, Capabilities real,
-			Environment environment) {
+			ObjectProvider<DataSources> sources, StartupCheck check, Capabilities real, Environment environment) {
 		try {
 			return switch (properties.store()) {
 				case REDIS -> redis.getIfAvailable(() -> {
 					throw new IllegalArgumentException(
 							"Locks are kept in Redis by default, but Spring Data Redis is absent. "
 									+ "Set distributed-lock.store=jdbc, or depend on lock-spring-boot-starter");
-				}).create(properties, prefixes, check);
-				case JDBC -> jdbc(properties, prefixes, sources.getObject(), environment);
+				}).create(properties, check);
+				case JDBC -> jdbc(properties, sources.getObject(), environment);
 				case MEMORY -> new LocalStore(real.unsupported());
 			};
 		}
@@ -94,7 +99,7 @@ class StoreConfiguration {
 		}
 	}
 
-	private static LockExecutor jdbc(DistributedLockProperties properties, Prefixes prefixes, DataSources sources,
+	private static LockExecutor jdbc(DistributedLockProperties properties, DataSources sources,
 			Environment environment) {
 		Assert.isTrue(properties.redlock().nodes().isEmpty() && properties.replicas().count() <= 0,
 				"distributed-lock.store=jdbc cannot honour redlock.nodes or replicas.acks, which are for Redis. Remove them");
@@ -105,18 +110,13 @@ class StoreConfiguration {
 					.orElseGet(() -> 0) != 1,
 				"distributed-lock.store=jdbc keeps one connection, which leaves a pool of 1 with none. "
 						+ "Raise spring.datasource.hikari.maximum-pool-size, or mark a pool of its own with @LockDataSource");
-		return new JdbcStore(source, properties.jdbc().schemaOf(Schema.Part.STORE), prefixes,
+		return new JdbcStore(source, properties.jdbc().schemaOf(Schema.Part.STORE), properties.prefixes(),
 				properties.commandTimeout());
 	}
 
 	@Configuration(proxyBeanMethods = false)
 	@ConditionalOnClass(name = "org.springframework.data.redis.connection.RedisConnectionFactory")
 	static class RedisConfiguration {
-
-		@Bean
-		static CacheProviderCheck distributedLockCacheProviderCheck(Environment environment) {
-			return new CacheProviderCheck(environment);
-		}
 
 		@Bean
 		RedisStores distributedLockRedisStores(@LockRedis ObjectProvider<RedisConnectionFactory> dedicated,

@@ -9,8 +9,9 @@ import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.context.SmartLifecycle;
 
 /**
- * Keeps the store connected for as long as the Redis connection factory runs. It has a
- * phase of its own, since Spring moves on without a word if a holder does not finish.
+ * Keeps the store connected for as long as the Redis connection factory runs. This cannot
+ * be part of {@link EngineLifecycle}: if a holder outlasts that phase, Spring moves on to
+ * the next phase without telling the bean.
  */
 final class StoreLifecycle implements SmartLifecycle {
 
@@ -52,7 +53,7 @@ final class StoreLifecycle implements SmartLifecycle {
 		return this.running;
 	}
 
-	/** The factory's is 0. */
+	/** Stops just before the Redis connection factory, whose phase is 0. */
 	@Override
 	public int getPhase() {
 		return 1;

@@ -9,7 +9,6 @@ import java.util.concurrent.ThreadFactory;
 import dev.distlock.LeaderElection;
 import dev.distlock.internal.lease.Acquirer;
 import dev.distlock.internal.options.LockPlanner;
-import dev.distlock.internal.support.Closers;
 import dev.distlock.internal.support.Threads;
 import dev.distlock.internal.support.Waits;
 
@@ -68,8 +67,7 @@ public final class DefaultLeaderElection implements LeaderElection, SmartLifecyc
 	private synchronized CompletableFuture<?> stopAll() {
 		this.running = false;
 		return CompletableFuture.allOf(this.candidates.stream()
-			.map((candidate) -> Closers.unlessOnlyTheyRemain(candidate.stop(),
-					(closers) -> closers.include(candidate.thread())))
+			.map((candidate) -> ShutdownWait.of(candidate.stop(), (shutdown) -> shutdown.blocks(candidate.thread())))
 			.toArray(CompletableFuture[]::new));
 	}
 

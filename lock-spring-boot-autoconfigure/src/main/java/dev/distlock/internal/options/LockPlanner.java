@@ -37,7 +37,6 @@ public final class LockPlanner {
 		set.onUnavailable = OnUnavailable.THROW;
 		set.holdUntilCommit = false;
 		set.freshReads = false;
-		set.refreshEntities = false;
 		set.warnAfter = Duration.ZERO;
 	});
 
@@ -147,10 +146,12 @@ public final class LockPlanner {
 			throw new IllegalArgumentException("Leadership " + LogText.of(key)
 					+ " belongs to no thread, so its commits cannot be guarded. Remove its guard-commit setting, and use the term's fencing token");
 		}
-		// Of the defaults, only the lease time applies. A maximum hold time would end
-		// every term.
-		Overrides lease = Overrides.of((set) -> set.leaseTime = this.defaults.leaseTime());
-		return new LockPlan(keys(null, List.of(key)), resolve(overNamed(LEADER, key).over(lease), key));
+		// The default maximum hold time is left out, since it would end every term.
+		Overrides fromDefaults = Overrides.of((set) -> {
+			set.leaseTime = this.defaults.leaseTime();
+			set.refreshEntities = this.defaults.refreshEntities();
+		});
+		return new LockPlan(keys(null, List.of(key)), resolve(overNamed(LEADER, key).over(fromDefaults), key));
 	}
 
 	/**

@@ -6,6 +6,7 @@ import dev.distlock.internal.lease.ThreadScope;
 import dev.distlock.internal.sql.Schema;
 import dev.distlock.internal.sql.Sql;
 import dev.distlock.internal.store.Inspector;
+import dev.distlock.internal.transaction.TransactionHook;
 import dev.distlock.internal.transaction.guard.GuardHook;
 import dev.distlock.internal.transaction.guard.GuardSettings;
 import dev.distlock.internal.transaction.guard.Orm;
@@ -22,32 +23,50 @@ import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Role;
 import org.springframework.transaction.PlatformTransactionManager;
 
-/** The commit guard. Its database is looked up only once a lock asks for it. */
+/**
+ * The parts that must see each transaction manager and entity manager factory as Spring
+ * creates it. They are post-processors, so they look other beans up late.
+ */
 @Configuration(proxyBeanMethods = false)
-class GuardConfiguration {
+class TransactionConfiguration {
+
+	@Bean
+	@Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+	static ThreadScope distributedLockThreadScope() {
+		return new ThreadScope();
+	}
+
+	@Bean
+	@Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+	static TransactionHook distributedLockTransactionHook(ThreadScope scope) {
+		return new TransactionHook(scope);
+	}
+
+	@Bean
+	@Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+	@ConditionalOnClass(
+			name = { "org.springframework.orm.jpa.EntityManagerHolder", "jakarta.persistence.EntityManager" })
+	static NewSessions distributedLockNewSessions() {
+		return new NewSessions();
+	}
 
 	/** {@code InMemoryLocks}, which has no database, declares a hook of this name. */
 	@Bean
 	@Role(BeanDefinition.ROLE_INFRASTRUCTURE)
 	@ConditionalOnMissingBean(name = "distributedLockGuardHook", search = SearchStrategy.CURRENT)
 	static GuardHook distributedLockGuardHook(ThreadScope scope, ApplicationContext context) {
-		return new GuardHook(scope, () -> settings(context));
+		return new GuardHook(scope, () -> guardSettings(context));
 	}
 
-	private static GuardSettings settings(ApplicationContext context) {
+	/** The guard's database is looked up only once a lock asks for the guard. */
+	private static GuardSettings guardSettings(ApplicationContext context) {
 		DataSource source = context.getBean(DataSources.class).ofGuard();
 		DistributedLockProperties properties = context.getBean(DistributedLockProperties.class);
+		NewSessions sessions = context.getBeanProvider(NewSessions.class).getIfAvailable();
 		return new GuardSettings(source, context.getBeansOfType(PlatformTransactionManager.class).values(),
-				context.getBeanProvider(Orm.class).getIfUnique(() -> Orm.NONE), context.getBean(Inspector.class),
+				(sessions != null) ? JpaOrm.create(sessions) : Orm.NONE, context.getBean(Inspector.class),
 				properties.jdbc().schemaOf(Schema.Part.GUARD), Sql.checkedPrefix(properties.keyPrefix()),
 				InstanceNames.ofApplication(context.getEnvironment()));
-	}
-
-	@Bean
-	@ConditionalOnClass(
-			name = { "org.springframework.orm.jpa.EntityManagerHolder", "jakarta.persistence.EntityManager" })
-	Orm distributedLockOrm(NewSessions sessions) {
-		return JpaOrm.create(sessions);
 	}
 
 }
