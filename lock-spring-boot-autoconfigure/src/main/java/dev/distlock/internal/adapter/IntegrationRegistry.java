@@ -23,7 +23,10 @@ public final class IntegrationRegistry implements LockRegistry {
 	/** Begins this adapter's keys within the library, and selects their stored prefix. */
 	public static final String KEY_TAG = "~lock-registry:";
 
-	/** For meters and settings. The keys are often ids, of which there is no end. */
+	/**
+	 * One name for meters and settings, since the keys are often ids and unbounded in
+	 * number.
+	 */
 	private static final String NAME = "lock-registry";
 
 	private static final Overrides ADAPTER = Overrides.of((set) -> set.purpose = Purpose.Role.ADAPTER);

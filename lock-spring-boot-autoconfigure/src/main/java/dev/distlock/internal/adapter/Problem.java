@@ -12,8 +12,8 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpStatus;
 
 /**
- * The answer to a request that did not get its lock. It is constant: the key, the holder
- * and even the request's path are not the client's business.
+ * The answer to a request that did not get its lock. Its text is constant, so that a
+ * client learns nothing of the key or its holder.
  */
 enum Problem {
 
@@ -34,15 +34,14 @@ enum Problem {
 	}
 
 	/** Returns null for any other failure. It logs what the answer leaves out. */
-	static @Nullable Problem of(Throwable thrown, RateLimitedLog alerts) {
+	static @Nullable Problem of(Throwable thrown, RateLimitedLog log) {
 		Throwable failure = Waits.unwrap(thrown);
 		if (failure instanceof LockBusyException) {
 			LOG.log(Level.DEBUG, () -> "Answering 409. " + failure.getMessage());
 			return BUSY;
 		}
 		if (failure instanceof LockUnavailableException) {
-			alerts.warn("were answered with 503",
-					() -> LOG.log(Level.WARNING, "Answering 503. " + failure.getMessage()));
+			log.warn("were answered with 503", () -> LOG.log(Level.WARNING, "Answering 503. " + failure.getMessage()));
 			return UNAVAILABLE;
 		}
 		return null;

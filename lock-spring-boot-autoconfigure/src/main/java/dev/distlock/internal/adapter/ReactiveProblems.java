@@ -14,16 +14,16 @@ import org.springframework.web.server.WebExceptionHandler;
  */
 public final class ReactiveProblems implements WebExceptionHandler, Ordered {
 
-	private final RateLimitedLog alerts;
+	private final RateLimitedLog log;
 
-	public ReactiveProblems(RateLimitedLog alerts) {
-		this.alerts = alerts;
+	public ReactiveProblems(RateLimitedLog log) {
+		this.log = log;
 	}
 
 	@Override
 	public Mono<Void> handle(ServerWebExchange exchange, Throwable failure) {
 		ServerHttpResponse response = exchange.getResponse();
-		Problem problem = response.isCommitted() ? null : Problem.of(failure, this.alerts);
+		Problem problem = response.isCommitted() ? null : Problem.of(failure, this.log);
 		if (problem == null) {
 			return Mono.error(failure);
 		}
@@ -32,7 +32,10 @@ public final class ReactiveProblems implements WebExceptionHandler, Ordered {
 		return response.writeWith(Mono.just(response.bufferFactory().wrap(problem.body())));
 	}
 
-	/** The same as Boot's, which takes every failure. This one is registered first. */
+	/**
+	 * Boot's handler has the same order, and takes every failure. This handler runs
+	 * before it because it is registered first.
+	 */
 	@Override
 	public int getOrder() {
 		return -1;

@@ -15,16 +15,16 @@ import org.springframework.web.servlet.ModelAndView;
 /** Answers for Spring MVC, after every other resolver has declined. */
 public final class ServletProblems implements HandlerExceptionResolver, Ordered {
 
-	private final RateLimitedLog alerts;
+	private final RateLimitedLog log;
 
-	public ServletProblems(RateLimitedLog alerts) {
-		this.alerts = alerts;
+	public ServletProblems(RateLimitedLog log) {
+		this.log = log;
 	}
 
 	@Override
 	public @Nullable ModelAndView resolveException(HttpServletRequest request, HttpServletResponse response,
 			@Nullable Object handler, Exception failure) {
-		Problem problem = response.isCommitted() ? null : Problem.of(failure, this.alerts);
+		Problem problem = response.isCommitted() ? null : Problem.of(failure, this.log);
 		if (problem == null) {
 			return null;
 		}

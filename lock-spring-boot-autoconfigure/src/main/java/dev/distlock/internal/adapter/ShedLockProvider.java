@@ -36,8 +36,8 @@ public final class ShedLockProvider implements ExtensibleLockProvider {
 	public static final String KEY_TAG = "~shedlock:";
 
 	/**
-	 * A lease must outlast the round trip that wins it. A shorter lock is released on
-	 * time.
+	 * A lease must outlast the round trip that wins it. A job with a shorter
+	 * {@code lockAtMostFor} is still released on time, by the timer.
 	 */
 	private static final Duration SHORTEST_LEASE = Duration.ofSeconds(1);
 
@@ -126,7 +126,8 @@ public final class ShedLockProvider implements ExtensibleLockProvider {
 				this.hold.extend(leaseOf(longer));
 			}
 			this.expiry.cancel(false);
-			// The expiry may have begun to run, but not before the deadline.
+			// Check again: the expiry may have run before it was cancelled, but only if
+			// the deadline has passed.
 			if (isHeld()) {
 				return Optional.of(new Held(longer, this.lease, this.hold));
 			}

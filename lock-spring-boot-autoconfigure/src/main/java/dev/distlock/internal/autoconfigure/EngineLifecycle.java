@@ -30,8 +30,9 @@ final class EngineLifecycle implements SmartLifecycle, ApplicationListener<Conte
 	}
 
 	/**
-	 * A container waits for its work, which may wait for a key that never comes free.
-	 * That wait ends within two thirds of the time that Spring gives the container.
+	 * A web server or message container waits for its work, and that work may be waiting
+	 * for a key that never comes free. Such a wait is ended within two thirds of the time
+	 * that Spring gives the container.
 	 */
 	@Override
 	public void onApplicationEvent(ContextClosedEvent event) {

@@ -23,7 +23,10 @@ final class Candidate implements LeaderElection.Candidacy {
 
 	private static final System.Logger LOG = System.getLogger(Candidate.class.getName());
 
-	/** Lets the others go first where there is no queue, and slows a failing loop. */
+	/**
+	 * The pause before standing again. It lets other instances go first on a store with
+	 * no queue, and slows the loop during an outage.
+	 */
 	private static final long PAUSE = TimeUnit.MILLISECONDS.toNanos(500);
 
 	private final Acquirer acquirer;
@@ -36,15 +39,16 @@ final class Candidate implements LeaderElection.Candidacy {
 
 	private volatile @Nullable Leadership term;
 
-	/** The rest is guarded by this object's monitor. Completing this ends the step. */
+	// This object's monitor guards the fields from here on.
+
+	/** Completing this ends what the thread is doing: a wait and its term, or a pause. */
 	private CompletableFuture<Boolean> step = new CompletableFuture<>();
 
 	private boolean standing;
 
 	private boolean closed;
 
-	/** Completes when the thread has ended. */
-	private CompletableFuture<Boolean> idle = CompletableFuture.completedFuture(true);
+	private CompletableFuture<Boolean> threadEnded = CompletableFuture.completedFuture(true);
 
 	private @Nullable Thread thread;
 
@@ -58,7 +62,7 @@ final class Candidate implements LeaderElection.Candidacy {
 	synchronized void start(ThreadFactory threads) {
 		this.standing = !this.closed;
 		if (this.standing && this.thread == null) {
-			this.idle = new CompletableFuture<>();
+			this.threadEnded = new CompletableFuture<>();
 			this.thread = threads.newThread(this::run);
 			this.thread.start();
 		}
@@ -71,7 +75,7 @@ final class Candidate implements LeaderElection.Candidacy {
 		synchronized (this) {
 			this.standing = false;
 			current = this.step;
-			ended = this.idle;
+			ended = this.threadEnded;
 		}
 		current.complete(true);
 		return ended;
@@ -88,7 +92,8 @@ final class Candidate implements LeaderElection.Candidacy {
 		}
 		CompletableFuture<?> ended = stop();
 		ended.thenRun(() -> this.onClose.accept(this));
-		// A listener would wait for itself, or may be waiting for this caller.
+		// A listener must not wait here: it would wait for its own thread, or for another
+		// listener that is waiting for it.
 		if (!Thread.currentThread().getName().startsWith("distlock-leader")) {
 			Waits.join(TimeLimits.completeAfter(this.plan.options().policy().lease().toNanos(),
 					ended.thenApply((done) -> true)));
@@ -110,8 +115,9 @@ final class Candidate implements LeaderElection.Candidacy {
 				failing = false;
 			}
 			catch (RuntimeException ex) {
-				boolean news = !failing && !over.isDone();
-				LOG.log(news ? Level.WARNING : Level.DEBUG, () -> "Standing for leader again. " + ex.getMessage());
+				boolean firstFailure = !failing && !over.isDone();
+				LOG.log(firstFailure ? Level.WARNING : Level.DEBUG,
+						() -> "Standing for leader again. " + ex.getMessage());
 				failing = true;
 			}
 			CompletableFuture<Boolean> pause = nextStep();
@@ -131,7 +137,7 @@ final class Candidate implements LeaderElection.Candidacy {
 				return this.step;
 			}
 			this.thread = null;
-			ended = this.idle;
+			ended = this.threadEnded;
 		}
 		ended.complete(true);
 		return null;

@@ -13,7 +13,7 @@ import dev.distlock.LockAdmin;
 import dev.distlock.LockMode;
 import dev.distlock.LockUnavailableException;
 import dev.distlock.internal.engine.LockEngine;
-import dev.distlock.internal.observability.fleet.Fleet;
+import dev.distlock.internal.observability.fleet.ReportMerger;
 import dev.distlock.internal.observability.fleet.Reporter;
 import dev.distlock.internal.options.KeySet;
 import dev.distlock.internal.store.HoldId;
@@ -35,10 +35,10 @@ public final class DefaultLockAdmin implements LockAdmin {
 
 	private final Inspector store;
 
-	private final Fleet fleet;
+	private final ReportMerger reports;
 
 	public DefaultLockAdmin(LockEngine engine, Inspector store, Reporter reporter) {
-		this.fleet = new Fleet(reporter);
+		this.reports = new ReportMerger(reporter);
 		this.engine = engine;
 		this.store = store;
 	}
@@ -51,40 +51,40 @@ public final class DefaultLockAdmin implements LockAdmin {
 	}
 
 	private static Holder holder(Snapshot.Entry entry) {
-		HoldId token = entry.token();
-		if (token == null) {
+		HoldId id = entry.token();
+		if (id == null) {
 			return new Holder(null, null, LockMode.EXCLUSIVE, 1, entry.remaining());
 		}
-		Mode mode = token.mode();
-		return new Holder(token.instanceName(), token.text(), mode.isExclusive() ? LockMode.EXCLUSIVE : LockMode.SHARED,
+		Mode mode = id.mode();
+		return new Holder(id.instanceName(), id.text(), mode.isExclusive() ? LockMode.EXCLUSIVE : LockMode.SHARED,
 				mode.isReader() ? 0 : (int) mode.capacity(), entry.remaining());
 	}
 
 	@Override
 	public List<LocalHold> heldHere() {
 		List<LocalHold> held = new ArrayList<>();
-		this.engine.forEachHold((key, token, caller) -> held
-			.add(new LocalHold(key, caller.label(), token.text(), caller.thread().getName(), caller.age())));
+		this.engine.forEachHold((key, id, caller) -> held
+			.add(new LocalHold(key, caller.label(), id.text(), caller.thread().getName(), caller.age())));
 		held.sort(Comparator.comparing(LocalHold::age).reversed());
 		return held;
 	}
 
 	@Override
 	public FleetView fleet(@Nullable String name, @Nullable String keyPrefix) {
-		return this.fleet.view(await("The fleet view", List.of(), this.store.reports().read(ReportStore.Topic.LOCKS)),
+		return this.reports.view(await("The fleet view", List.of(), this.store.reports().read(ReportStore.Topic.LOCKS)),
 				name, keyPrefix);
 	}
 
 	@Override
 	public boolean forceRelease(String key, String expectedToken) {
-		HoldId token = HoldId.parse(Objects.requireNonNullElse(expectedToken, ""));
-		if (token == null) {
+		HoldId id = HoldId.parse(Objects.requireNonNullElse(expectedToken, ""));
+		if (id == null) {
 			throw new IllegalArgumentException("That is not a lock's token. Inspect the key, and copy its holder's");
 		}
-		boolean released = await(key, this.store.evict(KeySet.checked(key), token));
+		boolean released = await(key, this.store.evict(KeySet.checked(key), id));
 		if (released) {
 			LOG.log(Level.WARNING,
-					"Lock " + LogText.of(key) + " was taken by force from " + LogText.of(token.instanceName()));
+					"Lock " + LogText.of(key) + " was taken by force from " + LogText.of(id.instanceName()));
 		}
 		return released;
 	}

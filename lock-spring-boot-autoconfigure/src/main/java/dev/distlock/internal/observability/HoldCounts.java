@@ -11,7 +11,7 @@ import dev.distlock.internal.engine.LockEngine;
 /** Counts this instance's holds for the gauges, of which one scrape reads hundreds. */
 final class HoldCounts {
 
-	/** Beyond this many holds, a count is used for a second. */
+	/** With more holds than this, the counts are reused for a second. */
 	private static final int FEW = 100;
 
 	private static final Count NONE = new Count(0, 0, Duration.ZERO);
@@ -34,7 +34,7 @@ final class HoldCounts {
 	synchronized Count of(String tag) {
 		if (this.engine.timer().now() - this.validUntil >= 0) {
 			this.byTag.clear();
-			this.engine.forEachHold((key, token, caller) -> this.byTag.merge(this.tagOf.apply(caller.label()),
+			this.engine.forEachHold((key, id, caller) -> this.byTag.merge(this.tagOf.apply(caller.label()),
 					caller.isLeader() ? new Count(1, 1, Duration.ZERO) : new Count(1, 0, caller.age()), Count::plus));
 			boolean many = this.byTag.values().stream().mapToInt(Count::holders).sum() > FEW;
 			this.validUntil = this.engine.timer().now() + (many ? TimeUnit.SECONDS.toNanos(1) : 0);
@@ -42,7 +42,7 @@ final class HoldCounts {
 		return this.byTag.getOrDefault(tag, NONE);
 	}
 
-	/** The longest hold is never a leader's. */
+	/** A leader's hold does not count towards {@code longest}. */
 	record Count(int holders, int leaders, Duration longest) {
 
 		Count plus(Count other) {

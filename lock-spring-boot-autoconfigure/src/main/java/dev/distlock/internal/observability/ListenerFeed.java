@@ -22,11 +22,11 @@ public final class ListenerFeed implements LockObserver {
 
 	private final LockListener listener;
 
-	private final RateLimitedLog alerts;
+	private final RateLimitedLog log;
 
-	public ListenerFeed(LockListener listener, RateLimitedLog alerts) {
+	public ListenerFeed(LockListener listener, RateLimitedLog log) {
 		this.listener = listener;
-		this.alerts = alerts;
+		this.log = log;
 	}
 
 	@Override
@@ -73,7 +73,7 @@ public final class ListenerFeed implements LockObserver {
 	}
 
 	private void warn(String problem, @Nullable Throwable cause) {
-		this.alerts.warn("had a listener that " + problem, () -> LOG.log(Level.WARNING,
+		this.log.warn("had a listener that " + problem, () -> LOG.log(Level.WARNING,
 				"LockListener " + this.listener.getClass().getName() + " " + problem, cause));
 	}
 

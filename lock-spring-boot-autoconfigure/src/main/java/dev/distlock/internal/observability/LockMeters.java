@@ -45,8 +45,8 @@ public final class LockMeters implements LockObserver {
 
 	private Meters of(LockPlan lock) {
 		String label = lock.options().label();
-		boolean room = this.byLabel.containsKey(label) || this.byLabel.size() < MAX_LABELS;
-		return this.byLabel.computeIfAbsent(room ? label : "other", Meters::new);
+		boolean fits = this.byLabel.containsKey(label) || this.byLabel.size() < MAX_LABELS;
+		return this.byLabel.computeIfAbsent(fits ? label : "other", Meters::new);
 	}
 
 	private static final class MeteredCall implements Call {
@@ -55,7 +55,7 @@ public final class LockMeters implements LockObserver {
 
 		private final Meters meters;
 
-		/** A standby is not a waiter that anybody should worry about. */
+		/** What this call adds to the gauge. A leader's standby is not counted. */
 		private final int waiters;
 
 		MeteredCall(Meters meters, boolean leader) {
@@ -122,7 +122,7 @@ public final class LockMeters implements LockObserver {
 			this.holds = this.registry.timer("distlock.hold", tags);
 			this.failedRenewals = this.registry.counter("distlock.renewals.failed", tags);
 			this.deadlocks = this.registry.counter("distlock.deadlocks", tags);
-			// From zero, so that an alert sees the first of each.
+			// Registered at zero, so that an alert on an increase sees the first event.
 			Stream.of(Outcome.values())
 				.forEach((outcome) -> this.outcomes.put(outcome,
 						this.registry.counter("distlock.outcomes", "lock", label, "outcome", outcome.tag())));
@@ -133,7 +133,9 @@ public final class LockMeters implements LockObserver {
 				.register(this.registry);
 		}
 
-		/** The registry keeps the first gauge of a name. */
+		/**
+		 * Calling this again is harmless: the registry keeps the first gauge of a name.
+		 */
 		void showLeader() {
 			Gauge.builder("distlock.leader", () -> held().leaders()).tag("lock", this.label).register(this.registry);
 		}

@@ -17,9 +17,12 @@ import org.jspecify.annotations.Nullable;
 /** Puts each wait and each hold in the caller's trace. */
 public final class LockTraces implements LockObserver {
 
-	private static final int MOST_KEYS = 10;
+	private static final int MAX_KEYS = 10;
 
-	/** A handler may block, which the timer and the client's threads must not. */
+	/**
+	 * An observation handler may block, so it cannot run on the timer's or a client's
+	 * thread.
+	 */
 	private final Executor handlers = Threads.lossy("trace");
 
 	private final ObservationRegistry registry;
@@ -69,8 +72,8 @@ public final class LockTraces implements LockObserver {
 			this.wait.highCardinalityKeyValue("outcome", outcome.tag());
 			CompletableFuture.runAsync(this.wait::stop, executor());
 			if (outcome == Outcome.ACQUIRED) {
-				// A tracer prefers the thread's span to the parent, and this thread may
-				// serve another request by now.
+				// A tracer prefers the thread's current span to the given parent. If this
+				// thread serves another request by now, start the span on a clean thread.
 				boolean inParent = Objects.equals(LockTraces.this.registry.getCurrentObservation(), this.parent);
 				this.hold.completeAsync(this::startHold, inParent ? executor() : LockTraces.this.handlers);
 			}
@@ -81,7 +84,7 @@ public final class LockTraces implements LockObserver {
 			List<String> keys = this.lock.keys();
 
 			return span("distlock.held").parentObservation(Objects.requireNonNullElse(this.parent, this.wait))
-				.highCardinalityKeyValue("key", String.join(", ", keys.subList(0, Math.min(MOST_KEYS, keys.size()))))
+				.highCardinalityKeyValue("key", String.join(", ", keys.subList(0, Math.min(MAX_KEYS, keys.size()))))
 				.start();
 		}
 

@@ -20,7 +20,8 @@ import org.springframework.util.Assert;
 import org.springframework.util.StringUtils;
 
 /**
- * The actuator's view of {@link LockAdmin}. Both Boot lines know Spring's own Nullable.
+ * The actuator's view of {@link LockAdmin}. Optional parameters have Spring's deprecated
+ * {@code Nullable}, which both Boot 3.5 and 4 recognise.
  */
 @Endpoint(id = "locks", defaultAccess = Access.READ_ONLY)
 @SuppressWarnings("deprecation")
@@ -35,7 +36,7 @@ public class LocksEndpoint {
 		this.hints = new KeyHints(prefixes);
 	}
 
-	/** A parameter can carry any key, which a path cannot. */
+	/** A query parameter can carry any key, while a path segment cannot. */
 	@ReadOperation
 	public Object locks(@org.springframework.lang.Nullable String key, @org.springframework.lang.Nullable String scope,
 			@org.springframework.lang.Nullable String name, @org.springframework.lang.Nullable String prefix) {
@@ -68,6 +69,7 @@ public class LocksEndpoint {
 		});
 	}
 
+	/** The endpoint's {@code token} parameter is a hold id. */
 	@DeleteOperation
 	public Object release(String key, String token) {
 		return answer(() -> Map.of("released", this.admin.forceRelease(key, token)));

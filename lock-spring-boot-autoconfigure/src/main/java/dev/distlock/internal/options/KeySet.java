@@ -56,7 +56,9 @@ public final class KeySet {
 		}
 	}
 
-	/** Returns the text after the prefix if it is a valid key. */
+	/**
+	 * Returns the key, which is given without its prefix, or throws if it is not valid.
+	 */
 	public static String checked(String key) {
 		if (key == null || key.isBlank()) {
 			throw new IllegalArgumentException("A lock's key must not be blank");

@@ -50,7 +50,8 @@ public final class LockPlanner {
 	private final Map<String, Overrides> named = new HashMap<>();
 
 	/**
-	 * For each name that has permits in the settings, whether its first use was a reader.
+	 * For each name that has permits in the settings, whether its first call was a
+	 * reader.
 	 */
 	private final Map<String, Boolean> firstUseReads = new ConcurrentHashMap<>();
 
@@ -100,7 +101,7 @@ public final class LockPlanner {
 		return plan(request, Overrides.of(request), false);
 	}
 
-	/** The further overrides win over the request. */
+	/** The given overrides win over the request. */
 	public LockPlan plan(LockRequest request, Overrides further) {
 		return plan(request, further.over(Overrides.of(request)), false);
 	}
@@ -129,8 +130,8 @@ public final class LockPlanner {
 	}
 
 	/**
-	 * Returns what is equal for requests of the same keys, without asking a user's
-	 * resolver.
+	 * Returns a value that is equal for requests of the same keys. It does not call the
+	 * application's resolver, whose answer may depend on the thread.
 	 */
 	public Object identityOf(LockRequest request) {
 		boolean nameIsKey = request.getKeys().isEmpty();
@@ -156,11 +157,11 @@ public final class LockPlanner {
 
 	/**
 	 * Fills in what the call leaves open.
-	 * @param impatient whether to ignore the default wait time, and try once
+	 * @param tryOnce whether to ignore the default wait time, and try once
 	 */
-	public LockOptions options(@Nullable String name, Overrides call, boolean impatient) {
+	public LockOptions options(@Nullable String name, Overrides call, boolean tryOnce) {
 		Overrides settings = overNamed(call, name);
-		LockOptions options = resolve((impatient ? settings.over(NO_WAIT) : settings).over(this.defaults), name);
+		LockOptions options = resolve((tryOnce ? settings.over(NO_WAIT) : settings).over(this.defaults), name);
 		if (name != null && options.policy().mode().isPermit()) {
 			refuseReaderBesideWriter(name, call);
 		}
@@ -168,8 +169,9 @@ public final class LockPlanner {
 	}
 
 	/**
-	 * A reader shows that the name's other calls are writers, which the setting would let
-	 * in together. A call with permits of its own has asked for that, and is no writer.
+	 * If a name has a reader, its other calls are writers, and a permits setting would
+	 * let those writers in together. A call that sets its own permits has asked for
+	 * sharing, and so is not a writer.
 	 */
 	private void refuseReaderBesideWriter(String name, Overrides call) {
 		boolean reads = Boolean.TRUE.equals(call.shared());

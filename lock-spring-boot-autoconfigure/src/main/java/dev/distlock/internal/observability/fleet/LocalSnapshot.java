@@ -25,29 +25,30 @@ import dev.distlock.internal.lease.ObservedCaller;
 import dev.distlock.internal.store.Mode;
 
 /**
- * Looks at this instance's holds and waits. It takes no lock for longer than one key's.
+ * Looks at this instance's holds and waits. It locks the engine's state one key at a
+ * time.
  */
 record LocalSnapshot(LockEngine engine) {
 
 	/** Anything shorter is not worth a report. */
 	private static final Duration NOTABLE = Duration.ofSeconds(1);
 
-	private static final int MOST_ENTRIES = 100;
+	private static final int MAX_ENTRIES = 100;
 
-	private static final int MOST_HOT_KEYS = 20;
+	private static final int MAX_HOT_KEYS = 20;
 
-	private static final int MOST_HELD = 10;
+	private static final int MAX_HELD = 10;
 
 	/** The filter is given a lock's name and a key. */
 	FleetView take(BiPredicate<String, String> filter, List<Deadlock> deadlocks) {
-		Oldest<Supplier<Entry>> holds = new Oldest<>(MOST_ENTRIES);
-		this.engine.forEachHold((key, token, caller) -> {
+		Oldest<Supplier<Entry>> holds = new Oldest<>(MAX_ENTRIES);
+		this.engine.forEachHold((key, id, caller) -> {
 			if (filter.test(caller.label(), key)) {
 				Duration age = caller.age();
-				holds.offer(caller.label(), age, () -> entry(key, token.mode(), caller, age, List.of()));
+				holds.offer(caller.label(), age, () -> entry(key, id.mode(), caller, age, List.of()));
 			}
 		});
-		Oldest<Wait> waits = new Oldest<>(MOST_ENTRIES);
+		Oldest<Wait> waits = new Oldest<>(MAX_ENTRIES);
 		HotKeys hot = this.engine.hotKeys();
 		long now = this.engine.timer().now();
 		this.engine.forEachWait((wait) -> {
@@ -80,7 +81,7 @@ record LocalSnapshot(LockEngine engine) {
 			.values()
 			.stream()
 			.sorted(Comparator.comparing(HotKey::waited).reversed())
-			.limit(MOST_HOT_KEYS)
+			.limit(MAX_HOT_KEYS)
 			.toList();
 	}
 
@@ -88,10 +89,10 @@ record LocalSnapshot(LockEngine engine) {
 	 * Returns the oldest waits that keep keys from others, and so may be in a deadlock.
 	 */
 	List<Wait> blockedWaits() {
-		Oldest<Wait> waits = new Oldest<>(MOST_ENTRIES);
+		Oldest<Wait> waits = new Oldest<>(MAX_ENTRIES);
 		this.engine.forEachWait((wait) -> {
-			// Readers do not keep each other out, so a reader may only be waiting for an
-			// answer.
+			// Readers do not keep each other out. Until the store has refused a reader,
+			// that reader may just be waiting for the store's reply.
 			if (isNotable(wait.age()) && (wait.refused() || !wait.mode().isReader()) && !holdsOf(wait).isEmpty()) {
 				waits.offer(wait.key(), wait.age(), wait);
 			}
@@ -99,11 +100,14 @@ record LocalSnapshot(LockEngine engine) {
 		return waits.toList();
 	}
 
-	/** A transaction may hold thousands of keys, so those that others want come first. */
+	/**
+	 * A transaction may hold thousands of keys, so the keys that others wait for come
+	 * first.
+	 */
 	static List<Hold> heldBy(Wait wait, Set<String> wanted) {
 		return holdsOf(wait).stream()
 			.sorted(Comparator.comparing((hold) -> !wanted.contains(hold.key())))
-			.limit(MOST_HELD)
+			.limit(MAX_HELD)
 			.toList();
 	}
 

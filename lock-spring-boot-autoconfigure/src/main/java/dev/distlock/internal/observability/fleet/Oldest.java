@@ -9,36 +9,36 @@ import java.util.Map;
 import java.util.PriorityQueue;
 
 /**
- * Keeps the oldest few of any number of entries. Their names take turns, so that
- * thousands of one name hide none of another.
+ * Keeps the oldest few of any number of entries. Each name gets a share of the places, so
+ * that thousands of entries with one name do not hide those with another.
  */
 final class Oldest<T> {
 
 	private final Map<String, PriorityQueue<Aged<T>>> byName = new HashMap<>();
 
-	private final int most;
+	private final int limit;
 
 	private long offered;
 
-	Oldest(int most) {
-		this.most = most;
+	Oldest(int limit) {
+		this.limit = limit;
 	}
 
 	void offer(String name, Duration age, T entry) {
 		this.offered++;
-		boolean room = this.byName.size() < this.most || this.byName.containsKey(name);
-		PriorityQueue<Aged<T>> kept = this.byName.computeIfAbsent(room ? name : "",
+		boolean fits = this.byName.size() < this.limit || this.byName.containsKey(name);
+		PriorityQueue<Aged<T>> kept = this.byName.computeIfAbsent(fits ? name : "",
 				(absent) -> new PriorityQueue<>(Comparator.comparing(Aged::age)));
-		if (kept.size() < this.most || kept.element().age().compareTo(age) < 0) {
+		if (kept.size() < this.limit || kept.element().age().compareTo(age) < 0) {
 			kept.add(new Aged<>(age, entry));
-			if (kept.size() > this.most) {
+			if (kept.size() > this.limit) {
 				kept.remove();
 			}
 		}
 	}
 
 	boolean isTruncated() {
-		return this.offered > this.most;
+		return this.offered > this.limit;
 	}
 
 	/** Returns each name's oldest, then each one's second oldest, and so on. */
@@ -49,13 +49,13 @@ final class Oldest<T> {
 			.map((kept) -> kept.stream().sorted(oldestFirst).toList())
 			.toList();
 		List<T> chosen = new ArrayList<>();
-		for (int turn = 0; chosen.size() < Math.min(this.most, this.offered); turn++) {
+		for (int turn = 0; chosen.size() < Math.min(this.limit, this.offered); turn++) {
 			int rank = turn;
 			names.stream()
 				.filter((kept) -> rank < kept.size())
 				.map((kept) -> kept.get(rank))
 				.sorted(oldestFirst)
-				.limit(this.most - chosen.size())
+				.limit(this.limit - chosen.size())
 				.forEach((aged) -> chosen.add(aged.entry()));
 		}
 		return chosen;

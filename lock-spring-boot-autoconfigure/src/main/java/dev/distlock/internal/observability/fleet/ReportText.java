@@ -27,8 +27,8 @@ import dev.distlock.internal.store.ReportStore.Posting;
  */
 final class ReportText {
 
-	/** For the lines of each kind. */
-	private static final int MOST_BYTES = 32_000;
+	/** The limit for all lines of one kind together. */
+	private static final int MAX_BYTES = 32_000;
 
 	/** A key is never shortened, since an operator must be able to copy it. */
 	private static final int LONGEST_NAME = 200;
@@ -57,11 +57,11 @@ final class ReportText {
 		return text + ((whole && !view.truncated()) ? "" : "truncated\n");
 	}
 
-	static String of(List<Blocked> waits) {
+	static String of(List<BlockedWait> waits) {
 		StringBuilder text = new StringBuilder();
 		append(text, "blocked", waits.stream()
 			.map((wait) -> Stream.concat(Stream.of(wait.id(), wait.round(), wait.logged(), wait.limit(),
-					wait.shares().stream().map((it) -> it.id() + "_" + it.limit()).collect(Collectors.joining("*"))),
+					wait.heldKeys().stream().map((it) -> it.id() + "_" + it.limit()).collect(Collectors.joining("*"))),
 					words(wait.entry()))));
 		return text.toString();
 	}
@@ -78,7 +78,7 @@ final class ReportText {
 
 	/** Returns false if some line did not fit. */
 	private static boolean append(StringBuilder text, String kind, Stream<Stream<Object>> lines) {
-		int end = text.length() + MOST_BYTES;
+		int end = text.length() + MAX_BYTES;
 		boolean whole = true;
 		for (Stream<Object> words : lines.toList()) {
 			String line = words.map((word) -> URLEncoder.encode(word.toString(), StandardCharsets.UTF_8))
@@ -111,7 +111,7 @@ final class ReportText {
 		}
 	}
 
-	static List<Blocked> blockedIn(Posting posting) {
+	static List<BlockedWait> blockedIn(Posting posting) {
 		try {
 			return lines(posting, "blocked").map((words) -> blocked(words, entry(words, 5, posting))).toList();
 		}
@@ -120,13 +120,13 @@ final class ReportText {
 		}
 	}
 
-	private static Blocked blocked(List<String> words, Entry entry) {
-		String[] shares = words.get(4).split("[*_]", -1);
-		return new Blocked(words.get(0), Long.parseLong(words.get(1)), Boolean.parseBoolean(words.get(2)),
+	private static BlockedWait blocked(List<String> words, Entry entry) {
+		String[] heldKeys = words.get(4).split("[*_]", -1);
+		return new BlockedWait(words.get(0), Long.parseLong(words.get(1)), Boolean.parseBoolean(words.get(2)),
 				Long.parseLong(words.get(3)), entry,
 				IntStream.range(0, entry.holding().size())
-					.mapToObj((i) -> new Blocked.Share(entry.holding().get(i), shares[2 * i],
-							Long.parseLong(shares[2 * i + 1])))
+					.mapToObj((i) -> new BlockedWait.HeldKey(entry.holding().get(i), heldKeys[2 * i],
+							Long.parseLong(heldKeys[2 * i + 1])))
 					.toList());
 	}
 

@@ -22,12 +22,14 @@ public final class Reporter {
 
 	private static final System.Logger LOG = System.getLogger(Reporter.class.getName());
 
-	/** For a report of hot keys alone, which is not posted again until they change. */
-	private static final Duration LATELY = Duration.ofMinutes(1);
+	/**
+	 * A report of hot keys alone is not posted again until they change, so it must last.
+	 */
+	private static final Duration HOT_KEYS_LIFE = Duration.ofMinutes(1);
 
-	private final LocalSnapshot census;
+	private final LocalSnapshot local;
 
-	private final @Nullable ReportStore board;
+	private final @Nullable ReportStore store;
 
 	/** New at each start: two JVMs may be restored from one snapshot. */
 	private volatile String author = "";
@@ -36,10 +38,10 @@ public final class Reporter {
 
 	private @Nullable Thread thread;
 
-	/** With no board, it only looks for deadlocks within this instance. */
-	public Reporter(LockEngine engine, @Nullable ReportStore board) {
-		this.census = new LocalSnapshot(engine);
-		this.board = board;
+	/** With no report store, it only looks for deadlocks within this instance. */
+	public Reporter(LockEngine engine, @Nullable ReportStore store) {
+		this.local = new LocalSnapshot(engine);
+		this.store = store;
 	}
 
 	public synchronized void start() {
@@ -64,17 +66,18 @@ public final class Reporter {
 	}
 
 	FleetView report(BiPredicate<String, String> filter) {
-		return this.census.take(filter, this.deadlocks);
+		return this.local.take(filter, this.deadlocks);
 	}
 
 	private void run() {
-		Channel locks = new Channel(this.board, Topic.LOCKS, this.author);
-		Deadlocks search = new Deadlocks(this.census, new Channel(this.board, Topic.BLOCKED, this.author));
+		ReportChannel locks = new ReportChannel(this.store, Topic.LOCKS, this.author);
+		DeadlockDetector detector = new DeadlockDetector(this.local,
+				new ReportChannel(this.store, Topic.BLOCKED, this.author));
 		while (true) {
 			try {
 				TimeUnit.SECONDS.sleep(1);
-				this.deadlocks = search.find();
-				if (this.board != null) {
+				this.deadlocks = detector.find();
+				if (this.store != null) {
 					post(report((name, key) -> true), locks);
 				}
 			}
@@ -83,7 +86,7 @@ public final class Reporter {
 				return;
 			}
 			catch (RuntimeException ex) {
-				this.census.engine()
+				this.local.engine()
 					.log()
 					.warn("were left out of a report",
 							() -> LOG.log(Level.WARNING, "A report for the fleet view failed", ex));
@@ -91,14 +94,14 @@ public final class Reporter {
 		}
 	}
 
-	private static void post(FleetView report, Channel channel) throws InterruptedException {
+	private static void post(FleetView report, ReportChannel channel) throws InterruptedException {
 		List<HotKey> hot = report.hotKeys().stream().filter((key) -> LocalSnapshot.isNotable(key.waited())).toList();
 		if (Stream.concat(report.holds().stream(), report.waits().stream())
 			.anyMatch((it) -> LocalSnapshot.isNotable(it.age()))) {
-			channel.post(ReportText.of(report), Channel.BRIEFLY);
+			channel.post(ReportText.of(report), ReportChannel.SHORT_LIFE);
 		}
 		else {
-			channel.post(ReportText.of(new FleetView(List.of(), List.of(), List.of(), hot, false)), LATELY);
+			channel.post(ReportText.of(new FleetView(List.of(), List.of(), List.of(), hot, false)), HOT_KEYS_LIFE);
 		}
 	}
 

@@ -8,24 +8,26 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Keeps stale reports from making a cycle. A report two rounds after one that we have
- * read was begun after that read. So the waits that are in both all lasted at one moment.
+ * Keeps stale reports from showing a deadlock that never existed. If a report is two
+ * rounds newer than one that this instance has read, it was begun after that read. So all
+ * the waits that are in both reports were going on at the moment of the read.
  */
 final class StableWaits {
 
-	/** In this many rounds of ours, another instance has had two. */
+	/** While this instance does this many rounds, any other does at least two. */
 	private static final int READS = 3;
 
 	/** For each of the last reads, oldest first, the round of each wait's report. */
 	private final Deque<Map<String, Long>> reads = new ArrayDeque<>();
 
 	/**
-	 * Returns those that lasted at an earlier read. This instance's own are never stale.
+	 * Records one read, and returns the waits that were also going on at an earlier one.
+	 * This instance's own waits are never stale.
 	 */
-	List<Blocked> lasting(List<Blocked> own, List<Blocked> others) {
+	List<BlockedWait> lasting(List<BlockedWait> own, List<BlockedWait> others) {
 		Map<String, Long> earlier = (this.reads.size() == READS) ? this.reads.remove() : Map.of();
 		this.reads.add(Stream.concat(own.stream(), others.stream())
-			.collect(Collectors.toMap(Blocked::id, Blocked::round, Math::max)));
+			.collect(Collectors.toMap(BlockedWait::id, BlockedWait::round, Math::max)));
 		return Stream
 			.concat(own.stream().filter((wait) -> earlier.containsKey(wait.id())),
 					others.stream().filter((wait) -> wait.round() - earlier.getOrDefault(wait.id(), wait.round()) >= 2))

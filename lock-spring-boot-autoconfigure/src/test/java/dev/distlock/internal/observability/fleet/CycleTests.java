@@ -16,7 +16,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 /** Which reports make a deadlock. A wait is written "id waits-for held...". */
 class CycleTests {
 
-	private final StableWaits suspects = new StableWaits();
+	private final StableWaits stableWaits = new StableWaits();
 
 	@Test
 	void waitCountsOnlyOnceItIsInAReportThatWasBegunAfterItWasSeen() {
@@ -62,21 +62,21 @@ class CycleTests {
 	}
 
 	private static Set<String> lasting(String... waits) {
-		List<Blocked> all = Stream.of(waits).map((it) -> blocked(it, 0)).toList();
+		List<BlockedWait> all = Stream.of(waits).map((it) -> blocked(it, 0)).toList();
 		return new WaitGraph(all).cycleThrough(all.get(0)).keySet();
 	}
 
 	/** Reads once more. The first wait is this instance's. */
-	private Set<String> cycle(Blocked own, Blocked... others) {
-		return new WaitGraph(this.suspects.lasting(List.of(own), List.of(others))).cycleThrough(own).keySet();
+	private Set<String> cycle(BlockedWait own, BlockedWait... others) {
+		return new WaitGraph(this.stableWaits.lasting(List.of(own), List.of(others))).cycleThrough(own).keySet();
 	}
 
-	private static Blocked blocked(String text, long round) {
+	private static BlockedWait blocked(String text, long round) {
 		List<String> words = List.of(text.split(" "));
 		List<String> held = words.subList(2, words.size());
-		return new Blocked(words.get(0), round, false, limitOf(words.get(1)),
+		return new BlockedWait(words.get(0), round, false, limitOf(words.get(1)),
 				new FleetView.Entry(words.get(1), "", LockMode.EXCLUSIVE, "", "", Duration.ZERO, null, false, held),
-				held.stream().map((key) -> new Blocked.Share(key, words.get(0), limitOf(key))).toList());
+				held.stream().map((key) -> new BlockedWait.HeldKey(key, words.get(0), limitOf(key))).toList());
 	}
 
 	private static int limitOf(String key) {

@@ -28,8 +28,11 @@ class ReportTextTests {
 					List.of(new FleetView.Deadlock(List.of(entry))),
 					List.of(new FleetView.HotKey(text.get(), text.get(), i, Duration.ofMillis(i))), i % 5 == 0);
 			assertThat(ReportText.viewIn(posted(ReportText.of(view)))).isEqualTo(view);
-			List<Blocked> blocked = List.of(new Blocked("id", i, i % 2 == 0, 2, entry,
-					entry.holding().stream().map((key) -> new Blocked.Share(key, "f0", Long.MAX_VALUE)).toList()));
+			List<BlockedWait> blocked = List.of(new BlockedWait("id", i, i % 2 == 0, 2, entry,
+					entry.holding()
+						.stream()
+						.map((key) -> new BlockedWait.HeldKey(key, "f0", Long.MAX_VALUE))
+						.toList()));
 			assertThat(ReportText.blockedIn(posted(ReportText.of(blocked)))).isEqualTo(blocked);
 		}
 	}
@@ -44,7 +47,7 @@ class ReportTextTests {
 					List.of(new FleetView.HotKey("k", "n", 2, Duration.ofMillis(30))), true)))
 			.isEqualTo("hold " + words + "wait " + words + "hot k n 2 30\ndeadlock 0 " + words + "truncated\n");
 		assertThat(ReportText
-			.of(List.of(new Blocked("id", 4, true, 1, entry, List.of(new Blocked.Share("user:1", "f0", 3))))))
+			.of(List.of(new BlockedWait("id", 4, true, 1, entry, List.of(new BlockedWait.HeldKey("user:1", "f0", 3))))))
 			.isEqualTo("blocked id 4 true 1 f0_3 " + words);
 	}
 

@@ -15,28 +15,29 @@ import dev.distlock.internal.support.Waits;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One instance's use of one topic, on the reporter's thread. A failure is only logged.
+ * Posts this instance's reports on one topic, and reads those of the others. It runs on
+ * the reporter's thread, and only logs a failure.
  */
-final class Channel {
+final class ReportChannel {
 
-	/** Outlasts one round that is missed. */
-	static final Duration BRIEFLY = Duration.ofMillis(2500);
+	/** Long enough that a report stays in the store if one round is missed. */
+	static final Duration SHORT_LIFE = Duration.ofMillis(2500);
 
-	private static final System.Logger LOG = System.getLogger(Channel.class.getName());
+	private static final System.Logger LOG = System.getLogger(ReportChannel.class.getName());
 
 	private final LogOnce warnings = new LogOnce();
 
 	/** Null if reports are turned off. */
-	private final @Nullable ReportStore board;
+	private final @Nullable ReportStore store;
 
 	private final Topic topic;
 
 	private final String author;
 
-	private String last = "";
+	private String lastText = "";
 
-	Channel(@Nullable ReportStore board, Topic topic, String author) {
-		this.board = board;
+	ReportChannel(@Nullable ReportStore store, Topic topic, String author) {
+		this.store = store;
 		this.topic = topic;
 		this.author = author;
 	}
@@ -46,20 +47,19 @@ final class Channel {
 	}
 
 	/**
-	 * Sends nothing if the text is the same as before. An empty one takes the report
-	 * down.
+	 * Sends nothing if the text is the same as before. An empty text removes the report.
 	 * @return whether the store has confirmed a new report
 	 */
 	boolean post(String text, Duration life) throws InterruptedException {
-		if (this.board == null || text.equals(this.last)) {
+		if (this.store == null || text.equals(this.lastText)) {
 			return false;
 		}
-		this.last = text;
-		return succeeds(this.board.post(this.topic, this.author, text, text.isEmpty() ? Duration.ZERO : life));
+		this.lastText = text;
+		return succeeds(this.store.post(this.topic, this.author, text, text.isEmpty() ? Duration.ZERO : life));
 	}
 
 	List<Posting> readOthers() throws InterruptedException {
-		CompletableFuture<List<Posting>> read = (this.board != null) ? this.board.read(this.topic) : null;
+		CompletableFuture<List<Posting>> read = (this.store != null) ? this.store.read(this.topic) : null;
 		return (read != null && succeeds(read))
 				? Waits.join(read).stream().filter((posting) -> !posting.author().equals(this.author)).toList()
 				: List.of();

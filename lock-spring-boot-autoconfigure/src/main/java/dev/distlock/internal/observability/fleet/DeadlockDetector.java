@@ -22,26 +22,26 @@ import dev.distlock.internal.lease.ObservedCaller;
 import dev.distlock.internal.support.LogText;
 
 /**
- * Looks for deadlocks, on the reporter's thread. Only a blocked caller makes it do any
- * I/O.
+ * Looks for deadlocks, on the reporter's thread. It does I/O only while a caller of this
+ * instance waits with keys in hand.
  */
-final class Deadlocks {
+final class DeadlockDetector {
 
-	private static final System.Logger LOG = System.getLogger(Deadlocks.class.getName());
+	private static final System.Logger LOG = System.getLogger(DeadlockDetector.class.getName());
 
-	private static final int MOST_IN_A_WARNING = 20;
+	private static final int MAX_IN_A_WARNING = 20;
 
-	private final StableWaits suspects = new StableWaits();
+	private final StableWaits stableWaits = new StableWaits();
 
 	/** The ids of the waits here whose deadlock has been logged. */
 	private final Set<String> logged = new HashSet<>();
 
-	private final LocalSnapshot census;
+	private final LocalSnapshot local;
 
-	private final Channel channel;
+	private final ReportChannel channel;
 
 	/** From the engine's timer to the wall clock, in nanoseconds. */
-	private final long offset;
+	private final long wallClockOffset;
 
 	/** The keys that blocked callers waited for in the last round. */
 	private Set<String> wanted = Set.of();
@@ -49,49 +49,53 @@ final class Deadlocks {
 	/** Counts the rounds whose report the store has confirmed. */
 	private long rounds;
 
-	Deadlocks(LocalSnapshot census, Channel channel) {
-		this.census = census;
+	DeadlockDetector(LocalSnapshot local, ReportChannel channel) {
+		this.local = local;
 		this.channel = channel;
-		this.offset = TimeUnit.MILLISECONDS.toNanos(System.currentTimeMillis()) - census.engine().timer().now();
+		this.wallClockOffset = TimeUnit.MILLISECONDS.toNanos(System.currentTimeMillis()) - local.engine().timer().now();
 	}
 
+	/**
+	 * Runs one round, and returns the deadlocks whose oldest wait is in this instance.
+	 */
 	List<Deadlock> find() throws InterruptedException {
-		Map<String, Wait> waits = this.census.blockedWaits()
+		Map<String, Wait> waits = this.local.blockedWaits()
 			.stream()
 			.collect(Collectors.toMap(this::idOf, Function.identity(), (one, same) -> one, LinkedHashMap::new));
 		this.logged.retainAll(waits.keySet());
 		long round = this.rounds;
-		List<Blocked> own = describe(waits, round);
-		if (this.channel.post(ReportText.of(own), Channel.BRIEFLY)) {
+		List<BlockedWait> own = describe(waits, round);
+		if (this.channel.post(ReportText.of(own), ReportChannel.SHORT_LIFE)) {
 			this.rounds++;
 		}
-		List<Blocked> others = own.isEmpty() ? List.of()
+		List<BlockedWait> others = own.isEmpty() ? List.of()
 				: this.channel.readOthers().stream().map(ReportText::blockedIn).flatMap(List::stream).toList();
-		List<Blocked> all = Stream.concat(own.stream(), others.stream()).toList();
+		List<BlockedWait> all = Stream.concat(own.stream(), others.stream()).toList();
 		this.wanted = all.stream().map((it) -> it.entry().key()).collect(Collectors.toSet());
 		int known = this.logged.size();
-		List<Deadlock> found = confirm(waits, own, all, this.suspects.lasting(own, others));
+		List<Deadlock> found = confirm(waits, own, all, this.stableWaits.lasting(own, others));
 		if (this.logged.size() > known) {
-			// By the next round, the wait that logged it may have ended.
-			this.channel.post(ReportText.of(describe(waits, round)), Channel.BRIEFLY);
+			// Tell the others now that the deadlock is logged, since the wait that logged
+			// it may end before the next round.
+			this.channel.post(ReportText.of(describe(waits, round)), ReportChannel.SHORT_LIFE);
 		}
 		return found;
 	}
 
-	private List<Deadlock> confirm(Map<String, Wait> waits, List<Blocked> own, List<Blocked> all,
-			List<Blocked> lasting) {
+	private List<Deadlock> confirm(Map<String, Wait> waits, List<BlockedWait> own, List<BlockedWait> all,
+			List<BlockedWait> lasting) {
 		WaitGraph graph = new WaitGraph(lasting);
 		List<Deadlock> found = new ArrayList<>();
-		for (Blocked wait : own) {
-			Map<String, Blocked> cycle = graph.cycleThrough(wait);
-			// Callers may join and leave one deadlock, so its members pass on that it was
-			// logged.
-			if (cycle.values().stream().anyMatch(Blocked::logged)) {
+		for (BlockedWait wait : own) {
+			Map<String, BlockedWait> cycle = graph.cycleThrough(wait);
+			// Callers may join and leave one deadlock. Each member remembers that the
+			// deadlock was logged, so that it is not logged again.
+			if (cycle.values().stream().anyMatch(BlockedWait::logged)) {
 				this.logged.add(wait.id());
 			}
 			if (!cycle.isEmpty() && Collections.min(cycle.keySet()).equals(wait.id())
 					&& (this.logged.contains(wait.id()) || !mayHaveAnOlderMember(wait, all, lasting))) {
-				Deadlock deadlock = new Deadlock(cycle.values().stream().map(Blocked::entry).toList());
+				Deadlock deadlock = new Deadlock(cycle.values().stream().map(BlockedWait::entry).toList());
 				found.add(deadlock);
 				if (this.logged.add(wait.id())) {
 					cycle.keySet().stream().filter(waits::containsKey).forEach(this.logged::add);
@@ -103,9 +107,10 @@ final class Deadlocks {
 	}
 
 	/**
-	 * That one will be confirmed in a round or two, and its instance would log it again.
+	 * Only the instance with the oldest wait logs a deadlock, so stay silent while an
+	 * older wait is unconfirmed.
 	 */
-	private static boolean mayHaveAnOlderMember(Blocked wait, List<Blocked> all, List<Blocked> lasting) {
+	private static boolean mayHaveAnOlderMember(BlockedWait wait, List<BlockedWait> all, List<BlockedWait> lasting) {
 		return new WaitGraph(all).cycleThrough(wait)
 			.values()
 			.stream()
@@ -113,27 +118,27 @@ final class Deadlocks {
 	}
 
 	/**
-	 * Ids sort by start, so that one who joins a deadlock does not take over its
-	 * reporting.
+	 * Ids sort by the start of the wait, so a caller that joins a deadlock does not
+	 * become the one that reports it.
 	 */
 	private String idOf(Wait wait) {
-		return "%016x-%s-%x".formatted(wait.since() + this.offset, this.channel.author(), wait.id());
+		return "%016x-%s-%x".formatted(wait.since() + this.wallClockOffset, this.channel.author(), wait.id());
 	}
 
-	private List<Blocked> describe(Map<String, Wait> waits, long round) {
+	private List<BlockedWait> describe(Map<String, Wait> waits, long round) {
 		return waits.entrySet().stream().map((it) -> describe(it.getKey(), it.getValue(), round)).toList();
 	}
 
-	private Blocked describe(String id, Wait wait, long round) {
+	private BlockedWait describe(String id, Wait wait, long round) {
 		List<Hold> held = LocalSnapshot.heldBy(wait, this.wanted);
 		// A reader that is refused stands behind a writer, whom any holder keeps out.
 		long limit = wait.mode().isPermit() ? wait.mode().capacity() : 1;
-		return new Blocked(id, round, this.logged.contains(id), limit, this.census.entry(wait, held),
-				held.stream().map(this::shareOf).toList());
+		return new BlockedWait(id, round, this.logged.contains(id), limit, this.local.entry(wait, held),
+				held.stream().map(this::heldKeyOf).toList());
 	}
 
-	private Blocked.Share shareOf(Hold hold) {
-		return new Blocked.Share(hold.key(), Integer.toHexString(Objects.hash(this.channel.author(), hold)),
+	private BlockedWait.HeldKey heldKeyOf(Hold hold) {
+		return new BlockedWait.HeldKey(hold.key(), Integer.toHexString(Objects.hash(this.channel.author(), hold)),
 				hold.mode().capacity());
 	}
 
@@ -142,9 +147,12 @@ final class Deadlocks {
 			caller.deadlocked();
 		}
 		List<Entry> waits = deadlock.waits();
-		String who = waits.stream().limit(MOST_IN_A_WARNING).map(Deadlocks::inWords).collect(Collectors.joining("; "))
-				+ ((waits.size() > MOST_IN_A_WARNING) ? "; and " + (waits.size() - MOST_IN_A_WARNING) + " more" : "");
-		this.census.engine()
+		String who = waits.stream()
+			.limit(MAX_IN_A_WARNING)
+			.map(DeadlockDetector::inWords)
+			.collect(Collectors.joining("; "))
+				+ ((waits.size() > MAX_IN_A_WARNING) ? "; and " + (waits.size() - MAX_IN_A_WARNING) + " more" : "");
+		this.local.engine()
 			.log()
 			.warn("are in a deadlock", () -> LOG.log(Level.WARNING, "Found a deadlock: " + who
 					+ ". It lasts until one of them stops waiting. Take these keys in one order everywhere, or in one request"));

@@ -15,11 +15,11 @@ import dev.distlock.internal.store.ReportStore.Posting;
 import org.jspecify.annotations.Nullable;
 
 /** Merges the other instances' reports with a fresh one of this instance. */
-public record Fleet(Reporter own) {
+public record ReportMerger(Reporter own) {
 
-	private static final int MOST_ENTRIES = 1000;
+	private static final int MAX_ENTRIES = 1000;
 
-	private static final int MOST_DEADLOCKS = 100;
+	private static final int MAX_DEADLOCKS = 100;
 
 	/** A filter that is null lets everything pass. */
 	public FleetView view(List<Posting> postings, @Nullable String name, @Nullable String keyPrefix) {
@@ -35,11 +35,11 @@ public record Fleet(Reporter own) {
 		List<Deadlock> deadlocks = all(reports, FleetView::deadlocks)
 			.filter((deadlock) -> deadlock.waits().stream().anyMatch(wanted))
 			.toList();
-		return new FleetView(byAge(holds), byAge(waits), deadlocks.stream().limit(MOST_DEADLOCKS).toList(),
+		return new FleetView(byAge(holds), byAge(waits), deadlocks.stream().limit(MAX_DEADLOCKS).toList(),
 				LocalSnapshot
 					.hottest(all(reports, FleetView::hotKeys).filter((hot) -> filter.test(hot.lock(), hot.key()))),
 				reports.stream().anyMatch(FleetView::truncated) || postings.size() >= ReportStore.MOST_REPORTS
-						|| holds.isTruncated() || waits.isTruncated() || deadlocks.size() > MOST_DEADLOCKS);
+						|| holds.isTruncated() || waits.isTruncated() || deadlocks.size() > MAX_DEADLOCKS);
 	}
 
 	private static <T> Stream<T> all(List<FleetView> reports, Function<FleetView, List<T>> part) {
@@ -47,7 +47,7 @@ public record Fleet(Reporter own) {
 	}
 
 	private static Oldest<Entry> oldest(Stream<Entry> entries) {
-		Oldest<Entry> oldest = new Oldest<>(MOST_ENTRIES);
+		Oldest<Entry> oldest = new Oldest<>(MAX_ENTRIES);
 		entries.forEach((entry) -> oldest.offer(entry.lock(), entry.age(), entry));
 		return oldest;
 	}
