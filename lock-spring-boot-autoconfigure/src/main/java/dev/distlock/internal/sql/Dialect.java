@@ -85,7 +85,7 @@ public enum Dialect {
 	}
 
 	/** Returns an insert that leaves an existing row alone, if need be by failing. */
-	public String insertIfAbsent(String tableAndValues) {
+	String insertIfAbsent(String tableAndValues) {
 		return this.insert.replace("%s", tableAndValues);
 	}
 
@@ -111,7 +111,7 @@ public enum Dialect {
 		return state.startsWith("40") || isDuplicate(failure) || (this == MARIADB && failure.getErrorCode() == 1020);
 	}
 
-	public boolean isDuplicate(SQLException failure) {
+	boolean isDuplicate(SQLException failure) {
 		return "23505".equals(failure.getSQLState());
 	}
 

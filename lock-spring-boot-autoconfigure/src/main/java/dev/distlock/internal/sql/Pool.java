@@ -20,9 +20,15 @@ public final class Pool {
 	}
 
 	/** Whether it is known that no more than that many threads wait for a connection. */
-	public static boolean hasAtMostWaiting(int threads, DataSource source) throws SQLException {
-		HikariPoolMXBean pool = isHikari(source) ? source.unwrap(HikariDataSource.class).getHikariPoolMXBean() : null;
-		return pool != null && pool.getThreadsAwaitingConnection() <= threads;
+	public static boolean hasAtMostWaiting(int threads, DataSource source) {
+		try {
+			HikariPoolMXBean pool = isHikari(source) ? source.unwrap(HikariDataSource.class).getHikariPoolMXBean()
+					: null;
+			return pool != null && pool.getThreadsAwaitingConnection() <= threads;
+		}
+		catch (SQLException | RuntimeException ex) {
+			return false;
+		}
 	}
 
 	static Settings settingsOf(DataSource source) throws SQLException {

@@ -123,19 +123,11 @@ public final class Schema {
 	 * begins.
 	 */
 	private static long clockOffset(Sql sql) throws SQLException {
-		try {
-			sql.update(
-					"""
-							INSERT INTO distlock_report (topic, author, report, written_at, expires_at)
-							SELECT ?1, ?1, ?1, DATEDIFF(MICROSECOND, TIMESTAMP '1970-01-01 00:00:00', LOCALTIMESTAMP(6)) - {now}, ?2
-							WHERE NOT EXISTS (SELECT 1 FROM distlock_report WHERE topic = ?1)""",
-					Sql.bytes("clock"), Long.MAX_VALUE);
-		}
-		catch (SQLException ex) {
-			if (!sql.dialect().isDuplicate(ex)) {
-				throw ex;
-			}
-		}
+		sql.insertIfAbsent("""
+				distlock_report (topic, author, report, written_at, expires_at)
+				SELECT ?1, ?1, ?1, DATEDIFF(MICROSECOND, TIMESTAMP '1970-01-01 00:00:00', LOCALTIMESTAMP(6)) - {now}, ?2
+				WHERE NOT EXISTS (SELECT 1 FROM distlock_report WHERE topic = ?1)""", Sql.bytes("clock"),
+				Long.MAX_VALUE);
 		return sql
 			.query("SELECT written_at FROM distlock_report WHERE topic = ?", (row) -> row.getLong(1),
 					Sql.bytes("clock"))

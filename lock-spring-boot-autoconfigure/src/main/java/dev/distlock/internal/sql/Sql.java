@@ -40,6 +40,19 @@ public record Sql(Connection connection, Database database) {
 		}
 	}
 
+	/** Returns false, and changes nothing, if a row has that primary key already. */
+	public boolean insertIfAbsent(String tableAndValues, Object... values) throws SQLException {
+		try {
+			return update(dialect().insertIfAbsent(tableAndValues), values) > 0;
+		}
+		catch (SQLException ex) {
+			if (!dialect().isDuplicate(ex)) {
+				throw ex;
+			}
+			return false;
+		}
+	}
+
 	/**
 	 * Returns false after a conflict, or after about a second's wait for a locked row.
 	 * The connection must commit each statement.

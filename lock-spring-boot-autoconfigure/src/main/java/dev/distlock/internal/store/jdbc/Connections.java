@@ -7,12 +7,14 @@ import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
 
 import javax.sql.DataSource;
 
 import dev.distlock.internal.sql.Pool;
 import dev.distlock.internal.sql.Schema;
 import dev.distlock.internal.sql.Sql;
+import dev.distlock.internal.store.record.RecordStore;
 import org.jspecify.annotations.Nullable;
 
 /** Borrows the store's connections from the application's pool, and gives them back. */
@@ -23,9 +25,10 @@ final class Connections {
 	/** By then, a thread that has asked the pool is surely counted among its waiters. */
 	private static final long SETTLED = TimeUnit.MILLISECONDS.toNanos(200);
 
+	/** Counts the store's threads that are asking the pool for a connection. */
 	private final AtomicInteger borrowers = new AtomicInteger();
 
-	private final AtomicInteger failures = new AtomicInteger();
+	private final AtomicInteger pausesInARow = new AtomicInteger();
 
 	private final DataSource source;
 
@@ -35,9 +38,9 @@ final class Connections {
 
 	private volatile long lastAsked;
 
-	private volatile @Nullable Throwable trouble;
+	private volatile @Nullable Throwable lastFailure;
 
-	private volatile boolean cannotConnect;
+	private volatile boolean unreachable;
 
 	Connections(DataSource source, Schema schema, Duration timeout) {
 		this.source = source;
@@ -45,16 +48,31 @@ final class Connections {
 		this.timeoutMillis = (int) Math.min(Integer.MAX_VALUE, timeout.toMillis());
 	}
 
+	/** Runs the work on a connection of its own, and pauses if anything fails. */
+	void borrowFor(Consumer<RecordStore> work) {
+		try {
+			Loan loan = borrow();
+			if (runOrDiscard(loan, work)) {
+				giveBack(loan);
+				return;
+			}
+		}
+		catch (SQLException | RuntimeException ex) {
+			// The failure has been noted, and the commands stay in their queue.
+		}
+		pause();
+	}
+
 	/**
 	 * Only the store's own threads may call this, since a routing {@code DataSource}
 	 * would give any other thread its tenant's database.
 	 */
-	Loan open() throws SQLException {
-		Connection connection = borrow();
+	Loan borrow() throws SQLException {
+		Connection connection = askPool();
 		try {
 			int theirTimeout = connection.getNetworkTimeout();
-			// First, to limit all that follows. And Hikari notices an aborted connection
-			// only if it has a setting to restore.
+			// This comes first, to limit all that follows. Also, Hikari notices an
+			// aborted connection only if it has a setting to restore.
 			connection.setNetworkTimeout(Runnable::run, this.timeoutMillis);
 			boolean autoCommit = connection.getAutoCommit();
 			connection.setAutoCommit(true);
@@ -63,29 +81,27 @@ final class Connections {
 			return new Loan(this.schema.on(connection, this.source), theirTimeout, autoCommit, readOnly);
 		}
 		catch (SQLException | RuntimeException ex) {
-			discard(connection);
+			discard(connection, ex);
 			throw ex;
 		}
 	}
 
-	/** A request counts from now, though its thread has yet to reach the pool. */
-	void willAsk() {
+	private Connection askPool() throws SQLException {
 		this.lastAsked = System.nanoTime();
-	}
-
-	private Connection borrow() throws SQLException {
-		willAsk();
 		this.borrowers.incrementAndGet();
 		try {
 			Connection connection = this.source.getConnection();
 			// Makes a lazy proxy fetch its connection now, before it has a command.
 			connection.getMetaData();
-			this.cannotConnect = false;
+			this.unreachable = false;
 			return connection;
 		}
-		catch (SQLException ex) {
-			// State 08004 is a refusal, as for too many connections.
-			this.cannotConnect = String.valueOf(ex.getSQLState()).matches("08(?!004).*");
+		catch (SQLException | RuntimeException ex) {
+			if (ex instanceof SQLException refusal) {
+				// State 08004 comes from a live server, as for too many connections.
+				this.unreachable = String.valueOf(refusal.getSQLState()).matches("08(?!004).*");
+			}
+			note(ex);
 			throw ex;
 		}
 		finally {
@@ -93,84 +109,86 @@ final class Connections {
 		}
 	}
 
-	/** Runs the task, and then gives the connection back, unless the task has failed. */
-	void use(Loan loan, Sql.Task<?> task) throws SQLException {
-		Sql sql = loan.sql();
+	/** Returns false if a statement has failed, and the loan has therefore ended. */
+	boolean runOrDiscard(Loan loan, Consumer<RecordStore> work) {
+		JdbcRecordStore store = new JdbcRecordStore(loan.sql());
 		try {
-			task.run(sql);
-			loan.restore();
+			work.accept(store);
+			store.throwIfFailed();
+			return true;
 		}
 		catch (SQLException | RuntimeException ex) {
-			discard(sql.connection());
-			throw ex;
+			discard(loan.sql().connection(), ex);
+			return false;
 		}
-		sql.connection().close();
+	}
+
+	/** Restores the connection's settings, which not every pool does itself. */
+	void giveBack(Loan loan) {
+		Connection connection = loan.sql().connection();
+		try {
+			connection.setReadOnly(loan.readOnly());
+			connection.setAutoCommit(loan.autoCommit());
+			connection.setNetworkTimeout(Runnable::run, loan.timeoutMillis());
+			connection.close();
+		}
+		catch (SQLException | RuntimeException ex) {
+			discard(connection, ex);
+		}
 	}
 
 	/**
-	 * A pool would lend it again, though it may lead to a server that has turned
-	 * read-only. Its successor may lead elsewhere, so the database is examined anew.
+	 * The pool would lend the connection again, though its server may have turned
+	 * read-only. The next one may lead elsewhere, so the database is examined anew.
 	 */
-	private void discard(Connection connection) {
+	private void discard(Connection connection, Exception failure) {
+		note(failure);
 		this.schema.forget();
 		try (connection) {
 			connection.abort(Runnable::run);
 		}
-		catch (SQLException ex) {
+		catch (SQLException | RuntimeException ex) {
 			LOG.log(Level.TRACE, "The pool has noticed that the connection is closed", ex);
 		}
 	}
 
-	/**
-	 * The pause is short at first, to get past a pool's bad connections quickly, and
-	 * grows to a second, to spare a database that keeps failing.
-	 */
-	void pauseAfter(Throwable failure) {
-		this.trouble = failure;
+	private void note(Exception failure) {
+		this.lastFailure = failure;
 		LOG.log(Level.DEBUG, "A connection for locks failed", failure);
-		int inARow = this.failures.updateAndGet((count) -> Math.min(100, count + 1));
+	}
+
+	/**
+	 * Follows a failure. The pause is short at first, to get past a pool's bad
+	 * connections quickly, and grows to a second, to spare a database that keeps failing.
+	 */
+	void pause() {
+		int inARow = this.pausesInARow.updateAndGet((count) -> Math.min(100, count + 1));
 		LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(10L * inARow));
 	}
 
-	/** A write has succeeded. */
+	/** Notes that a write has succeeded on a new connection. */
 	void recovered() {
-		this.trouble = null;
-		this.failures.set(0);
+		this.lastFailure = null;
+		this.pausesInARow.set(0);
 	}
 
 	/** Whether a connection that is given back now would come to the store again. */
-	boolean onlyTheStoreWaits() throws SQLException {
-		return Pool.hasAtMostWaiting(this.borrowers.get(), this.source) && hasNotAskedLately();
+	boolean onlyTheStoreWaits() {
+		int ours = this.borrowers.get();
+		return ours > 0 && Pool.hasAtMostWaiting(ours, this.source) && System.nanoTime() - this.lastAsked > SETTLED;
 	}
 
-	boolean hasNotAskedLately() {
-		return System.nanoTime() - this.lastAsked > SETTLED;
+	@Nullable Throwable lastFailure() {
+		return this.lastFailure;
 	}
 
-	/** Returns why there is no connection, if that is known. */
-	@Nullable Throwable trouble() {
-		return this.trouble;
-	}
-
-	/**
-	 * Whether the last request for a connection failed because the server is out of
-	 * reach.
-	 */
-	boolean cannotConnect() {
-		return this.cannotConnect;
+	/** Whether the last request to the pool failed because the server gave no answer. */
+	boolean isUnreachable() {
+		return this.unreachable;
 	}
 
 	/** A connection, and how it was set up when the pool lent it. */
 	record Loan(Sql sql, int timeoutMillis, boolean autoCommit, boolean readOnly) {
-
-		/** Not every pool does this itself. */
-		void restore() throws SQLException {
-			Connection connection = this.sql.connection();
-			connection.setReadOnly(this.readOnly);
-			connection.setAutoCommit(this.autoCommit);
-			connection.setNetworkTimeout(Runnable::run, this.timeoutMillis);
-		}
-
 	}
 
 }

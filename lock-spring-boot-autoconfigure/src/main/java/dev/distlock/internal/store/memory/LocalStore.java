@@ -21,10 +21,12 @@ public final class LocalStore extends MemoryStore {
 		LOG.log(Level.WARNING, CAVEAT);
 	}
 
-	/** A database that outlives this process remembers the tokens of earlier runs. */
+	/**
+	 * Fencing tokens follow the clock, since a database remembers those of earlier runs.
+	 */
 	@Override
-	public CompletableFuture<Long> fence(String key, HoldId token, long least) {
-		return super.fence(key, token, Math.max(least, ChronoUnit.MICROS.between(Instant.EPOCH, Instant.now())));
+	public CompletableFuture<Long> fence(String key, HoldId id, long least) {
+		return super.fence(key, id, Math.max(least, ChronoUnit.MICROS.between(Instant.EPOCH, Instant.now())));
 	}
 
 	@Override

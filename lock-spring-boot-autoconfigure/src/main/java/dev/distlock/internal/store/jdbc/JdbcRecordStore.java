@@ -1,0 +1,175 @@
+package dev.distlock.internal.store.jdbc;
+
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+
+import dev.distlock.internal.sql.Schema;
+import dev.distlock.internal.sql.Sql;
+import dev.distlock.internal.store.ReportStore;
+import dev.distlock.internal.store.ReportStore.Posting;
+import dev.distlock.internal.store.StoreException;
+import dev.distlock.internal.store.StoreException.Kind;
+import dev.distlock.internal.store.record.Entries;
+import dev.distlock.internal.store.record.RecordStore;
+import dev.distlock.internal.support.LogText;
+import org.jspecify.annotations.Nullable;
+
+/** The store's statements, on one connection and for one thread. */
+final class JdbcRecordStore implements RecordStore {
+
+	/** It changes nothing, but a replica refuses it. */
+	private static final String TRIAL_WRITE = "DELETE FROM distlock_lock WHERE 1 = 0";
+
+	private static final String IF_UNCHANGED = " WHERE lock_key = ? AND entries = ? AND expires_at = ?";
+
+	private static final String IF_EQUAL = " WHERE lock_key = ? AND entries = ? AND expires_at > {now}";
+
+	private static final String READ_REPORTS = """
+			SELECT author, {now} - written_at AS age,
+			CASE WHEN SUM(OCTET_LENGTH(report)) OVER (ORDER BY author) <= ? THEN report END AS report
+			FROM distlock_report WHERE topic = ? AND expires_at > {now} ORDER BY author {limit}""";
+
+	private final Sql sql;
+
+	private @Nullable SQLException failure;
+
+	JdbcRecordStore(Sql sql) {
+		this.sql = sql;
+	}
+
+	@Override
+	public @Nullable Versioned read(String key) {
+		List<Versioned> found = run((sql) -> sql.query(
+				"SELECT entries, taken_at, expires_at, {now} AS read_at FROM distlock_lock WHERE lock_key = ?",
+				JdbcRecordStore::toVersioned, Sql.bytes(key)));
+		return found.isEmpty() ? null : found.get(0);
+	}
+
+	private static Versioned toVersioned(ResultSet row) throws SQLException {
+		Version version = new Version(Sql.text(row, "entries"), row.getLong("expires_at"));
+		Entries entries = Entries.parse(version.entries());
+		if (entries == null) {
+			throw new StoreException(Kind.DENIED,
+					"Its row in distlock_lock was written by something else. Delete the row, or let it expire", null);
+		}
+		return new Versioned(new LockRecord(entries, row.getLong("taken_at"), version.expiresAt()), version,
+				row.getLong("read_at"));
+	}
+
+	@Override
+	public boolean insert(String key, Entries entries, Duration life) {
+		return run((sql) -> sql.insertIfAbsent(
+				"distlock_lock (lock_key, entries, taken_at, expires_at) VALUES (?, ?, {now}, {now} + ?)",
+				Sql.bytes(key), Sql.bytes(entries.text()), micros(life)));
+	}
+
+	@Override
+	public boolean replace(String key, Object version, LockRecord next) {
+		Version old = (Version) version;
+		return update("UPDATE distlock_lock SET entries = ?, taken_at = ?, expires_at = ?" + IF_UNCHANGED,
+				Sql.bytes(next.entries().text()), next.takenAt(), next.expiresAt(), Sql.bytes(key),
+				Sql.bytes(old.entries()), old.expiresAt());
+	}
+
+	@Override
+	public boolean delete(String key, Object version) {
+		Version old = (Version) version;
+		return update("DELETE FROM distlock_lock" + IF_UNCHANGED, Sql.bytes(key), Sql.bytes(old.entries()),
+				old.expiresAt());
+	}
+
+	@Override
+	public boolean extendIfEqual(String key, Entries entries, Duration life) {
+		return update("UPDATE distlock_lock SET expires_at = GREATEST(expires_at, {now} + ?)" + IF_EQUAL, micros(life),
+				Sql.bytes(key), Sql.bytes(entries.text()));
+	}
+
+	@Override
+	public boolean deleteIfEqual(String key, Entries entries) {
+		return update("DELETE FROM distlock_lock" + IF_EQUAL, Sql.bytes(key), Sql.bytes(entries.text()));
+	}
+
+	@Override
+	public long nextFencingToken(long least) {
+		return run((sql) -> {
+			if (!sql.dialect().isMySql()) {
+				return sql.query(sql.dialect().fence(), (row) -> row.getLong(1), least).get(0);
+			}
+			sql.update(sql.dialect().fence(), least);
+			return sql.query("SELECT LAST_INSERT_ID()", (row) -> row.getLong(1)).get(0);
+		});
+	}
+
+	@Override
+	public void writeReport(String topic, String author, String text, Duration life) {
+		Object[] values = { Sql.bytes(text), micros(life), Sql.bytes(topic), Sql.bytes(author) };
+		if (!update(
+				"UPDATE distlock_report SET report = ?, written_at = {now}, expires_at = {now} + ? WHERE topic = ? AND author = ?",
+				values)) {
+			run((sql) -> sql.insertIfAbsent(
+					"distlock_report (report, written_at, expires_at, topic, author) VALUES (?, {now}, {now} + ?, ?, ?)",
+					values));
+		}
+	}
+
+	@Override
+	public List<Posting> readReports(String topic) {
+		return run((sql) -> sql.query(READ_REPORTS,
+				(row) -> new Posting(Sql.text(row, "author"),
+						Duration.of(Math.max(0, row.getLong("age")), ChronoUnit.MICROS),
+						(row.getBytes("report") != null) ? Sql.text(row, "report") : ""),
+				ReportStore.MOST_BYTES, Sql.bytes(topic), ReportStore.MOST_REPORTS));
+	}
+
+	@Override
+	public void deleteExpired() {
+		update("DELETE FROM distlock_lock WHERE expires_at <= {now}");
+		update("DELETE FROM distlock_report WHERE expires_at <= {now}");
+	}
+
+	@Override
+	public void checkWritable() {
+		update(TRIAL_WRITE);
+	}
+
+	private boolean update(String statement, Object... values) {
+		return run((sql) -> sql.update(statement, values) > 0);
+	}
+
+	private <T> T run(Sql.Task<T> task) {
+		try {
+			return task.run(this.sql);
+		}
+		catch (SQLException ex) {
+			if (this.sql.dialect().isConflict(ex)) {
+				throw new Conflict(ex);
+			}
+			this.failure = ex;
+			throw new StoreException(Schema.isRefusal(ex) ? Kind.DENIED : Kind.UNKNOWN,
+					"The database failed: " + LogText.of(String.valueOf(ex.getMessage())), ex);
+		}
+	}
+
+	/** Throws if a statement has failed, since the connection must not be used again. */
+	void throwIfFailed() throws SQLException {
+		if (this.failure != null) {
+			throw this.failure;
+		}
+	}
+
+	private static long micros(Duration time) {
+		return TimeUnit.MICROSECONDS.convert(time);
+	}
+
+	/**
+	 * The table has no column for a version, so every release compares these two. They do
+	 * not recur, since hold ids are unique and expiries follow the clock.
+	 */
+	private record Version(String entries, long expiresAt) {
+	}
+
+}

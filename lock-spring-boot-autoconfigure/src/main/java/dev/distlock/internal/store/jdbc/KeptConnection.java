@@ -1,0 +1,166 @@
+package dev.distlock.internal.store.jdbc;
+
+import java.sql.SQLException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.Condition;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
+
+import dev.distlock.internal.store.jdbc.Connections.Loan;
+import dev.distlock.internal.store.record.RecordStore;
+import dev.distlock.internal.support.Threads;
+import dev.distlock.internal.support.TimeLimits;
+import dev.distlock.internal.support.Waits;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps one connection, so that commands get through when the application has used up its
+ * pool. A thread exchanges it every second, because a pool cannot retire a connection
+ * that is out on loan, and takes it for a leak. The old connection serves until the new
+ * one is there.
+ */
+final class KeptConnection {
+
+	/** Hikari's least threshold for a leak is two seconds. */
+	private static final long KEPT_FOR = TimeUnit.SECONDS.toNanos(1);
+
+	private static final long CHECK_INTERVAL = TimeUnit.MILLISECONDS.toNanos(50);
+
+	/** Held while the connection is used or exchanged. Fair, so that neither starves. */
+	private final Lock lock = new ReentrantLock(true);
+
+	private final Condition exchanged = this.lock.newCondition();
+
+	private final Executor borrower = Threads.pool("jdbc", 1);
+
+	private final Connections connections;
+
+	private final Thread keeper;
+
+	/** Written under the lock. */
+	private volatile @Nullable Loan kept;
+
+	private volatile boolean stopped;
+
+	private KeptConnection(Connections connections) {
+		this.connections = connections;
+		CompletableFuture<Loan> first = borrow();
+		Waits.join(first);
+		this.keeper = Threads.named("jdbc").newThread(() -> keepUntilStopped(first));
+	}
+
+	/** Returns once the first connection is there. */
+	static KeptConnection start(Connections connections) {
+		try {
+			KeptConnection started = new KeptConnection(connections);
+			started.keeper.start();
+			return started;
+		}
+		catch (CompletionException ex) {
+			Throwable cause = Waits.unwrap(ex);
+			throw (cause instanceof RuntimeException unchecked) ? unchecked : new IllegalStateException(
+					"distributed-lock cannot reach its database: " + cause.getMessage(), cause);
+		}
+	}
+
+	/** Waits for the connection and runs the work. Returns false after the stop. */
+	boolean use(Consumer<RecordStore> work) {
+		this.lock.lock();
+		try {
+			while (this.kept == null && !this.stopped) {
+				this.exchanged.awaitUninterruptibly();
+			}
+			Loan loan = this.kept;
+			if (loan != null && !this.connections.runOrDiscard(loan, work)) {
+				this.kept = null;
+				LockSupport.unpark(this.keeper);
+			}
+			return loan != null;
+		}
+		finally {
+			this.lock.unlock();
+		}
+	}
+
+	private void keepUntilStopped(CompletableFuture<Loan> first) {
+		keep(first);
+		while (!this.stopped) {
+			keep(borrow());
+		}
+		exchangeFor(null);
+	}
+
+	/** If the pool refuses, the old connection serves on. */
+	private void keep(CompletableFuture<Loan> request) {
+		Loan next;
+		try {
+			next = await(request);
+		}
+		catch (CompletionException ex) {
+			this.connections.pause();
+			return;
+		}
+		boolean writable = this.connections.runOrDiscard(next, RecordStore::checkWritable);
+		exchangeFor(writable ? next : null);
+		if (writable) {
+			this.connections.recovered();
+		}
+		long end = System.nanoTime() + KEPT_FOR;
+		while (this.kept != null && !this.stopped && end - System.nanoTime() > 0 && !Thread.interrupted()) {
+			LockSupport.parkNanos(end - System.nanoTime());
+		}
+		if (this.kept == null) {
+			this.connections.pause();
+		}
+	}
+
+	/** A pool that has no other connection needs the old one back first. */
+	private Loan await(CompletableFuture<Loan> request) {
+		while (!request.isDone()) {
+			if (this.stopped || this.connections.onlyTheStoreWaits()) {
+				exchangeFor(null);
+			}
+			TimeLimits.awaitEnd(request, CHECK_INTERVAL);
+		}
+		return Waits.join(request);
+	}
+
+	private void exchangeFor(@Nullable Loan next) {
+		Loan old;
+		this.lock.lock();
+		try {
+			old = this.kept;
+			this.kept = next;
+			this.exchanged.signalAll();
+		}
+		finally {
+			this.lock.unlock();
+		}
+		if (old != null) {
+			this.connections.giveBack(old);
+		}
+	}
+
+	private CompletableFuture<Loan> borrow() {
+		return CompletableFuture.supplyAsync(() -> {
+			try {
+				return this.connections.borrow();
+			}
+			catch (SQLException ex) {
+				throw new CompletionException(ex);
+			}
+		}, this.borrower);
+	}
+
+	void stop() {
+		this.stopped = true;
+		LockSupport.unpark(this.keeper);
+		Threads.awaitBriefly(this.keeper);
+	}
+
+}

@@ -1,0 +1,168 @@
+package dev.distlock.internal.store.record;
+
+import java.time.Duration;
+import java.util.concurrent.BlockingDeque;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.LinkedBlockingDeque;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Predicate;
+
+import dev.distlock.internal.store.StoreException;
+import dev.distlock.internal.store.StoreException.Kind;
+import dev.distlock.internal.support.Threads;
+import dev.distlock.internal.support.TimeLimits;
+
+/**
+ * Runs blocking commands on threads of its own, and so outside any transaction, each with
+ * a time limit. One worker uses the main connection. While commands queue, a few helpers
+ * join it on spare ones.
+ */
+final class Dispatcher {
+
+	/** After this long a worker lets go of its connection, which others may need. */
+	private static final long TURN = TimeUnit.MILLISECONDS.toNanos(100);
+
+	private final BlockingDeque<Command<?>> queue = new LinkedBlockingDeque<>(100_000);
+
+	/** Counts the commands that are queued or running. */
+	private final AtomicInteger unfinished = new AtomicInteger();
+
+	private final Semaphore mainWorker = new Semaphore(1);
+
+	private final Semaphore helpers;
+
+	private final int mostWorkers;
+
+	private final Executor threads;
+
+	private final Connector connector;
+
+	private final String storeName;
+
+	private final long timeoutNanos;
+
+	Dispatcher(Connector connector, String storeName, int mostWorkers, Duration timeout) {
+		this.helpers = new Semaphore(mostWorkers - 1);
+		this.mostWorkers = mostWorkers;
+		this.threads = Threads.pool("store", mostWorkers);
+		this.connector = connector;
+		this.storeName = storeName;
+		this.timeoutNanos = timeout.toNanos();
+	}
+
+	/** After a conflict the task runs again, so only its last call may change a lock. */
+	<T> CompletableFuture<T> send(Function<RecordStore, T> task) {
+		return send(task, this.queue::offerLast);
+	}
+
+	/** As {@link #send}, ahead of everything that is queued. */
+	<T> CompletableFuture<T> sendFirst(Function<RecordStore, T> task) {
+		return send(task, this.queue::offerFirst);
+	}
+
+	private <T> CompletableFuture<T> send(Function<RecordStore, T> task, Predicate<Command<T>> offer) {
+		Command<T> command = new Command<>(task, new CompletableFuture<>());
+		if (!offer.test(command)) {
+			return CompletableFuture.failedFuture(
+					new StoreException(Kind.NOT_RUN, this.storeName + " has too many lock commands waiting", null));
+		}
+		this.unfinished.incrementAndGet();
+		TimeLimits.unlessDone(command.reply(), this.timeoutNanos, () -> timeOut(command));
+		callWorker();
+		return command.reply();
+	}
+
+	private void timeOut(Command<?> command) {
+		boolean neverRan = this.queue.remove(command);
+		if (neverRan) {
+			this.unfinished.decrementAndGet();
+		}
+		Throwable cause = this.connector.lastFailure();
+		String message = this.storeName + (neverRan ? " had no free connection" : " gave no answer")
+				+ " within distributed-lock.command-timeout" + ((cause != null) ? ". " + cause.getMessage() : "");
+		command.reply()
+			.completeExceptionally(new StoreException(neverRan ? Kind.NOT_RUN : Kind.UNKNOWN, message, cause));
+	}
+
+	private void callWorker() {
+		if (this.queue.isEmpty()) {
+			return;
+		}
+		if (this.mainWorker.tryAcquire()) {
+			startWorker(this.mainWorker, this.connector::withMain);
+		}
+		else if (this.unfinished.get() > this.mostWorkers - this.helpers.availablePermits()
+				&& this.helpers.tryAcquire()) {
+			startWorker(this.helpers, this.connector::withSpare);
+		}
+	}
+
+	private void startWorker(Semaphore permit, Consumer<Consumer<RecordStore>> withConnection) {
+		try {
+			this.threads.execute(() -> {
+				try {
+					withConnection.accept(this::takeTurn);
+				}
+				finally {
+					permit.release();
+					callWorker();
+				}
+			});
+		}
+		catch (OutOfMemoryError noThread) {
+			// The next command tries again.
+			permit.release();
+			throw noThread;
+		}
+	}
+
+	/** A failure ends the turn too, since the connection may be broken. */
+	private void takeTurn(RecordStore store) {
+		long start = System.nanoTime();
+		while (System.nanoTime() - start < TURN) {
+			Command<?> command = this.queue.poll();
+			if (command == null || !run(command, store)) {
+				return;
+			}
+		}
+	}
+
+	private <T> boolean run(Command<T> command, RecordStore store) {
+		try {
+			command.reply().complete(runUntilNoConflict(command, store));
+			return true;
+		}
+		catch (RuntimeException ex) {
+			command.reply().completeExceptionally(StoreException.from(ex));
+			return false;
+		}
+	}
+
+	private <T> T runUntilNoConflict(Command<T> command, RecordStore store) {
+		try {
+			while (true) {
+				try {
+					return command.task().apply(store);
+				}
+				catch (RecordStore.Conflict ex) {
+					if (command.reply().isDone()) {
+						throw ex;
+					}
+				}
+			}
+		}
+		finally {
+			// Before the reply, so that the caller's next command starts no helper.
+			this.unfinished.decrementAndGet();
+		}
+	}
+
+	private record Command<T>(Function<RecordStore, T> task, CompletableFuture<T> reply) {
+	}
+
+}

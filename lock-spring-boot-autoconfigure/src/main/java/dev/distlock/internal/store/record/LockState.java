@@ -1,0 +1,191 @@
+package dev.distlock.internal.store.record;
+
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+
+import dev.distlock.internal.store.HoldId;
+import dev.distlock.internal.store.Mode;
+import dev.distlock.internal.store.Snapshot;
+import dev.distlock.internal.store.record.Entries.Entry;
+import dev.distlock.internal.store.record.RecordStore.LockRecord;
+import dev.distlock.internal.store.record.RecordStore.Versioned;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One key's holders and queue at the moment of a read, with the rules for who may enter.
+ * Times are microseconds on the store's clock. Not thread-safe.
+ */
+public final class LockState {
+
+	/** How long the queue keeps the place of an instance that has stopped asking. */
+	private static final long PLACE_KEPT = TimeUnit.SECONDS.toMicros(2);
+
+	private final List<Entry> holders = new ArrayList<>();
+
+	/** One entry for each instance, in order of arrival. */
+	private final List<Entry> queue = new ArrayList<>();
+
+	private final List<Entry> asRead;
+
+	private final long now;
+
+	private long takenAt;
+
+	/** Leaves out the entries that had expired by the time of the read. */
+	public LockState(Versioned read) {
+		this.now = read.readAt();
+		this.takenAt = read.record().takenAt();
+		for (Entry relative : read.record().entries().list) {
+			Entry entry = relative.shiftedBy(read.record().expiresAt());
+			if (entry.expiry() > this.now) {
+				(entry.holds() ? this.holders : this.queue).add(entry);
+			}
+		}
+		this.asRead = entries();
+	}
+
+	/** Returns the state of a key that has no record. */
+	public static LockState free(long now) {
+		return new LockState(new Versioned(new LockRecord(new Entries(List.of()), now, now), "none", now));
+	}
+
+	public boolean holds(HoldId id) {
+		return indexOfHolder(id) >= 0;
+	}
+
+	/**
+	 * Lets the hold in if it is in already, or if it is next and fits.
+	 * @param queue whether its instance stays in the queue if it is refused
+	 */
+	public boolean enter(HoldId id, Duration lease, boolean queue, int mostHolders) {
+		if (extend(id, lease)) {
+			return true;
+		}
+		int place = placeOf(id);
+		boolean admitted = place == 0 && this.holders.size() < mostHolders && fits(id);
+		if (admitted) {
+			addHolder(id, after(lease));
+		}
+		if (admitted || !queue) {
+			this.queue.removeIf((entry) -> entry.id().instanceId().equals(id.instanceId()));
+		}
+		else {
+			keepPlace(place, id);
+		}
+		return admitted;
+	}
+
+	/**
+	 * A place is renewed only when half of its time is up, so most polls write nothing.
+	 */
+	private void keepPlace(int place, HoldId id) {
+		Entry fresh = new Entry(id, false, this.now + PLACE_KEPT);
+		if (place == this.queue.size()) {
+			this.queue.add(fresh);
+			return;
+		}
+		Entry old = this.queue.get(place);
+		if (!old.id().equals(id) || old.expiry() - this.now <= PLACE_KEPT / 2) {
+			this.queue.set(place, fresh);
+		}
+	}
+
+	private boolean fits(HoldId id) {
+		List<Mode> modes = Stream.concat(this.holders.stream().map(Entry::id), Stream.of(id))
+			.map(HoldId::mode)
+			.toList();
+		long count = modes.contains(Mode.READER_GROUP) ? Long.MAX_VALUE : modes.size();
+		return modes.stream().allMatch((mode) -> count <= mode.capacity());
+	}
+
+	/** Never shortens a hold. Returns false if there is no such hold. */
+	boolean extend(HoldId id, Duration lease) {
+		int index = indexOfHolder(id);
+		if (index >= 0) {
+			this.holders.set(index, new Entry(id, true, Math.max(this.holders.get(index).expiry(), after(lease))));
+		}
+		return index >= 0;
+	}
+
+	/** As {@code LockExecutor.swap}. */
+	boolean swap(HoldId from, HoldId to, Duration lease) {
+		int index = indexOfHolder(from);
+		if (index >= 0) {
+			Entry old = this.holders.remove(index);
+			addHolder(to, lease.isZero() ? old.expiry() : after(lease));
+		}
+		return extend(to, lease);
+	}
+
+	/** As {@code LockExecutor.release}. */
+	public boolean leave(HoldId id, Duration keep) {
+		this.queue.removeIf((entry) -> entry.id().equals(id));
+		boolean held = this.holders.removeIf((entry) -> entry.id().equals(id));
+		if (held && !keep.isZero()) {
+			addHolder(id.kept(), after(keep));
+		}
+		return held;
+	}
+
+	private void addHolder(HoldId id, long expiry) {
+		this.holders.removeIf((entry) -> entry.id().equals(id));
+		this.holders.add(new Entry(id, true, expiry));
+		this.takenAt = this.now;
+	}
+
+	private int indexOfHolder(HoldId id) {
+		return holderIds().indexOf(id);
+	}
+
+	private long after(Duration time) {
+		return this.now + TimeUnit.MICROSECONDS.convert(time);
+	}
+
+	public List<HoldId> holderIds() {
+		return this.holders.stream().map(Entry::id).toList();
+	}
+
+	/** Returns how many instances are ahead of this hold's in the queue, or would be. */
+	int placeOf(HoldId id) {
+		return (int) this.queue.stream().takeWhile((entry) -> !entry.id().instanceId().equals(id.instanceId())).count();
+	}
+
+	long microsSinceTaken() {
+		return this.now - this.takenAt;
+	}
+
+	/** Names a holder or, while the key is free, the instance whose turn it is. */
+	@Nullable String holderName() {
+		return entries().stream().findFirst().map((entry) -> entry.id().instanceName()).orElse(null);
+	}
+
+	Snapshot snapshot() {
+		return new Snapshot(this.holders.stream()
+			.map((entry) -> new Snapshot.Entry(entry.id(), Duration.of(entry.expiry() - this.now, ChronoUnit.MICROS)))
+			.toList(), this.queue.stream().map(Entry::id).toList());
+	}
+
+	boolean hasChanged() {
+		return !entries().equals(this.asRead);
+	}
+
+	/** Returns what to store, or null if nobody holds the key or waits for it. */
+	public @Nullable LockRecord toRecord() {
+		List<Entry> entries = entries();
+		if (entries.isEmpty()) {
+			return null;
+		}
+		long expiresAt = entries.stream().mapToLong(Entry::expiry).max().orElseThrow();
+		return new LockRecord(new Entries(entries.stream().map((entry) -> entry.shiftedBy(-expiresAt)).toList()),
+				this.takenAt, expiresAt);
+	}
+
+	private List<Entry> entries() {
+		return Stream.concat(this.holders.stream(), this.queue.stream()).toList();
+	}
+
+}
