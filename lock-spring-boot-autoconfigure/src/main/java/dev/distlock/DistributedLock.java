@@ -16,8 +16,8 @@ import java.lang.annotation.Target;
  * A method that returns a {@code CompletionStage} keeps the lock until that completes,
  * and does not re-enter. One that returns a publisher, or a Kotlin suspend function,
  * waits without a thread, starts on a library thread, and keeps the lock until its work
- * ends. Inside a transaction, the lock is also kept until that completes. A method that
- * could not be protected stops the application's start.
+ * ends. Inside a transaction, the lock is also kept until that completes. The application
+ * does not start if a method would run without its lock.
  * <p>
  * One of {@link #key()} and {@link #name()} is required. Times take Spring Boot's forms
  * ({@code 5s}, {@code PT5S}) and <code>${...}</code> placeholders. A time that is left
@@ -38,15 +38,16 @@ public @interface DistributedLock {
 	 * never evaluated. A collection or an array locks each of its elements, up to 1,000.
 	 * In place of an expression, <code>${a.property}</code> gives that property's text.
 	 * <p>
-	 * A value whose equals may have another text is refused, such as a {@code BigDecimal}
-	 * with decimal places, a date with a time zone or an unsorted map.
+	 * A value is refused if an equal value could give another text, such as a
+	 * {@code BigDecimal} with decimal places, a date with a time zone or an unsorted map.
 	 * @return the expression
 	 */
 	String key() default "";
 
 	/**
-	 * The namespace of the key. Alone, it is the key. It is plain text, in which
-	 * <code>${a.property}</code> gives that property's text. An expression is refused.
+	 * The text in front of the key, as in {@code order:42}. With no key, the name alone
+	 * is locked. It is plain text, in which <code>${a.property}</code> gives that
+	 * property's text. An expression is refused.
 	 * @return the name
 	 */
 	String name() default "";
@@ -126,7 +127,8 @@ public @interface DistributedLock {
 	boolean freshReads() default true;
 
 	/**
-	 * What to do if somebody else holds the lock and no {@link #fallback()} takes that.
+	 * What to do if somebody else holds the lock, unless a {@link #fallback()} handles a
+	 * busy lock.
 	 * @return the policy
 	 */
 	OnBusy onBusy() default OnBusy.THROW;
@@ -141,8 +143,9 @@ public @interface DistributedLock {
 	/**
 	 * A method of the same bean to run, with no lock, if this lock is not acquired. It
 	 * has the same parameters, and optionally a last one whose exception type picks the
-	 * failures; without it, only a busy lock. It never runs after the method has started.
-	 * Its own advice, such as {@code @Transactional}, applies.
+	 * failures that it handles. With no exception parameter, it runs only when the lock
+	 * is busy. It never runs after the method has started. Its own advice, such as
+	 * {@code @Transactional}, applies.
 	 * @return the method's name
 	 */
 	String fallback() default "";

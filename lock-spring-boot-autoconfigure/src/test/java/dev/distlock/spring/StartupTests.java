@@ -90,8 +90,9 @@ class StartupTests extends SpringTestCase {
 	void classWithoutParameterNamesIsToldTheFlag(@TempDir Path directory) throws Exception {
 		Path source = Files.writeString(directory.resolve("Nameless.java"),
 				"public class Nameless { @dev.distlock.DistributedLock(key = \"#id\") public void run(String id) {} }");
+		Path api = Path.of(DistributedLock.class.getProtectionDomain().getCodeSource().getLocation().toURI());
 		assertThat(ToolProvider.getSystemJavaCompiler()
-			.run(null, null, null, "-proc:none", "-cp", "target/classes", source.toString())).isZero();
+			.run(null, null, null, "-proc:none", "-cp", api.toString(), source.toString())).isZero();
 		try (URLClassLoader loader = new URLClassLoader(new URL[] { directory.toUri().toURL() })) {
 			Class<?> nameless = loader.loadClass("Nameless");
 			assertRefused(() -> new Instance(this.redis.settings(), (context) -> {

@@ -13,6 +13,12 @@ import dev.distlock.DistributedLock;
 import dev.distlock.LockBusyException;
 import dev.distlock.OnBusy;
 import dev.distlock.OnUnavailable;
+import dev.distlock.internal.aop.bytecode.SelfCall;
+import dev.distlock.internal.aop.expression.ExpressionRoot;
+import dev.distlock.internal.aop.expression.KeyExpression;
+import dev.distlock.internal.aop.expression.LockExpression;
+import dev.distlock.internal.aop.expression.Parameters;
+import dev.distlock.internal.aop.expression.Placeholders;
 import dev.distlock.internal.options.CallOverrides;
 import dev.distlock.internal.options.KeySet;
 import dev.distlock.internal.options.LockOptions;
@@ -30,6 +36,7 @@ import org.springframework.util.ClassUtils;
 /** One annotation, parsed and checked. */
 final class DeclaredLock {
 
+	/** Names the annotation and its method, at the start of an error message. */
 	private final String where;
 
 	private final int argumentCount;
@@ -46,10 +53,12 @@ final class DeclaredLock {
 
 	private final Fallbacks fallbacks;
 
-	/** Set if a busy call is skipped. */
+	/** Gives the result of a skipped call. Null unless busy calls are skipped. */
 	private final @Nullable Supplier<@Nullable Object> skipped;
 
-	/** The method's own transaction may set some of the options. */
+	/**
+	 * @param transaction the options that the method's own transaction implies
+	 */
 	DeclaredLock(Declaration declaration, Method method, Class<?> owner, ReturnStyle style, Overrides transaction,
 			ConfigurableListableBeanFactory beans) {
 		DistributedLock lock = declaration.lock();
@@ -92,13 +101,13 @@ final class DeclaredLock {
 
 	/**
 	 * Whether a caller's locks provably hold each key of this one, and as strictly.
-	 * @param arguments what the caller passes, as {@link KeyTerms} of its own arguments
+	 * @param arguments what the caller passes, as {@link SelfCall terms}
 	 */
 	boolean isCoveredBy(List<DeclaredLock> held, List<@Nullable String> arguments) {
 		List<@Nullable String> heldKeys = new ArrayList<>();
 		for (DeclaredLock lock : held) {
 			List<@Nullable String> own = new ArrayList<>();
-			IntStream.range(0, lock.argumentCount).forEach((position) -> own.add(KeyTerms.argument(position)));
+			IntStream.range(0, lock.argumentCount).forEach((position) -> own.add(SelfCall.argumentTerm(position)));
 			String condition = (lock.condition != null) ? lock.condition.term(own) : null;
 			boolean taken = lock.condition == null || (condition != null && this.condition != null
 					&& condition.equals(this.condition.term(arguments)));
@@ -127,7 +136,7 @@ final class DeclaredLock {
 	}
 
 	/** Returns null if the condition says that this call needs no lock. */
-	@Nullable LockPlan plan(Root call) {
+	@Nullable LockPlan plan(ExpressionRoot call) {
 		try {
 			Object needed = (this.condition != null) ? this.condition.evaluate(call) : (Object) true;
 			if (Boolean.FALSE.equals(needed)) {

@@ -7,6 +7,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
+import dev.distlock.internal.aop.expression.ExpressionRoot;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.aot.hint.BindingReflectionHintsRegistrar;
@@ -30,7 +31,7 @@ class ExpressionHints implements BeanRegistrationAotProcessor {
 		return methods.isEmpty() ? null : (generation, code) -> {
 			ReflectionHints hints = generation.getRuntimeHints().reflection();
 			hints.registerType(type, MemberCategory.INVOKE_DECLARED_METHODS);
-			hints.registerType(Root.class, MemberCategory.INVOKE_PUBLIC_METHODS);
+			hints.registerType(ExpressionRoot.class, MemberCategory.INVOKE_PUBLIC_METHODS);
 			methods.forEach((method) -> register(hints, method, bean.getBeanFactory()));
 		};
 	}

@@ -34,11 +34,6 @@ final class LifecycleChecks {
 	private LifecycleChecks() {
 	}
 
-	/** Whether Spring calls the method on every bean of this class. */
-	static boolean isCallback(Method method, Class<?> owner) {
-		return ofClass(method, owner) != null;
-	}
-
 	/** Returns the reason to refuse a method that the class makes a callback; or null. */
 	static @Nullable String ofClass(Method method, Class<?> owner) {
 		MergedAnnotations annotations = MergedAnnotations.from(method);
@@ -81,7 +76,7 @@ final class LifecycleChecks {
 				: null;
 	}
 
-	/** Follows Spring's own rules for inferring one. */
+	/** Follows Spring's own rules for inferring a destroy method. */
 	private static List<String> destroyMethods(Object bean, AbstractBeanDefinition definition) {
 		String[] named = definition.getDestroyMethodNames();
 		if (named != null && !ObjectUtils.containsElement(named, AbstractBeanDefinition.INFER_METHOD)) {
@@ -97,8 +92,8 @@ final class LifecycleChecks {
 	}
 
 	/**
-	 * Once a circular reference has drawn the proxy early, post-processors are shown the
-	 * bare bean, and register its jobs and message listeners on that.
+	 * Once a circular reference has made Spring create the proxy early, post-processors
+	 * see only the bare bean, and register its jobs and message listeners on that.
 	 */
 	static @Nullable String inCircle(Method method) {
 		MergedAnnotations annotations = MergedAnnotations.from(method, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY);

@@ -39,7 +39,7 @@ public final class LockAspect {
 		return INSTANCE;
 	}
 
-	/** Returns the action that undoes it. */
+	/** Registers an application context, and returns the action that removes it again. */
 	static Runnable serve(LockInterceptor interceptor, AdviceMode mode) {
 		if (mode == AdviceMode.PROXY) {
 			INSTANCE.proxying.incrementAndGet();

@@ -24,7 +24,7 @@ public final class LockInterceptor implements MethodInterceptor {
 
 	private final Map<MethodClassKey, LockOperation> operations = new ConcurrentHashMap<>();
 
-	/** Asked late: advice is created before the beans that it advises. */
+	/** Other beans are looked up on first use, since advice is created before them. */
 	private final ConfigurableListableBeanFactory beans;
 
 	final AdviceMode mode;
@@ -55,7 +55,7 @@ public final class LockInterceptor implements MethodInterceptor {
 		return operation;
 	}
 
-	/** Does not cache, since an overridden method must not take its override's place. */
+	/** Bypasses the cache, where an overridden method must not replace its override. */
 	LockOperation parse(Method method, Class<?> owner) {
 		return new LockOperation(method, owner, this.beans, this.mode);
 	}
@@ -92,7 +92,8 @@ public final class LockInterceptor implements MethodInterceptor {
 		}
 
 		/**
-		 * A used invocation would skip the inner advice, and aspects expect it exposed.
+		 * Runs a copy, since an invocation that has proceeded once would skip the inner
+		 * advice. Aspects expect to find the copy in their thread, so it is exposed.
 		 */
 		@Override
 		public @Nullable Object proceedLater() throws Throwable {

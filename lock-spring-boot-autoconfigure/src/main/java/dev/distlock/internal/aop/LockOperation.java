@@ -9,6 +9,8 @@ import java.util.concurrent.atomic.AtomicBoolean;
 
 import dev.distlock.Lease;
 import dev.distlock.LockBusyException;
+import dev.distlock.internal.aop.expression.ExpressionRoot;
+import dev.distlock.internal.aop.expression.Parameters;
 import dev.distlock.internal.lease.Proceed;
 import dev.distlock.internal.options.LockPlan;
 import dev.distlock.internal.options.Overrides;
@@ -20,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.util.ClassUtils;
 
-/** One method's annotations, parsed and checked. */
+/** All the annotations of one method, parsed and checked once, and run for each call. */
 final class LockOperation {
 
 	private static final System.Logger LOG = System.getLogger(LockOperation.class.getName());
@@ -43,7 +45,7 @@ final class LockOperation {
 		this.argumentCount = Parameters.countOf(method);
 		List<Declaration> declarations = Declaration.on(method);
 		try {
-			this.style = ReturnStyles.of(method, owner, beans);
+			this.style = ReturnStyle.of(method, owner, beans);
 		}
 		catch (IllegalArgumentException ex) {
 			throw new Misconfiguration(DeclaredLock.where(declarations.get(0).lock(), method) + ": " + ex.getMessage(),
@@ -64,7 +66,7 @@ final class LockOperation {
 	@Nullable Object run(Invocation call) throws Throwable {
 		List<DeclaredLock> needed = new ArrayList<>(this.locks.size());
 		List<LockPlan> plans = new ArrayList<>(this.locks.size());
-		Root root = new Root(this.method, call.target(), this.owner,
+		ExpressionRoot root = new ExpressionRoot(this.method, call.target(), this.owner,
 				Arrays.copyOf(call.arguments(), this.argumentCount));
 		for (DeclaredLock lock : this.locks) {
 			LockPlan plan = lock.plan(root);
@@ -76,7 +78,7 @@ final class LockOperation {
 		if (plans.isEmpty()) {
 			return call.proceed();
 		}
-		return this.style.run(LockPlan.of(plans), new LockedWork<>() {
+		return this.style.runner().run(LockPlan.of(plans), new LockedWork<>() {
 			@Override
 			public @Nullable Object run(Lease lease) throws Throwable {
 				return proceed(call);
@@ -101,14 +103,17 @@ final class LockOperation {
 	private IllegalStateException refusal(Throwable cause) {
 		String message = "@DistributedLock on " + ClassUtils.getQualifiedMethodName(this.method) + ": "
 				+ cause.getMessage();
-		if (this.style instanceof FutureStyle && !this.refusalLogged.getAndSet(true)) {
-			// Its caller may never look at the future.
+		if (this.style.kind() == ReturnStyle.Kind.FUTURE && !this.refusalLogged.getAndSet(true)) {
+			// The refusal arrives through the future, which the caller may never look at.
 			LOG.log(Level.ERROR, message);
 		}
 		return new IllegalStateException(message, cause);
 	}
 
-	/** A busy key is answered by its own annotation, and any other failure by any. */
+	/**
+	 * Runs a fallback or skips the call. For a busy key, only the annotation that names
+	 * the key decides. For any other failure, the first annotation that handles it does.
+	 */
 	private static @Nullable Object instead(Throwable failure, List<DeclaredLock> locks, List<LockPlan> plans,
 			Invocation call) throws Throwable {
 		for (int i = 0; i < locks.size(); i++) {

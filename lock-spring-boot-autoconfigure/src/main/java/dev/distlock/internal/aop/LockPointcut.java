@@ -9,8 +9,8 @@ import org.springframework.aop.support.StaticMethodMatcherPointcut;
 import org.springframework.core.annotation.AnnotationUtils;
 
 /**
- * Picks the methods that a proxy must lock. Spring's own would miss a repeated
- * annotation.
+ * Picks the methods that a proxy must lock. Spring's annotation pointcut would miss a
+ * repeated annotation.
  */
 public final class LockPointcut extends StaticMethodMatcherPointcut {
 

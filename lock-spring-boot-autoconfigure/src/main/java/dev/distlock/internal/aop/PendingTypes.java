@@ -8,7 +8,7 @@ import org.springframework.core.ResolvableType;
 /** The types that may still be working after a method has returned them. */
 final class PendingTypes {
 
-	/** By name, since most are optional. */
+	/** Matched by name, since most of these libraries are optional. */
 	private static final Pattern PENDING = Pattern.compile(
 			"java\\.util\\.(Iterator|stream\\.BaseStream|concurrent\\.(Future|CompletionStage|Callable|Flow\\$Publisher))"
 					+ "|org\\.reactivestreams\\.Publisher|io\\.reactivex\\..*Source|io\\.smallrye\\.mutiny\\.Uni"

@@ -3,27 +3,62 @@ package dev.distlock.internal.aop;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.management.ManagementFactory;
+import java.lang.reflect.AnnotatedElement;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.List;
 
 import dev.distlock.DistributedLock;
+import dev.distlock.internal.support.Misconfiguration;
 import org.aspectj.lang.JoinPoint;
 import org.aspectj.lang.reflect.MethodSignature;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.core.KotlinDetector;
+import org.springframework.core.annotation.AnnotationUtils;
 import org.springframework.core.annotation.MergedAnnotation;
 import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.core.io.ClassPathResource;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
-/** What keeps a method out of the reach of a proxy, or of the weaver. */
+/** Finds annotations that are out of the reach of a proxy, or of the weaver. */
 final class ProxyChecks {
 
 	private ProxyChecks() {
+	}
+
+	/**
+	 * An annotation of the user's own can carry ours to places where it locks nothing.
+	 */
+	static void checkOnlyOnMethods(Class<?> type) {
+		if (!AnnotationUtils.isCandidateClass(type, DistributedLock.class)) {
+			return;
+		}
+		if (Declaration.isOn(type)) {
+			throw new Misconfiguration(
+					"@DistributedLock on " + type.getName()
+							+ ": on a class or an interface it would lock nothing. Put the annotation on each method",
+					null);
+		}
+		List<AnnotatedElement> others = new ArrayList<>();
+		try {
+			others.addAll(List.of(type.getDeclaredConstructors()));
+			ReflectionUtils.doWithFields(type, others::add);
+		}
+		catch (IllegalStateException | LinkageError optionalLibraryIsAbsent) {
+			// A lazy bean may never be created, so that is no reason to stop the start.
+		}
+		ReflectionUtils.doWithMethods(type, (method) -> others.addAll(List.of(method.getParameters())),
+				ReflectionUtils.USER_DECLARED_METHODS);
+		if (others.stream()
+			.anyMatch((element) -> element.getDeclaredAnnotations().length > 0 && Declaration.isOn(element))) {
+			throw new Misconfiguration("@DistributedLock on a constructor, field or parameter of " + type.getName()
+					+ " would lock nothing. Put the annotation on a method", null);
+		}
 	}
 
 	/** Returns why the method would run without its lock, with the fix; or null. */

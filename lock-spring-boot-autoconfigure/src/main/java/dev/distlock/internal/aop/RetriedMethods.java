@@ -12,11 +12,9 @@ import org.jspecify.annotations.Nullable;
 
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.config.EmbeddedValueResolver;
-import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.core.annotation.MergedAnnotation;
 import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.format.datetime.standard.DurationFormatterUtils;
-import org.springframework.scheduling.annotation.Async;
 import org.springframework.util.Assert;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.StringUtils;
@@ -33,7 +31,7 @@ final class RetriedMethods {
 	}
 
 	/**
-	 * For a lock that answers a busy call without an exception. A retry that met the
+	 * Checks a lock that skips a busy call or has a fallback for it. A retry that met the
 	 * failed attempt's minimum hold would end the call as if all had gone well.
 	 */
 	static void check(LockOptions options, Method method, Class<?> owner, ConfigurableListableBeanFactory beans) {
@@ -56,8 +54,10 @@ final class RetriedMethods {
 			.filter(MergedAnnotation::isPresent)
 			.findFirst()
 			.orElse(null);
-		if (retry == null || !isEnabled(beans) || failsThroughItsFuture(method, owner)
-				|| attribute(retry, "maxRetries", beans).equals("0")) {
+		// Spring does not look into a returned future, so it sees no failure there.
+		boolean failsUnseen = Future.class.isAssignableFrom(method.getReturnType())
+				&& !ReturnStyle.isAsync(method, owner);
+		if (retry == null || !isEnabled(beans) || failsUnseen || attribute(retry, "maxRetries", beans).equals("0")) {
 			return null;
 		}
 		Duration delay = time(retry, "delay", beans);
@@ -71,13 +71,6 @@ final class RetriedMethods {
 		return beans.getBeanNamesForType(processor, false, false).length > 0;
 	}
 
-	/** Spring does not look into a future, so it sees no failure there. */
-	private static boolean failsThroughItsFuture(Method method, Class<?> owner) {
-		return Future.class.isAssignableFrom(method.getReturnType())
-				&& !AnnotatedElementUtils.hasAnnotation(method, Async.class)
-				&& !AnnotatedElementUtils.hasAnnotation(owner, Async.class);
-	}
-
 	private static Duration time(MergedAnnotation<?> retry, String name, ConfigurableListableBeanFactory beans) {
 		String text = attribute(retry, name, beans);
 		TimeUnit unit = retry.getEnum("timeUnit", TimeUnit.class);
@@ -85,7 +78,7 @@ final class RetriedMethods {
 				: DurationFormatterUtils.detectAndParse(text);
 	}
 
-	/** Each number has a twin that may hold a placeholder, and that wins. */
+	/** A text attribute, such as {@code delayString}, overrides its numeric twin. */
 	private static String attribute(MergedAnnotation<?> retry, String name, ConfigurableListableBeanFactory beans) {
 		String text = new EmbeddedValueResolver(beans).resolveStringValue(retry.getString(name + "String"));
 		return StringUtils.hasText(text) ? text.strip() : Long.toString(retry.getLong(name));

@@ -45,7 +45,9 @@ public final class StartupCheck implements SmartInstantiationAwareBeanPostProces
 
 	private final Set<Shape> checked = ConcurrentHashMap.newKeySet();
 
-	/** Checked at the end of the start, since the checks need other beans. */
+	/**
+	 * The beans to check at the end of the start, since their checks need other beans.
+	 */
 	private final Set<Shape> waiting = ConcurrentHashMap.newKeySet();
 
 	private final ConfigurableListableBeanFactory beans;
@@ -65,7 +67,7 @@ public final class StartupCheck implements SmartInstantiationAwareBeanPostProces
 		this.stopServing = LockAspect.serve(interceptor, this.mode);
 	}
 
-	/** Before any of the bean's methods can run. */
+	/** Refuses a locked callback before Spring can call it. */
 	@Override
 	public boolean postProcessAfterInstantiation(Object bean, String name) {
 		LockedClass locked = classOf(bean.getClass());
@@ -84,7 +86,7 @@ public final class StartupCheck implements SmartInstantiationAwareBeanPostProces
 		return bean;
 	}
 
-	/** Returns a post-processor that has no order, and so sees each bean's proxy. */
+	/** Returns a post-processor with no order, which runs last and so sees each proxy. */
 	public BeanPostProcessor afterProxying() {
 		return new SmartInstantiationAwareBeanPostProcessor() {
 
@@ -109,14 +111,14 @@ public final class StartupCheck implements SmartInstantiationAwareBeanPostProces
 
 	@Override
 	public void afterSingletonsInstantiated() {
-		// Lazy and scoped beans too, as far as their definitions tell.
+		// Check lazy and scoped beans now too, if their definitions name a class.
 		for (String name : this.beans.getBeanDefinitionNames()) {
 			if (!this.beans.containsSingleton(name)) {
 				classOf(declaredType(name)).checkLocks(this.interceptor);
 			}
 		}
 		this.waiting.forEach(this::check);
-		// The checks have created what they need, and perhaps further beans to check.
+		// Those checks may have created further beans, so go through the set again.
 		this.started = true;
 		this.waiting.forEach(this::check);
 		this.waiting.clear();

@@ -1,4 +1,4 @@
-package dev.distlock.internal.aop;
+package dev.distlock.internal.aop.bytecode;
 
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
@@ -19,7 +19,7 @@ import org.springframework.asm.Type;
 import org.springframework.util.StringUtils;
 
 /** Tells what an instruction's input is, given what its method was called with. */
-final class Values {
+final class ValueResolver {
 
 	/** Limits how far a value is followed, through fields, getters and results. */
 	private static final int MAX_DEPTH = 5;
@@ -30,7 +30,7 @@ final class Values {
 
 	private final Class<?> beanType;
 
-	Values(ClassFiles files, Class<?> beanType) {
+	ValueResolver(ClassFiles files, Class<?> beanType) {
 		this.beanType = beanType;
 		this.files = files;
 	}
@@ -43,11 +43,14 @@ final class Values {
 		return instruction.inputs.stream().map((origins) -> oneOf(origins, frame, depth)).toList();
 	}
 
-	/** An object that it may be counts, but an expression only if all paths agree. */
+	/**
+	 * Merges the paths to a value. It counts as the bean if it is so on any path, but has
+	 * a term only if all paths agree.
+	 */
 	private Value oneOf(Set<Instruction> origins, Frame frame, int depth) {
 		List<Value> values = origins.stream().map((origin) -> madeBy(origin, frame, depth)).distinct().toList();
 		return (values.size() == 1) ? values.get(0)
-				: values.stream().filter(Value::leadsToBean).findFirst().orElse(Value.UNKNOWN).withoutExpressions();
+				: values.stream().filter(Value::leadsToBean).findFirst().orElse(Value.UNKNOWN).withoutTerms();
 	}
 
 	Value madeBy(Instruction origin, Frame frame, int depth) {
@@ -55,7 +58,7 @@ final class Values {
 			return frame.arguments().get(origin.number());
 		}
 		if (origin.opcode == Opcodes.LDC && origin.operand instanceof String text) {
-			return Value.of(KeyTerms.literal(text));
+			return Value.of(SelfCall.literalTerm(text));
 		}
 		if (depth >= MAX_DEPTH) {
 			return Value.UNKNOWN;
@@ -71,11 +74,13 @@ final class Values {
 		return origin.isCall() ? resultOf(origin, frame, depth + 1) : Value.UNKNOWN;
 	}
 
-	/** Knows an argument's getters, and methods that return the bean. */
+	/**
+	 * Resolves the result of an argument's getter, or of a method that returns the bean.
+	 */
 	private Value resultOf(Instruction call, Frame frame, int depth) {
 		if (call.hasReceiver() && call.inputs.size() == 1) {
 			Value receiver = oneOf(call.inputs.get(0), frame, depth);
-			if (receiver.expression() != null) {
+			if (receiver.term() != null) {
 				return propertyOf(receiver, call.member);
 			}
 		}
@@ -95,10 +100,9 @@ final class Values {
 	private Value propertyOf(Value owner, Instruction.Member call) {
 		Matcher getter = GETTER.matcher(call.name());
 		if (getter.matches()) {
-			return Value.of(owner.expression() + "." + StringUtils.uncapitalizeAsProperty(getter.group(1)));
+			return Value.of(owner.term() + "." + StringUtils.uncapitalizeAsProperty(getter.group(1)));
 		}
-		return this.files.load(call.owner()).isRecord() ? Value.of(owner.expression() + "." + call.name())
-				: Value.UNKNOWN;
+		return this.files.load(call.owner()).isRecord() ? Value.of(owner.term() + "." + call.name()) : Value.UNKNOWN;
 	}
 
 	/**
@@ -119,6 +123,7 @@ final class Values {
 		return (own || call.isConstructor() || inputs.stream().anyMatch(Value::isBean)) ? callee : null;
 	}
 
+	/** Resolves a new object, if it keeps the bean in a field, as an inner class does. */
 	private Value created(Instruction creation, Frame frame, int depth) {
 		Map<String, Value> fields = new HashMap<>();
 		frame.method()
@@ -130,7 +135,7 @@ final class Values {
 			return Value.UNKNOWN;
 		}
 		Class<?> type = this.files.load(String.valueOf(creation.operand));
-		// A suspend function's continuation calls it again only to resume it.
+		// A continuation calls its suspend function only to resume it, not as a new call.
 		boolean resumes = String.valueOf(type.getSuperclass())
 			.matches("class kotlin\\.coroutines\\..*ContinuationImpl");
 		return resumes ? Value.UNKNOWN : new Value(null, type, false, fields);
@@ -183,26 +188,25 @@ final class Values {
 	/**
 	 * What is known of a value.
 	 *
-	 * @param expression how a key would name it, in terms of the locked caller's
-	 * arguments
+	 * @param term how a key would name the value: see {@link SelfCall}
 	 * @param type the exact class of the bean, or of an object that holds the bean
 	 * @param fields the final fields of such an object
 	 */
-	record Value(@Nullable String expression, @Nullable Class<?> type, boolean isBean, Map<String, Value> fields) {
+	record Value(@Nullable String term, @Nullable Class<?> type, boolean isBean, Map<String, Value> fields) {
 
 		static final Value UNKNOWN = new Value(null, null, false, Map.of());
 
-		static Value of(String expression) {
-			return new Value(expression, null, false, Map.of());
+		static Value of(String term) {
+			return new Value(term, null, false, Map.of());
 		}
 
 		boolean leadsToBean() {
 			return this.type != null;
 		}
 
-		Value withoutExpressions() {
+		Value withoutTerms() {
 			Map<String, Value> bare = new HashMap<>(this.fields);
-			bare.replaceAll((name, field) -> field.withoutExpressions());
+			bare.replaceAll((name, field) -> field.withoutTerms());
 			return new Value(null, this.type, this.isBean, bare);
 		}
 

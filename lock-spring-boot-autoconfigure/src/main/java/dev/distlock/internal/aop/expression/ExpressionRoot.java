@@ -1,4 +1,4 @@
-package dev.distlock.internal.aop;
+package dev.distlock.internal.aop.expression;
 
 import java.lang.reflect.Method;
 import java.util.List;
@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param target null for a static method
  */
 @SuppressWarnings("ArrayRecordComponent")
-record Root(Method method, @Nullable Object target, Class<?> targetClass, @Nullable Object[] args) {
+public record ExpressionRoot(Method method, @Nullable Object target, Class<?> targetClass, @Nullable Object[] args) {
 
 	static final List<String> PROPERTIES = List.of("methodName", "method", "target", "targetClass", "args");
 

@@ -1,4 +1,4 @@
-package dev.distlock.internal.aop;
+package dev.distlock.internal.aop.bytecode;
 
 import java.util.ArrayList;
 import java.util.BitSet;

@@ -1,4 +1,4 @@
-package dev.distlock.internal.aop;
+package dev.distlock.internal.aop.bytecode;
 
 import java.util.List;
 
@@ -106,8 +106,8 @@ final class MethodReader extends MethodVisitor {
 	@Override
 	public void visitTableSwitchInsn(int min, int max, Label otherwise, Label... cases) {
 		if (this.suspends && this.code.get(this.code.size() - 1).member.name().equals("label")) {
-			// The other cases resume the coroutine. They only restore the variables that
-			// it had when it was suspended, and join the code of the first.
+			// Follow only the first case, which starts the coroutine. The others resume
+			// it: they restore its variables, and then join the code of the first.
 			addSwitch(cases[0]);
 		}
 		else {

@@ -1,4 +1,4 @@
-package dev.distlock.internal.aop;
+package dev.distlock.internal.aop.expression;
 
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
@@ -11,15 +11,18 @@ import org.springframework.util.Assert;
 import org.springframework.util.StringUtils;
 
 /** Replaces the placeholders in a name or a key. The result is never evaluated. */
-final class Placeholders {
+public final class Placeholders {
 
-	/** One whose default may be another. */
+	/** Matches a placeholder, whose default may be another placeholder. */
 	private static final Pattern PLACEHOLDER = Pattern.compile("\\$\\{(?:[^{}]|\\{[^{}]*})*+}");
 
 	private Placeholders() {
 	}
 
-	/** A property with no text would put unrelated work on one lock, or related apart. */
+	/**
+	 * Refuses a property with no text, which would put unrelated work under one lock, or
+	 * give this instance another lock than the rest.
+	 */
 	static String resolve(String text, ConfigurableBeanFactory beans) {
 		PLACEHOLDER.matcher(text)
 			.results()
@@ -44,7 +47,7 @@ final class Placeholders {
 	}
 
 	/** Returns the name of an annotation's lock, or null if it has none. */
-	static @Nullable String name(String text, Parameters parameters, ConfigurableBeanFactory beans) {
+	public static @Nullable String name(String text, Parameters parameters, ConfigurableBeanFactory beans) {
 		// A name such as Orders#pay or queue#1 is plain text.
 		boolean expression = text.contains("#{") || Pattern.compile("(\\w?)(#\\p{Alpha}\\w*)")
 			.matcher(text)

@@ -1,4 +1,4 @@
-package dev.distlock.internal.aop;
+package dev.distlock.internal.aop.bytecode;
 
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -11,11 +11,11 @@ import org.springframework.asm.Opcodes;
 
 /**
  * Tells whether work that a method sets up is over when the method's own work is, and so
- * whether it runs under the method's lock. What cannot be shown counts as no.
+ * whether it runs under the method's lock. Where that cannot be proved, the answer is no.
  */
 final class Lifetimes {
 
-	/** These are done with the code that they are given when they return. */
+	/** Methods that have finished with a lambda by the time they return. */
 	private static final Pattern RUNS_AT_ONCE = Pattern.compile("java/(lang/Iterable|util/.*)\\."
 			+ "(forEach.*|ifPresent.*|removeIf|compute.*|merge|replaceAll|sort)"
 			+ "|java/util/Optional\\..*|org/springframework/.*/(Transaction|Retry|Jdbc|NamedParameterJdbc)"
@@ -24,14 +24,15 @@ final class Lifetimes {
 			+ "|kotlinx/coroutines/.*\\.(withContext|coroutineScope|supervisorScope|withTimeout|runBlocking).*"
 			+ "|kotlin/jvm/internal/Intrinsics\\..*");
 
-	/** These give a result that takes in the work of their inputs. */
+	/** Methods whose result does not end before the work of their inputs has ended. */
 	private static final Pattern OPERATOR = Pattern
 		.compile("(reactor/core/publisher/(Mono|Flux)|io/reactivex/.*|kotlinx/coroutines/(flow|react.*)/.*"
 				+ "|java/util/stream/.*|java/util/concurrent/(CompletableFuture|CompletionStage|Future))\\..*");
 
-	/** The operators that wait for the end. */
+	/** The operators that block until the work has ended. */
 	private static final Pattern WAITS = Pattern.compile("join|get|(block|await).*");
 
+	/** The methods of the JDK's and Kotlin's functional interfaces. */
 	private static final Pattern FUNCTION = Pattern.compile("run|call|get.*|accept|test|apply.*|invoke");
 
 	private static final int MAX_DEPTH = 20;

@@ -1,4 +1,4 @@
-package dev.distlock.internal.aop;
+package dev.distlock.internal.aop.expression;
 
 import java.lang.reflect.Modifier;
 import java.math.BigDecimal;
@@ -18,6 +18,7 @@ import java.util.SortedSet;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 
+import dev.distlock.internal.aop.bytecode.HashedFields;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.core.KotlinDetector;
@@ -43,6 +44,8 @@ final class KeyValues {
 
 	private static final String UNSORTED = "an unsorted Map or Set, whose text depends on its order. Use a sorted one, or single entries";
 
+	private static final int MAX_HASH_DEPTH = 4;
+
 	private static final ClassValue<Boolean> HAS_TEXT = new ClassValue<>() {
 		@Override
 		protected Boolean computeValue(Class<?> type) {
@@ -67,13 +70,16 @@ final class KeyValues {
 	static void check(String what, Object value, String text) {
 		Assert.isTrue(HAS_TEXT.get(value.getClass()), () -> what + " is " + withoutText(value.getClass()));
 		checkIfShown(what, value, text);
-		Parts.of(value, Parts::printsAll).forEach((part) -> refuse(what, hazardOf(part)));
+		ValueParts.of(value, ValueParts::printsAll).forEach((part) -> refuse(what, hazardOf(part)));
 	}
 
-	/** Looks at the value and at what it holds, as far as that shows in the text. */
+	/**
+	 * Checks the value and its parts, but only those that the text shows, since a
+	 * toString() of the application's own may leave any of them out.
+	 */
 	static void checkIfShown(String what, Object value, String text) {
 		boolean showsContainers = text.contains("[") || text.contains("{");
-		for (Object part : Parts.of(value, (one) -> showsContainers || !Parts.isContainer(one))) {
+		for (Object part : ValueParts.of(value, (one) -> showsContainers || !ValueParts.isContainer(one))) {
 			if (text.contains("@" + Integer.toHexString(System.identityHashCode(part)))) {
 				throw identityHash(what, part);
 			}
@@ -84,18 +90,26 @@ final class KeyValues {
 			boolean whole = part == value;
 			String hazard = (whole && KotlinDetector.isInlineClass(part.getClass())) ? valueClassHazard(part.getClass())
 					: hazardOf(part);
-			if (hazard != null && (whole || (Parts.isSafeToPrint(part) && !ObjectUtils.isEmpty(part)))
+			if (hazard != null && (whole || (ValueParts.isSafeToPrint(part) && !ObjectUtils.isEmpty(part)))
 					&& text.contains(part.toString())) {
 				refuse(what, hazard);
 			}
 		}
 	}
 
-	static void checkOrder(String what, Set<?> set) {
-		refuse(what, hazardOf(set));
+	/** Refuses a hash code that takes in an identity hash, such as that of an enum. */
+	static void checkHash(@Nullable Object value, int depth) {
+		if (value == null || depth >= MAX_HASH_DEPTH) {
+			return;
+		}
+		if (value.hashCode() == System.identityHashCode(value)) {
+			throw identityHash(PART, value);
+		}
+		ValueParts.inside(value, (field) -> value instanceof Map.Entry || HashedFields.include(value.getClass(), field))
+			.forEach((part) -> checkHash(part, depth + 1));
 	}
 
-	static IllegalArgumentException identityHash(String what, Object part) {
+	private static IllegalArgumentException identityHash(String what, Object part) {
 		return new IllegalArgumentException(what + " holds the identity hash of a " + part.getClass().getTypeName()
 				+ ", which differs even between equal values. Use one of its properties, or encode bytes as hex");
 	}
@@ -104,7 +118,8 @@ final class KeyValues {
 		Assert.isTrue(hazard == null, () -> what + " holds " + hazard);
 	}
 
-	private static @Nullable String hazardOf(Object part) {
+	/** Returns what is wrong with the value itself, with the fix; or null. */
+	static @Nullable String hazardOf(Object part) {
 		if (part instanceof BigDecimal number && number.scale() != 0) {
 			return "a BigDecimal with decimal places or an exponent, so equal numbers such as 7.0 and 7.00, or 1E+2 and 100, "
 					+ "are different locks. Call stripTrailingZeros().toPlainString() on it";

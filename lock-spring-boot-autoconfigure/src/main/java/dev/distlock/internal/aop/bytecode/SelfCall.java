@@ -1,36 +1,35 @@
-package dev.distlock.internal.aop;
+package dev.distlock.internal.aop.bytecode;
 
 import java.lang.reflect.Method;
 import java.util.List;
-import java.util.function.Function;
 
 import org.jspecify.annotations.Nullable;
 
 /**
  * A call of a locked method on the bean itself, which passes no proxy.
+ * <p>
+ * A <em>term</em> is SpEL text over the caller's arguments, such as {@code #p0.id}. Equal
+ * terms mean equal values, which is how the keys of two methods are compared.
  *
  * @param caller the method or constructor through which control enters the bean
  * @param inherited whether the bean inherits the caller, and could override it
  * @param holder the caller, if it is locked and the call runs before its work ends
- * @param arguments each as an expression over the caller's arguments, or null if unknown
- * @param finalCaller whether a class proxy runs the call on itself, and so locks it
+ * @param arguments the term of each, or null where it is unknown
+ * @param finalCaller whether the caller is final. A class proxy then runs the caller on
+ * itself, so that the call does pass the proxy.
  */
-record SelfCall(String caller, boolean inherited, @Nullable Method holder, Method callee,
+public record SelfCall(String caller, boolean inherited, @Nullable Method holder, Method callee,
 		List<@Nullable String> arguments, boolean finalCaller) {
 
-	/** Whether the caller's locks provably do all that those of the callee would. */
-	boolean isCovered(Function<Method, LockOperation> operations) {
-		if (this.holder == null) {
-			return false;
-		}
-		List<DeclaredLock> held = operations.apply(this.holder).locks();
-		return operations.apply(this.callee)
-			.locks()
-			.stream()
-			.allMatch((needed) -> needed.isCoveredBy(held, this.arguments));
+	public static String argumentTerm(int position) {
+		return "#p" + position;
 	}
 
-	String problem() {
+	public static String literalTerm(String text) {
+		return "'" + text.replace("'", "''") + "'";
+	}
+
+	public String problem() {
 		String unproven = (this.holder != null)
 				? ", and the caller's own lock is not provably on the same key with options as strict" : "";
 		return "the call from " + this.caller + " in the same bean passes no proxy, and takes no lock" + unproven + ". "

@@ -1,4 +1,4 @@
-package dev.distlock.internal.aop;
+package dev.distlock.internal.aop.expression;
 
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
@@ -21,10 +21,10 @@ import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
 /** Lists a value and what it holds, without running the application's code. */
-final class Parts {
+final class ValueParts {
 
-	/** A field can lead to any part of the application. */
-	private static final int MOST = 256;
+	/** The search is limited because fields can lead to the whole application. */
+	private static final int MAX_PARTS = 256;
 
 	private static final ClassValue<List<Field>> FIELDS = new ClassValue<>() {
 		@Override
@@ -36,12 +36,13 @@ final class Parts {
 		}
 	};
 
-	private Parts() {
+	private ValueParts() {
 	}
 
 	/**
-	 * Leaves out strings, numbers and the like, whose text is beyond doubt.
-	 * @param into the values whose content to list too
+	 * Returns the value and its parts, nearest first. Strings, numbers and the like are
+	 * left out, since their text is always sound.
+	 * @param into picks the values whose own parts are listed too
 	 */
 	static List<Object> of(Object value, Predicate<Object> into) {
 		if (isPlain(value)) {
@@ -51,8 +52,8 @@ final class Parts {
 		Set<Object> seen = Collections.newSetFromMap(new IdentityHashMap<>());
 		seen.add(value);
 		for (int i = 0; i < parts.size(); i++) {
-			for (Object part : into.test(parts.get(i)) ? inside(parts.get(i)) : List.of()) {
-				if (parts.size() < MOST && !isPlain(part) && seen.add(part)) {
+			for (Object part : into.test(parts.get(i)) ? inside(parts.get(i), (field) -> true) : List.of()) {
+				if (parts.size() < MAX_PARTS && !isPlain(part) && seen.add(part)) {
 					parts.add(part);
 				}
 			}
@@ -60,9 +61,12 @@ final class Parts {
 		return parts;
 	}
 
-	/** Printing an entity that its owner leaves out could load it, or never end. */
+	/**
+	 * Whether the check may call the part's toString(). Printing a collection of entities
+	 * could load them, or never end.
+	 */
 	static boolean isSafeToPrint(Object part) {
-		return !isContainer(part) || (isJdk(part.getClass()) && inside(part).stream()
+		return !isContainer(part) || (isJdk(part.getClass()) && elements(part).stream()
 			.allMatch((element) -> isPlain(element) || element instanceof Record
 					|| ClassUtils.isSimpleValueType(element.getClass())));
 	}
@@ -83,7 +87,8 @@ final class Parts {
 		return value instanceof Object[] || value instanceof Collection || value instanceof Map;
 	}
 
-	static List<?> inside(Object value) {
+	/** Returns the elements of a container, or the chosen fields of any other object. */
+	static List<?> inside(Object value, Predicate<Field> chosen) {
 		if (value instanceof Optional<?> optional) {
 			return optional.stream().toList();
 		}
@@ -93,7 +98,11 @@ final class Parts {
 		if (isContainer(value)) {
 			return (value instanceof Object[] || isJdk(value.getClass())) ? elements(value) : List.of();
 		}
-		return FIELDS.get(value.getClass()).stream().map((field) -> ReflectionUtils.getField(field, value)).toList();
+		return FIELDS.get(value.getClass())
+			.stream()
+			.filter(chosen)
+			.map((field) -> ReflectionUtils.getField(field, value))
+			.toList();
 	}
 
 	private static List<?> elements(Object several) {
@@ -101,10 +110,11 @@ final class Parts {
 			Stream<?> all = (several instanceof Map<?, ?> map)
 					? Stream.concat(map.keySet().stream(), map.values().stream())
 					: (several instanceof Object[] array) ? Stream.of(array) : ((Collection<?>) several).stream();
-			return all.limit(MOST).toList();
+			return all.limit(MAX_PARTS).toList();
 		}
 		catch (RuntimeException changingOrUnloaded) {
-			// Then toString() has not read it either.
+			// The owner's toString() has not read this collection either, or it would
+			// have failed too.
 			return List.of();
 		}
 	}

@@ -1,4 +1,4 @@
-package dev.distlock.internal.aop;
+package dev.distlock.internal.aop.expression;
 
 import java.util.Arrays;
 import java.util.Collection;
@@ -6,6 +6,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 
+import dev.distlock.internal.aop.bytecode.SelfCall;
 import dev.distlock.internal.options.KeySet;
 import org.jspecify.annotations.Nullable;
 
@@ -15,7 +16,7 @@ import org.springframework.util.Assert;
 import org.springframework.util.ObjectUtils;
 
 /** An annotation's key: an expression over the arguments, or a property's text. */
-final class KeyExpression {
+public final class KeyExpression {
 
 	private static final int MAX_DEPTH = 100;
 
@@ -24,7 +25,7 @@ final class KeyExpression {
 
 	private final String property;
 
-	KeyExpression(String text, Parameters parameters, ConfigurableBeanFactory beans) {
+	public KeyExpression(String text, Parameters parameters, ConfigurableBeanFactory beans) {
 		this.expression = parse(text, parameters, beans);
 		this.property = (this.expression == null) ? Placeholders.resolve(text, beans) : "";
 	}
@@ -44,13 +45,13 @@ final class KeyExpression {
 		}
 	}
 
-	/** Returns its keys as {@link KeyTerms}. */
-	List<@Nullable String> terms(List<@Nullable String> arguments) {
+	/** Returns each key as a {@link SelfCall term}, or as null if it has none. */
+	public List<@Nullable String> terms(List<@Nullable String> arguments) {
 		return (this.expression != null) ? this.expression.terms(arguments)
-				: Collections.singletonList(KeyTerms.literal(this.property));
+				: Collections.singletonList(SelfCall.literalTerm(this.property));
 	}
 
-	KeySet evaluate(Root call, KeySet keys) {
+	public KeySet evaluate(ExpressionRoot call, KeySet keys) {
 		collect((this.expression != null) ? this.expression.evaluate(call) : this.property, keys, 0);
 		return keys;
 	}

@@ -1,11 +1,14 @@
-package dev.distlock.internal.aop;
+package dev.distlock.internal.aop.expression;
 
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
+import dev.distlock.internal.aop.bytecode.SelfCall;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.beans.factory.BeanFactory;
@@ -32,11 +35,19 @@ import org.springframework.expression.spel.support.StandardTypeLocator;
 import org.springframework.util.Assert;
 
 /** A SpEL expression over one method's arguments, checked when it is parsed. */
-final class LockExpression {
+public final class LockExpression {
 
-	/** Compiled code would call methods without asking the context. */
+	/** Never compiles, since compiled code would bypass the {@link KeyHooks}. */
 	private static final SpelExpressionParser PARSER = new SpelExpressionParser(
 			new SpelParserConfiguration(SpelCompilerMode.OFF, null));
+
+	/** Matches a quoted text, a variable, a bean, a type or {@code new}. */
+	private static final Pattern WORD = Pattern
+		.compile("'(?:[^']|'')*+'|#root\\.\\w+|#[\\p{L}\\p{N}_$]+|[@&]'?\\w|\\bT\\([\\w.$]+\\)|\\bnew ");
+
+	/** Matches the words that give the same result for the same bean and arguments. */
+	private static final Pattern STABLE_WORD = Pattern.compile("#this|#root\\.target(Class)?"
+			+ "|T\\((java\\.lang\\.)?(String|Long|Integer)\\)|T\\(java\\.util\\.Objects\\)");
 
 	private final SpelExpression expression;
 
@@ -50,10 +61,10 @@ final class LockExpression {
 	/** Set if the whole expression is one argument, which needs no context. */
 	private final @Nullable Integer argument;
 
-	/** Copied for each call. It shares the caches of what has been reflected on. */
+	/** Each call's context is a copy of this one, and so shares its reflection caches. */
 	private final StandardEvaluationContext prototype = new StandardEvaluationContext();
 
-	LockExpression(String source, Parameters parameters, BeanFactory beans) {
+	public LockExpression(String source, Parameters parameters, BeanFactory beans) {
 		this.expression = PARSER.parseRaw(source);
 		this.parameters = parameters;
 		this.beans = beans;
@@ -64,7 +75,7 @@ final class LockExpression {
 		this.argument = (whole instanceof VariableReference) ? parameters.positionOf(whole.toStringAST()) : null;
 	}
 
-	@Nullable Object evaluate(Root call) {
+	public @Nullable Object evaluate(ExpressionRoot call) {
 		if (this.argument != null) {
 			return call.args()[this.argument];
 		}
@@ -74,17 +85,16 @@ final class LockExpression {
 		return this.expression.getValue(context);
 	}
 
-	/**
-	 * Checks the values that it turns into text: now by their types, and in each call.
-	 */
+	/** Adds the checks of a key: by declared types now, and by values in each call. */
 	LockExpression asKey() {
 		KeyTypes.check(this.expression.getAST(), this.parameters);
-		Joins.watch(this.expression.getAST(), this.prototype);
+		KeyHooks.install(this.expression.getAST(), this.prototype);
 		return this;
 	}
 
-	@Nullable String term(List<@Nullable String> arguments) {
-		return KeyTerms.of(this.expression.getAST(), this.parameters, arguments);
+	/** Returns the expression as a {@link SelfCall term}, or null if it has none. */
+	public @Nullable String term(List<@Nullable String> arguments) {
+		return termOf(this.expression.getAST(), arguments);
 	}
 
 	/** Returns a term for each element of <code>{#from, #to}</code>, or else just one. */
@@ -92,16 +102,45 @@ final class LockExpression {
 		SpelNode whole = this.expression.getAST();
 		List<@Nullable String> terms = new ArrayList<>();
 		for (int i = 0; whole instanceof InlineList && i < whole.getChildCount(); i++) {
-			terms.add(KeyTerms.of(whole.getChild(i), this.parameters, arguments));
+			terms.add(termOf(whole.getChild(i), arguments));
 		}
 		return terms.isEmpty() ? Collections.singletonList(term(arguments)) : terms;
 	}
 
 	/**
+	 * Puts each argument's term in the place of its variable. Returns null if one of them
+	 * is unknown, or if a bean or a static method is asked, which may answer differently
+	 * each time.
+	 */
+	private @Nullable String termOf(SpelNode node, List<@Nullable String> arguments) {
+		StringBuilder term = new StringBuilder();
+		Matcher words = WORD.matcher(node.toStringAST());
+		while (words.find()) {
+			String replacement = termOf(words.group(), arguments);
+			if (replacement == null) {
+				return null;
+			}
+			words.appendReplacement(term, Matcher.quoteReplacement(replacement));
+		}
+		return words.appendTail(term).toString();
+	}
+
+	private @Nullable String termOf(String word, List<@Nullable String> arguments) {
+		Integer position = this.parameters.positionOf(word);
+		if (position != null) {
+			return arguments.get(position);
+		}
+		if (word.equals("#root.methodName")) {
+			return SelfCall.literalTerm(this.parameters.method.getName());
+		}
+		return (word.startsWith("'") || STABLE_WORD.matcher(word).matches()) ? word : null;
+	}
+
+	/**
 	 * SpEL takes an unknown variable for null, so a typo would put all callers on one
 	 * key.
-	 * @param top false inside a selection or projection, where a bare word means
-	 * something
+	 * @param top false inside a selection or projection, where a bare word is a property
+	 * of the element
 	 */
 	private void check(SpelNode node, boolean top) {
 		if (top && (node instanceof PropertyOrFieldReference || node instanceof MethodReference)) {
@@ -116,7 +155,7 @@ final class LockExpression {
 		}
 		if (node instanceof VariableReference || node instanceof FunctionReference) {
 			String name = node.toStringAST();
-			Assert.isTrue(!name.equals("#root"), () -> "#root must be followed by one of " + Root.PROPERTIES
+			Assert.isTrue(!name.equals("#root"), () -> "#root must be followed by one of " + ExpressionRoot.PROPERTIES
 					+ ". Write #root.methodName, for example");
 			Integer position = this.parameters.positionOf(name);
 			Assert.isTrue(position != null || (!top && name.equals("#this")),
@@ -149,7 +188,7 @@ final class LockExpression {
 
 	private static boolean startsAtRoot(SpelNode node) {
 		return node instanceof CompoundExpression && node.getChild(0).toStringAST().equals("#root")
-				&& Root.PROPERTIES.contains(node.getChild(1).toStringAST());
+				&& ExpressionRoot.PROPERTIES.contains(node.getChild(1).toStringAST());
 	}
 
 }

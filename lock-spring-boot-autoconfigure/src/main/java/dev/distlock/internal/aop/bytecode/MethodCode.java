@@ -1,4 +1,4 @@
-package dev.distlock.internal.aop;
+package dev.distlock.internal.aop.bytecode;
 
 import java.lang.reflect.Method;
 import java.util.List;
@@ -23,7 +23,7 @@ record MethodCode(Class<?> owner, int access, String name, String descriptor, Li
 		return this == other;
 	}
 
-	/** The generated one would go through all instructions. */
+	/** By identity: a generated hash code would go through all instructions. */
 	@Override
 	public int hashCode() {
 		return System.identityHashCode(this);

@@ -1,4 +1,4 @@
-package dev.distlock.internal.aop;
+package dev.distlock.internal.aop.bytecode;
 
 import java.io.IOException;
 import java.io.InputStream;
@@ -24,8 +24,9 @@ import org.springframework.core.io.ClassPathResource;
 import org.springframework.util.ClassUtils;
 
 /**
- * Reads methods from class files. It leaves out the JDK and Kotlin's own library, whose
- * default methods only combine functions. A generated class has no file.
+ * Reads methods from class files. It leaves out the JDK and Kotlin's own library, since
+ * the default methods that a bean inherits from those only combine functions. A generated
+ * class has no file.
  */
 final class ClassFiles {
 
@@ -42,7 +43,7 @@ final class ClassFiles {
 		this.loader = loader;
 	}
 
-	/** Returns {@code Object}, which has no methods here, for a class that is absent. */
+	/** For an absent class it returns {@code Object}, of which no methods are read. */
 	Class<?> load(String internalName) {
 		return this.classes.computeIfAbsent(internalName, (name) -> {
 			try {
@@ -76,7 +77,7 @@ final class ClassFiles {
 			.get(signature);
 	}
 
-	/** A method comes before those that it overrides. */
+	/** Lists each method before the methods that it overrides. */
 	private Stream<MethodCode> declaredOrInherited(Class<?> type) {
 		Set<Class<?>> types = new LinkedHashSet<>();
 		for (Class<?> one = type; one != null; one = one.getSuperclass()) {

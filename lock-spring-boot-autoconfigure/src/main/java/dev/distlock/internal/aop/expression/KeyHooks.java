@@ -1,4 +1,4 @@
-package dev.distlock.internal.aop;
+package dev.distlock.internal.aop.expression;
 
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -29,27 +29,30 @@ import org.springframework.util.Assert;
 import org.springframework.util.ObjectUtils;
 
 /**
- * Sees each value that an expression turns into text, by {@code +} or by a method such as
- * {@code formatted}. The finished key would not tell a null from the word.
+ * Checks each value as an expression turns it into text, by {@code +} or by a method such
+ * as {@code formatted}. The finished key would come too late: it does not tell a null
+ * from the word "null", or a date from a string.
  */
-final class Joins implements MethodResolver {
+final class KeyHooks implements MethodResolver {
 
 	private static final int MAX_ELEMENTS = 1000;
 
 	private final MethodResolver methods = new ReflectiveMethodResolver();
 
-	private Joins() {
+	private KeyHooks() {
 	}
 
-	static void watch(SpelNode expression, StandardEvaluationContext context) {
-		context.setMethodResolvers(new ArrayList<>(List.of(new Joins())));
-		context.setTypeConverter(new Numbers());
+	static void install(SpelNode expression, StandardEvaluationContext context) {
+		context.setMethodResolvers(new ArrayList<>(List.of(new KeyHooks())));
+		context.setTypeConverter(new NumberHook());
 		watchOperands(expression);
 	}
 
 	/**
-	 * SpEL has no hook for an operand, so each gets a node around it. Evaluating it a
-	 * second time would repeat its calls, and those of a branch that was not taken.
+	 * Wraps each operand of {@code +} in a node that checks it. SpEL has no API for this:
+	 * Spring 7.1 writes "null" for a null operand without asking the type converter.
+	 * Evaluating the operand again would repeat its calls, and run branches that were not
+	 * taken.
 	 */
 	private static void watchOperands(SpelNode node) {
 		for (int i = 0; i < node.getChildCount(); i++) {
@@ -89,26 +92,25 @@ final class Joins implements MethodResolver {
 			TypedValue result = method.execute(current, receiver, arguments);
 			if (result.getValue() instanceof CharSequence text) {
 				parts.add(receiver);
-				// Its second argument is the caller's own text for a null.
+				// Objects.toString(value, text) says what to print for a null.
 				parts.removeIf((part) -> part == null && target == Objects.class && types.size() == 2);
 				parts.forEach((part) -> checkArgument(part, text.toString()));
 			}
 			else if (hashes) {
-				Hashes.check(parts.isEmpty() ? receiver : parts);
+				KeyValues.checkHash(parts.isEmpty() ? receiver : parts, 0);
 			}
 			return result;
 		};
 	}
 
-	/** A method need not print each argument, or may print a default for it. */
+	/** A method need not print each argument, so only what its text shows is refused. */
 	private static void checkArgument(@Nullable Object argument, String text) {
 		List<?> elements = elementsOf(argument);
 		Assert.isTrue(!(text.contains("null") && elements.stream().anyMatch(Objects::isNull)),
 				KeyValues.PART + " is null");
 		if (argument instanceof Set<?> set) {
-			// String.join prints the elements in the set's order, but not the set's own
-			// text.
-			KeyValues.checkOrder(KeyValues.PART, set);
+			// String.join depends on the set's order without printing the set's own text.
+			KeyValues.refuse(KeyValues.PART, KeyValues.hazardOf(set));
 		}
 		if (ObjectUtils.isArray(argument)) {
 			KeyValues.checkIfShown(KeyValues.PART, argument, text);
@@ -122,7 +124,7 @@ final class Joins implements MethodResolver {
 	}
 
 	/** Sees a number only as it becomes text, since {@code +} may also add it up. */
-	private static final class Numbers extends StandardTypeConverter {
+	private static final class NumberHook extends StandardTypeConverter {
 
 		@Override
 		public @Nullable Object convertValue(@Nullable Object value, @Nullable TypeDescriptor source,

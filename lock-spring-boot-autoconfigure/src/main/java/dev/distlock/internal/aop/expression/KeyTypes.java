@@ -1,4 +1,4 @@
-package dev.distlock.internal.aop;
+package dev.distlock.internal.aop.expression;
 
 import java.lang.reflect.Method;
 import java.lang.reflect.RecordComponent;
@@ -23,11 +23,12 @@ import org.springframework.util.StringUtils;
 
 /**
  * Refuses at start-up a key whose declared types show that {@link KeyValues} would refuse
- * each call. A {@code BigDecimal} or a {@code Map} does not show it, as some are sound.
+ * each call. A declared {@code BigDecimal} or {@code Map} passes, since some of their
+ * values are sound.
  */
 final class KeyTypes {
 
-	/** A record can hold its own type. */
+	/** The depth is limited because a record can hold its own type. */
 	private static final int MAX_DEPTH = 4;
 
 	private KeyTypes() {
@@ -63,7 +64,8 @@ final class KeyTypes {
 		Assert.isTrue(raw != byte[].class && raw != char[].class, KeyValues.BYTES);
 		ResolvableType element = type.isArray() ? type.getComponentType() : elementOf(type);
 		if (element == null) {
-			// A plain argument of a value class arrives as its bare value.
+			// A Kotlin value class is unwrapped when it is a plain argument, so it is
+			// wrong only inside a collection.
 			KeyValues.refuse(KeyValues.WHOLE, (depth > 0) ? KeyValues.valueClassHazard(raw) : null);
 			checkPrinted(KeyValues.WHOLE, type, 0);
 		}
@@ -79,7 +81,7 @@ final class KeyTypes {
 		if (depth < MAX_DEPTH && element != null) {
 			checkPrinted(what, element, depth + 1);
 		}
-		else if (depth < MAX_DEPTH && Parts.hasGeneratedText(raw)) {
+		else if (depth < MAX_DEPTH && ValueParts.hasGeneratedText(raw)) {
 			for (RecordComponent component : raw.getRecordComponents()) {
 				checkPrinted(what, ResolvableType.forType(component.getGenericType(), type), depth + 1);
 			}
@@ -93,7 +95,7 @@ final class KeyTypes {
 		return (type.toClass() == Optional.class) ? type.getGeneric() : null;
 	}
 
-	/** Knows arguments and their properties. Anything else may be any object. */
+	/** Returns the type of an argument or of its property, and otherwise NONE. */
 	private static ResolvableType typeOf(SpelNode node, Parameters parameters) {
 		if (node instanceof CompoundExpression) {
 			ResolvableType type = typeOf(node.getChild(0), parameters);

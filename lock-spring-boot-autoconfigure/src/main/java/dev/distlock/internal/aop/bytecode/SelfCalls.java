@@ -1,4 +1,4 @@
-package dev.distlock.internal.aop;
+package dev.distlock.internal.aop.bytecode;
 
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
@@ -11,11 +11,11 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Collectors;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
-import dev.distlock.internal.aop.Values.Frame;
-import dev.distlock.internal.aop.Values.Value;
+import dev.distlock.internal.aop.bytecode.ValueResolver.Frame;
+import dev.distlock.internal.aop.bytecode.ValueResolver.Value;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.asm.Opcodes;
@@ -28,14 +28,20 @@ import org.springframework.util.ClassUtils;
  * it follows {@code this} and the method's arguments through the bytecode: into helpers,
  * lambdas and the objects that are created around {@code this}.
  */
-final class SelfCalls {
+public final class SelfCalls {
 
 	/** After so many different calls of a method, its arguments count as unknown. */
 	private static final int MAX_VISITS = 100;
 
+	private final Class<?> type;
+
+	private final Predicate<Method> isLocked;
+
+	private final Predicate<Class<?>> isPending;
+
 	private final ClassFiles files;
 
-	private final Values values;
+	private final ValueResolver values;
 
 	private final Lifetimes lifetimes;
 
@@ -43,48 +49,56 @@ final class SelfCalls {
 
 	private final Set<MethodCode> reached = new HashSet<>();
 
-	/** Shared by the entries that hold no lock, as all would find the same. */
+	/**
+	 * The entries that hold no lock share these, since each would find the same calls.
+	 */
 	private final Map<MethodCode, Set<Visit>> unlockedVisits = new HashMap<>();
 
-	private SelfCalls(Class<?> type) {
+	/**
+	 * Prepares one search of a bean's class.
+	 * @param isLocked whether a method has a lock
+	 * @param isPending whether a returned type, such as a future, may still be working
+	 */
+	public SelfCalls(Class<?> type, Predicate<Method> isLocked, Predicate<Class<?>> isPending) {
+		this.type = type;
+		this.isLocked = isLocked;
+		this.isPending = isPending;
 		this.files = new ClassFiles(type.getClassLoader());
-		this.values = new Values(this.files, type);
+		this.values = new ValueResolver(this.files, type);
 		this.lifetimes = new Lifetimes(this.files);
 	}
 
-	static List<SelfCall> in(Class<?> type) {
-		SelfCalls search = new SelfCalls(type);
-		Value bean = search.values.bean();
-		Set<String> fallbacks = Declaration.methodsOf(type)
-			.stream()
-			.flatMap((method) -> Declaration.on(method).stream())
-			.map((declaration) -> declaration.lock().fallback().strip())
-			.collect(Collectors.toSet());
-		List<MethodCode> methods = search.files.methodsOf(type)
+	/**
+	 * Starts from each method that code outside the bean can call.
+	 * @param calledOnTarget picks the methods that are called on the bare bean even if
+	 * they are private or final, such as callbacks
+	 */
+	public List<SelfCall> find(Predicate<Method> calledOnTarget) {
+		Value bean = this.values.bean();
+		List<MethodCode> methods = this.files.methodsOf(this.type)
 			.stream()
 			.filter((code) -> !code.is(Opcodes.ACC_STATIC | Opcodes.ACC_SYNTHETIC | Opcodes.ACC_ABSTRACT))
 			.toList();
 		List<MethodCode> helpers = new ArrayList<>();
 		for (MethodCode code : methods) {
 			Method method = code.reflected();
-			boolean onTarget = method == null || fallbacks.contains(code.name())
-					|| LifecycleChecks.isCallback(method, type);
+			boolean onTarget = method == null || calledOnTarget.test(method);
 			if (onTarget || !code.is(Opcodes.ACC_PRIVATE)) {
-				search.new Entry(code, !onTarget && code.is(Opcodes.ACC_FINAL)).explore(bean);
+				new Entry(code, !onTarget && code.is(Opcodes.ACC_FINAL)).explore(bean);
 			}
 			else {
 				helpers.add(code);
 			}
 		}
 		// A private method that the class never calls is there for reflection.
-		helpers.removeIf(search.reached::contains);
-		helpers.forEach((code) -> search.new Entry(code, false).explore(bean));
-		return List.copyOf(search.found);
+		helpers.removeIf(this.reached::contains);
+		helpers.forEach((code) -> new Entry(code, false).explore(bean));
+		return List.copyOf(this.found);
 	}
 
-	private static @Nullable Method ifLocked(MethodCode code) {
+	private @Nullable Method ifLocked(MethodCode code) {
 		Method method = code.is(Opcodes.ACC_SYNTHETIC | Opcodes.ACC_STATIC) ? null : code.reflected();
-		return (method != null && Declaration.isOn(method)) ? method : null;
+		return (method != null && this.isLocked.test(method)) ? method : null;
 	}
 
 	/**
@@ -96,7 +110,10 @@ final class SelfCalls {
 	private record Visit(Frame frame, boolean held, boolean returnCounts) {
 	}
 
-	/** All that can run from one method of the bean. */
+	/**
+	 * Searches all the code that can run once a caller has entered one of the bean's
+	 * methods.
+	 */
 	private final class Entry {
 
 		private final MethodCode code;
@@ -119,10 +136,11 @@ final class SelfCalls {
 		void explore(Value bean) {
 			List<Value> arguments = new ArrayList<>(List.of(bean));
 			for (int i = 0; this.locked != null && i < this.locked.getParameterCount(); i++) {
-				arguments.add(Value.of(KeyTerms.argument(i)));
+				arguments.add(Value.of(SelfCall.argumentTerm(i)));
 			}
-			schedule(new Visit(Frame.of(this.code, arguments), this.locked != null, this.locked != null
-					&& (isPending(this.locked) || KotlinDetector.isSuspendingFunction(this.locked))));
+			schedule(new Visit(Frame.of(this.code, arguments), this.locked != null,
+					this.locked != null && (SelfCalls.this.isPending.test(this.locked.getReturnType())
+							|| KotlinDetector.isSuspendingFunction(this.locked))));
 			while (!this.open.isEmpty()) {
 				Visit visit = this.open.remove();
 				visit.frame.method().instructions().forEach((instruction) -> follow(instruction, visit));
@@ -134,8 +152,7 @@ final class SelfCalls {
 			SelfCalls.this.reached.add(method);
 			Set<Visit> earlier = this.visits.computeIfAbsent(method, (first) -> new HashSet<>());
 			Visit bounded = (visit.held && earlier.size() < MAX_VISITS) ? visit
-					: new Visit(
-							new Frame(method, visit.frame.arguments().stream().map(Value::withoutExpressions).toList()),
+					: new Visit(new Frame(method, visit.frame.arguments().stream().map(Value::withoutTerms).toList()),
 							visit.held, visit.returnCounts);
 			if (earlier.size() < 2 * MAX_VISITS && earlier.add(bounded)) {
 				this.open.add(bounded);
@@ -164,9 +181,8 @@ final class SelfCalls {
 			boolean awaited = held && (lambda ? !call.member.descriptor().endsWith(")V")
 					: SelfCalls.this.lifetimes.isAwaited(visit.frame.method(), call, visit.returnCounts));
 			if (callee.is(Opcodes.ACC_SYNTHETIC) && callee.name().endsWith("$default")) {
-				// Kotlin passes null or zero for an omitted argument, and those are
-				// unknown
-				// here. So the others can go straight to the real method.
+				// Skip the stub that fills in default arguments. Kotlin passes it null or
+				// zero for an omitted argument, which counts as unknown here.
 				callee.instructions()
 					.stream()
 					.filter((real) -> real.hasReceiver() && callee.name().equals(real.member.name() + "$default"))
@@ -224,22 +240,19 @@ final class SelfCalls {
 			List<Value> inputs = visit.frame.arguments();
 			Method callee = inputs.get(0).isBean() ? ifLocked(visit.frame.method()) : null;
 			if (callee != null) {
-				boolean held = visit.held && (visit.returnCounts || !isPending(callee));
+				boolean held = visit.held
+						&& (visit.returnCounts || !SelfCalls.this.isPending.test(callee.getReturnType()));
 				String caller = ClassUtils.getShortName(this.code.owner())
 						+ (this.code.isConstructor() ? "'s constructor" : "." + this.code.name());
 				boolean inherited = this.code.owner() != inputs.get(0).type() && !this.code.isConstructor()
 						&& !this.code.is(Opcodes.ACC_FINAL | Opcodes.ACC_PRIVATE);
 				SelfCalls.this.found.add(new SelfCall(caller, inherited, held ? this.locked : null, callee,
-						inputs.stream().skip(1).map(Value::expression).toList(), this.runsOnClassProxy && virtual));
+						inputs.stream().skip(1).map(Value::term).toList(), this.runsOnClassProxy && virtual));
 			}
-			// Without a lock, the first locked call is all there is to report.
+			// A self-call with no lock is refused, so what it calls does not matter.
 			if (callee == null || visit.held) {
 				schedule(visit);
 			}
-		}
-
-		private static boolean isPending(Method method) {
-			return PendingTypes.include(method.getReturnType());
 		}
 
 		/** A suspend lambda copies itself in order to run. */

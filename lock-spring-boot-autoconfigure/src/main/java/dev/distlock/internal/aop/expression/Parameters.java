@@ -1,4 +1,4 @@
-package dev.distlock.internal.aop;
+package dev.distlock.internal.aop.expression;
 
 import java.lang.reflect.Method;
 import java.util.LinkedHashMap;
@@ -12,7 +12,7 @@ import org.springframework.core.KotlinDetector;
 import org.springframework.core.ParameterNameDiscoverer;
 
 /** The variables by which an expression can name a method's arguments. */
-final class Parameters {
+public final class Parameters {
 
 	private static final ParameterNameDiscoverer NAMES = new DefaultParameterNameDiscoverer();
 
@@ -22,8 +22,11 @@ final class Parameters {
 
 	private final boolean nameless;
 
-	/** The names of the method that runs fill the gaps of the one that is annotated. */
-	Parameters(Method annotated, Method running) {
+	/**
+	 * The two methods differ if an interface carries the annotation. The parameter names
+	 * of both are known, and those of the annotated method win.
+	 */
+	public Parameters(Method annotated, Method running) {
 		this.method = running;
 		int count = countOf(running);
 		for (Method source : List.of(annotated, running)) {
@@ -39,7 +42,7 @@ final class Parameters {
 		}
 	}
 
-	/** Returns null for an unknown variable, which is written with its {@code #}. */
+	/** Takes a variable such as {@code #id}, and returns null if it is unknown. */
 	@Nullable Integer positionOf(String variable) {
 		return this.positions.get(variable);
 	}
@@ -51,7 +54,7 @@ final class Parameters {
 	}
 
 	/** A suspend function's continuation is not the caller's argument. */
-	static int countOf(Method method) {
+	public static int countOf(Method method) {
 		return method.getParameterCount() - (KotlinDetector.isSuspendingFunction(method) ? 1 : 0);
 	}
 
