@@ -12,7 +12,6 @@ import java.util.concurrent.CompletableFuture;
 
 import dev.distlock.LockRequest;
 import jakarta.persistence.EntityManager;
-import org.hibernate.Hibernate;
 import org.junit.jupiter.api.Test;
 
 import org.springframework.dao.OptimisticLockingFailureException;
@@ -221,6 +220,23 @@ class JpaConflictTests extends JpaTestCase {
 			takeLock();
 			assertThat(coupon.percent).isEqualTo(10);
 			assertThat(cart.coupons.remove(coupon)).isTrue();
+		});
+	}
+
+	@Test
+	void setFollowsWhenOneElementIsRemovedAndAnotherGetsANewHash() throws Exception {
+		inRequest(() -> {
+			Store.Cart cart = cart("1.00");
+			Store.Coupon kept = new Store.Coupon();
+			Store.Coupon removed = new Store.Coupon();
+			removed.percent = 5;
+			cart.coupons.addAll(List.of(kept, removed));
+			saved(cart);
+			elsewhere("UPDATE coupon SET percent = 10 WHERE id = " + kept.id
+					+ "; DELETE FROM cart_coupons WHERE coupons_id = " + removed.id);
+			takeLock();
+			assertThat(cart.coupons).containsExactly(kept);
+			assertThat(cart.coupons.remove(kept)).isTrue();
 		});
 	}
 

@@ -4,7 +4,8 @@ import java.util.stream.Stream;
 
 /**
  * An entity's field, or a field of one of its embeddables, paired with its value in the
- * database.
+ * database. Never hash or compare one, since that would call the application's entities
+ * and load their collections.
  */
 interface Attribute {
 

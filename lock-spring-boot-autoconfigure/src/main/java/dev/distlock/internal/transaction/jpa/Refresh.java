@@ -19,7 +19,9 @@ final class Refresh {
 
 	private final List<Attribute> staleValues = new ArrayList<>();
 
-	private final Set<Attribute> staleCollections = new LinkedHashSet<>();
+	private final List<Attribute> staleCollections = new ArrayList<>();
+
+	private final List<CollectionAttribute> freshCollections = new ArrayList<>();
 
 	private final Set<CachedEntity> staleEntities = new LinkedHashSet<>();
 
@@ -48,7 +50,12 @@ final class Refresh {
 	private void compare(CachedEntity entity) {
 		for (Attribute attribute : entity.attributes()) {
 			switch (attribute.compare()) {
-				case FRESH -> checkReferences(attribute);
+				case FRESH -> {
+					checkReferences(attribute);
+					if (attribute instanceof CollectionAttribute collection) {
+						this.freshCollections.add(collection);
+					}
+				}
 				case STALE -> {
 					((attribute instanceof CollectionAttribute) ? this.staleCollections : this.staleValues)
 						.add(attribute);
@@ -84,16 +91,11 @@ final class Refresh {
 		return this.obstacle;
 	}
 
-	private List<Attribute> setsToRehash() {
+	private List<CollectionAttribute> setsToRehash() {
 		Set<Object> refreshed = Collections.newSetFromMap(new IdentityHashMap<>());
 		this.staleEntities.forEach((stale) -> refreshed.add(stale.entity));
 		return refreshed.isEmpty() ? List.of()
-				: this.entities.stream()
-					.filter((entity) -> !entity.isDeleted())
-					.flatMap((entity) -> entity.attributes().stream())
-					.filter((attribute) -> attribute instanceof CollectionAttribute collection
-							&& collection.needsRehash(refreshed))
-					.toList();
+				: this.freshCollections.stream().filter((collection) -> collection.needsRehash(refreshed)).toList();
 	}
 
 	/** Collections come last, because a set hashes its elements by their values. */
