@@ -42,7 +42,7 @@
 		<project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
 		<excludedGroups>slow</excludedGroups>
 		<!-- Many tests wait for a lease to run out, so they share the cores well. -->
-		<forkCount>4</forkCount>
+		<forkCount>5</forkCount>
 		<!-- These JVMs are too short-lived to repay the optimising compiler or the verifier. -->
 		<argLine>-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=128m -XX:+UseSerialGC -Xms256m -Xmx1g -XX:MetaspaceSize=256m -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -Ddistlock.test.keep-caches=true</argLine>
 		<!-- The same order on every machine. -->
@@ -155,9 +155,8 @@
 			<id>faults</id>
 			<properties>
 				<excludedGroups>nothing</excludedGroups>
-				<!-- Failovers need time on a core, and races the optimising compiler: two JVMs, with their defaults. -->
-				<forkCount>2</forkCount>
-				<argLine/>
+				<!-- Fewer, since failovers need time on a core. -->
+				<forkCount>3</forkCount>
 			</properties>
 		</profile>
 		<profile>

@@ -503,30 +503,9 @@
 									<goal>test</goal>
 								</goals>
 								<configuration>
-									<includes>
-										<include>dev/distlock/faults/*Tests.java</include>
-									</includes>
-									<excludedGroups>slow,first-client-only</excludedGroups>
-									<!-- Without this profile they run side by side too, with Lettuce. -->
-									<forkCount>3</forkCount>
-									<reportNameSuffix>jedis</reportNameSuffix>
-									<systemPropertyVariables>
-										<distlock.test.client>jedis</distlock.test.client>
-									</systemPropertyVariables>
-								</configuration>
-							</execution>
-							<execution>
-								<id>slow-faults-with-jedis</id>
-								<goals>
-									<goal>test</goal>
-								</goals>
-								<configuration>
-									<includes>
-										<include>dev/distlock/faults/*Tests.java</include>
-									</includes>
-									<groups>slow</groups>
+									<groups>each-client</groups>
 									<excludedGroups>first-client-only</excludedGroups>
-									<reportNameSuffix>jedis-slow</reportNameSuffix>
+									<reportNameSuffix>jedis</reportNameSuffix>
 									<systemPropertyVariables>
 										<distlock.test.client>jedis</distlock.test.client>
 									</systemPropertyVariables>

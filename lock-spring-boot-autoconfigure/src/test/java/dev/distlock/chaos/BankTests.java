@@ -11,9 +11,9 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
 import dev.distlock.internal.sql.Dialect;
+import dev.distlock.support.LongRun;
 import dev.distlock.support.Rig;
 import dev.distlock.support.Sentinels;
-import dev.distlock.support.Slow;
 import dev.distlock.support.SqlDatabase;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -31,7 +31,7 @@ import static org.assertj.core.api.Assertions.assertThat;
  * that is flushed, and fails over with no acknowledgement. It takes
  * {@code chaos.duration} and {@code chaos.seed}.
  */
-@Slow
+@LongRun
 @EnabledOnOs(value = OS.LINUX, disabledReason = "It freezes processes")
 @Timeout(value = 7, unit = TimeUnit.DAYS)
 class BankTests {

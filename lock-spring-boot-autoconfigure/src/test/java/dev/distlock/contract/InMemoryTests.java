@@ -4,10 +4,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
+import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.internal.store.memory.MemoryStore;
 import dev.distlock.support.Instance;
+import dev.distlock.tck.FullStoreContract;
+import org.junit.jupiter.api.Nested;
 
-/** The contract on the store that users' own tests get. */
+/** The contracts on the store that users' own tests get. */
 class InMemoryTests extends LockContract implements SharedLockContract {
 
 	private final MemoryStore store = new MemoryStore(Map.of());
@@ -26,6 +29,16 @@ class InMemoryTests extends LockContract implements SharedLockContract {
 	protected void delete(String key) {
 		this.store.delete(key, () -> {
 		});
+	}
+
+	@Nested
+	class Commands extends FullStoreContract {
+
+		@Override
+		protected LockExecutor newStore() {
+			return new MemoryStore(Map.of());
+		}
+
 	}
 
 }

@@ -1,107 +1,76 @@
 package dev.distlock.contract;
 
-import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.LockSupport;
-import java.util.stream.IntStream;
 
 import dev.distlock.Lease;
+import dev.distlock.LockAdmin;
 import dev.distlock.LockBusyException;
 import dev.distlock.LockInterruptedException;
 import dev.distlock.LockLostException;
 import dev.distlock.LockRequest;
 import dev.distlock.LockTemplate;
+import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.support.Instance;
 import dev.distlock.support.Rig;
+import dev.distlock.tck.StoreContract;
+import org.assertj.core.groups.Tuple;
 import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.TestInstance;
+
+import org.springframework.context.Lifecycle;
 
 import static dev.distlock.support.Rig.PATIENCE;
 import static dev.distlock.support.Rig.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
-import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
-import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
-import static org.assertj.core.api.Assertions.catchThrowable;
 
-/** What a lock does on every executor, client and topology. */
-@TestInstance(TestInstance.Lifecycle.PER_CLASS)
-public abstract class LockContract implements SeveralKeysContract, AdminContract {
+/**
+ * The calls of an application whose outcome a store, its client or its topology can
+ * change. A subclass also runs the {@link StoreContract}. What the engine alone decides
+ * is tested once, by an {@link InMemoryTestCase}.
+ */
+abstract class LockContract extends TwoInstancesTestCase {
 
-	static final Duration SHORT_LEASE = Duration.ofMillis(900);
+	/** The application that {@link #idleStore()} took its store from. */
+	private Instance storeOwner;
 
-	static final LockRequest KEY = LockRequest.of("key").waitTime(PATIENCE);
+	/** Returns a store as an application has it, but with no engine running on it. */
+	LockExecutor idleStore() {
+		this.storeOwner = newInstance("distributed-lock.command-timeout=20s");
+		this.storeOwner.context()
+			.getBeansOfType(Lifecycle.class)
+			.values()
+			.stream()
+			.filter((bean) -> bean.getClass().getName().startsWith("dev.distlock."))
+			.forEach(Lifecycle::stop);
+		return this.storeOwner.bean(LockExecutor.class);
+	}
 
-	Rig rig;
-
-	Instance first;
-
-	Instance second;
-
-	LockTemplate here;
-
-	LockTemplate there;
-
-	/** Starts an instance on the store that all instances of this class share. */
-	public abstract Instance newInstance(String... settings);
-
-	/** Returns the store's lock and queue keys, with the prefix if it has one. */
-	protected abstract Set<String> storedKeys();
-
-	/** Removes a lock behind its holder's back. */
-	protected abstract void delete(String key);
-
+	@AfterAll
 	@Override
+	void stopInstances() {
+		super.stopInstances();
+		if (this.storeOwner != null) {
+			this.storeOwner.close();
+		}
+	}
+
 	public Instance first() {
 		return this.first;
 	}
 
-	@Override
 	public Instance second() {
 		return this.second;
-	}
-
-	@BeforeAll
-	void startInstances() {
-		this.first = newInstance("distributed-lock.instance-name=first");
-		this.second = newInstance("distributed-lock.instance-name=second");
-		this.here = this.first.locks();
-		this.there = this.second.locks();
-		this.here.acquire(KEY).close();
-		this.there.acquire(KEY).close();
-	}
-
-	@BeforeEach
-	void newRig() {
-		this.rig = new Rig();
-	}
-
-	@AfterEach
-	void nothingIsLeftBehind() throws Exception {
-		this.rig.close();
-		this.first.awaitIdle();
-		this.second.awaitIdle();
-		eventually().atMost(Duration.ofSeconds(10)).untilAsserted(() -> assertThat(storedKeys()).isEmpty());
-	}
-
-	@AfterAll
-	void stopInstances() {
-		this.first.close();
-		this.second.close();
 	}
 
 	@Test
@@ -117,14 +86,6 @@ public abstract class LockContract implements SeveralKeysContract, AdminContract
 			}
 		});
 		assertThat(total).hasValue(200);
-	}
-
-	@Test
-	void workThatLastsThreeLeasesKeepsRivalsOut() {
-		this.here.executeWithoutResult(KEY.leaseTime(SHORT_LEASE), (lease) -> {
-			assertThat(this.there.tryAcquire(KEY, SHORT_LEASE.multipliedBy(3))).isEmpty();
-			assertThat(lease.isHeld()).isTrue();
-		});
 	}
 
 	@Test
@@ -145,31 +106,11 @@ public abstract class LockContract implements SeveralKeysContract, AdminContract
 	}
 
 	@Test
-	void exceptionFromTheWorkWinsOverTheLoss() {
-		assertThatIOException().isThrownBy(() -> this.here.executeWithoutResult(KEY, (lease) -> {
-			delete("key");
-			throw new IOException();
-		}))
-			.satisfies(
-					(thrown) -> assertThat(thrown.getSuppressed()).hasExactlyElementsOfTypes(LockLostException.class));
-	}
-
-	@Test
 	void renewalNoticesADeletedKeyAndDoesNotExtendTheSuccessors() {
 		Lease lease = this.here.acquire(KEY.leaseTime(SHORT_LEASE));
 		delete("key");
 		this.there.executeWithoutResult(KEY, (successor) -> eventually().until(() -> !lease.isHeld()));
 		assertThatExceptionOfType(LockLostException.class).isThrownBy(lease::close).withMessageContaining("deleted");
-	}
-
-	@Test
-	void lossIsOnlyLoggedIfSoConfigured() {
-		LockTemplate lenient = this.rig.own(newInstance("distributed-lock.on-lost=log")).locks();
-		String result = lenient.execute(KEY, (lease) -> {
-			delete("key");
-			return "done";
-		});
-		assertThat(result).isEqualTo("done");
 	}
 
 	@Test
@@ -200,48 +141,6 @@ public abstract class LockContract implements SeveralKeysContract, AdminContract
 		assertThat(rivals).noneMatch(Future::isDone);
 		leases.forEach(Lease::close);
 		rivals.forEach((rival) -> assertThat(rival).succeedsWithin(PATIENCE).satisfies(Lease::close));
-	}
-
-	@Test
-	void keyOfOver1024BytesIsRefused() {
-		this.here.acquire("é".repeat(512)).close();
-		assertThatIllegalArgumentException().isThrownBy(() -> this.here.acquire("é".repeat(512) + "x"))
-			.withMessageContaining("1,024");
-	}
-
-	@Test
-	void scopedLockReentersAndIsKeptUntilTheOutermostEnds() {
-		this.here.executeWithoutResult(KEY, (outer) -> {
-			this.here.executeWithoutResult(KEY.waitTime(Duration.ZERO),
-					(inner) -> assertThat(this.here.current()).containsSame(inner));
-			assertThat(this.here.current()).containsSame(outer);
-			assertThat(this.there.tryAcquire(KEY, Duration.ZERO)).isEmpty();
-			assertThat(this.here.tryAcquire(KEY, Duration.ZERO)).isEmpty();
-		});
-		assertThat(this.here.current()).isEmpty();
-	}
-
-	@Test
-	void lostLockCannotBeReentered() {
-		AtomicInteger runs = new AtomicInteger();
-		assertThatExceptionOfType(LockLostException.class)
-			.isThrownBy(() -> this.here.executeWithoutResult(KEY.maxHoldTime(SHORT_LEASE), (outer) -> {
-				eventually().until(() -> !outer.isHeld());
-				this.here.execute(KEY, (inner) -> runs.incrementAndGet());
-			}));
-		assertThat(runs).hasValue(0);
-	}
-
-	@Test
-	void threadThatHandedItsLeaseOnWaitsLikeAnybodyElse() {
-		Lease handedOn = this.here.acquire(KEY);
-		assertThatExceptionOfType(LockBusyException.class)
-			.isThrownBy(() -> this.here.execute(KEY.waitTime(Duration.ofMillis(50)), Lease::keys));
-		CompletableFuture.runAsync(handedOn::close).join();
-		this.here.executeWithoutResult(KEY, (lease) -> {
-			handedOn.close();
-			assertThat(this.there.tryAcquire(KEY, Duration.ZERO)).isEmpty();
-		});
 	}
 
 	@Test
@@ -284,16 +183,6 @@ public abstract class LockContract implements SeveralKeysContract, AdminContract
 	}
 
 	@Test
-	void callersInOneInstanceAreServedInArrivalOrder() {
-		List<Integer> served = new CopyOnWriteArrayList<>();
-		this.here.executeWithoutResult(KEY, (lease) -> IntStream.range(0, 6).forEach((number) -> {
-			this.rig.async(() -> this.there.execute(KEY, (turn) -> served.add(number)));
-			this.second.awaitWaiters(number + 1);
-		}));
-		eventually().untilAsserted(() -> assertThat(served).containsExactly(0, 1, 2, 3, 4, 5));
-	}
-
-	@Test
 	void fencingTokensRiseFromHolderToHolder() throws Exception {
 		List<Long> tokens = new CopyOnWriteArrayList<>();
 		this.rig.inParallel(6, (number) -> {
@@ -305,110 +194,57 @@ public abstract class LockContract implements SeveralKeysContract, AdminContract
 	}
 
 	@Test
-	void reentryFetchesAFencingTokenOnceAndThenKeepsIt() {
-		this.here.executeWithoutResult(KEY, (outer) -> {
-			assertThatIllegalStateException().isThrownBy(outer::fencingToken)
-				.withMessageContaining("fenced = true or LockRequest.fenced()");
-			long token = this.here.execute(KEY.fenced(), Lease::fencingToken);
-			assertThat(this.here.<Long, RuntimeException>execute(KEY.fenced(), Lease::fencingToken)).isEqualTo(token);
-		});
-	}
-
-	@Test
-	void onlyAHolderGetsAFencingToken() {
-		AtomicInteger runs = new AtomicInteger();
-		assertThatExceptionOfType(LockLostException.class)
-			.isThrownBy(() -> this.here.executeWithoutResult(KEY, (outer) -> {
-				delete("key");
-				this.here.execute(KEY.fenced(), (inner) -> runs.incrementAndGet());
-			}));
-		assertThat(runs).hasValue(0);
-	}
-
-	@Test
-	void earlyReleaseKeepsEverybodyOutForTheMinimumHoldEvenAfterAFailure() {
-		Duration minimum = Duration.ofMillis(400);
-		long start = System.nanoTime();
-		assertThatIOException().isThrownBy(() -> this.here.execute(KEY.minHoldTime(minimum), (lease) -> {
-			throw new IOException();
-		}));
-		this.here.executeWithoutResult(KEY, (lease) -> assertThat(Duration.ofNanos(System.nanoTime() - start))
-			.isGreaterThan(minimum.minusMillis(5)));
-	}
-
-	@Test
-	void asynchronousCallerWaitsItsTurnAndLearnsOfALoss() {
-		Lease holder = this.here.acquireAsync(KEY).join();
-		CompletableFuture<Lease> cancelled = this.there.acquireAsync(KEY);
-		CompletableFuture<Lease> next = this.there.acquireAsync(KEY);
-		assertThat(this.there.acquireAsync(KEY.waitTime(Duration.ofMillis(50)))).failsWithin(PATIENCE)
-			.withThrowableThat()
-			.withCauseInstanceOf(LockBusyException.class);
-		cancelled.cancel(true);
-		assertThat(next).isNotDone();
-		holder.closeAsync().join();
-		Lease lease = next.join();
-		eventually().until(lease::isHeld);
-		delete("key");
-		assertThat(lease.closeAsync()).failsWithin(PATIENCE)
-			.withThrowableThat()
-			.withCauseInstanceOf(LockLostException.class);
-	}
-
-	@Test
-	@SuppressWarnings("LockNotBeforeTry")
-	void lockViewReentersAndBelongsToItsThread() throws Exception {
-		Lock lock = this.here.asLock("key");
-		lock.lock();
-		assertThat(this.here.asLock("key").tryLock()).isTrue();
-		assertThat(this.rig.async(lock::tryLock).get()).isFalse();
-		assertThat(this.rig.async(() -> catchThrowable(lock::unlock)).get())
-			.isInstanceOf(IllegalMonitorStateException.class);
-		lock.unlock();
-		assertThat(this.there.asLock("key").tryLock(20, TimeUnit.MILLISECONDS)).isFalse();
-		lock.unlock();
-		this.here.executeWithoutResult(KEY,
-				(lease) -> assertThatExceptionOfType(IllegalMonitorStateException.class).isThrownBy(lock::unlock));
-	}
-
-	@Test
-	@SuppressWarnings("LockNotBeforeTry")
-	void lockViewOutwaitsItsWaitTimeAndAnInterrupt() throws Exception {
-		Lock lock = this.there.asLock(KEY.waitTime(Duration.ZERO));
-		Future<Boolean> flag = this.here.execute(KEY, (lease) -> {
-			Thread.currentThread().interrupt();
-			assertThatExceptionOfType(InterruptedException.class).isThrownBy(lock::lockInterruptibly);
-			Future<Boolean> waiter = this.rig.async(() -> {
-				Thread.currentThread().interrupt();
-				lock.lock();
-				lock.unlock();
-				return Thread.interrupted();
+	void crossedSetsOfKeysNeitherDeadlockNorOverlap() throws Exception {
+		List<LockRequest> requests = List.of(keys("1", "2"), keys("2", "1"), keys("2", "3", "2"), keys("3", "1"));
+		Set<String> inUse = ConcurrentHashMap.newKeySet();
+		try (Rig rig = new Rig()) {
+			rig.inParallel(8, (number) -> {
+				for (int i = 0; i < 10; i++) {
+					((number < 4) ? this.first : this.second).locks()
+						.executeWithoutResult(requests.get(number % 4), (lease) -> {
+							assertThat(lease.keys()).hasSize(2).isSorted().allMatch(inUse::add);
+							LockSupport.parkNanos(500_000);
+							lease.keys().forEach(inUse::remove);
+						});
+				}
 			});
-			this.second.awaitWaiters(1);
-			assertThat(this.there.tryAcquire(KEY, Duration.ofMillis(50))).isEmpty();
-			return waiter;
-		});
-		assertThat(flag.get()).isTrue();
+		}
 	}
 
 	@Test
-	void holderIsInterruptedAtTheMomentOfLossIfSoConfigured() {
-		LockTemplate locks = this.rig.own(newInstance("distributed-lock.on-lost=interrupt")).locks();
-		locks.acquire(KEY).close();
-		assertThatExceptionOfType(LockLostException.class)
-			.isThrownBy(() -> locks.executeWithoutResult(KEY.maxHoldTime(SHORT_LEASE), (lease) -> {
-				assertThatExceptionOfType(InterruptedException.class)
-					.isThrownBy(() -> Thread.sleep(PATIENCE.toMillis()));
-				Thread.currentThread().interrupt();
-			}));
-		assertThat(Thread.interrupted()).isFalse();
-		assertThatExceptionOfType(LockLostException.class)
-			.isThrownBy(() -> locks.executeWithoutResult(KEY.maxHoldTime(SHORT_LEASE), (outer) -> {
-				Throwable inner = catchThrowable(
-						() -> locks.executeWithoutResult(KEY, (lease) -> Thread.sleep(PATIENCE.toMillis())));
-				assertThat(inner).isInstanceOf(InterruptedException.class);
-				assertThat(Thread.currentThread().isInterrupted()).as("the outer work's interrupt").isTrue();
-			}));
+	void firstKeyIsReleasedWhenTheWaitForTheSecondEnds() {
+		LockRequest both = keys("a", "b").minHoldTime(Duration.ofHours(1));
+		this.here.executeWithoutResult(keys("b"), (lease) -> {
+			assertThat(this.there.tryAcquire(both, Duration.ofMillis(100))).isEmpty();
+			this.here.acquire(keys("a")).close();
+			CompletableFuture<Lease> waiter = this.there.acquireAsync(both);
+			eventually()
+				.until(() -> this.here.tryAcquire("a", Duration.ZERO).map((free) -> free.closeAsync()).isEmpty());
+			waiter.cancel(true);
+			this.here.acquire(keys("a")).close();
+		});
+	}
+
+	@Test
+	void operatorFindsTheHolderAndFreesTheKeyOnlyWithItsToken() {
+		LockAdmin admin = this.second.bean(LockAdmin.class);
+		assertThat(admin.inspect("order:1").holders()).isEmpty();
+		LockRequest order = LockRequest.of("1").name("order").waitTime(PATIENCE);
+		Lease stuck = this.here.acquire(order);
+		LockAdmin.Holder holder = admin.inspect("order:1").holders().get(0);
+		assertThat(holder.instance()).isEqualTo("first");
+		assertThat(holder.remaining()).isBetween(Duration.ofSeconds(10), Duration.ofSeconds(30));
+		assertThat(this.first.bean(LockAdmin.class).heldHere()).extracting("key", "lock", "token", "thread")
+			.containsExactly(Tuple.tuple("order:1", "order", holder.token(), Thread.currentThread().getName()));
+
+		CompletableFuture<Lease> waiter = this.there.acquireAsync(order);
+		assertThatIllegalArgumentException().isThrownBy(() -> admin.forceRelease("order:1", "*"));
+		assertThat(admin.forceRelease("order:1", holder.token())).isTrue();
+		try (Lease successor = waiter.join()) {
+			assertThat(admin.forceRelease("order:1", holder.token())).isFalse();
+			assertThatExceptionOfType(LockLostException.class).isThrownBy(stuck::close);
+			assertThat(this.here.tryAcquire(successor.keys().get(0), Duration.ZERO)).isEmpty();
+		}
 	}
 
 	/** Queues one caller for each of that many held keys, and lets them all in. */

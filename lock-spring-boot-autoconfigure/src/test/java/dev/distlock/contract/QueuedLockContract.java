@@ -10,8 +10,11 @@ import dev.distlock.Lease;
 import dev.distlock.LockAdmin;
 import dev.distlock.LockLostException;
 import dev.distlock.LockMode;
+import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.support.Instance;
 import dev.distlock.support.Topology;
+import dev.distlock.tck.FullStoreContract;
+import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
 
 import static dev.distlock.support.Rig.eventually;
@@ -55,6 +58,16 @@ abstract class QueuedLockContract extends RedisLockContract implements SharedLoc
 			assertThat(this.there.tryAcquire(KEY, Duration.ofMillis(100))).isEmpty();
 			assertThat(storedKeys()).containsExactly("lock:key");
 		});
+	}
+
+	@Nested
+	class Commands extends FullStoreContract {
+
+		@Override
+		protected LockExecutor newStore() {
+			return idleStore();
+		}
+
 	}
 
 }

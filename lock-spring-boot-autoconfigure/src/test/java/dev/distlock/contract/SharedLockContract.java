@@ -1,6 +1,7 @@
 package dev.distlock.contract;
 
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
@@ -12,23 +13,31 @@ import java.util.concurrent.locks.ReadWriteLock;
 import java.util.stream.Stream;
 
 import dev.distlock.Lease;
+import dev.distlock.LockAdmin;
 import dev.distlock.LockLostException;
 import dev.distlock.LockRequest;
 import dev.distlock.LockTemplate;
+import dev.distlock.support.Instance;
 import dev.distlock.support.Rig;
 import org.junit.jupiter.api.Test;
 
+import static dev.distlock.support.Rig.PATIENCE;
 import static dev.distlock.support.Rig.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
-/** Readers, writers, permits and hand-overs, which work everywhere but under Redlock. */
-public interface SharedLockContract extends HandOverContract {
+/** Adds readers, permits and hand-overs, which work everywhere but under Redlock. */
+interface SharedLockContract {
 
-	LockRequest READ = LockContract.KEY.shared();
+	Duration AN_HOUR = Duration.ofHours(1);
 
-	LockRequest TWO = LockContract.KEY.permits(2);
+	Instance first();
+
+	Instance second();
+
+	Instance newInstance(String... settings);
 
 	private LockTemplate here() {
 		return first().locks();
@@ -36,18 +45,6 @@ public interface SharedLockContract extends HandOverContract {
 
 	private LockTemplate there() {
 		return second().locks();
-	}
-
-	@Test
-	default void readersShareAndKeepAWriterOutUntilTheLastLeaves() {
-		Lease one = here().acquire(READ.fenced());
-		Lease other = there().acquire(READ.fenced().leaseTime(LockContract.SHORT_LEASE));
-		assertThat(other.fencingToken()).isGreaterThan(one.fencingToken());
-		CompletableFuture<Lease> writer = here().acquireAsync(LockContract.KEY);
-		one.close();
-		eventually().during(LockContract.SHORT_LEASE.multipliedBy(2)).until(() -> other.isHeld() && !writer.isDone());
-		other.close();
-		writer.join().close();
 	}
 
 	@Test
@@ -61,7 +58,7 @@ public interface SharedLockContract extends HandOverContract {
 					there().executeWithoutResult(LockContract.KEY, (lease) -> written.set(true));
 				}
 				while (!written.get()) {
-					here().executeWithoutResult(READ, (lease) -> {
+					here().executeWithoutResult(LockContract.READ, (lease) -> {
 						reads.incrementAndGet();
 						LockSupport.parkNanos(5_000_000 + number * 1_000_000L);
 					});
@@ -75,9 +72,9 @@ public interface SharedLockContract extends HandOverContract {
 	default void readersQueuedBehindAWriterEnterTogether() {
 		Lease writer = here().acquire(LockContract.KEY);
 		List<CompletableFuture<Lease>> readers = Stream.of(here(), there(), there())
-			.map((locks) -> locks.acquireAsync(READ))
+			.map((locks) -> locks.acquireAsync(LockContract.READ))
 			.toList();
-		assertThat(there().tryAcquire(READ, Duration.ofMillis(50))).isEmpty();
+		assertThat(there().tryAcquire(LockContract.READ, Duration.ofMillis(50))).isEmpty();
 		assertThat(readers).noneMatch(Future::isDone);
 		writer.close();
 		List<Lease> leases = readers.stream().map(CompletableFuture::join).toList();
@@ -92,7 +89,7 @@ public interface SharedLockContract extends HandOverContract {
 		try (Rig rig = new Rig()) {
 			rig.inParallel(8, (number) -> {
 				for (int i = 0; i < 10; i++) {
-					((number % 2 == 0) ? here() : there()).executeWithoutResult(TWO, (lease) -> {
+					((number % 2 == 0) ? here() : there()).executeWithoutResult(LockContract.TWO, (lease) -> {
 						most.accumulateAndGet(inside.incrementAndGet(), Math::max);
 						eventually().until(() -> most.get() > 1);
 						inside.decrementAndGet();
@@ -104,48 +101,14 @@ public interface SharedLockContract extends HandOverContract {
 	}
 
 	@Test
-	default void smallestLimitAppliesWhereHoldersDisagree() {
-		try (Lease generous = here().acquire(LockContract.KEY.permits(5)); Lease strict = there().acquire(TWO)) {
-			assertThat(here().tryAcquire(LockContract.KEY.permits(5), Duration.ZERO)).isEmpty();
-			assertThat(here().tryAcquire(READ, Duration.ZERO)).isEmpty();
-			assertThat(generous.isHeld() && strict.isHeld()).isTrue();
-		}
-	}
-
-	@Test
 	default void readersThatEnteredTogetherAllCountAgainstAPermit() {
 		Lease writer = here().acquire(LockContract.KEY);
-		List<CompletableFuture<Lease>> readers = List.of(there().acquireAsync(READ), there().acquireAsync(READ));
+		List<CompletableFuture<Lease>> readers = List.of(there().acquireAsync(LockContract.READ),
+				there().acquireAsync(LockContract.READ));
 		writer.close();
 		List<Lease> leases = readers.stream().map(CompletableFuture::join).toList();
-		assertThat(here().tryAcquire(TWO, Duration.ZERO)).isEmpty();
+		assertThat(here().tryAcquire(LockContract.TWO, Duration.ZERO)).isEmpty();
 		leases.forEach(Lease::close);
-	}
-
-	@Test
-	default void lapsedPermitIsToldAndFreedWhileTheOtherStays() {
-		Lease lapsed = here().acquire(TWO.maxHoldTime(LockContract.SHORT_LEASE));
-		try (Lease staying = here().acquire(TWO); Lease successor = there().acquire(TWO)) {
-			assertThatExceptionOfType(LockLostException.class).isThrownBy(lapsed::close);
-			assertThat(there().tryAcquire(TWO, Duration.ZERO)).isEmpty();
-			assertThat(staying.isHeld() && successor.isHeld()).isTrue();
-		}
-	}
-
-	@Test
-	default void sharedRequestReentersButNothingStricterDoes() {
-		here().executeWithoutResult(LockContract.KEY, (outer) -> here().executeWithoutResult(READ,
-				(inner) -> assertThat(there().tryAcquire(READ, Duration.ZERO)).isEmpty()));
-		here().executeWithoutResult(TWO, (outer) -> {
-			here().executeWithoutResult(TWO, (inner) -> there().acquire(TWO).close());
-			assertThatIllegalStateException().isThrownBy(() -> here().execute(TWO.permits(1), Lease::keys))
-				.withMessageContaining("upgrade");
-		});
-		here().executeWithoutResult(READ,
-				(outer) -> Stream.of(LockContract.KEY, TWO)
-					.forEach((stricter) -> assertThatIllegalStateException()
-						.isThrownBy(() -> here().execute(stricter, Lease::keys))
-						.withMessageContaining("upgrade")));
 	}
 
 	@Test
@@ -154,13 +117,13 @@ public interface SharedLockContract extends HandOverContract {
 		ReadWriteLock mine = here().asReadWriteLock("key");
 		mine.writeLock().lock();
 		mine.readLock().lock();
-		CompletableFuture<Lease> reader = there().acquireAsync(READ);
+		CompletableFuture<Lease> reader = there().acquireAsync(LockContract.READ);
 		mine.writeLock().lock();
 		mine.writeLock().unlock();
-		assertThat(there().tryAcquire(READ, Duration.ZERO)).isEmpty();
+		assertThat(there().tryAcquire(LockContract.READ, Duration.ZERO)).isEmpty();
 		mine.writeLock().unlock();
 		reader.get().close();
-		here().acquire(READ).close();
+		here().acquire(LockContract.READ).close();
 		assertThat(there().tryAcquire("key", Duration.ZERO)).isEmpty();
 		assertThat(mine.writeLock().tryLock() || mine.writeLock().tryLock(1, TimeUnit.HOURS)).isFalse();
 		assertThatIllegalStateException().isThrownBy(mine.writeLock()::lock);
@@ -168,17 +131,48 @@ public interface SharedLockContract extends HandOverContract {
 	}
 
 	@Test
-	default void readWriteViewSharesOnlyItsReadLock() {
-		ReadWriteLock mine = here().asReadWriteLock(TWO);
-		ReadWriteLock theirs = there().asReadWriteLock("key");
-		assertThat(mine.readLock().tryLock() && theirs.readLock().tryLock()).isTrue();
-		assertThatExceptionOfType(IllegalMonitorStateException.class).isThrownBy(mine.writeLock()::unlock);
-		mine.readLock().unlock();
-		assertThat(mine.writeLock().tryLock()).isFalse();
-		theirs.readLock().unlock();
-		assertThat(mine.writeLock().tryLock()).isTrue();
-		assertThat(theirs.readLock().tryLock()).isFalse();
-		mine.writeLock().unlock();
+	default void handedOverLeaseResumesElsewhereOnceAfterItsInstanceHasShutDown() {
+		String text;
+		long fence;
+		// A shutdown that waited for the lock would outlast the test.
+		try (Instance leaving = newInstance("spring.lifecycle.timeout-per-shutdown-phase=1h");
+				Lease lease = leaving.locks().acquire(LockRequest.of("1").name("order").fenced().waitTime(PATIENCE))) {
+			fence = lease.fencingToken();
+			text = lease.handOver(AN_HOUR);
+			assertThat(lease.isHeld()).isFalse();
+			assertThat(leaving.holding()).isZero();
+		}
+		LockAdmin.Holder marker = first().bean(LockAdmin.class).inspect("order:1").holders().get(0);
+		assertThat(marker.instance()).isEqualTo("handed-over");
+		assertThat(marker.remaining()).isGreaterThan(Duration.ofMinutes(50));
+		assertThat(marker.token()).doesNotContain(text.split("\\.", -1)[1]);
+		try (Lease resumed = second().locks().resume(text)) {
+			assertThat(resumed.keys()).containsExactly("order:1");
+			assertThat(resumed.fencingToken()).isGreaterThan(fence);
+			assertThat(second().bean(LockAdmin.class).heldHere()).extracting("lock").containsExactly("order");
+			assertThatExceptionOfType(LockLostException.class).isThrownBy(() -> first().locks().resume(text))
+				.withMessageContaining("resumed or freed already");
+			assertThat(first().locks().tryAcquire("order:1", Duration.ZERO)).isEmpty();
+		}
+	}
+
+	@Test
+	default void forgedTextFreesNothingAndAWaiterStaysBehindTheResumedLease() {
+		String text = first().locks().acquire(LockContract.KEY).handOver(AN_HOUR);
+		CompletableFuture<Lease> waiter = second().locks().acquireAsync(LockContract.KEY);
+		String marker = first().bean(LockAdmin.class).inspect("key").holders().get(0).token();
+		for (String forged : List.of(text.replaceFirst("\\.[^.]+", "." + "A".repeat(22)),
+				text.replace(".30000.", ".90000."))) {
+			assertThatExceptionOfType(LockLostException.class).isThrownBy(() -> second().locks().resume(forged));
+		}
+		for (String malformed : Arrays.asList(marker, "", null, text.substring(0, 20))) {
+			assertThatIllegalArgumentException().isThrownBy(() -> second().locks().resume(malformed))
+				.withMessageContaining("Lease.handOver");
+		}
+		Lease resumed = first().locks().resume(second().locks().resume(text).handOver(AN_HOUR));
+		assertThat(waiter).isNotDone();
+		resumed.close();
+		waiter.join().close();
 	}
 
 }

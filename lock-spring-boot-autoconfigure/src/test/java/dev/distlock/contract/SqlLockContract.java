@@ -20,6 +20,8 @@ import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.internal.store.ReportStore;
 import dev.distlock.support.Instance;
 import dev.distlock.support.SqlDatabase;
+import dev.distlock.tck.FullStoreContract;
+import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
 
 import org.springframework.jdbc.core.JdbcTemplate;
@@ -194,6 +196,16 @@ abstract class SqlLockContract extends LockContract implements SharedLockContrac
 			.isEqualTo(before + 3_600_000_001L);
 		jdbc().update("DELETE FROM distlock_fence");
 		assertThat(this.there.<Long, RuntimeException>execute(KEY.fenced(), Lease::fencingToken)).isGreaterThan(before);
+	}
+
+	@Nested
+	class Commands extends FullStoreContract {
+
+		@Override
+		protected LockExecutor newStore() {
+			return idleStore();
+		}
+
 	}
 
 }

@@ -12,6 +12,7 @@ import dev.distlock.LockRequest;
 import dev.distlock.LockTemplate;
 import dev.distlock.support.Heap;
 import dev.distlock.support.RedisServer;
+import dev.distlock.support.Slow;
 import org.junit.jupiter.api.Test;
 import redis.clients.jedis.Jedis;
 
@@ -99,6 +100,7 @@ class StandaloneTests extends QueuedLockContract {
 	}
 
 	@Test
+	@Slow
 	void manyDistinctKeysLeaveNoMemoryOrThreadsBehind() throws Exception {
 		lockDistinctKeys("warm-up", 2000);
 		long heap = Heap.used();

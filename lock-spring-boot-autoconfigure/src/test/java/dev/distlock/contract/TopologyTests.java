@@ -1,10 +1,12 @@
 package dev.distlock.contract;
 
+import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.support.Cluster;
 import dev.distlock.support.RedisServer;
 import dev.distlock.support.RedlockNodes;
 import dev.distlock.support.Sentinels;
 import dev.distlock.support.Slow;
+import dev.distlock.tck.StoreContract;
 import org.junit.jupiter.api.Nested;
 
 /** The contract on every other topology, with each client. */
@@ -59,19 +61,33 @@ class TopologyTests {
 	}
 
 	@Nested
-	class RedlockLettuce extends RedisLockContract {
-
-		RedlockLettuce() {
-			super(RedlockNodes::new);
-		}
+	class RedlockLettuce extends RedlockContract {
 
 	}
 
 	@Nested
-	class RedlockJedis extends RedisLockContract {
+	class RedlockJedis extends RedlockContract {
 
 		RedlockJedis() {
-			super(RedlockNodes::new, JEDIS);
+			super(JEDIS);
+		}
+
+	}
+
+	abstract static class RedlockContract extends RedisLockContract {
+
+		RedlockContract(String... settings) {
+			super(RedlockNodes::new, settings);
+		}
+
+		@Nested
+		class Commands extends StoreContract {
+
+			@Override
+			protected LockExecutor newStore() {
+				return idleStore();
+			}
+
 		}
 
 	}

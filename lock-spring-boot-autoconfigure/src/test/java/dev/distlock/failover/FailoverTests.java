@@ -11,11 +11,11 @@ import java.util.stream.Stream;
 import dev.distlock.Lease;
 import dev.distlock.LockTemplate;
 import dev.distlock.LockUnavailableException;
+import dev.distlock.support.LongRun;
 import dev.distlock.support.Network;
 import dev.distlock.support.RedisServer;
 import dev.distlock.support.Rig;
 import dev.distlock.support.Shard;
-import dev.distlock.support.Slow;
 import io.lettuce.core.internal.HostAndPort;
 import io.lettuce.core.resource.MappingSocketAddressResolver;
 import org.junit.jupiter.api.AutoClose;
@@ -42,7 +42,7 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
  * few, and {@code failover.cut} says how long a master stays cut off after its
  * replacement.
  */
-@Slow
+@LongRun
 @EnabledOnOs(value = OS.LINUX, disabledReason = "Each host has a loopback address of its own")
 @Timeout(value = 10, unit = TimeUnit.MINUTES)
 class FailoverTests {

@@ -13,12 +13,17 @@ import dev.distlock.support.Rig;
 import dev.distlock.support.Topology;
 import org.assertj.core.api.ThrowableAssertAlternative;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 
 import static dev.distlock.support.Rig.PATIENCE;
 import static dev.distlock.support.Rig.eventually;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
-/** Faults are tried with the client that the system property names: Lettuce, or Jedis. */
+/**
+ * Faults are tried with the client that the system property names. The Maven profile
+ * {@code faults} finds these tests by their tag, and runs them again with Jedis.
+ */
+@Tag("each-client")
 abstract class FaultTestCase {
 
 	static final LockRequest KEY = LockRequest.of("key").waitTime(PATIENCE);

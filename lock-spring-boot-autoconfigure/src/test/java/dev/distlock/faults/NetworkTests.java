@@ -18,6 +18,7 @@ import dev.distlock.support.Instance;
 import dev.distlock.support.RedisServer;
 import dev.distlock.support.Relay;
 import dev.distlock.support.Rig;
+import dev.distlock.support.Slow;
 import org.junit.jupiter.api.Test;
 import redis.clients.jedis.Jedis;
 import redis.clients.jedis.args.ClientType;
@@ -184,6 +185,7 @@ class NetworkTests extends FaultTestCase {
 
 	@Test
 	@FirstClientOnly
+	@Slow
 	void liveWaiterKeepsItsPlaceBeyondEveryTimeLimitOfTheQueue() throws Exception {
 		LockTemplate locks = connect(this.redis.settings());
 		Lease holder = locks.acquire(LONG_KEY);

@@ -61,6 +61,7 @@ class ReplicaCountTests extends FaultTestCase {
 	}
 
 	@Test
+	@Slow
 	void lockNeedsEveryReplicaAndGoesOnWithFewerAfterAWhile() {
 		addReplica(1);
 		Instance app = start(this.master.settings()).warmedUp();
@@ -188,6 +189,7 @@ class ReplicaCountTests extends FaultTestCase {
 	@Test
 	@FirstClientOnly
 	@SuppressWarnings("LockNotBeforeTry")
+	@Slow
 	void handOverAndDowngradeOutwaitAReplicaThatDies() throws Exception {
 		RedisServer replica = addReplica(1);
 		LockTemplate locks = connect(this.master.settings());

@@ -76,6 +76,7 @@ class JvmTests {
 
 	@ParameterizedTest
 	@ValueSource(strings = { "lettuce", "jedis" })
+	@Slow
 	void blockHoundFindsNoBlockedEventLoop(String client) throws Exception {
 		assertThat(run(List.of("-XX:+AllowRedefinitionToAddDeleteMethods"), CLASS_PATH, EventLoops.class,
 				"spring.data.redis.client-type=" + client))

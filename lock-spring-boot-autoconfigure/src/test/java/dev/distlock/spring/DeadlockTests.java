@@ -82,6 +82,7 @@ class DeadlockTests extends SpringTestCase {
 
 	/** They share one test, since each takes seconds to be confirmed. */
 	@Test
+	@Slow
 	void cyclesOfEveryKindAreCountedOnceAndWaitsThatCanEndAreNot(CapturedOutput log) throws Exception {
 		Instance one = start(SimpleMeterRegistry.class);
 		Instance two = start(SimpleMeterRegistry.class);

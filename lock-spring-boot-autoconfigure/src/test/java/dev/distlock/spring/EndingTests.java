@@ -120,15 +120,17 @@ class EndingTests extends SpringTestCase {
 		}
 	}
 
-	@ParameterizedTest
-	@ValueSource(strings = { "hold", "read" })
-	void minimumHoldOutlastsACrash(String how) throws Exception {
+	@Test
+	void minimumHoldOfAWriterAndOfAReaderOutlastsACrash() throws Exception {
 		ChildJvm holder = this.rig.own(Puppet.start(this.redis, "distributed-lock.lease-time=1s",
 				"distributed-lock.locks.job.min-hold-time=1h"));
-		holder.ask(how + " 1 job");
+		holder.ask("hold written job");
+		holder.ask("read read job");
 		holder.close();
-		assertThat(rival().tryAcquire("job:1", Duration.ofMillis(1500))).isEmpty();
-		assertThat(this.redis.<Long>call((it) -> it.ttl("lock:job:1"))).isBetween(3500L, 3600L);
+		for (String key : List.of("job:written", "job:read")) {
+			assertThat(rival().tryAcquire(key, Duration.ofMillis(1500))).isEmpty();
+			assertThat(this.redis.<Long>call((it) -> it.ttl("lock:" + key))).isBetween(3500L, 3600L);
+		}
 	}
 
 	@Test

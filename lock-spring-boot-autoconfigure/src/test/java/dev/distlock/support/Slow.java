@@ -5,7 +5,10 @@ import java.lang.annotation.RetentionPolicy;
 
 import org.junit.jupiter.api.Tag;
 
-/** Runs only under the Maven profile {@code faults}. */
+/**
+ * Runs only under the Maven profile {@code faults}. It is for a test that needs more than
+ * a plain Redis and JVM, or that must wait out several seconds of real time.
+ */
 @Retention(RetentionPolicy.RUNTIME)
 @Tag("slow")
 public @interface Slow {

@@ -47,15 +47,15 @@ class ActuatorTests {
 	}
 
 	@Test
-	void holderOfARunningJobIsFoundFromTheOtherInstance() {
-		var job = send(worker, "POST", "/jobs/report?seconds=4");
+	void holderIsFoundFromTheOtherInstance() {
+		Lease job = worker.context().getBean(LockTemplate.class).acquire("job:report");
 		JsonNode holder = awaitHolder("job:report");
 		assertThat(holder.path("instance").asString()).isEqualTo("worker");
 		assertThat(Duration.parse(holder.path("remaining").asString())).isPositive();
 		assertThat(get(operator, "/locks/job:report").at("/holders/0/token")).isEqualTo(holder.path("token"));
 		assertThat(get(worker, "/locks").findValuesAsString("key")).contains("job:report");
 		assertThat(get(operator, "/locks").at("/held").toString()).isEqualTo("[]");
-		json(job);
+		job.close();
 		assertThat(get(operator, "/locks/job:report").at("/holders").toString()).isEqualTo("[]");
 	}
 

@@ -10,6 +10,7 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.MethodOrderer.OrderAnnotation;
 import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -21,7 +22,7 @@ import static dev.distlock.sample.Http.json;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-/** Drives both instances over HTTP. They start once, so the last test stops Redis. */
+/** Drives both instances over HTTP. They start once, so the last tests stop Redis. */
 @TestMethodOrder(OrderAnnotation.class)
 class SampleTests {
 
@@ -140,10 +141,19 @@ class SampleTests {
 
 	@Test
 	@Order(Integer.MAX_VALUE)
-	void everyEndpointIsUnavailableWhileRedisIsDown() {
+	void endpointsAreUnavailableWhileRedisIsDown() {
 		sample.redis().close();
-		List.of(send(A, "POST", "/jobs/report?seconds=0"), send(B, "GET", "/counter"), send(A, "GET", "/demo/timeline"),
-				send(A, "PUT", "/counter?value=1"), send(B, "POST", "/counter/add?amount=1"))
+		List.of(send(A, "POST", "/jobs/report?seconds=0"), send(B, "GET", "/counter"), send(A, "GET", "/demo/timeline"))
+			.forEach((response) -> assertProblem(response.join(), 503));
+	}
+
+	/** The counter waits ten seconds for its lock. */
+	@Test
+	@Tag("slow")
+	@Order(Integer.MAX_VALUE)
+	void counterCannotBeChangedWhileRedisIsDown() {
+		sample.redis().close();
+		List.of(send(A, "PUT", "/counter?value=1"), send(B, "POST", "/counter/add?amount=1"))
 			.forEach((response) -> assertProblem(response.join(), 503));
 	}
 

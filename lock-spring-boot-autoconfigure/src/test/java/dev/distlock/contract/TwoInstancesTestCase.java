@@ -1,0 +1,87 @@
+package dev.distlock.contract;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+
+import dev.distlock.LockRequest;
+import dev.distlock.LockTemplate;
+import dev.distlock.support.Instance;
+import dev.distlock.support.Rig;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.TestInstance;
+
+import org.springframework.context.Lifecycle;
+
+import static dev.distlock.support.Rig.PATIENCE;
+import static dev.distlock.support.Rig.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
+/** Two instances on one store, which every test must leave empty. */
+@TestInstance(TestInstance.Lifecycle.PER_CLASS)
+abstract class TwoInstancesTestCase {
+
+	static final Duration SHORT_LEASE = Duration.ofMillis(900);
+
+	static final LockRequest KEY = LockRequest.of("key").waitTime(PATIENCE);
+
+	static final LockRequest READ = KEY.shared();
+
+	static final LockRequest TWO = KEY.permits(2);
+
+	Rig rig;
+
+	Instance first;
+
+	Instance second;
+
+	LockTemplate here;
+
+	LockTemplate there;
+
+	/** Starts an instance on the store that all instances of this class share. */
+	public abstract Instance newInstance(String... settings);
+
+	/** Returns the store's lock and queue keys, with the prefix if it has one. */
+	protected abstract Set<String> storedKeys();
+
+	/** Removes a lock behind its holder's back. */
+	protected abstract void delete(String key);
+
+	@BeforeAll
+	void startInstances() {
+		this.first = newInstance("distributed-lock.instance-name=first");
+		this.second = newInstance("distributed-lock.instance-name=second");
+		this.here = this.first.locks();
+		this.there = this.second.locks();
+		this.here.acquire(KEY).close();
+		this.there.acquire(KEY).close();
+	}
+
+	@BeforeEach
+	void newRig() {
+		this.rig = new Rig();
+	}
+
+	@AfterEach
+	void nothingIsLeftBehind() throws Exception {
+		this.rig.close();
+		this.first.awaitIdle();
+		this.second.awaitIdle();
+		eventually().atMost(Duration.ofSeconds(10)).untilAsserted(() -> assertThat(storedKeys()).isEmpty());
+	}
+
+	@AfterAll
+	void stopInstances() {
+		this.first.close();
+		this.second.close();
+	}
+
+	static LockRequest keys(String... keys) {
+		return LockRequest.of(List.of(keys)).waitTime(PATIENCE);
+	}
+
+}
