@@ -7,7 +7,7 @@ import org.junit.jupiter.api.Tag;
 
 /**
  * Runs only under the Maven profile {@code faults}. It is for a test that needs more than
- * a plain Redis and JVM, or that must wait out several seconds of real time.
+ * a plain Redis and JVM, or that must run for several seconds.
  */
 @Retention(RetentionPolicy.RUNTIME)
 @Tag("slow")
