@@ -1,21 +1,21 @@
 package dev.distlock.internal.engine;
 
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 
-import dev.distlock.internal.store.Burst;
-import dev.distlock.internal.store.HoldId;
-import dev.distlock.internal.store.LockExecutor;
+import dev.distlock.internal.store.Release;
 import dev.distlock.internal.support.Timer;
+import dev.distlock.internal.support.Waits;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Sends every release, and repeats it for up to a lease: until one is answered or, if an
- * earlier command may still arrive and take the key, throughout. A key that was extended
- * to a minimum hold, for work that then did not start, is tried for that long.
+ * Sends every release. It repeats one that fails for as long as the key may remain. If an
+ * earlier command for the id got no answer, it repeats the release for a whole lease,
+ * since that command may still arrive and take the key.
  */
 final class Cleaner {
 
@@ -23,120 +23,125 @@ final class Cleaner {
 
 	private static final long LONGEST_PAUSE = TimeUnit.SECONDS.toNanos(1);
 
-	private final LockExecutor store;
+	private final SafeStore store;
 
 	private final Timer timer;
 
-	private final RetryBudget retries;
+	private final RetryBudget budget;
 
-	/** The token of each resume that failed within the last lease, and its marker. */
-	private final Map<SentToken, HoldId> restoring = new ConcurrentHashMap<>();
-
-	Cleaner(LockExecutor store, Timer timer, RetryBudget retries) {
-		this.retries = retries;
+	Cleaner(SafeStore store, Timer timer, RetryBudget budget) {
 		this.store = store;
 		this.timer = timer;
+		this.budget = budget;
 	}
 
-	/** Returns the end of the first try, unless that must wait for the retry budget. */
-	CompletableFuture<?> abandon(SentToken sent) {
-		if (!sent.doubtful()) {
-			return release(sent, 0, 0);
+	Batch newBatch() {
+		return new Batch();
+	}
+
+	/**
+	 * Releases ids that no caller has used. Those with an unknown outcome suggest an
+	 * outage, so only the first of them is sent, within the retry budget, and the others
+	 * follow once the store answers it.
+	 * @return the end of the first tries that need not wait for the budget
+	 */
+	CompletableFuture<?> abandon(List<SentId> ids) {
+		List<SentId> unanswered = ids.stream().filter(SentId::outcomeUnknown).toList();
+		if (!unanswered.isEmpty()) {
+			Task first = new Task(unanswered.get(0), this.timer.now(), 0, 0, unanswered.subList(1, unanswered.size()));
+			repeat(first, RetryBudget.Purpose.RELEASE, 0);
 		}
-		abandonUnanswered(List.of(sent));
-		return CompletableFuture.completedFuture(false);
+		Batch batch = newBatch();
+		CompletableFuture<?>[] answers = ids.stream()
+			.filter((sent) -> !sent.outcomeUnknown())
+			.map((sent) -> batch.release(sent, 0, 0))
+			.toArray(CompletableFuture[]::new);
+		batch.send(false);
+		return CompletableFuture.allOf(answers);
 	}
 
 	/**
-	 * For the tokens of one command that got no answer. Only the first uses the retry
-	 * budget, and the others follow as soon as the store answers it.
+	 * For an id that a swap has replaced, which only a late command could write again.
 	 */
-	void abandonUnanswered(List<SentToken> tokens) {
-		List<SentToken> doubtful = tokens.stream().map(SentToken::inDoubt).toList();
-		repeat(new Release(doubtful.get(0), this.timer.now(), 0, 0, doubtful.subList(1, doubtful.size())),
-				RetryBudget.Purpose.RELEASE, 0);
-	}
-
-	/**
-	 * For a token that has been replaced, which only a late command could write again.
-	 */
-	void abandonIfDoubtful(SentToken sent) {
-		if (sent.doubtful()) {
-			abandon(sent);
+	void abandonReplaced(SentId sent) {
+		if (sent.outcomeUnknown()) {
+			abandon(List.of(sent));
 		}
 	}
 
-	/**
-	 * Returns the outcome of the first try.
-	 * @param keep how long to keep others out
-	 * @param extended how long the key may last, if that is more than a lease
-	 */
-	CompletableFuture<Boolean> release(SentToken sent, long keep, long extended) {
-		return send(new Release(sent, this.timer.now(), keep, (keep > 0) ? 0 : extended, List.of()), FIRST_PAUSE);
-	}
-
-	/**
-	 * Gives a hand-over's marker back the place that a token may have taken, or may yet.
-	 * @return the outcome of the first try
-	 */
-	CompletableFuture<Boolean> restore(SentToken sent, HoldId marker) {
-		this.restoring.put(sent, marker);
-		this.timer.schedule(sent.lease().toNanos(), () -> this.restoring.remove(sent));
-		return swapBack(sent, marker);
-	}
-
-	List<SentToken> tokensInPlaceOf(HoldId marker) {
-		return this.restoring.keySet().stream().filter((sent) -> marker.equals(this.restoring.get(sent))).toList();
-	}
-
-	private CompletableFuture<Boolean> swapBack(SentToken sent, HoldId marker) {
-		return this.store.swap(sent.key(), sent.token(), marker, Duration.ZERO).whenComplete((held, failure) -> {
-			if (this.restoring.containsKey(sent)) {
-				this.retries.schedule((failure != null) ? RetryBudget.Purpose.RELEASE : RetryBudget.Purpose.PRECAUTION,
-						LONGEST_PAUSE, () -> swapBack(sent, marker));
+	private void afterTry(Task task, long pause, @Nullable Throwable failure) {
+		long age = this.timer.now() - task.start();
+		long lease = task.sent().lease().toNanos();
+		if (failure != null) {
+			if (age < Math.max(lease, task.extendedFor())) {
+				repeat(task, RetryBudget.Purpose.RELEASE, pause);
 			}
-		});
-	}
-
-	private CompletableFuture<Boolean> send(Release release, long pause) {
-		SentToken sent = release.sent();
-		Duration keepStill = (release.keep() > 0)
-				? Duration.ofNanos(Math.max(0, release.keep() - (this.timer.now() - release.start()))) : Duration.ZERO;
-		return Burst.release(this.store, new dev.distlock.internal.store.Release(sent.key(), sent.token(), keepStill))
-			.whenComplete((held, failure) -> {
-				if (failure == null) {
-					answered(release, pause);
-				}
-				else if (release.keyMayRemain(this.timer.now())) {
-					repeat(release, RetryBudget.Purpose.RELEASE, pause);
-				}
-			});
-	}
-
-	private void answered(Release release, long pause) {
-		Burst.forEach(release.behind(), (next) -> send(release.ofOnly(next), pause));
-		if (release.commandMayComeLate(this.timer.now())) {
-			repeat(release.ofOnly(release.sent()), RetryBudget.Purpose.PRECAUTION, pause);
+			return;
+		}
+		sendAll(task.behind().stream().map(task::forOnly).toList(), pause);
+		if (task.sent().outcomeUnknown() && age < lease) {
+			repeat(task.forOnly(task.sent()), RetryBudget.Purpose.PRECAUTION, pause);
 		}
 	}
 
-	private void repeat(Release release, RetryBudget.Purpose purpose, long pause) {
-		this.retries.schedule(purpose, pause,
-				() -> send(release, Math.max(FIRST_PAUSE, Math.min(2 * pause, LONGEST_PAUSE))));
+	private void repeat(Task task, RetryBudget.Purpose purpose, long pause) {
+		long nextPause = Math.max(FIRST_PAUSE, Math.min(2 * pause, LONGEST_PAUSE));
+		this.budget.schedule(purpose, pause, () -> sendAll(List.of(task), nextPause));
 	}
 
-	private record Release(SentToken sent, long start, long keep, long extended, List<SentToken> behind) {
+	private void sendAll(List<Task> tasks, long pause) {
+		Batch batch = newBatch();
+		tasks.forEach((task) -> batch.add(task, pause));
+		batch.send(false);
+	}
 
-		Release ofOnly(SentToken token) {
-			return new Release(token, this.start, this.keep, this.extended, List.of());
+	/** Gathers releases, so that the store can send them together. For one thread. */
+	final class Batch {
+
+		private final List<Release> releases = new ArrayList<>();
+
+		private final List<CompletableFuture<Boolean>> answers = new ArrayList<>();
+
+		/**
+		 * Adds a release. Times are in nanoseconds from now.
+		 * @param keepFor how long to keep others out
+		 * @param extendedFor how long the key would last by itself, if that may be more
+		 * than a lease
+		 * @return whether the id held the key, by the answer to the first try
+		 */
+		CompletableFuture<Boolean> release(SentId sent, long keepFor, long extendedFor) {
+			return add(new Task(sent, Cleaner.this.timer.now(), keepFor, (keepFor > 0) ? 0 : extendedFor, List.of()),
+					FIRST_PAUSE);
 		}
 
-		boolean keyMayRemain(long now) {
-			return now - this.start < Math.max(this.sent.lease().toNanos(), this.extended);
+		private CompletableFuture<Boolean> add(Task task, long pause) {
+			long keepStill = Math.max(0, task.keepFor() - (Cleaner.this.timer.now() - task.start()));
+			CompletableFuture<Boolean> answer = new CompletableFuture<>();
+			this.releases.add(new Release(task.sent().key(), task.sent().id(), Duration.ofNanos(keepStill)));
+			this.answers.add(answer);
+			return answer.whenComplete((held, failure) -> afterTry(task, pause, failure));
 		}
 
-		boolean commandMayComeLate(long now) {
-			return this.sent.doubtful() && now - this.start < this.sent.lease().toNanos();
+		/** Must be called once, when all have been added. */
+		void send(boolean mayBlock) {
+			if (!this.releases.isEmpty()) {
+				Iterator<CompletableFuture<Boolean>> replies = Cleaner.this.store.releaseAll(this.releases, mayBlock)
+					.iterator();
+				this.answers.forEach((answer) -> Waits.forward(replies.next(), answer));
+			}
+		}
+
+	}
+
+	/**
+	 * One id's release, from its first try at {@code start}.
+	 *
+	 * @param behind the ids that are released once the store has answered this release
+	 */
+	private record Task(SentId sent, long start, long keepFor, long extendedFor, List<SentId> behind) {
+
+		Task forOnly(SentId other) {
+			return new Task(other, this.start, this.keepFor, this.extendedFor, List.of());
 		}
 
 	}

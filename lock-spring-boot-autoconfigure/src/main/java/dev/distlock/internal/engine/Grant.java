@@ -6,76 +6,84 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
+import dev.distlock.LockUnavailableException;
+import dev.distlock.internal.engine.Ending.HandedOver;
+import dev.distlock.internal.engine.Ending.Released;
 import dev.distlock.internal.store.HoldId;
 import dev.distlock.internal.store.StoreException;
 import dev.distlock.internal.support.LogText;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A key that the store has granted to this JVM, from the win to the release. Several
+ * A key that the store has granted to this instance, from the win to the release. Several
  * callers can use one grant: readers at once, and others in turn.
  */
 final class Grant {
 
 	private static final System.Logger LOG = System.getLogger(Grant.class.getName());
 
-	final HoldPolicy terms;
+	final HoldPolicy policy;
+
+	final Validity validity;
 
 	final Watchdog watchdog;
 
-	/** What takes a resumed grant's place again if its caller never gets the lease. */
-	volatile @Nullable HoldId marker;
+	/** Set from a resume until its caller has used the lease. */
+	volatile @Nullable HoldId markerToRestore;
 
-	private final EngineContext services;
+	private final EngineContext context;
 
-	private final Winner winner;
+	private final Owner owner;
 
-	private volatile boolean minimumSecured;
+	private final int hash;
 
-	/** The age, in nanoseconds, up to which others stay out. */
+	/** The grant's age, in nanoseconds, up to which others stay out. */
 	private volatile long minimum;
+
+	/** The store would keep the key for the whole minimum hold, even after a crash. */
+	private volatile boolean minimumSecured;
 
 	/** This object's monitor guards the fields from here on. */
 	private final List<Caller> callers = new ArrayList<>(1);
 
-	/** Work has run under it, so its minimum hold applies. */
-	private boolean used;
+	/** Some caller's work has completed, so the minimum hold applies. */
+	private boolean minimumEarned;
 
-	Grant(EngineContext services, Winner winner, SentToken sent, HoldPolicy terms, long sentAt) {
-		this.services = services;
-		this.winner = winner;
-		this.terms = terms;
-		this.minimum = terms.minHold().toNanos();
-		this.watchdog = new Watchdog(services, sent, terms, sentAt, () -> winner.ended(this));
+	Grant(EngineContext context, Owner owner, SentId sent, HoldPolicy policy, long leaseStart) {
+		this.context = context;
+		this.owner = owner;
+		this.policy = policy;
+		this.hash = sent.key().hashCode() + Long.hashCode(leaseStart);
+		this.minimum = policy.minHold().toNanos();
+		this.validity = new Validity(context, sent.key(), policy, leaseStart, this::afterLoss);
+		this.watchdog = new Watchdog(context, sent, policy, this.validity);
 	}
 
-	SentToken sent() {
+	private void afterLoss() {
+		this.watchdog.cancelAlarm();
+		this.owner.ended(this);
+	}
+
+	SentId sent() {
 		return this.watchdog.sent();
 	}
 
 	synchronized void admit(Caller caller) {
 		caller.granted();
 		this.callers.add(caller);
-		this.watchdog.watch(caller);
+		this.validity.watch(caller);
 	}
 
 	synchronized List<Caller> callers() {
 		return List.copyOf(this.callers);
 	}
 
-	boolean canPassTo(HoldPolicy next) {
-		return this.terms.equals(next) && !this.terms.timed() && this.watchdog.isValid()
-				&& this.watchdog.age() < this.services.settings().localHandoff().toNanos();
-	}
-
-	/** Yields 0, and declares the loss, if the store denies the key. */
-	CompletableFuture<Long> fence() {
-		return this.services.store().fence(sent().key(), sent().token(), 1).thenApply((number) -> {
-			if (number == 0) {
-				this.watchdog.denied();
-			}
-			return number;
-		});
+	/**
+	 * The window for a local hand-off is short, so that other instances get their turn.
+	 */
+	boolean canBeHandedOff() {
+		return this.policy.allowsHandOff() && this.validity.isValid()
+				&& this.watchdog.age() < this.context.settings().localHandoff().toNanos();
 	}
 
 	/**
@@ -89,7 +97,7 @@ final class Grant {
 	}
 
 	boolean expiresBeforeMinimum() {
-		return !this.minimumSecured && !this.terms.minHold().isZero() && minimumLeft() > this.watchdog.timeLeft();
+		return !this.minimumSecured && !this.policy.minHold().isZero() && minimumLeft() > this.validity.timeLeft();
 	}
 
 	private long minimumLeft() {
@@ -104,125 +112,150 @@ final class Grant {
 	/**
 	 * Lets other shared holders in, unless a minimum hold must keep them out. It blocks.
 	 */
-	void share(SentToken shared) {
-		SentToken old = sent();
-		if (minimumLeft() <= 0 && this.watchdog.isValid() && this.watchdog.changeTo(shared)) {
-			this.services.cleaner().abandonIfDoubtful(old);
-			this.winner.opened(this);
+	void share(HoldId shared) {
+		SentId exclusive = sent();
+		if (minimumLeft() <= 0 && this.validity.isValid() && this.watchdog.changeTo(shared)) {
+			this.context.cleaner().abandonReplaced(exclusive);
+			this.owner.noLongerExclusive(this);
 		}
 	}
 
 	/**
-	 * Ends the grant, and leaves the marker in its place. It blocks.
-	 * @return the loss, if it was not held to the end
-	 * @throws StoreException after which the key is released
+	 * Ends one caller's use. The last caller hands the key off, or adds its release to
+	 * the batch.
+	 * @return the loss, if the key was lost while that caller had it; only a hand-over
+	 * can fail
 	 */
-	@Nullable Loss handOver(Caller caller, HoldId marker, Duration time) {
-		Loss loss = this.watchdog.loss();
-		if (loss != null) {
-			leaveNow(caller, true);
-			return loss;
+	CompletableFuture<@Nullable Loss> leave(Caller caller, Ending ending, Cleaner.Batch batch) {
+		if (ending instanceof HandedOver handedOver && this.validity.loss() == null) {
+			return handOver(caller, handedOver);
 		}
-		this.watchdog.stop();
-		synchronized (this) {
-			this.callers.remove(caller);
+		boolean completed = ending != Released.FAILED && ending != Released.UNUSED;
+		if (completed && sent().id().mode().isGroup() && callers().size() > 1 && this.validity.isValid()) {
+			return leaveGroup(caller);
 		}
-		Duration lasting = Duration.ofNanos(Math.max(time.toNanos(), minimumLeft()));
-		SentToken next = new SentToken(sent().key(), marker, sent().lease(), true);
-		try {
-			boolean held = Swap.ofHolder(this.services, sent().token(), next, lasting);
-			this.services.cleaner().abandonIfDoubtful(sent());
-			return held ? null : this.watchdog.deniedAtRelease();
-		}
-		catch (StoreException ex) {
-			this.services.cleaner().release(sent(), minimumLeft(), 0);
-			if (ex.mayHaveRun()) {
-				this.services.cleaner().release(next, minimumLeft(), lasting.toNanos());
-			}
-			throw ex;
-		}
-		finally {
-			this.winner.ended(this);
-		}
+		return leaveNow(caller, completed, batch);
 	}
 
 	/**
-	 * Ends one caller's use, and after the last one passes the key on or releases it.
-	 * @param used whether any work has run
-	 * @return the loss, if the key was lost while that caller had it
+	 * Only a group's last reader sends a release, so the others must ask whether the key
+	 * was held to the end. The reader stays in the group until the answer, or the last
+	 * reader's release could overtake its question.
 	 */
-	CompletableFuture<@Nullable Loss> leave(Caller caller, boolean used) {
-		if (!used || !sent().token().mode().isGroup() || callers().size() == 1 || !this.watchdog.isValid()) {
-			return leaveNow(caller, used);
-		}
-		// Only a group's last reader sends a release, so the others ask. The reader stays
-		// until the answer, or that release could overtake the question.
+	private CompletableFuture<@Nullable Loss> leaveGroup(Caller reader) {
 		return this.watchdog.confirm(Duration.ZERO)
 			.handle((held, failure) -> failure == null)
 			.thenCompose((answered) -> {
-				Loss loss = this.watchdog.loss();
-				CompletableFuture<@Nullable Loss> left = leaveNow(caller, true);
+				Loss loss = this.validity.loss();
+				Cleaner.Batch batch = this.context.cleaner().newBatch();
+				CompletableFuture<@Nullable Loss> left = leaveNow(reader, true, batch);
+				batch.send(false);
 				// A store that is silent must not cost the reader a second time-out.
 				return answered ? left : CompletableFuture.completedFuture(loss);
 			});
 	}
 
-	private CompletableFuture<@Nullable Loss> leaveNow(Caller caller, boolean used) {
-		Loss loss = this.watchdog.loss();
-		boolean last;
-		synchronized (this) {
-			this.callers.remove(caller);
-			last = this.callers.isEmpty();
-			this.used |= used;
-		}
+	private CompletableFuture<@Nullable Loss> leaveNow(Caller caller, boolean completed, Cleaner.Batch batch) {
+		Loss loss = this.validity.loss();
+		boolean last = remove(caller, completed);
 		// If the grant lives on, a later loss is not this caller's.
-		this.watchdog.unwatch(caller);
-		// A key that is given back goes through the store. Passed on, it could be given
-		// back by each caller in the line, one inside the other, until the stack is full.
-		if (!last || (used && loss == null && this.winner.pass(this))) {
+		this.validity.unwatch(caller);
+		// An unused key is not handed off. Each waiter might give it back in turn, one
+		// inside the other, until the stack is full.
+		if (!last || this.owner.vacated(this, completed && loss == null)) {
 			return CompletableFuture.completedFuture(loss);
 		}
-		if (!this.watchdog.watch(caller)) {
+		if (!this.validity.watch(caller)) {
 			caller.lost();
 		}
-		this.watchdog.stop();
-		HoldId handedOver = this.marker;
-		CompletableFuture<Boolean> release = (handedOver != null) ? this.services.cleaner().restore(sent(), handedOver)
-				: this.services.cleaner().release(sent(), timeToKeep(), minimumLeft());
+		stopRenewing();
+		HoldId marker = this.markerToRestore;
+		CompletableFuture<Boolean> release = (marker != null) ? this.context.swaps().restore(sent(), marker)
+				: batch.release(sent(), timeToKeep(), minimumLeft());
 		return (loss != null) ? CompletableFuture.completedFuture(loss) : release.handle(this::released);
 	}
 
+	/** Returns true if no caller is left. */
+	private synchronized boolean remove(Caller caller, boolean completed) {
+		this.callers.remove(caller);
+		this.minimumEarned |= completed;
+		return this.callers.isEmpty();
+	}
+
 	private synchronized long timeToKeep() {
-		return this.used ? minimumLeft() : 0;
+		return this.minimumEarned ? minimumLeft() : 0;
+	}
+
+	private void stopRenewing() {
+		this.validity.close();
+		this.watchdog.cancelAlarm();
 	}
 
 	private @Nullable Loss released(Boolean held, @Nullable Throwable failure) {
 		Loss loss = null;
 		if (failure != null) {
-			this.services.log()
+			this.context.log()
 				.warn("are being released in the background",
 						() -> LOG.log(Level.WARNING,
 								"Lock " + LogText.of(sent().key()) + " is being released in the background. "
 										+ StoreException.from(failure).getMessage()));
 		}
 		// After the deadline, the key may just have expired with the work long done.
-		else if (!held && this.watchdog.timeLeft() > 0) {
-			loss = this.watchdog.deniedAtRelease();
+		else if (!held && this.validity.timeLeft() > 0) {
+			loss = this.validity.deniedAtRelease();
 		}
-		this.winner.ended(this);
+		this.owner.ended(this);
 		return loss;
 	}
 
-	/** The line that won the grant. */
-	interface Winner {
+	private CompletableFuture<@Nullable Loss> handOver(Caller caller, HandedOver ending) {
+		stopRenewing();
+		remove(caller, true);
+		long lasting = Math.max(ending.time().toNanos(), minimumLeft());
+		return this.context.swaps()
+			.replace(sent(), ending.marker(), Duration.ofNanos(lasting))
+			.<@Nullable Loss>handle((held, thrown) -> {
+				if (thrown == null) {
+					this.context.cleaner().abandonReplaced(sent());
+					return held ? null : this.validity.deniedAtRelease();
+				}
+				// The caller gets no text to resume with, so neither id may stay.
+				StoreException failure = StoreException.from(thrown);
+				Cleaner.Batch batch = this.context.cleaner().newBatch();
+				batch.release(sent(), minimumLeft(), 0);
+				if (failure.mayHaveRun()) {
+					batch.release(sent().replacedBy(ending.marker()).unanswered(), minimumLeft(), lasting);
+				}
+				batch.send(false);
+				throw unavailable("could not be handed over, and is being released", failure);
+			})
+			.whenComplete((loss, failure) -> this.owner.ended(this));
+	}
+
+	LockUnavailableException unavailable(String problem, Throwable failure) {
+		String key = sent().key();
+		return new LockUnavailableException(
+				"Lock " + LogText.of(key) + " " + problem + ". " + StoreException.from(failure).getMessage(),
+				List.of(key), failure);
+	}
+
+	/** Not the identity hash, so that a schedule of events can be replayed exactly. */
+	@Override
+	public int hashCode() {
+		return this.hash;
+	}
+
+	/** The part of the key's coordinator that made the grant. */
+	interface Owner {
 
 		/**
-		 * Gives the grant to its next caller, or returns false and expects the release.
+		 * The last caller has left.
+		 * @return true if the next waiter has the grant now, or false if it must be
+		 * released
 		 */
-		boolean pass(Grant grant);
+		boolean vacated(Grant grant, boolean mayHandOff);
 
-		/** The grant no longer keeps out every other caller. */
-		void opened(Grant grant);
+		void noLongerExclusive(Grant grant);
 
 		/** The grant is lost, or its release has ended. It may be told twice. */
 		void ended(Grant grant);

@@ -1,35 +1,35 @@
 package dev.distlock.internal.engine;
 
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
+import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
-import dev.distlock.LockUnavailableException;
-import dev.distlock.internal.store.Burst;
+import dev.distlock.internal.engine.Ending.Released;
 import dev.distlock.internal.store.Capabilities;
 import dev.distlock.internal.store.HoldId;
 import dev.distlock.internal.store.Mode;
 import dev.distlock.internal.store.StoreException;
-import dev.distlock.internal.support.LogText;
 import dev.distlock.internal.support.Waits;
 import org.jspecify.annotations.Nullable;
 
-/** One caller's use of one key, counted so that the caller can re-enter it. */
+/** One caller's use of one key. It counts entries, so that the caller can re-enter. */
 public final class Hold {
 
-	/** The store's word counts for this long, so that short work need not ask again. */
+	/** The store's last answer counts for this long, so short work need not ask again. */
 	private static final long RECENTLY = TimeUnit.MILLISECONDS.toNanos(100);
 
 	/** Enough to replace a connection that a restart of the store has broken. */
 	private static final Duration TO_RECONNECT = Duration.ofMillis(500);
 
-	private final EngineContext services;
+	private final EngineContext context;
 
 	private final Grant grant;
 
@@ -39,22 +39,16 @@ public final class Hold {
 
 	private final AtomicLong fencingToken;
 
-	private final List<Hold> followers;
-
 	/** Replaced, never changed, under this object's monitor. */
 	private volatile List<Runnable> atEnd = List.of();
 
-	Hold(EngineContext services, Grant grant, Caller caller, long fencingToken, List<Hold> followers) {
-		this.services = services;
+	/** Makes the caller one of the grant's users. */
+	Hold(EngineContext context, Grant grant, Caller caller, long fencingToken) {
+		this.context = context;
 		this.grant = grant;
 		this.caller = caller;
 		this.fencingToken = new AtomicLong(fencingToken);
-		this.followers = followers;
-	}
-
-	/** Returns the holds on the first of its {@link Extras#followers()}, if any. */
-	public List<Hold> followers() {
-		return this.followers;
+		grant.admit(caller);
 	}
 
 	public String key() {
@@ -62,7 +56,7 @@ public final class Hold {
 	}
 
 	public HoldId token() {
-		return this.grant.sent().token();
+		return this.grant.sent().id();
 	}
 
 	public Mode mode() {
@@ -75,29 +69,26 @@ public final class Hold {
 
 	/** Returns null unless the key is lost. Only an entry that is open may ask. */
 	public @Nullable Loss loss() {
-		return this.grant.watchdog.loss();
+		return this.grant.validity.loss();
 	}
 
 	/** Returns false if the key is lost already, and the watcher will not be told. */
 	public boolean watch(Watcher watcher) {
-		return this.grant.watchdog.watch(watcher);
+		return this.grant.validity.watch(watcher);
 	}
 
 	public void unwatch(Watcher watcher) {
-		this.grant.watchdog.unwatch(watcher);
+		this.grant.validity.unwatch(watcher);
 	}
 
 	/** Declares the key lost, on evidence from outside the store. */
 	public void lose(String reason) {
-		this.grant.watchdog.lose(reason);
+		this.grant.validity.lose(reason);
 	}
 
-	/**
-	 * Adds a task that runs when the last entry ends, before the release. That can be on
-	 * any thread, so the task may block only on one that it knows.
-	 */
-	public synchronized void atEnd(Runnable task) {
-		this.atEnd = Stream.concat(this.atEnd.stream(), Stream.of(task)).toList();
+	/** Adds an entry, unless the last one has ended. */
+	public boolean reenter() {
+		return this.entries.getAndUpdate((count) -> (count > 0) ? count + 1 : 0) > 0;
 	}
 
 	/** Returns 0 until one has been fetched. */
@@ -105,14 +96,18 @@ public final class Hold {
 		return this.fencingToken.get();
 	}
 
-	/**
-	 * Fetches a fencing token unless there is one.
-	 * @param timeLeft as for {@link #secureMinimum}
-	 */
+	/** Fetches a fencing token unless there is one, within what is left of the wait. */
 	public CompletableFuture<?> fence(Duration timeLeft) {
-		return (this.fencingToken.get() != 0) ? CompletableFuture.completedFuture(true)
-				: prepare(() -> this.grant.fence().thenAccept((number) -> this.fencingToken.compareAndSet(0, number)),
-						timeLeft, "got no fencing token");
+		if (this.fencingToken.get() != 0) {
+			return CompletableFuture.completedFuture(true);
+		}
+		return require("got no fencing token", timeLeft,
+				() -> this.context.store().fence(this.grant.sent()).thenAccept((token) -> {
+					if (token == 0) {
+						this.grant.validity.denied();
+					}
+					this.fencingToken.compareAndSet(0, token);
+				}));
 	}
 
 	/** Whether a crash now would free the key within its minimum hold. */
@@ -120,45 +115,9 @@ public final class Hold {
 		return this.grant.expiresBeforeMinimum();
 	}
 
-	/**
-	 * Makes the key last to its minimum hold.
-	 * @param timeLeft of the caller's wait, in which transient errors are retried;
-	 * negative if it is overdue
-	 */
+	/** Makes the key last to its minimum hold, within what is left of the wait. */
 	public CompletableFuture<?> secureMinimum(Duration timeLeft) {
-		return prepare(this.grant::secureMinimum, timeLeft, "could not be extended to its minimum hold");
-	}
-
-	private CompletableFuture<?> prepare(Supplier<CompletableFuture<?>> command, Duration timeLeft, String otherwise) {
-		return new Preparation(this.services, this.grant.watchdog, this::isHeld, command).start(timeLeft)
-			.exceptionally((failure) -> {
-				throw unavailable(otherwise, failure);
-			});
-	}
-
-	private LockUnavailableException unavailable(String problem, Throwable failure) {
-		return new LockUnavailableException(
-				"Lock " + LogText.of(key()) + " " + problem + ". " + StoreException.from(failure).getMessage(),
-				List.of(key()), failure);
-	}
-
-	/**
-	 * Asks the store whether it still has the key, unless it has said so recently or is
-	 * known to be out of reach. A denial becomes the {@link #loss()}. It never fails.
-	 */
-	public CompletableFuture<?> confirm() {
-		if (this.grant.watchdog.sinceConfirmed() < RECENTLY || this.services.outages().age(key()) >= 0) {
-			return CompletableFuture.completedFuture(true);
-		}
-		return new Preparation(this.services, this.grant.watchdog, this::isHeld,
-				() -> this.grant.watchdog.confirm(Duration.ZERO))
-			.start(TO_RECONNECT)
-			.exceptionally((unanswered) -> false);
-	}
-
-	/** Adds an entry, unless the last one has been released. */
-	public boolean reenter() {
-		return this.entries.getAndUpdate((count) -> (count > 0) ? count + 1 : 0) > 0;
+		return require("could not be extended to its minimum hold", timeLeft, this.grant::secureMinimum);
 	}
 
 	/**
@@ -166,13 +125,42 @@ public final class Hold {
 	 * retries for a minute, since its caller may not come again before the lease ends.
 	 */
 	public void extend(Duration lease) {
-		try {
-			Waits
-				.join(prepare(() -> this.grant.watchdog.extend(lease), Duration.ofMinutes(1), "could not be extended"));
+		Waits.result(require("could not be extended", Duration.ofMinutes(1), () -> this.grant.watchdog.extend(lease)));
+	}
+
+	/**
+	 * Asks the store whether it still has the key, unless it has said so recently or is
+	 * known to be out of reach. A denial becomes the {@link #loss()}. It never fails.
+	 */
+	public CompletableFuture<?> confirm() {
+		if (this.grant.watchdog.sinceConfirmed() < RECENTLY || this.context.outages().age(key()) >= 0) {
+			return CompletableFuture.completedFuture(true);
 		}
-		catch (CompletionException ex) {
-			throw (LockUnavailableException) Waits.unwrap(ex);
-		}
+		return send(TO_RECONNECT, () -> this.grant.watchdog.confirm(Duration.ZERO))
+			.exceptionally((unanswered) -> false);
+	}
+
+	private CompletableFuture<?> require(String otherwise, Duration timeLeft, Supplier<CompletableFuture<?>> command) {
+		return send(timeLeft, command).exceptionally((failure) -> {
+			throw this.grant.unavailable(otherwise, failure);
+		});
+	}
+
+	/**
+	 * Repeats the command after transient errors for that time, which may be negative.
+	 * Its last try gets one command timeout more. Once the hold has ended or is lost,
+	 * nothing is sent.
+	 */
+	private CompletableFuture<Boolean> send(Duration timeLeft, Supplier<CompletableFuture<?>> command) {
+		long end = this.context.now() + timeLeft.toNanos();
+		CompletableFuture<Boolean> answered = this.context.retrier()
+			.run(() -> isHeld() ? command.get().thenApply((answer) -> true) : CompletableFuture.completedFuture(false),
+					(failure, nextTry) -> failure.kind() != StoreException.Kind.DENIED && nextTry - end < 0);
+		Future<?> limit = this.context.timer()
+			.schedule(timeLeft.toNanos() + this.context.commandTimeout(),
+					() -> answered.completeExceptionally(this.context.noAnswer()));
+		answered.handle((result, failure) -> limit.cancel(false));
+		return answered;
 	}
 
 	/** Has the release keep others out for that long from now. */
@@ -187,71 +175,71 @@ public final class Hold {
 	public void shareAs(List<Mode> modes) {
 		if (!modes.isEmpty() && modes.size() == this.entries.get() && mode().isExclusive()
 				&& modes.stream().noneMatch(Mode::isExclusive)) {
-			Mode mode = modes.stream().reduce((one, other) -> one.covers(other) ? one : other).orElseThrow();
-			SentToken shared = new SentToken(key(), token().sharedAs(mode), this.grant.sent().lease(), false);
-			this.grant.share(shared);
+			Mode strictest = modes.stream().reduce((one, other) -> one.covers(other) ? one : other).orElseThrow();
+			SentId shared = this.grant.sent().replacedBy(token().sharedAs(strictest));
+			this.grant.share(shared.id());
 			if (loss() != null) {
-				// The store may have either token, and the release names only one.
-				atEnd(() -> this.services.cleaner().abandon(shared.inDoubt()));
+				// The store may have either id, and the release names only one.
+				atEnd(() -> this.context.cleaner().abandon(List.of(shared.unanswered())));
 			}
 		}
 	}
 
-	public void checkHandOver() {
-		String reason = this.services.store().capabilities().unsupported().get(Capabilities.Feature.HAND_OVER);
-		if (reason != null) {
-			throw new IllegalStateException(reason);
-		}
+	public Capabilities capabilities() {
+		return this.context.store().capabilities();
+	}
+
+	void resumedFrom(HoldId marker) {
+		this.grant.markerToRestore = marker;
 	}
 
 	/**
-	 * Ends a hold that has one entry, and leaves the marker for that time. It blocks.
-	 * @return the loss, or null if the key was held throughout
+	 * Adds a task that runs when the last entry ends, before the release. That can be on
+	 * any thread, so the task may block only on one that it knows.
 	 */
-	public @Nullable Loss handOver(HoldId marker, Duration time) {
-		this.entries.set(0);
-		try {
-			return this.grant.handOver(this.caller, marker, time);
-		}
-		catch (StoreException ex) {
-			throw unavailable("could not be handed over, and is being released", ex);
-		}
+	public synchronized void atEnd(Runnable task) {
+		this.atEnd = Stream.concat(this.atEnd.stream(), Stream.of(task)).toList();
 	}
 
-	/** Ends entries under which no work ran, so that no minimum hold applies. */
+	/**
+	 * Ends one entry of each hold, and with its last entry the hold. This is the only way
+	 * for a hold to end. The releases go to the store together.
+	 * @param mayBlock whether they may be sent on this thread, which will wait for them
+	 * anyway
+	 * @return for each hold, the loss, or null if the key was held throughout; only a
+	 * hand-over can fail
+	 */
+	public static List<CompletableFuture<@Nullable Loss>> endAll(List<Hold> holds, Function<Hold, Ending> ending,
+			boolean mayBlock) {
+		List<CompletableFuture<@Nullable Loss>> losses = new ArrayList<>(holds.size());
+		if (!holds.isEmpty()) {
+			Cleaner.Batch batch = holds.get(0).context.cleaner().newBatch();
+			try {
+				holds.forEach((hold) -> losses.add(hold.end(ending.apply(hold), batch)));
+			}
+			finally {
+				batch.send(mayBlock);
+			}
+		}
+		return losses;
+	}
+
+	/** Ends holds that their caller never got. */
 	public static void giveBack(List<Hold> holds) {
-		Burst.forEach(holds, (hold) -> hold.end(false));
+		endAll(holds, (hold) -> Released.UNUSED, false);
 	}
 
-	/** Has a resumed hold that is given back leave the marker, and not a free key. */
-	void giveBackTo(HoldId marker) {
-		this.grant.marker = marker;
-	}
-
-	/** For a hold that its caller never got. */
-	void giveBackWithFollowers() {
-		end(false);
-		giveBack(this.followers);
-	}
-
-	/**
-	 * Ends one entry, and with the last one the hold.
-	 * @param used whether the minimum hold applies
-	 * @return the loss, or null if the key was held throughout; it never fails
-	 */
-	public CompletableFuture<@Nullable Loss> release(boolean used) {
-		this.grant.marker = null;
-		return end(used);
-	}
-
-	private CompletableFuture<@Nullable Loss> end(boolean used) {
+	private CompletableFuture<@Nullable Loss> end(Ending ending, Cleaner.Batch batch) {
+		if (ending != Released.UNUSED) {
+			this.grant.markerToRestore = null;
+		}
 		// Read first: once this entry is gone, another thread may release the key.
 		Loss loss = loss();
 		if (this.entries.decrementAndGet() > 0) {
 			return CompletableFuture.completedFuture(loss);
 		}
 		this.atEnd.forEach(Runnable::run);
-		return this.grant.leave(this.caller, used);
+		return this.grant.leave(this.caller, ending, batch);
 	}
 
 }

@@ -6,7 +6,7 @@ import dev.distlock.internal.store.Mode;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How a key is held. Only callers with equal terms can use the same grant.
+ * How a key is held. Only callers with equal policies can use the same grant.
  *
  * @param lease no longer than {@code maxHold}
  * @param minHold zero for none
@@ -14,27 +14,27 @@ import org.jspecify.annotations.Nullable;
  */
 public record HoldPolicy(Duration lease, Duration minHold, @Nullable Duration maxHold, Mode mode) {
 
-	/** These times count from the win, so a later caller could not be given them. */
-	boolean timed() {
-		return this.maxHold != null || !this.minHold.isZero();
+	/**
+	 * Whether a waiter can take over a grant that began earlier. Hold times count from
+	 * the start of a grant, so that waiter would not get them in full.
+	 */
+	boolean allowsHandOff() {
+		return this.mode.isExclusive() && this.maxHold == null && this.minHold.isZero();
 	}
 
-	/** Whether the store's word, that it has handed the key on, is enough to start on. */
-	boolean allowHandOff() {
-		return this.mode.isExclusive() && !timed();
-	}
-
-	/** A minimum hold ends by expiry, when a bare SET would overtake the queue. */
-	boolean allowFirstTry() {
+	/**
+	 * Whether a free key may be taken without a look at the store's queue. A minimum hold
+	 * ends by expiry, which leaves the key free while others are still queued.
+	 */
+	boolean allowsFirstTry() {
 		return this.minHold.isZero();
 	}
 
-	/** Returns terms that keep out whomever either would, for at least as long. */
-	public HoldPolicy and(HoldPolicy others) {
-		Duration longest = (this.maxHold != null && others.maxHold != null) ? longer(this.maxHold, others.maxHold)
-				: null;
-		return new HoldPolicy(longer(this.lease, others.lease), longer(this.minHold, others.minHold), longest,
-				this.mode.covers(others.mode) ? this.mode : others.mode);
+	/** Returns a policy that keeps out whomever either would, for at least as long. */
+	public HoldPolicy and(HoldPolicy other) {
+		Duration longest = (this.maxHold != null && other.maxHold != null) ? longer(this.maxHold, other.maxHold) : null;
+		return new HoldPolicy(longer(this.lease, other.lease), longer(this.minHold, other.minHold), longest,
+				this.mode.covers(other.mode) ? this.mode : other.mode);
 	}
 
 	private static Duration longer(Duration one, Duration other) {

@@ -1,25 +1,12 @@
 package dev.distlock.internal.engine;
 
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
-import java.util.Optional;
-import java.util.Set;
-import java.util.UUID;
-import java.util.WeakHashMap;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 
 import dev.distlock.LockLostException;
-import dev.distlock.LockUnavailableException;
 import dev.distlock.internal.store.Capabilities;
 import dev.distlock.internal.store.HoldId;
 import dev.distlock.internal.store.LockExecutor;
@@ -30,101 +17,79 @@ import dev.distlock.internal.support.RateLimitedLog;
 import dev.distlock.internal.support.Timer;
 import org.jspecify.annotations.Nullable;
 
-/** One instance's lines and grants, from start-up to shutdown. */
+/** One instance's waits and holds, from start-up to shutdown. */
 public final class LockEngine implements AutoCloseable {
 
 	private static final String SHUT_DOWN = "The application has shut down";
 
-	private final EngineContext services;
+	private static final String LOST_AT_SHUTDOWN = "the application shut down";
 
-	private final KeyCoordinator.Host host = new Host();
+	private final EngineContext context;
 
-	/** Null from a stop to the next use: two JVMs may be restored from one snapshot. */
-	private final AtomicReference<@Nullable String> instanceId = new AtomicReference<>();
-
-	private final AtomicLong sequence = new AtomicLong();
-
-	private final Map<String, KeyCoordinator> lines = new ConcurrentHashMap<>();
-
-	private final Set<Grant> grants = ConcurrentHashMap.newKeySet();
-
-	/** Lost grants, whose callers may still be at work. Guarded by its own monitor. */
-	private final Set<Grant> lost = Collections.newSetFromMap(new WeakHashMap<>());
-
-	/** Releases on their way, of tokens that have neither a line nor a grant any more. */
-	private final AtomicInteger abandoning = new AtomicInteger();
-
-	/** Set while draining. */
-	private volatile @Nullable CompletableFuture<Boolean> drained;
+	private final KeyRegistry registry;
 
 	private volatile boolean closed;
 
+	/** Null while the store is not started. Guarded by this object's monitor. */
 	private @Nullable Runnable stopStore;
 
 	public LockEngine(LockExecutor store, Timer timer, EngineSettings settings) {
-		this.services = EngineContext.of(StoreProxy.around(store), timer, settings);
+		this.context = EngineContext.of(store, timer, settings);
+		this.registry = new KeyRegistry(this.context);
 	}
 
 	/**
-	 * Waits in line for a key. Cancelling the future leaves the line. It may complete on
-	 * a thread that must not be blocked.
+	 * Waits for the request's first key, and takes with it as many of the next ones as
+	 * one command can. Cancelling the future ends the wait.
+	 * @return the holds, in the order of their keys; it may complete on a thread that
+	 * must not be blocked
 	 */
-	public CompletableFuture<Hold> acquire(String key, HoldPolicy terms, Extras extras, Duration waitTime,
-			Caller caller) {
-		while (!this.closed) {
-			Waiter waiter = lineOf(key).enter(terms, extras, waitTime, caller);
-			if (waiter != null && !this.closed) {
+	public CompletableFuture<List<Hold>> acquireAll(HoldRequest request) {
+		if (!this.closed) {
+			Waiter waiter = this.registry.enter(withKeysOfOneCommand(request));
+			if (!this.closed) {
 				return waiter;
 			}
-			if (waiter != null) {
-				// Nothing would renew a lease that was won during the shutdown.
-				waiter.cancel(false);
-				waiter.thenAccept(Hold::giveBackWithFollowers);
-			}
+			// Nothing would renew a lease that was won during the shutdown.
+			waiter.cancel(false);
+			waiter.thenAccept(Hold::giveBack);
 		}
-		return CompletableFuture.failedFuture(new LockUnavailableException(
-				"Lock " + LogText.of(key) + " is unavailable. " + SHUT_DOWN, List.of(key)));
+		return CompletableFuture.failedFuture(Waiter.unavailable(request.key(), SHUT_DOWN, null));
 	}
 
-	/**
-	 * Whether the command for one key may take another on the same terms. It never
-	 * overtakes the callers here that hold or want the other.
-	 */
-	public boolean canFollow(String key, HoldPolicy terms, String other) {
-		return terms.mode().isExclusive() && terms.allowFirstTry() && !this.lines.containsKey(other)
-				&& this.services.store().takesTogether(key, other);
-	}
-
-	private KeyCoordinator lineOf(String key) {
-		return this.lines.computeIfAbsent(key, (absent) -> new KeyCoordinator(this.services, this.host, absent));
+	/** A further key must not overtake the callers here that hold or await it. */
+	private HoldRequest withKeysOfOneCommand(HoldRequest request) {
+		List<String> keys = request.keys();
+		int count = 1;
+		while (count < keys.size() && request.policy().mode().isExclusive()
+				&& !this.registry.isHeldOrAwaited(keys.get(count))
+				&& this.context.store().takesTogether(request.key(), keys.get(count))) {
+			count++;
+		}
+		return (count < keys.size()) ? request.withKeys(keys.subList(0, count)) : request;
 	}
 
 	/** Takes the place of a handed-over lease's marker. It blocks. */
-	public Hold resume(String key, HoldId marker, HoldPolicy terms, Caller caller) {
+	public Hold resume(String key, HoldId marker, HoldPolicy policy, Caller caller) {
 		capabilities().require(Capabilities.Feature.HAND_OVER);
-		SentToken sent = new SentToken(key, this.host.newToken(terms.mode()), terms.lease(), false);
-		long sentAt = this.services.now();
+		if (this.closed) {
+			throw Waiter.unavailable(key, SHUT_DOWN, null);
+		}
+		SentId sent = this.context.newId(key, policy.mode(), policy.lease());
 		try {
-			if (this.closed) {
-				throw new StoreException(StoreException.Kind.DENIED, SHUT_DOWN, null);
-			}
-			if (!Swap.resume(this.services, marker, sent)) {
+			if (!this.context.swaps().resume(marker, sent)) {
 				throw new LockLostException("Lock " + LogText.of(key)
 						+ " cannot be resumed: its time has run out, it has been resumed or freed already, or the text was changed. Acquire it again",
 						List.of(key));
 			}
 		}
 		catch (StoreException ex) {
-			if (ex.mayHaveRun()) {
-				this.services.cleaner().restore(sent, marker);
-			}
-			throw new LockUnavailableException("Lock " + LogText.of(key) + " is unavailable. " + ex.getMessage(),
-					List.of(key), ex);
+			throw Waiter.unavailable(key, ex.getMessage(), ex);
 		}
-		Hold hold = this.host.adopt(sent, terms, sentAt, caller);
-		hold.giveBackTo(marker);
+		Hold hold = this.registry.adopt(sent, policy, caller);
+		hold.resumedFrom(marker);
 		if (this.closed) {
-			hold.lose("the application shut down");
+			hold.lose(LOST_AT_SHUTDOWN);
 		}
 		return hold;
 	}
@@ -134,249 +99,149 @@ public final class LockEngine implements AutoCloseable {
 	 * That takes a few seconds, unless the outage is known or a server answers.
 	 */
 	public CompletableFuture<Boolean> isCutOffFrom(List<String> keys, Mode mode) {
-		Outages outages = this.services.outages();
-		return CompletableFuture.allOf(
-				keys.stream().map((key) -> outages.suspect(key, this.services.now())).toArray(CompletableFuture[]::new))
-			.thenApply((decided) -> !isDraining() && keys.stream().allMatch((key) -> outages.age(key) >= 0)
-					&& !isInUseHere(keys, mode));
+		Outages outages = this.context.outages();
+		CompletableFuture<?>[] verdicts = keys.stream()
+			.map((key) -> outages.suspect(key, this.context.now()))
+			.toArray(CompletableFuture[]::new);
+		return CompletableFuture.allOf(verdicts)
+			.thenApply((decided) -> !this.context.drain().hasBegun()
+					&& keys.stream().allMatch((key) -> outages.age(key) >= 0) && !isInUseHere(keys, mode));
 	}
 
 	private boolean isInUseHere(List<String> keys, Mode mode) {
-		List<Grant> all = new ArrayList<>(this.grants);
-		synchronized (this.lost) {
-			all.addAll(this.lost);
-		}
-		return all.stream()
-			.anyMatch((grant) -> keys.contains(grant.sent().key()) && !grant.callers().isEmpty()
-					&& !(mode.isReader() && grant.sent().token().mode().isReader()));
+		return this.registry.grantsWithTheLost()
+			.stream()
+			.filter((grant) -> keys.contains(grant.sent().key()) && !grant.callers().isEmpty())
+			.anyMatch((grant) -> !mode.isReader() || !grant.sent().id().mode().isReader());
 	}
 
-	public Timer timer() {
-		return this.services.timer();
-	}
-
-	public EngineSettings settings() {
-		return this.services.settings();
-	}
-
-	public Capabilities capabilities() {
-		return this.services.store().capabilities();
-	}
-
-	public RateLimitedLog log() {
-		return this.services.log();
+	/** Declares this instance's holds on the key lost. */
+	public void lose(String key, String reason) {
+		this.registry.grants()
+			.stream()
+			.filter((grant) -> grant.sent().key().equals(key))
+			.forEach((grant) -> grant.validity.lose(reason));
 	}
 
 	/** Connects, and listens for wake-ups. Before this, waiters poll. */
 	public synchronized void start() {
-		this.drained = null;
-		this.services.outages().setStopped(false);
+		this.context.drain().reset();
+		this.context.outages().setStopped(false);
 		if (this.stopStore == null) {
-			// What is held already must stay within reach of its wake-ups.
+			// Wake-ups for what is held already are addressed to the present instance id.
 			if (isIdle()) {
-				this.instanceId.set(null);
+				this.context.ids().forgetInstanceId();
 			}
-			this.stopStore = this.services.store().start(instanceId(), new Hints());
+			this.stopStore = this.context.store().executor().start(this.context.ids().instanceId(), this.registry);
 		}
 	}
 
-	/** Disconnects, until the next start or use. */
+	/**
+	 * The first step of a shutdown. The application is finishing its work, so callers go
+	 * on waiting, unless none of them gets their key during one such interval.
+	 */
+	public void endStalledWaits(Duration interval) {
+		this.context.outages().setStopped(true);
+		this.registry.coordinators().forEach(KeyCoordinator::dismissIfStalled);
+		timer().schedule(interval.toNanos(), () -> endStalledWaits(interval));
+	}
+
+	/**
+	 * The second step ends all waiting. Holders keep renewing, and a free key can still
+	 * be taken.
+	 * @return completes when nothing is held, or else at the stop
+	 */
+	public CompletableFuture<?> drain() {
+		CompletableFuture<?> drained = this.context.drain().begin(this.registry::isIdle);
+		this.context.outages().setStopped(true);
+		this.registry.coordinators().forEach(KeyCoordinator::dismissAll);
+		this.context.drain().check();
+		return drained;
+	}
+
+	/** The third step disconnects, until the next start or use. */
 	public synchronized void stop() {
 		if (this.stopStore != null) {
 			this.stopStore.run();
 			this.stopStore = null;
 		}
-		this.instanceId.set(null);
-		Optional.ofNullable(this.drained).ifPresent((idle) -> idle.complete(false));
-	}
-
-	private String instanceId() {
-		return Objects.requireNonNull(this.instanceId
-			.updateAndGet((id) -> (id != null) ? id : UUID.randomUUID().toString().replace("-", "")));
+		this.context.ids().forgetInstanceId();
+		this.context.drain().giveUp();
 	}
 
 	/**
-	 * Begins a shutdown. Callers go on waiting, since their work is being drained, unless
-	 * no caller here gets their key during one such interval.
-	 */
-	public void endStalledWaits(Duration interval) {
-		this.services.outages().setStopped(true);
-		this.lines.values().forEach(KeyCoordinator::dismissIfStalled);
-		timer().schedule(interval.toNanos(), () -> endStalledWaits(interval));
-	}
-
-	/**
-	 * Ends all waiting. Holders keep renewing, and a free key can still be taken.
-	 * @return completes when nothing is held, or else at the stop
-	 */
-	public CompletableFuture<?> drain() {
-		CompletableFuture<Boolean> idle = new CompletableFuture<>();
-		this.drained = idle;
-		this.services.outages().setStopped(true);
-		this.lines.values().forEach(KeyCoordinator::dismissAll);
-		reportIfDrained();
-		return idle;
-	}
-
-	/**
-	 * Holders are told of their loss. Their work may go on, so their keys must expire.
+	 * The last step tells the remaining holders of their loss. Their work may go on, so
+	 * their keys are left to expire.
 	 */
 	@Override
 	public void close() {
 		this.closed = true;
 		StoreException reason = new StoreException(StoreException.Kind.DENIED, SHUT_DOWN, null);
-		this.lines.values().forEach((line) -> line.failAll(reason));
+		this.registry.coordinators().forEach((coordinator) -> coordinator.failAll(reason));
 		drain();
-		this.grants.forEach((grant) -> grant.watchdog.lose("the application shut down"));
-		this.services.timer().close();
+		this.registry.grants().forEach((grant) -> grant.validity.lose(LOST_AT_SHUTDOWN));
+		this.context.retrier().close();
+		this.context.timer().close();
 		stop();
-		this.services.log().flush();
+		this.context.log().flush();
 	}
 
 	public boolean isIdle() {
-		return this.lines.isEmpty() && this.grants.isEmpty();
+		return this.registry.isIdle();
 	}
 
 	/** Whether callers of that kind hold something, and nothing else is going on. */
 	public boolean holdsOnly(Predicate<Caller> kind) {
-		// In this order, since a line adds its grant or its releases before it retires.
-		return this.lines.values().stream().allMatch(KeyCoordinator::isHeld) && this.abandoning.get() == 0
-				&& !this.grants.isEmpty()
-				&& this.grants.stream()
+		// Coordinators come first: one adds its grant or delays the drain before it
+		// retires.
+		return this.registry.coordinators().stream().allMatch(KeyCoordinator::isOnlyHeld)
+				&& !this.context.drain().isDelayed() && !this.registry.grants().isEmpty()
+				&& this.registry.grants()
+					.stream()
 					.map(Grant::callers)
 					.allMatch((callers) -> !callers.isEmpty() && callers.stream().allMatch(kind));
 	}
 
 	public int waiting() {
-		return this.lines.values().stream().mapToInt(KeyCoordinator::size).sum();
+		return this.registry.coordinators().stream().mapToInt(KeyCoordinator::waiting).sum();
 	}
 
 	public void forEachWait(Consumer<Wait> visitor) {
-		this.lines.values().forEach((line) -> line.waits().forEach(visitor));
+		this.registry.coordinators().forEach((coordinator) -> coordinator.waits().forEach(visitor));
+	}
+
+	public void forEachHold(Visitor visitor) {
+		for (Grant grant : this.registry.grants()) {
+			grant.callers().forEach((caller) -> visitor.visit(grant.sent().key(), grant.sent().id(), caller));
+		}
 	}
 
 	/** Returns a copy of the tallies of the waits that have ended. */
 	public HotKeys hotKeys() {
-		return this.services.hotKeys().copy(this.services.now());
+		return this.context.hotKeys().copy(this.context.now());
 	}
 
-	public void forEachHold(Visitor visitor) {
-		this.grants.forEach((grant) -> grant.callers()
-			.forEach((caller) -> visitor.visit(grant.sent().key(), grant.sent().token(), caller)));
+	public Timer timer() {
+		return this.context.timer();
 	}
 
-	/** Declares this instance's holds on the key lost. */
-	public void lose(String key, String reason) {
-		this.grants.stream().filter((it) -> it.sent().key().equals(key)).forEach((it) -> it.watchdog.lose(reason));
+	public EngineSettings settings() {
+		return this.context.settings();
 	}
 
-	private boolean isDraining() {
-		return this.drained != null;
+	public Capabilities capabilities() {
+		return this.context.store().capabilities();
 	}
 
-	private void reportIfDrained() {
-		CompletableFuture<Boolean> idle = this.drained;
-		if (idle != null && isIdle() && this.abandoning.get() == 0) {
-			idle.complete(true);
-		}
+	public RateLimitedLog log() {
+		return this.context.log();
 	}
 
 	/** Is shown one caller's hold on one key. */
 	@FunctionalInterface
 	public interface Visitor {
 
-		void visit(String key, HoldId token, Caller caller);
-
-	}
-
-	private final class Host implements KeyCoordinator.Host {
-
-		@Override
-		public boolean isDraining() {
-			return LockEngine.this.isDraining();
-		}
-
-		@Override
-		public HoldId newToken(Mode mode) {
-			return HoldId.of(settings().instanceName(), instanceId(), LockEngine.this.sequence.incrementAndGet(), mode);
-		}
-
-		@Override
-		public Hold adopt(SentToken sent, HoldPolicy terms, long sentAt, Caller caller) {
-			Hold hold;
-			do {
-				hold = lineOf(sent.key()).adopt(sent, terms, sentAt, caller);
-			}
-			while (hold == null);
-			return hold;
-		}
-
-		@Override
-		public void won(Grant grant) {
-			LockEngine.this.grants.add(grant);
-		}
-
-		@Override
-		public void ended(Grant grant) {
-			if (!grant.watchdog.isValid()) {
-				synchronized (LockEngine.this.lost) {
-					LockEngine.this.lost.add(grant);
-				}
-			}
-			LockEngine.this.grants.remove(grant);
-			reportIfDrained();
-		}
-
-		@Override
-		public void retired(KeyCoordinator line) {
-			LockEngine.this.lines.remove(line.key, line);
-		}
-
-		@Override
-		public Runnable delayDrain() {
-			LockEngine.this.abandoning.incrementAndGet();
-			return () -> {
-				LockEngine.this.abandoning.decrementAndGet();
-				reportIfDrained();
-			};
-		}
-
-		@Override
-		public void reportIfDrained() {
-			LockEngine.this.reportIfDrained();
-		}
-
-	}
-
-	private final class Hints implements LockExecutor.Listener {
-
-		@Override
-		public void wake(String key) {
-			tell(key, KeyCoordinator::wake);
-		}
-
-		@Override
-		public void next(String key) {
-			tell(key, KeyCoordinator::next);
-		}
-
-		@Override
-		public void granted(String key, String token, Duration lease) {
-			tell(key, (line) -> line.granted(token, lease));
-		}
-
-		private void tell(String key, Consumer<KeyCoordinator> news) {
-			KeyCoordinator line = LockEngine.this.lines.get(key);
-			if (line != null) {
-				news.accept(line);
-			}
-		}
-
-		@Override
-		public void moved() {
-			LockEngine.this.services.outages().forget();
-			LockEngine.this.grants.forEach((grant) -> grant.watchdog.renew());
-		}
+		void visit(String key, HoldId id, Caller caller);
 
 	}
 

@@ -5,7 +5,7 @@ import java.util.List;
 import dev.distlock.LockLostException;
 import dev.distlock.internal.support.LogText;
 
-/** That a key was lost, and why. Only a {@code Watchdog} makes one. */
+/** That a key was lost, and why. Only a {@code Validity} makes one. */
 public record Loss(String key, String reason) {
 
 	public LockLostException toException() {

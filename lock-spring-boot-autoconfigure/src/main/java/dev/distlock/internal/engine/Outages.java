@@ -7,7 +7,6 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 
-import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.internal.store.StoreException;
 import dev.distlock.internal.support.RateLimitedLog;
 import dev.distlock.internal.support.Timer;
@@ -31,18 +30,18 @@ final class Outages {
 
 	private final Map<Object, Silence> byServer = new ConcurrentHashMap<>();
 
-	private final LockExecutor store;
+	private final SafeStore store;
 
 	private final Timer timer;
 
-	private final RateLimitedLog alerts;
+	private final RateLimitedLog log;
 
 	private volatile boolean stopped;
 
-	Outages(LockExecutor store, Timer timer, RateLimitedLog alerts) {
+	Outages(SafeStore store, Timer timer, RateLimitedLog log) {
 		this.store = store;
 		this.timer = timer;
-		this.alerts = alerts;
+		this.log = log;
 	}
 
 	/**
@@ -143,7 +142,7 @@ final class Outages {
 			}
 			else if (this.failed.incrementAndGet() >= LEAST_PROBES
 					&& Outages.this.timer.now() - this.suspectedAt >= LEAST_TIME && this.verdict.complete(true)) {
-				log(Level.WARNING,
+				report(Level.WARNING,
 						"cannot be reached. Callers fail at once when that has lasted longer than their wait time");
 			}
 		}
@@ -155,12 +154,12 @@ final class Outages {
 		void end() {
 			if (Outages.this.byServer.remove(this.server, this) && !this.verdict.complete(false)
 					&& !Outages.this.stopped) {
-				log(Level.INFO, "is asked for locks again");
+				report(Level.INFO, "is asked for locks again");
 			}
 		}
 
-		private void log(Level level, String news) {
-			Outages.this.alerts.warn("met an outage",
+		private void report(Level level, String news) {
+			Outages.this.log.warn("met an outage",
 					() -> LOG.log(level, Outages.this.store.capabilities().name() + " " + news));
 		}
 

@@ -4,60 +4,60 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
 import dev.distlock.LockBusyException;
 import dev.distlock.LockUnavailableException;
 import dev.distlock.internal.support.LogText;
+import dev.distlock.internal.support.Timer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One caller in a line. A grant, a failure and a cancellation race to complete this
- * future, and the one that does decides.
+ * One caller that waits for a key. A grant, a failure and a cancellation race to complete
+ * this future, and the one that does decides.
  */
-final class Waiter extends CompletableFuture<Hold> {
+final class Waiter extends CompletableFuture<List<Hold>> {
 
-	final HoldPolicy terms;
+	final HoldRequest request;
 
-	final Caller caller;
-
-	final Extras extras;
-
+	/** When it began to wait. */
 	final long since;
-
-	/** In nanoseconds. */
-	final long waitTime;
-
-	private final String key;
 
 	private final Consumer<Waiter> onCancel;
 
-	/** Its wait was ended early by a shutdown, so a refusal does not mean busy. */
+	/** A shutdown has cut its wait short, so a refusal does not mean busy. */
 	private volatile boolean dismissed;
 
-	/** What came with its key. Both are set before the grant, on the same thread. */
-	private long fencingToken;
-
-	private List<Hold> followers = List.of();
-
-	Waiter(String key, HoldPolicy terms, Extras extras, Caller caller, long since, long waitTime,
-			Consumer<Waiter> onCancel) {
-		this.key = key;
-		this.caller = caller;
-		this.onCancel = onCancel;
-		this.terms = terms;
-		this.extras = extras;
+	Waiter(HoldRequest request, long since, Consumer<Waiter> onCancel) {
+		this.request = request;
 		this.since = since;
-		this.waitTime = waitTime;
+		this.onCancel = onCancel;
 	}
 
-	/** Keeps the task scheduled only for as long as this waiter waits. */
-	void alarm(Future<?> task) {
-		handle((hold, failure) -> task.cancel(false));
+	HoldPolicy policy() {
+		return this.request.policy();
+	}
+
+	Caller caller() {
+		return this.request.caller();
+	}
+
+	/** Returns the wait time in nanoseconds. */
+	long waitTime() {
+		return TimeUnit.NANOSECONDS.convert(this.request.waitTime());
+	}
+
+	/** Runs the task that long after its wait time is up, unless it has ended by then. */
+	void afterWaitTime(Timer timer, long further, Runnable task) {
+		if (!isDone()) {
+			Future<?> alarm = timer.schedule(waitTime() - (timer.now() - this.since) + further, task);
+			handle((holds, failure) -> alarm.cancel(false));
+		}
 	}
 
 	Wait asOf(long now, boolean refused) {
-		return new Wait(hashCode(), this.since, this.key, this.terms.mode(), this.caller,
+		return new Wait(hashCode(), this.since, this.request.key(), policy().mode(), caller(),
 				Duration.ofNanos(now - this.since), refused);
 	}
 
@@ -65,15 +65,9 @@ final class Waiter extends CompletableFuture<Hold> {
 		this.dismissed = true;
 	}
 
-	void receive(long fencingToken, List<Hold> followers) {
-		this.fencingToken = fencingToken;
-		this.followers = followers;
-	}
-
-	void grant(EngineContext services, Grant grant) {
-		Hold hold = new Hold(services, grant, this.caller, this.fencingToken, this.followers);
-		if (!complete(hold)) {
-			hold.giveBackWithFollowers();
+	void grant(List<Hold> holds) {
+		if (!complete(holds)) {
+			Hold.giveBack(holds);
 		}
 	}
 
@@ -82,25 +76,27 @@ final class Waiter extends CompletableFuture<Hold> {
 			unavailable("The application is shutting down", null);
 			return;
 		}
+		String key = this.request.key();
 		Duration waited = Duration.ofNanos(now - this.since);
 		String by = (holder != null) ? " by " + LogText.of(holder) : "";
 		completeExceptionally(new LockBusyException(
-				"Lock " + LogText.of(this.key) + " is held" + by + "; waited " + waited.toMillis() + " ms",
-				List.of(this.key), holder, waited));
-
+				"Lock " + LogText.of(key) + " is held" + by + "; waited " + waited.toMillis() + " ms", List.of(key),
+				holder, waited));
 	}
 
 	void unavailable(@Nullable String reason, @Nullable Throwable cause) {
-		completeExceptionally(new LockUnavailableException(
-				"Lock " + LogText.of(this.key) + " is unavailable. " + reason, List.of(this.key), cause));
+		completeExceptionally(unavailable(this.request.key(), reason, cause));
+	}
 
+	static LockUnavailableException unavailable(String key, @Nullable String reason, @Nullable Throwable cause) {
+		return new LockUnavailableException("Lock " + LogText.of(key) + " is unavailable. " + reason, List.of(key),
+				cause);
 	}
 
 	@Override
 	public boolean cancel(boolean mayInterruptIfRunning) {
 		boolean cancelled = super.cancel(mayInterruptIfRunning);
 		if (cancelled) {
-
 			this.onCancel.accept(this);
 		}
 		return cancelled;

@@ -1,19 +1,19 @@
 /**
- * Waiting, holding and cleaning up, over any {@code LockExecutor}.
+ * Waiting, holding and cleaning up, over any {@code LockExecutor}. Read
+ * {@code docs/architecture.md} first: it has the table of states and the invariants.
  * <p>
- * The callers of one key form a {@code KeyCoordinator} of {@code Waiter}s, and only the
- * line asks the store for the key, one command at a time. A win becomes a {@code Grant},
- * whose {@code Watchdog} renews it and keeps the one record of its {@code Loss}. Each
- * {@code Caller} gets a {@code Hold} on the grant. Every {@code SentToken} that may be
+ * <b>Waiting.</b> Each key that is held or awaited here has a {@code KeyCoordinator}.
+ * Under one {@code KeyMonitor} it has a {@code WaiterQueue}, a {@code LocalHold}, and an
+ * {@code AcquireMachine}, which decides what {@code KeyCommands} sends.
+ * <p>
+ * <b>Holding.</b> A win becomes a {@code Grant}. Its {@code Watchdog} renews it, its
+ * {@code Validity} knows whether it is lost, and each caller has a {@code Hold} on it.
+ * <p>
+ * <b>Ending.</b> Every hold ends in {@code Hold.endAll}, and every hold id that may be
  * left in the store goes to the {@code Cleaner}.
  * <p>
- * Three rules keep this safe. A lease is counted from before the command that won or
- * renewed it was sent. A message that grants a key may be of any age, so its lease is
- * counted from before the first command with its token. A token is never used again once
- * a release was sent for it.
- * <p>
  * No monitor is held while a command is sent, a future is completed or a watcher is told.
- * Monitors are entered in this order: line, grant, and then watchdog or caller.
+ * Monitors are entered in this order: key, grant, watchdog, and then validity or caller.
  */
 @NullMarked
 package dev.distlock.internal.engine;

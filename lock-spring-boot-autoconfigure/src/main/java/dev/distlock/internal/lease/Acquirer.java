@@ -1,10 +1,11 @@
 package dev.distlock.internal.lease;
 
 import java.util.List;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
+import dev.distlock.LockBusyException;
+import dev.distlock.internal.engine.Ending;
 import dev.distlock.internal.engine.LockEngine;
 import dev.distlock.internal.options.LockPlan;
 import dev.distlock.internal.support.Waits;
@@ -37,17 +38,17 @@ public final class Acquirer {
 		this.observers = Stream.concat(this.observers.stream(), Stream.of(observer)).toList();
 	}
 
-	/** Does not block. The enclosing holds are looked up on this thread. */
-	public Acquisition start(LockPlan plan, HeldLocks enclosing) {
-		Acquisition acquisition = newAcquisition(plan, enclosing);
-		acquisition.start(enclosing);
+	/** Does not block. The caller's holds are looked up on this thread. */
+	public Acquisition start(LockPlan plan, HeldLocks held) {
+		Acquisition acquisition = newAcquisition(plan, held);
+		acquisition.start(held);
 		return acquisition;
 	}
 
 	/** Blocks until it has the lease, or is interrupted. */
-	public DefaultLease acquire(LockPlan plan, HeldLocks enclosing) {
-		Acquisition acquisition = newAcquisition(plan, enclosing);
-		acquisition.startOnThisThread(enclosing);
+	public DefaultLease acquire(LockPlan plan, HeldLocks held) {
+		Acquisition acquisition = newAcquisition(plan, held);
+		acquisition.startOnThisThread(held);
 		try {
 			awaitAWhile(acquisition);
 			Waits.await(acquisition, Long.MAX_VALUE);
@@ -89,17 +90,17 @@ public final class Acquirer {
 			refresh(lease, false);
 		}
 		catch (RuntimeException | Error ex) {
-			lease.giveBack();
+			lease.end(Ending.Released.UNUSED);
 			throw ex;
 		}
 	}
 
-	private Acquisition newAcquisition(LockPlan plan, HeldLocks enclosing) {
+	private Acquisition newAcquisition(LockPlan plan, HeldLocks held) {
 		StackRoom.ensure();
-		if (!(enclosing instanceof ThreadScope)) {
+		if (!(held instanceof ThreadScope)) {
 			plan.options().refuseGuard();
 		}
-		if (enclosing.isOfThisThread()) {
+		if (held.isOfThisThread()) {
 			this.hooks.forEach((hook) -> hook.admit(plan));
 		}
 		return new Acquisition(this.engine, plan, this.observers, this.callbacks);
@@ -108,7 +109,7 @@ public final class Acquirer {
 	private void awaitAWhile(Acquisition acquisition) throws InterruptedException {
 		Waits.await(acquisition, NOTICEABLE);
 		if (!acquisition.isDone()) {
-			acquisition.waitInside(this.scope.holds());
+			acquisition.waitInside(this.scope);
 			orAbandon(acquisition, () -> this.hooks.forEach((hook) -> hook.waiting(acquisition.options())));
 		}
 	}
@@ -116,16 +117,10 @@ public final class Acquirer {
 	private DefaultLease outcomeOf(Acquisition acquisition) {
 		DefaultLease lease;
 		try {
-			lease = Waits.join(acquisition);
+			lease = Waits.result(acquisition);
 		}
-		catch (CompletionException ex) {
-			// A failure is made on a library thread, whose stack tells the caller
-			// nothing.
-			Throwable failure = Acquisition.naming(this.scope, Waits.unwrap(ex)).fillInStackTrace();
-			if (failure instanceof Error error) {
-				throw error;
-			}
-			throw (RuntimeException) failure;
+		catch (LockBusyException busy) {
+			throw this.scope.mentionIn(busy);
 		}
 		orAbandon(acquisition, () -> tellHooks(lease, acquisition));
 		return lease;

@@ -4,8 +4,8 @@ import java.lang.System.Logger.Level;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
 import java.util.function.BiFunction;
 import java.util.function.BooleanSupplier;
@@ -17,30 +17,28 @@ import dev.distlock.LockInterruptedException;
 import dev.distlock.LockUnavailableException;
 import dev.distlock.OnUnavailable;
 import dev.distlock.internal.engine.Caller;
-import dev.distlock.internal.engine.Extras;
+import dev.distlock.internal.engine.Ending.Released;
 import dev.distlock.internal.engine.Hold;
-import dev.distlock.internal.engine.HoldPolicy;
+import dev.distlock.internal.engine.HoldRequest;
 import dev.distlock.internal.engine.LockEngine;
-import dev.distlock.internal.engine.Loss;
 import dev.distlock.internal.options.LockOptions;
 import dev.distlock.internal.options.LockPlan;
-import dev.distlock.internal.store.CallerThread;
 import dev.distlock.internal.store.HoldId;
 import dev.distlock.internal.support.LogText;
 import dev.distlock.internal.support.Waits;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes a plan's keys in order, all or nothing, under one wait time. Its steps run one
- * after another, on whichever thread ended the last; only a cancellation comes from
- * outside.
+ * Takes a plan's keys in order, all or nothing, under one wait time. It re-enters the
+ * keys that the caller has, waits for the others, fetches fencing tokens, secures minimum
+ * holds, and yields the lease.
+ * <p>
+ * The steps run one after another, each on the thread that ended the one before. Only a
+ * cancellation comes from outside.
  */
 public final class Acquisition extends CompletableFuture<DefaultLease> {
 
 	private static final System.Logger LOG = System.getLogger(Acquisition.class.getName());
-
-	/** The store serves nobody else while it takes them. */
-	private static final int MOST_TOGETHER = 250;
 
 	private final LockEngine engine;
 
@@ -52,9 +50,9 @@ public final class Acquisition extends CompletableFuture<DefaultLease> {
 
 	private final long since;
 
-	/** By the position of their key in the plan. */
-	private final @Nullable Hold[] holds;
+	private final TakenKeys taken;
 
+	/** What the acquisition is waiting for, which a cancellation ends. */
 	private volatile @Nullable Future<?> step;
 
 	/** Null while nothing but re-entry has been needed. */
@@ -66,158 +64,41 @@ public final class Acquisition extends CompletableFuture<DefaultLease> {
 		this.observers = observers;
 		this.callbacks = callbacks;
 		this.since = engine.timer().now();
-		this.holds = new Hold[plan.keys().size()];
+		this.taken = new TakenKeys(plan);
 	}
 
-	void start(HeldLocks enclosing) {
-		then(turnAfter(enclosing.predecessors()), (ready) -> {
-			reenter(enclosing);
-			takeFrom(0);
+	void start(HeldLocks held) {
+		then(held.awaitPredecessors(this.plan, this.engine.timer()), (ready) -> {
+			this.taken.reenter(held::find);
+			takeFrom(0, false);
 		}, this::rollBack);
 	}
 
-	/** Fails as busy if a predecessor outlasts the wait time of its key. */
-	private CompletableFuture<?> turnAfter(Map<String, CompletableFuture<?>> predecessors) {
-		CompletableFuture<?> turn = CompletableFuture.allOf(predecessors.values().toArray(CompletableFuture[]::new));
-		predecessors.forEach((key, predecessor) -> {
-			Duration waitTime = this.plan.optionsOf(key).waitTime();
-			Future<?> limit = this.engine.timer().schedule(waitTime.toNanos(), () -> {
-				if (!predecessor.isDone()) {
-					turn.completeExceptionally(new LockBusyException(
-							"Lock " + LogText.of(key) + " is held by another call in the same transaction",
-							List.of(key), null, waitTime));
-				}
-			});
-			turn.handle((result, failure) -> limit.cancel(false));
-		});
-		return turn;
-	}
-
 	/** For a caller that will block, and that heeds an interrupt. */
-	void startOnThisThread(HeldLocks enclosing) {
+	void startOnThisThread(HeldLocks held) {
 		orRollBack(() -> {
-			reenter(enclosing);
-			int first = missingFrom(0);
-			if (first == this.holds.length) {
-				fence();
-			}
-			else if (Thread.currentThread().isInterrupted()) {
+			this.taken.reenter(held::find);
+			if (this.taken.nextMissing(0) >= 0 && Thread.currentThread().isInterrupted()) {
 				throw interrupted(null);
 			}
-			else {
-				CallerThread.lendToTake(this.plan.keys().get(first), () -> takeFrom(first));
-			}
+			takeFrom(0, Waits.mayBlockInClient());
 		});
 	}
 
-	/** Says which holds the caller keeps while it waits, and so may deadlock with. */
-	void waitInside(List<Hold> enclosing) {
-		if (this.caller != null) {
-			this.caller.waitInside(enclosing);
-		}
-	}
-
-	/** Adds the caller's holds to a busy lock's message, since they may be the cause. */
-	static Throwable naming(HeldLocks enclosing, Throwable failure) {
-		if (failure instanceof LockBusyException busy) {
-			List<String> held = enclosing.holds().stream().map(Hold::key).distinct().toList();
-			if (!held.isEmpty()) {
-				return new LockBusyException(busy.getMessage() + " while holding " + LogText.of(held), busy.keys(),
-						busy.holder().orElse(null), busy.waited());
-			}
-		}
-		return failure;
-	}
-
-	LockOptions options() {
-		return this.plan.options();
-	}
-
-	/**
-	 * Hands the outcome to an asynchronous caller, unless it has gone by then.
-	 */
-	public void deliver(HeldLocks enclosing, Callbacks.Lane lane, BooleanSupplier gone, Consumer<Throwable> refused,
-			Consumer<DefaultLease> granted) {
-		waitInside(enclosing.holds());
-		whenComplete(
-				(lease, failure) -> ((failure == null || failure instanceof Proceed) ? lane.work() : lane.refusals())
-					.execute(() -> {
-						if (gone.getAsBoolean()) {
-							abandon();
-						}
-						else if (failure != null) {
-							refused.accept(naming(enclosing, failure));
-						}
-						else {
-							granted.accept(lease);
-						}
-					}));
-	}
-
-	LockInterruptedException interrupted(@Nullable InterruptedException cause) {
-		return new LockInterruptedException("Interrupted while waiting for lock " + LogText.of(this.plan.keys()),
-				this.plan.keys(), cause);
-	}
-
-	/** Cancels, and gives back the lease if it has just been granted. */
-	void abandon() {
-		cancel(false);
-		thenAccept(DefaultLease::giveBack);
-	}
-
-	@Override
-	public boolean cancel(boolean mayInterruptIfRunning) {
-		boolean cancelled = super.cancel(mayInterruptIfRunning);
-		Future<?> current = this.step;
-		if (cancelled && current != null) {
-			current.cancel(false);
-		}
-		return cancelled;
-	}
-
-	private void reenter(HeldLocks enclosing) {
-		for (int i = 0; i < this.holds.length; i++) {
-			Hold hold = enclosing.find(this.plan.keys().get(i));
-			if (hold != null && hold.reenter()) {
-				this.holds[i] = hold;
-				ensureHeld(hold);
-				if (!hold.mode().covers(this.plan.optionsOf(hold.key()).policy().mode())) {
-					throw SelfDeadlockException.ofUpgrade(hold.key());
-				}
-			}
-		}
-	}
-
-	private static void ensureHeld(Hold hold) {
-		Loss loss = hold.loss();
-		if (loss != null) {
-			throw loss.toException();
-		}
-	}
-
-	private int missingFrom(int from) {
-		int position = from;
-		while (position < this.holds.length && this.holds[position] != null) {
-			position++;
-		}
-		return position;
-	}
-
-	private void takeFrom(int from) {
-		int position = missingFrom(from);
-		if (position == this.holds.length) {
+	private void takeFrom(int from, boolean mayBlock) {
+		int position = this.taken.nextMissing(from);
+		if (position < 0) {
 			fence();
 			return;
 		}
-		String key = this.plan.keys().get(position);
-		LockOptions options = this.plan.optionsOf(key);
+		LockOptions options = this.plan.optionsOf(this.plan.keys().get(position));
 		HoldId marker = options.resumes();
 		if (marker != null) {
-			resume(key, marker);
+			resume(marker);
 			return;
 		}
 		if (this.caller == null) {
-			this.caller = new ObservedCaller(this.plan, this.holds, this.engine.timer());
+			this.caller = new ObservedCaller(this.plan, this.taken, this.engine.timer());
 			this.caller.observe(this, this.observers);
 		}
 		if (position > 0 && timeLeft(options()).plus(this.engine.settings().commandTimeout()).isNegative()) {
@@ -226,34 +107,33 @@ public final class Acquisition extends CompletableFuture<DefaultLease> {
 					+ " of its keys in time. Allow a round trip for each in the wait time", this.plan.keys());
 		}
 		Duration left = timeLeft(options);
-		ObservedCaller asking = this.caller;
-		Extras extras = new Extras(options.fenced(), followersOf(position, options.policy()));
-		then(this.engine.acquire(key, options.policy(), extras, left.isNegative() ? Duration.ZERO : left, asking),
-				(hold) -> {
-					int next = position;
-					this.holds[next++] = hold;
-					for (Hold follower : hold.followers()) {
-						this.holds[next++] = follower;
-					}
-					takeFrom(next);
-				}, (failure) -> refused(failure, asking));
+		HoldRequest request = new HoldRequest(this.taken.keysToAskFor(position), options.policy(),
+				left.isNegative() ? Duration.ZERO : left, options.fenced(), mayBlock, this.caller);
+		then(this.engine.acquireAll(request), (won) -> {
+			this.taken.add(position, won);
+			takeFrom(position, false);
+		}, (failure) -> refused(failure, request.caller()));
 	}
 
-	private List<String> followersOf(int position, HoldPolicy terms) {
-		List<String> keys = this.plan.keys();
-		int end = position + 1;
-		while (end < Math.min(keys.size(), position + MOST_TOGETHER) && this.holds[end] == null
-				&& this.plan.optionsOf(keys.get(end)).policy().equals(terms)
-				&& this.engine.canFollow(keys.get(position), terms, keys.get(end))) {
-			end++;
-		}
-		return (end > position + 1) ? keys.subList(position + 1, end) : List.of();
+	/**
+	 * It is observed only once the marker has matched: a forged name must reach no meter.
+	 */
+	private void resume(HoldId marker) {
+		this.caller = new ObservedCaller(this.plan, this.taken, this.engine.timer());
+		this.taken.add(0,
+				List.of(this.engine.resume(this.plan.keys().get(0), marker, options().policy(), this.caller)));
+		this.caller.observe(this, this.observers);
+		fence();
 	}
 
-	/** One failure does not tell an outage from a slow answer, so the probes decide. */
-	private void refused(Throwable failure, Caller asking) {
-		if (options().onUnavailable() == OnUnavailable.THROW || !(failure instanceof LockUnavailableException)
-				|| !taken().isEmpty() || asking.knowsOfAHolder()) {
+	/**
+	 * A method may run without its lock only in an outage. One failure does not tell an
+	 * outage from a slow answer, so the engine's probes decide.
+	 */
+	private void refused(Throwable failure, Caller asker) {
+		boolean mayProceed = options().onUnavailable() == OnUnavailable.PROCEED
+				&& failure instanceof LockUnavailableException && this.taken.all().isEmpty() && !asker.knowsOfAHolder();
+		if (!mayProceed) {
 			rollBack(failure);
 			return;
 		}
@@ -268,21 +148,11 @@ public final class Acquisition extends CompletableFuture<DefaultLease> {
 		}, this::rollBack);
 	}
 
-	/**
-	 * It is observed only once the marker has matched: a forged name must reach no meter.
-	 */
-	private void resume(String key, HoldId marker) {
-		this.caller = new ObservedCaller(this.plan, this.holds, this.engine.timer());
-		this.holds[0] = this.engine.resume(key, marker, options().policy(), this.caller);
-		this.caller.observe(this, this.observers);
-		fence();
-	}
-
 	private void fence() {
 		prepare((hold) -> this.plan.optionsOf(hold.key()).fenced(), Hold::fence, this::secureMinimum);
 	}
 
-	/** Last of all, and not at the grant, which may be for work that never starts. */
+	/** This comes last, since an earlier step may fail and the work then never starts. */
 	private void secureMinimum() {
 		prepare((hold) -> hold.expiresBeforeMinimum() && !this.plan.optionsOf(hold.key()).minHoldOnlyOnSuccess(),
 				Hold::secureMinimum, this::finish);
@@ -291,17 +161,33 @@ public final class Acquisition extends CompletableFuture<DefaultLease> {
 	private void prepare(Predicate<Hold> needed, BiFunction<Hold, Duration, CompletableFuture<?>> command,
 			Runnable next) {
 		List<CompletableFuture<?>> sent = new ArrayList<>(0);
-		for (Hold hold : this.holds) {
-			if (hold != null && needed.test(hold)) {
+		for (Hold hold : this.taken.all()) {
+			if (needed.test(hold)) {
 				sent.add(command.apply(hold, timeLeft(options())));
 			}
 		}
-		if (sent.isEmpty()) {
-			next.run();
+		then(CompletableFuture.allOf(sent.toArray(CompletableFuture[]::new)), (done) -> next.run(), this::rollBack);
+	}
+
+	private void finish() {
+		List<Hold> holds = this.taken.all();
+		// An early key can be lost during the wait for a later one.
+		holds.forEach(TakenKeys::ensureHeld);
+		DefaultLease lease = new DefaultLease(this.plan, List.copyOf(holds), this.callbacks, this.caller);
+		if (this.caller != null && !isDone()) {
+			this.caller.ended(Outcome.ACQUIRED);
 		}
-		else {
-			then(CompletableFuture.allOf(sent.toArray(CompletableFuture[]::new)), (done) -> next.run(), this::rollBack);
+		if (!complete(lease)) {
+			lease.end(Released.UNUSED);
 		}
+	}
+
+	private void rollBack(Throwable failure) {
+		Hold.giveBack(this.taken.all());
+		if (this.caller != null) {
+			this.caller.failed(failure);
+		}
+		completeExceptionally(failure);
 	}
 
 	private <T> void then(CompletableFuture<T> next, Consumer<T> onSuccess, Consumer<Throwable> onFailure) {
@@ -328,6 +214,10 @@ public final class Acquisition extends CompletableFuture<DefaultLease> {
 		}
 	}
 
+	LockOptions options() {
+		return this.plan.options();
+	}
+
 	/**
 	 * Every wait time counts from the start of the call. The plan's own is the longest.
 	 */
@@ -335,35 +225,52 @@ public final class Acquisition extends CompletableFuture<DefaultLease> {
 		return options.waitTime().minusNanos(this.engine.timer().now() - this.since);
 	}
 
-	private void finish() {
-		List<Hold> taken = taken();
-		// An early key can be lost during the wait for a later one.
-		taken.forEach(Acquisition::ensureHeld);
-		DefaultLease lease = new DefaultLease(this.plan, List.copyOf(taken), this.callbacks, this.caller);
-		if (this.caller != null && !isDone()) {
-			this.caller.ended(Outcome.ACQUIRED);
-		}
-		if (!complete(lease)) {
-			lease.giveBack();
-		}
-	}
-
-	private void rollBack(Throwable failure) {
-		Hold.giveBack(taken());
+	/** Says which holds the caller keeps while it waits, and so may deadlock with. */
+	void waitInside(HeldLocks held) {
 		if (this.caller != null) {
-			this.caller.failed(failure);
+			this.caller.waitInside(held.holds());
 		}
-		completeExceptionally(failure);
 	}
 
-	private List<Hold> taken() {
-		List<Hold> taken = new ArrayList<>(this.holds.length);
-		for (Hold hold : this.holds) {
-			if (hold != null) {
-				taken.add(hold);
-			}
+	/** Passes the outcome to an asynchronous caller, unless it has gone by then. */
+	public void deliver(HeldLocks held, Callbacks.Lane lane, BooleanSupplier gone, Consumer<Throwable> refused,
+			Consumer<DefaultLease> granted) {
+		waitInside(held);
+		whenComplete((lease, failure) -> {
+			Executor executor = (failure == null || failure instanceof Proceed) ? lane.work() : lane.refusals();
+			executor.execute(() -> {
+				if (gone.getAsBoolean()) {
+					abandon();
+				}
+				else if (failure != null) {
+					refused.accept((failure instanceof LockBusyException busy) ? held.mentionIn(busy) : failure);
+				}
+				else {
+					granted.accept(lease);
+				}
+			});
+		});
+	}
+
+	LockInterruptedException interrupted(@Nullable InterruptedException cause) {
+		return new LockInterruptedException("Interrupted while waiting for lock " + LogText.of(this.plan.keys()),
+				this.plan.keys(), cause);
+	}
+
+	/** Cancels, and gives back the lease if it has just been granted. */
+	void abandon() {
+		cancel(false);
+		thenAccept((lease) -> lease.end(Released.UNUSED));
+	}
+
+	@Override
+	public boolean cancel(boolean mayInterruptIfRunning) {
+		boolean cancelled = super.cancel(mayInterruptIfRunning);
+		Future<?> current = this.step;
+		if (cancelled && current != null) {
+			current.cancel(false);
 		}
-		return taken;
+		return cancelled;
 	}
 
 }

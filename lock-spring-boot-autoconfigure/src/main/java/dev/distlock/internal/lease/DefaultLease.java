@@ -1,47 +1,36 @@
 package dev.distlock.internal.lease;
 
-import java.lang.System.Logger.Level;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Function;
 import java.util.function.Supplier;
 
 import dev.distlock.Lease;
 import dev.distlock.LockBusyException;
 import dev.distlock.LockLostException;
 import dev.distlock.OnLost;
+import dev.distlock.internal.engine.Ending;
+import dev.distlock.internal.engine.Ending.Released;
 import dev.distlock.internal.engine.Hold;
 import dev.distlock.internal.engine.Loss;
 import dev.distlock.internal.engine.Watcher;
 import dev.distlock.internal.options.LockOptions;
 import dev.distlock.internal.options.LockPlan;
-import dev.distlock.internal.store.Burst;
-import dev.distlock.internal.store.CallerThread;
-import dev.distlock.internal.store.Mode;
 import dev.distlock.internal.support.Durations;
 import dev.distlock.internal.support.LogText;
 import dev.distlock.internal.support.Waits;
 import org.jspecify.annotations.Nullable;
 
-import org.springframework.util.Assert;
-
 /**
- * What a user is given: one entry into the hold on each of a plan's keys. The entries are
- * released once the user is done with the lease and no transaction keeps it.
+ * What a user is given: one entry into the hold on each of a plan's keys. Its user ends
+ * it once, with an {@link Ending}. The keys are released then, or when the last
+ * transaction that keeps it lets go.
  */
 public final class DefaultLease implements Lease {
 
-	private static final System.Logger LOG = System.getLogger(DefaultLease.class.getName());
-
-	private final LockPlan plan;
-
-	private final List<Hold> holds;
+	private final LeaseKeys keys;
 
 	private final Callbacks callbacks;
 
@@ -50,8 +39,7 @@ public final class DefaultLease implements Lease {
 
 	private final LeaseState state = new LeaseState();
 
-	/** Guarded by this object's monitor. */
-	private List<Watcher> watchers = List.of();
+	private final LossWatchers watchers = new LossWatchers();
 
 	/** What the release found. By then a key may be another caller's, and so its loss. */
 	private volatile @Nullable Loss lossAtRelease;
@@ -61,36 +49,34 @@ public final class DefaultLease implements Lease {
 	/** It has been given to work, which ends it. */
 	private volatile boolean scoped;
 
-	private volatile boolean failed;
-
-	/** Its work can go on elsewhere, and so outside its thread's transaction. */
-	private volatile boolean async;
-
 	DefaultLease(LockPlan plan, List<Hold> holds, Callbacks callbacks, @Nullable ObservedCaller caller) {
-		this.plan = plan;
-		this.holds = holds;
+		this.keys = new LeaseKeys(plan, holds);
 		this.callbacks = callbacks;
 		this.caller = caller;
 		this.throwsLoss = plan.options().onLost() != OnLost.LOG;
 	}
 
+	@Override
+	public List<String> keys() {
+		return this.keys.plan().keys();
+	}
+
 	public LockOptions options() {
-		return this.plan.options();
+		return this.keys.plan().options();
+	}
+
+	public LockOptions optionsOf(String key) {
+		return this.keys.plan().optionsOf(key);
 	}
 
 	/** Returns the hold on each key, in their order; none once it is released. */
 	public List<Hold> holds() {
-		return this.state.isReleased() ? List.of() : this.holds;
+		return this.state.isReleased() ? List.of() : this.keys.holds();
 	}
 
-	/** Returns the hold on each key that asks for the commit guard, in their order. */
-	public List<Hold> holdsToGuard() {
-		return this.holds.stream().filter((hold) -> this.plan.optionsOf(hold.key()).guardCommit()).toList();
-	}
-
-	/** Returns the holds that a commit asks the store about: those with no guard. */
-	public List<Hold> holdsToConfirm() {
-		return holds().stream().filter((hold) -> !this.plan.optionsOf(hold.key()).guardCommit()).toList();
+	/** Returns null unless this lease still has the key. */
+	public @Nullable Hold holdOn(String key) {
+		return this.state.isReleased() ? null : this.keys.holdOn(key);
 	}
 
 	public boolean onlyReenters() {
@@ -98,8 +84,13 @@ public final class DefaultLease implements Lease {
 	}
 
 	@Override
-	public List<String> keys() {
-		return this.plan.keys();
+	public long fencingToken() {
+		return this.keys.onlyFencingToken();
+	}
+
+	@Override
+	public long fencingToken(String key) {
+		return this.keys.fencingToken(key);
 	}
 
 	@Override
@@ -114,13 +105,6 @@ public final class DefaultLease implements Lease {
 		}
 	}
 
-	/** Says why it is not held. */
-	public LockLostException whyNotHeld() {
-		Loss loss = loss();
-		return (loss != null) ? loss.toException()
-				: new LockLostException("Lock " + LogText.of(keys()) + " has been released", keys());
-	}
-
 	/** As {@link #ensureHeld()}, but a lease that was given up on purpose passes. */
 	public void ensureNotLost() {
 		if (!this.state.isReleased() && loss() != null) {
@@ -128,27 +112,16 @@ public final class DefaultLease implements Lease {
 		}
 	}
 
-	/** Throws what a release would throw now, as far as is known without one. */
-	void reportLoss() {
-		if (this.throwsLoss) {
-			ensureNotLost();
-		}
-	}
-
-	/** From now on, the release does not throw. The engine logs every loss. */
-	public void onlyLogLoss() {
-		this.throwsLoss = false;
-	}
-
-	/** Returns null unless this lease still has the key. */
-	public @Nullable Hold holdOn(String key) {
-		int index = Collections.binarySearch(keys(), key);
-		return (index >= 0 && !this.state.isReleased()) ? this.holds.get(index) : null;
+	public LockLostException whyNotHeld() {
+		Loss loss = loss();
+		return (loss != null) ? loss.toException()
+				: new LockLostException("Lock " + LogText.of(keys()) + " has been released", keys());
 	}
 
 	private @Nullable Loss loss() {
-		for (Hold hold : this.holds) {
-			Loss loss = this.state.isReleased() ? null : hold.loss();
+		for (Hold hold : holds()) {
+			Loss loss = hold.loss();
+			// If the key has been released meanwhile, that loss is its next holder's.
 			if (loss != null && !this.state.isReleased()) {
 				return loss;
 			}
@@ -156,43 +129,20 @@ public final class DefaultLease implements Lease {
 		return this.lossAtRelease;
 	}
 
-	@Override
-	public long fencingToken() {
-		List<String> fenced = keys().stream().filter((key) -> this.plan.optionsOf(key).fenced()).toList();
-		if (this.holds.size() > 1 && fenced.size() != 1) {
-			throw new IllegalStateException("Each of a lease's keys has its own token. Call fencingToken(key)");
-		}
-		return fencingToken((fenced.isEmpty() ? keys() : fenced).get(0));
+	boolean throwsLoss() {
+		return this.throwsLoss;
 	}
 
-	@Override
-	public long fencingToken(String key) {
-		int index = keys().indexOf(key);
-		if (index < 0) {
-			throw new IllegalArgumentException(
-					LogText.of(key) + " is not among the lease's keys: " + LogText.of(keys()));
-		}
-		long token = this.holds.get(index).fencingToken();
-		if (token == 0) {
-			throw new IllegalStateException("Lock " + LogText.of(key)
-					+ " has no fencing token. Ask for one with fenced = true or LockRequest.fenced()");
-		}
-		return token;
+	/** From now on, its end does not report a loss. The engine logs every loss. */
+	public void onlyLogLoss() {
+		this.throwsLoss = false;
 	}
 
 	@Override
 	public void onLost(Runnable listener) {
-		Objects.requireNonNull(listener, "listener");
-		Runnable guarded = () -> {
-			try {
-				listener.run();
-			}
-			catch (Throwable ex) {
-				LOG.log(Level.WARNING, "A listener for the loss of lock " + LogText.of(keys()) + " failed", ex);
-			}
-		};
-		if (!watch(() -> this.callbacks.listeners().execute(guarded))) {
-			guarded.run();
+		Runnable harmless = LossWatchers.harmless(Objects.requireNonNull(listener, "listener"), keys());
+		if (!watch(() -> this.callbacks.listeners().execute(harmless))) {
+			harmless.run();
 		}
 	}
 
@@ -201,56 +151,11 @@ public final class DefaultLease implements Lease {
 	 * @return false if that moment has passed, and the caller must react itself
 	 */
 	public boolean watch(Watcher watcher) {
-		AtomicBoolean told = new AtomicBoolean();
-		Watcher once = () -> {
-			if (told.compareAndSet(false, true)) {
-				watcher.lost();
-			}
-		};
-		if (loss() != null) {
-			return false;
-		}
-		boolean watching = true;
-		synchronized (this) {
-			if (!this.state.isReleased()) {
-				this.watchers = this.watchers.isEmpty() ? new ArrayList<>(1) : this.watchers;
-				this.watchers.add(once);
-				for (Hold hold : this.holds) {
-					watching &= hold.watch(once);
-				}
-			}
-		}
-		return watching || !told.compareAndSet(false, true);
+		return loss() == null && this.watchers.add(holds(), watcher);
 	}
 
 	void markScoped() {
 		this.scoped = true;
-	}
-
-	void markAsync() {
-		this.async = true;
-	}
-
-	boolean isAsync() {
-		return this.async;
-	}
-
-	/** Whether the plan asks for the key by the same annotation as this lease did. */
-	boolean hasSameOrigin(LockPlan other, String key) {
-		return this.plan.optionsOf(key) == other.optionsOf(key);
-	}
-
-	/** Notes that the work has failed, which can cancel the minimum hold. */
-	public void markFailed() {
-		this.failed = true;
-	}
-
-	public boolean hasFailed() {
-		return this.failed;
-	}
-
-	Mode modeAskedFor(String key) {
-		return this.plan.optionsOf(key).policy().mode();
 	}
 
 	/** Names the thread that must get on before this can be released, or none. */
@@ -260,20 +165,9 @@ public final class DefaultLease implements Lease {
 		}
 	}
 
-	/** Puts the release off until {@link #letGo}. False if it is too late. */
-	public boolean keep() {
-		return this.state.addKeeper();
-	}
-
-	/** Ends the use of a kept lease, which goes on counting as held. */
-	void endWork() {
-		this.state.endWork();
-	}
-
-	/** Undoes one {@link #keep()}. It never fails. */
-	public CompletableFuture<?> letGo() {
-		this.state.removeKeeper();
-		return releaseIfUnused();
+	/** Returns who still needs the lease, and whether its work has failed. */
+	public LeaseState state() {
+		return this.state;
 	}
 
 	/**
@@ -281,22 +175,8 @@ public final class DefaultLease implements Lease {
 	 * @throws LockBusyException if the lease still keeps its own transaction out
 	 */
 	public @Nullable Hold holdToTakeAgain(String key) {
-		if (this.state.isInUse()) {
-			throw new LockBusyException("Lock " + LogText.of(key)
-					+ " is still held by an open lease or a pending future of this transaction, which asked again",
-					List.of(key));
-		}
-		if (!this.plan.optionsOf(key).policy().minHold().isZero() && hasEarnedMinimum(key)) {
-			throw new LockBusyException(
-					"Lock " + LogText.of(key)
-							+ " is busy for its minimum hold, even for the transaction that took it and asked again",
-					List.of(key));
-		}
+		this.keys.checkTakingAgain(key, this.state);
 		return holdOn(key);
-	}
-
-	private boolean hasEarnedMinimum(String key) {
-		return !(this.failed && this.plan.optionsOf(key).minHoldOnlyOnSuccess());
 	}
 
 	@Override
@@ -304,7 +184,7 @@ public final class DefaultLease implements Lease {
 		// A client gives up on the reply at once if the flag is set.
 		boolean interrupted = Thread.interrupted();
 		try {
-			LockLostException loss = Waits.join(onThisThread(this::release));
+			LockLostException loss = Waits.join(end(Released.COMPLETED, true));
 			if (loss != null) {
 				throw loss;
 			}
@@ -318,117 +198,115 @@ public final class DefaultLease implements Lease {
 
 	@Override
 	public CompletableFuture<Void> closeAsync() {
-		return release().thenAcceptAsync((loss) -> {
+		return end(Released.COMPLETED).thenAcceptAsync((loss) -> {
 			if (loss != null) {
 				throw loss;
 			}
 		}, this.callbacks.forCaller().results());
 	}
 
-	/**
-	 * Closes it, and makes each key shared that its thread goes on holding only so.
-	 * @param remaining gives the mode of each of the thread's other entries into a hold
-	 */
-	public void closeAndShare(Function<Hold, List<Mode>> remaining) {
-		close();
-		for (Hold hold : this.holds) {
-			List<Mode> modes = remaining.apply(hold);
-			hold.shareAs(modes);
-			Loss loss = modes.isEmpty() ? null : hold.loss();
-			if (loss != null && this.throwsLoss) {
-				throw loss.toException();
-			}
-		}
-	}
-
 	@Override
 	public String handOver(Duration time) {
 		Durations.checked("The time of a hand-over", Objects.requireNonNull(time, "time"), LockOptions.SHORTEST_LEASE);
-		Hold hold = this.holds.get(0);
-		Assert.state(!this.scoped && this.holds.size() == 1 && hold.mode().isExclusive(),
-				"Only an exclusive lease on one key, from acquire or resume, can be handed over");
-		Assert.state(!onlyReenters(),
-				"This transaction has taken the lock before, and keeps it. Hand it over after the commit");
-		hold.checkHandOver();
-		String text = HandOverText.of(this.plan);
-		Assert.state(this.state.close() && markReleased(true) != null,
-				"The lease has been closed or handed over already");
-		this.lossAtRelease = hold.handOver(HandOverText.markerOf(text), time);
+		this.keys.checkHandOver(this.scoped, onlyReenters());
+		String text = HandOverText.of(this.keys.plan());
+		Ending handedOver = new Ending.HandedOver(HandOverText.markerOf(text), time);
+		Waits.result(end(handedOver));
+		if (!handedOver.equals(this.state.ending())) {
+			throw new IllegalStateException("The lease has been closed or handed over already");
+		}
 		if (this.lossAtRelease != null) {
 			throw whyNotHeld();
 		}
 		return text;
 	}
 
-	/** Returns its watchers, or null if it is still needed or was released already. */
-	private @Nullable List<Watcher> markReleased(boolean evenIfKept) {
-		if (!this.state.release(evenIfKept)) {
-			return null;
-		}
-		if (this.caller != null) {
-			this.caller.released();
-		}
-		synchronized (this) {
-			return this.watchers;
-		}
-	}
-
-	/** Releases a lease that its caller never saw. */
-	public void giveBack() {
-		this.state.close();
-		if (markReleased(true) != null) {
-			Hold.giveBack(this.holds);
-		}
-	}
-
 	/**
-	 * Closes it. Yields the loss that the caller should be told of, if any. It never
-	 * fails.
+	 * Ends the user's part in the lease. Only the first ending counts.
+	 * @return the loss that the user should be told of, if any; only a hand-over can fail
 	 */
-	public CompletableFuture<@Nullable LockLostException> release() {
-		return this.state.close() ? releaseIfUnused().thenApply((done) -> lossToReport())
-				: CompletableFuture.completedFuture(null);
+	public CompletableFuture<@Nullable LockLostException> end(Ending how) {
+		return end(how, false);
 	}
 
-	private CompletableFuture<?> releaseIfUnused() {
-		List<Watcher> toRemove = markReleased(false);
-		if (toRemove == null) {
-			return CompletableFuture.completedFuture(true);
+	private CompletableFuture<@Nullable LockLostException> end(Ending how, boolean willWait) {
+		if (!this.state.close(how)) {
+			return CompletableFuture.completedFuture(null);
 		}
-		CompletableFuture<?>[] releases = new CompletableFuture<?>[this.holds.size()];
-		if (releases.length == 1) {
-			releases[0] = release(this.holds.get(0), toRemove);
-		}
-		else {
-			Burst.of(() -> Arrays.setAll(releases, (i) -> release(this.holds.get(i), toRemove)));
-		}
-		return CompletableFuture.allOf(releases);
-	}
-
-	private CompletableFuture<?> release(Hold hold, List<Watcher> toRemove) {
-		return hold.release(hasEarnedMinimum(hold.key())).thenAccept((loss) -> {
-			toRemove.forEach(hold::unwatch);
-			if (loss != null) {
-				this.lossAtRelease = loss;
-			}
+		return releaseIfUnneeded(willWait).thenApply((done) -> {
+			Loss loss = loss();
+			return (loss != null && this.throwsLoss) ? loss.toException() : null;
 		});
 	}
 
 	/**
-	 * Runs a step that may release this lease, for a caller that will wait for it.
-	 * Several keys go out together, and nobody waits for the release of a lost one.
+	 * Ends the part of a transaction that keeps the lease. It never fails.
+	 * @param willWait whether this thread will wait for the result, and do nothing before
 	 */
+	public CompletableFuture<?> letGo(boolean willWait) {
+		this.state.removeKeeper();
+		return releaseIfUnneeded(willWait);
+	}
+
+	private CompletableFuture<?> releaseIfUnneeded(boolean willWait) {
+		// Nobody waits for the release of a lost key.
+		boolean mayBlock = willWait && loss() == null && Waits.mayBlockInClient();
+		if (!this.state.beginRelease()) {
+			return CompletableFuture.completedFuture(true);
+		}
+		if (this.caller != null) {
+			this.caller.released();
+		}
+		List<Watcher> toRemove = this.watchers.close();
+		List<Hold> holds = this.keys.holds();
+		List<CompletableFuture<@Nullable Loss>> losses = Hold.endAll(holds,
+				(hold) -> this.keys.endingOf(hold.key(), this.state.ending()), mayBlock);
+		CompletableFuture<?>[] noted = new CompletableFuture<?>[holds.size()];
+		Arrays.setAll(noted, (i) -> losses.get(i).thenAccept((loss) -> {
+			toRemove.forEach(holds.get(i)::unwatch);
+			if (loss != null) {
+				this.lossAtRelease = loss;
+			}
+		}));
+		return CompletableFuture.allOf(noted);
+	}
+
+	public List<Hold> holdsToGuard() {
+		return holds().stream().filter((hold) -> optionsOf(hold.key()).guardCommit()).toList();
+	}
+
+	public List<Hold> holdsToConfirm() {
+		return holds().stream().filter((hold) -> !optionsOf(hold.key()).guardCommit()).toList();
+	}
+
+	public void markFailed() {
+		this.state.markFailed();
+	}
+
+	public boolean hasFailed() {
+		return this.state.hasFailed();
+	}
+
+	public boolean keep() {
+		return this.state.addKeeper();
+	}
+
+	public CompletableFuture<?> letGo() {
+		return letGo(false);
+	}
+
+	public void giveBack() {
+		end(Released.UNUSED);
+	}
+
+	public CompletableFuture<@Nullable LockLostException> release() {
+		return end(Released.COMPLETED);
+	}
+
 	public <T> T onThisThread(Supplier<T> step) {
-		boolean lend = this.holds.size() == 1 && loss() == null && !Thread.currentThread().isInterrupted();
-		return lend ? CallerThread.lendToRelease(this.holds.get(0).token(), step) : step.get();
+		return step.get();
 	}
 
-	private @Nullable LockLostException lossToReport() {
-		Loss loss = loss();
-		return (loss != null && this.throwsLoss) ? loss.toException() : null;
-	}
-
-	/** Returns the work's failure, which wins over a loss. */
 	public static Throwable suppress(@Nullable LockLostException loss, Throwable failure) {
 		if (loss != null) {
 			failure.addSuppressed(loss);

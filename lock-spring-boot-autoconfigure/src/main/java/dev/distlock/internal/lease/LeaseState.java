@@ -1,13 +1,18 @@
 package dev.distlock.internal.lease;
 
+import dev.distlock.internal.engine.Ending;
+import dev.distlock.internal.engine.Ending.Released;
+
 /**
  * Who still needs a lease: its user, and the transactions that keep it. It decides when
- * the lease is released. Thread-safe.
+ * the keys are released, and how. Thread-safe.
  */
-final class LeaseState {
+public final class LeaseState {
 
-	/** Written under this object's monitor, which also guards the next field. */
+	/** This object's monitor guards all writes. */
 	private volatile Stage stage = Stage.OPEN;
+
+	private volatile Ending ending = Released.COMPLETED;
 
 	private int keepers;
 
@@ -24,8 +29,13 @@ final class LeaseState {
 		return this.stage == Stage.RELEASED;
 	}
 
-	/** Returns false if it is too late. */
-	synchronized boolean addKeeper() {
+	/** Returns how the lease would end if it were released now. */
+	Ending ending() {
+		return this.ending;
+	}
+
+	/** Puts the release off until {@code DefaultLease.letGo}. False if it is too late. */
+	public synchronized boolean addKeeper() {
 		this.keepers++;
 		return !isReleased();
 	}
@@ -34,24 +44,42 @@ final class LeaseState {
 		this.keepers--;
 	}
 
+	public boolean hasFailed() {
+		return this.ending == Released.FAILED;
+	}
+
+	/**
+	 * Notes that the work has failed or was rolled back, which can cancel a minimum hold.
+	 */
+	public synchronized void markFailed() {
+		if (this.ending == Released.COMPLETED) {
+			this.ending = Released.FAILED;
+		}
+	}
+
 	synchronized void endWork() {
 		if (isInUse()) {
 			this.stage = Stage.WORK_ENDED;
 		}
 	}
 
-	/** Returns false if it was closed already. */
-	synchronized boolean close() {
+	/** Returns false if it was closed already. A failure that was noted before stands. */
+	synchronized boolean close(Ending how) {
 		if (isClosed()) {
 			return false;
 		}
 		this.stage = Stage.CLOSED;
+		this.ending = (how != Released.COMPLETED) ? how : this.ending;
 		return true;
 	}
 
-	/** Returns true once, to the caller that must release it, when nobody needs it. */
-	synchronized boolean release(boolean evenIfKept) {
-		if (isReleased() || isInUse() || (this.keepers > 0 && !evenIfKept)) {
+	/**
+	 * Returns true once, to the caller that must release the keys. No transaction keeps a
+	 * lease that was never used, or that was handed over.
+	 */
+	synchronized boolean beginRelease() {
+		boolean kept = this.keepers > 0 && (this.ending == Released.COMPLETED || this.ending == Released.FAILED);
+		if (isReleased() || isInUse() || kept) {
 			return false;
 		}
 		this.stage = Stage.RELEASED;

@@ -12,15 +12,13 @@ import dev.distlock.internal.engine.Caller;
 import dev.distlock.internal.engine.Hold;
 import dev.distlock.internal.options.LockPlan;
 import dev.distlock.internal.support.Timer;
-import org.jspecify.annotations.Nullable;
 
 /** A caller that reports its wait and its hold to the observers. */
 public final class ObservedCaller extends Caller {
 
 	private final LockPlan plan;
 
-	/** The acquisition's own array, which it fills as it goes. */
-	private final @Nullable Hold[] taken;
+	private final TakenKeys taken;
 
 	/** The caller's other holds, from when they are known until its wait ends. */
 	private volatile List<Hold> enclosing = List.of();
@@ -35,7 +33,7 @@ public final class ObservedCaller extends Caller {
 	/** The loss of several keys counts once. */
 	private boolean lossCounted;
 
-	ObservedCaller(LockPlan plan, @Nullable Hold[] taken, Timer timer) {
+	ObservedCaller(LockPlan plan, TakenKeys taken, Timer timer) {
 		super(plan.options().label(), plan.options().leader(), Trace.currentId(), plan.options().warnAfter(), timer);
 		this.plan = plan;
 		this.taken = taken;
@@ -59,8 +57,8 @@ public final class ObservedCaller extends Caller {
 	}
 
 	/**
-	 * Only the first outcome counts. Told before the caller sees it, it precedes that
-	 * caller's next.
+	 * Only the first outcome counts. Observers hear of it before the caller does, so they
+	 * hear of one caller's calls in order.
 	 */
 	void ended(Outcome outcome) {
 		synchronized (this) {
@@ -82,7 +80,7 @@ public final class ObservedCaller extends Caller {
 
 	/** Returns the holds that this caller cannot release before its wait has ended. */
 	public List<Hold> blockedHolds() {
-		return Stream.concat(this.enclosing.stream(), Stream.of(this.taken).flatMap(Stream::ofNullable))
+		return Stream.concat(this.enclosing.stream(), this.taken.all().stream())
 			.distinct()
 			.filter(Hold::isHeld)
 			.toList();

@@ -3,6 +3,8 @@ package dev.distlock.internal.lease;
 import java.util.List;
 import java.util.Optional;
 
+import dev.distlock.internal.engine.Hold;
+import dev.distlock.internal.store.Mode;
 import org.jspecify.annotations.Nullable;
 
 /** Runs work with its lease bound to the thread. */
@@ -23,13 +25,13 @@ public final class ScopedWork {
 	 */
 	public <T extends @Nullable Object, E extends Throwable> T run(DefaultLease lease, Work<T, E> work) throws E {
 		ThreadBinding binding = bind(lease, null);
-		Ending ending = () -> end(binding);
-		try (ending) {
+		WorkEnd workEnd = () -> end(binding);
+		try (workEnd) {
 			try {
 				return work.run(lease);
 			}
 			catch (Throwable ex) {
-				lease.markFailed();
+				lease.state().markFailed();
 				throw ex;
 			}
 		}
@@ -38,8 +40,10 @@ public final class ScopedWork {
 	private void end(ThreadBinding binding) {
 		unbind(binding);
 		if (binding.isKept()) {
-			binding.lease().endWork();
-			binding.lease().reportLoss();
+			binding.lease().state().endWork();
+			if (binding.lease().throwsLoss()) {
+				binding.lease().ensureNotLost();
+			}
 		}
 		else {
 			binding.lease().close();
@@ -49,8 +53,8 @@ public final class ScopedWork {
 	/** Starts asynchronous work. The thread has the lease until the work returns. */
 	public <T extends @Nullable Object> T begin(DefaultLease lease, Work<T, Throwable> work) throws Throwable {
 		lease.ensureHeld();
-		lease.markAsync();
 		ThreadBinding binding = bind(lease, null);
+		binding.async = true;
 		try {
 			return work.run(lease);
 		}
@@ -69,9 +73,24 @@ public final class ScopedWork {
 		Optional<ThreadBinding> locked = this.scope.lockedBy(lockId);
 		locked.ifPresent((binding) -> {
 			this.scope.unbind(binding);
-			binding.lease().closeAndShare(this.scope::modesOf);
+			closeAndShare(binding.lease());
 		});
 		return locked.isPresent();
+	}
+
+	/**
+	 * A thread that unlocks a write lock, and still has the read lock, becomes a reader.
+	 */
+	private void closeAndShare(DefaultLease lease) {
+		List<Hold> holds = lease.holds();
+		lease.close();
+		for (Hold hold : holds) {
+			List<Mode> remaining = this.scope.modesOf(hold);
+			hold.shareAs(remaining);
+			if (!remaining.isEmpty() && lease.throwsLoss()) {
+				TakenKeys.ensureHeld(hold);
+			}
+		}
 	}
 
 	/** Lets this thread's transaction keep a lease that belongs to no thread. */
@@ -98,7 +117,7 @@ public final class ScopedWork {
 		this.scope.unbind(binding);
 	}
 
-	private interface Ending extends AutoCloseable {
+	private interface WorkEnd extends AutoCloseable {
 
 		@Override
 		void close();

@@ -5,6 +5,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
 import dev.distlock.internal.engine.Caller;
+import dev.distlock.internal.engine.Ending;
 import dev.distlock.internal.engine.LockEngine;
 import dev.distlock.internal.support.LogText;
 
@@ -21,7 +22,7 @@ public final class Sweeps {
 		engine.timer().schedule(TimeUnit.SECONDS.toNanos(1), () -> {
 			start(engine, scope);
 			scope.forgetEndedThreads((binding) -> free(binding, engine));
-			engine.forEachHold((key, token, caller) -> {
+			engine.forEachHold((key, id, caller) -> {
 				if (caller.becomesOverdue()) {
 					engine.log().warn("have been held for longer than warn-after", () -> warn(key, caller));
 				}
@@ -32,10 +33,10 @@ public final class Sweeps {
 	private static void free(ThreadBinding binding, LockEngine engine) {
 		if (!binding.lease().holds().isEmpty()) {
 			if (binding.isWorking()) {
-				binding.lease().release();
+				binding.lease().end(Ending.Released.COMPLETED);
 			}
 			if (binding.isKept()) {
-				binding.letGo();
+				binding.letGo(false);
 			}
 			engine.log()
 				.warn("were released, since their threads ended",

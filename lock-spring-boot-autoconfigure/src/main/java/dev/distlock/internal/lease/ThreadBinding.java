@@ -26,6 +26,9 @@ public final class ThreadBinding {
 	/** Only the thread itself changes this. */
 	private boolean kept;
 
+	/** Its work can go on elsewhere, and so outside the thread's transaction. */
+	boolean async;
+
 	ThreadBinding(DefaultLease lease, @Nullable Object lockId) {
 		this.lease = lease;
 		this.lockId = lockId;
@@ -42,13 +45,13 @@ public final class ThreadBinding {
 
 	/** Returns false if the lease has been released. */
 	public boolean keep() {
-		this.kept = this.lease.keep();
+		this.kept = this.lease.state().addKeeper();
 		return this.kept;
 	}
 
-	CompletableFuture<?> letGo() {
+	CompletableFuture<?> letGo(boolean willWait) {
 		this.kept = false;
-		return this.lease.letGo();
+		return this.lease.letGo(willWait);
 	}
 
 	/**

@@ -1,9 +1,7 @@
 package dev.distlock.internal.lease;
 
-import java.util.ArrayDeque;
 import java.util.Collection;
 import java.util.Deque;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -26,16 +24,12 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ThreadScope implements HeldLocks {
 
-	/** Never changed. */
-	private static final Deque<ThreadBinding> NO_BINDINGS = new ArrayDeque<>(0);
-
 	/** Not a thread-local, which would be out of reach once its thread has ended. */
-	private final Map<Thread, State> states = new ConcurrentHashMap<>();
+	private final Map<Thread, ThreadBindings> byThread = new ConcurrentHashMap<>();
 
 	/** Returns this thread's bindings, innermost first. */
 	public Collection<ThreadBinding> bindings() {
-		State current = this.states.get(Thread.currentThread());
-		return (current != null) ? current.bindings() : List.of();
+		return ofThisThread().all();
 	}
 
 	/** Leaves out those that only a hook still keeps. */
@@ -77,7 +71,7 @@ public final class ThreadScope implements HeldLocks {
 		if (first == null) {
 			return false;
 		}
-		return (first.isWorking() || !bindingsOn(key).getLast().lease().isAsync())
+		return (first.isWorking() || !bindingsOn(key).getLast().async)
 				&& bindingsOn(key).stream().anyMatch((binding) -> binding.lease().options().freshReads());
 	}
 
@@ -87,8 +81,12 @@ public final class ThreadScope implements HeldLocks {
 	 * transaction as it does.
 	 */
 	public boolean keepsOutFuture(LockPlan plan, String key) {
-		return depthOf(key) > 0 || (has(key) && plan.options().freshReads()
-				&& !bindingsOn(key).getLast().lease().hasSameOrigin(plan, key));
+		if (depthOf(key) > 0) {
+			return true;
+		}
+		// Each annotation has its own instance of the options.
+		return has(key) && plan.options().freshReads()
+				&& bindingsOn(key).getLast().lease().optionsOf(key) != plan.optionsOf(key);
 	}
 
 	/**
@@ -152,7 +150,7 @@ public final class ThreadScope implements HeldLocks {
 		return bindingsOn(hold.key()).stream()
 			.map(ThreadBinding::lease)
 			.filter((lease) -> lease.holdOn(hold.key()) == hold)
-			.map((lease) -> lease.modeAskedFor(hold.key()))
+			.map((lease) -> lease.optionsOf(hold.key()).policy().mode())
 			.toList();
 	}
 
@@ -162,8 +160,11 @@ public final class ThreadScope implements HeldLocks {
 	}
 
 	private Deque<ThreadBinding> bindingsOn(String key) {
-		State current = this.states.get(Thread.currentThread());
-		return (current != null) ? current.byKey().getOrDefault(key, NO_BINDINGS) : NO_BINDINGS;
+		return ofThisThread().on(key);
+	}
+
+	private ThreadBindings ofThisThread() {
+		return this.byThread.getOrDefault(Thread.currentThread(), ThreadBindings.NONE);
 	}
 
 	/** Gives the lease to this thread. The id is that of the {@code Lock}, if any. */
@@ -196,22 +197,24 @@ public final class ThreadScope implements HeldLocks {
 	}
 
 	/** Ends a transaction's part in the lease. It never fails. */
-	public CompletableFuture<?> letGo(ThreadBinding binding) {
+	public CompletableFuture<?> letGo(ThreadBinding binding, boolean willWait) {
 		if (!binding.isWorking()) {
 			remove(binding);
 		}
-		return binding.letGo();
+		return binding.letGo(willWait);
+	}
+
+	public CompletableFuture<?> letGo(ThreadBinding binding) {
+		return letGo(binding, false);
 	}
 
 	/** A binding whose work has ended stays only for as long as it is kept. */
 	private void settle(ThreadBinding binding) {
-		if (!binding.isKept()) {
-			remove(binding);
-			return;
+		if (binding.isKept()) {
+			ofThisThread().workEnded(binding);
 		}
-		for (String key : binding.lease().keys()) {
-			bindingsOn(key).remove(binding);
-			bindingsOn(key).addLast(binding);
+		else {
+			remove(binding);
 		}
 	}
 
@@ -234,51 +237,27 @@ public final class ThreadScope implements HeldLocks {
 	}
 
 	private void add(ThreadBinding binding) {
-		State current = this.states.computeIfAbsent(binding.thread,
-				(absent) -> new State(new ArrayDeque<>(2), new HashMap<>(4)));
-		current.bindings().push(binding);
-		for (String key : binding.lease().keys()) {
-			current.byKey().computeIfAbsent(key, (absent) -> new ArrayDeque<>(1)).addFirst(binding);
-		}
+		this.byThread.computeIfAbsent(binding.thread, (absent) -> new ThreadBindings()).add(binding);
 	}
 
 	private void remove(ThreadBinding binding) {
 		binding.lease().workOn(null);
-		State current = this.states.get(Thread.currentThread());
-		if (current == null) {
-			return;
-		}
-		// A call ends the innermost binding; a transaction ends its bindings oldest
-		// first.
-		if (current.bindings().peek() == binding) {
-			current.bindings().pop();
-		}
-		else {
-			current.bindings().removeLastOccurrence(binding);
-		}
-		for (String key : binding.lease().keys()) {
-			current.byKey()
-				.computeIfPresent(key, (same, users) -> (users.remove(binding) && users.isEmpty()) ? null : users);
-		}
-		if (current.bindings().isEmpty()) {
-			this.states.remove(Thread.currentThread());
+		ThreadBindings current = this.byThread.get(Thread.currentThread());
+		if (current != null) {
+			current.remove(binding);
+			if (current.all().isEmpty()) {
+				this.byThread.remove(Thread.currentThread());
+			}
 		}
 	}
 
-	/** Seeing that a thread has ended makes its state safe to read. */
+	/** Seeing that a thread has ended makes its bindings safe to read. */
 	void forgetEndedThreads(Consumer<ThreadBinding> left) {
-		this.states.forEach((thread, state) -> {
-			if (!thread.isAlive() && this.states.remove(thread) != null) {
-				state.bindings().forEach(left);
+		this.byThread.forEach((thread, bindings) -> {
+			if (!thread.isAlive() && this.byThread.remove(thread) != null) {
+				bindings.all().forEach(left);
 			}
 		});
-	}
-
-	/**
-	 * One transaction can keep many thousands of bindings, hence the index. For each key,
-	 * the working ones come first, and the one whose work ended last comes last.
-	 */
-	private record State(Deque<ThreadBinding> bindings, Map<String, Deque<ThreadBinding>> byKey) {
 	}
 
 }

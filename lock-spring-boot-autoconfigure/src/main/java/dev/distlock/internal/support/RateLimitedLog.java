@@ -19,8 +19,11 @@ public final class RateLimitedLog {
 
 	private static final long TO_FLUSH = TimeUnit.SECONDS.toNanos(2);
 
-	/** An appender may block, which the timer and the client's threads must not. */
-	private final Executor thread = Threads.lossy("log");
+	/**
+	 * An appender may block, which the timer and the client's threads must not. What this
+	 * thread cannot keep up with is dropped.
+	 */
+	private static final Executor THREAD = Threads.lossy(Threads.named("log", RateLimitedLog.class.getClassLoader()));
 
 	private final Timer timer;
 
@@ -62,7 +65,7 @@ public final class RateLimitedLog {
 	}
 
 	private synchronized void write(Runnable log) {
-		this.last = CompletableFuture.runAsync(log, this.thread);
+		this.last = CompletableFuture.runAsync(log, THREAD);
 	}
 
 	private synchronized void sumUp(String kind) {

@@ -68,7 +68,11 @@ public final class Threads {
 
 	/** Returns one thread that drops what it cannot keep up with. */
 	public static Executor lossy(String job) {
-		return new ThreadPoolExecutor(0, 1, 5, TimeUnit.SECONDS, new LinkedBlockingQueue<>(100_000), named(job),
+		return lossy(named(job));
+	}
+
+	static Executor lossy(ThreadFactory thread) {
+		return new ThreadPoolExecutor(0, 1, 5, TimeUnit.SECONDS, new LinkedBlockingQueue<>(100_000), thread,
 				new ThreadPoolExecutor.DiscardPolicy());
 	}
 

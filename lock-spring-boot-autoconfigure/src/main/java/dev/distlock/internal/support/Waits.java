@@ -5,6 +5,7 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.ForkJoinWorkerThread;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
 
@@ -35,6 +36,43 @@ public final class Waits {
 			Thread.currentThread().interrupt();
 		}
 		return future.join();
+	}
+
+	/**
+	 * As {@link #join}, but throws what the future failed with. That was made on another
+	 * thread, whose stack tells the caller nothing, so it is given this one's.
+	 */
+	public static <T extends @Nullable Object> T result(CompletableFuture<T> future) {
+		try {
+			return join(future);
+		}
+		catch (CompletionException ex) {
+			Throwable failure = unwrap(ex).fillInStackTrace();
+			if (failure instanceof Error error) {
+				throw error;
+			}
+			throw (failure instanceof RuntimeException unchecked) ? unchecked : ex;
+		}
+	}
+
+	/**
+	 * Whether this thread may wait inside a store's client. A client waits on a future,
+	 * and gives up at once on a thread that has been interrupted.
+	 */
+	public static boolean mayBlockInClient() {
+		return !(Thread.currentThread() instanceof ForkJoinWorkerThread) && !Thread.currentThread().isInterrupted();
+	}
+
+	/** Has one future end as another does. */
+	public static <T> void forward(CompletableFuture<T> from, CompletableFuture<T> to) {
+		from.whenComplete((result, failure) -> {
+			if (failure == null) {
+				to.complete(result);
+			}
+			else {
+				to.completeExceptionally(failure);
+			}
+		});
 	}
 
 	/** Waits until the future is done, for at most that long. */

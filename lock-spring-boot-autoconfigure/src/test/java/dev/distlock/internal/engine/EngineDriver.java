@@ -1,11 +1,9 @@
 package dev.distlock.internal.engine;
 
-import java.lang.reflect.Field;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
@@ -29,22 +27,7 @@ final class EngineDriver {
 		this.timer = timer;
 		this.engine = new LockEngine(store, timer,
 				new EngineSettings(name, Duration.ofMillis(commandTimeout), Duration.ofMillis(LOCAL_HAND_OFF)));
-		logOnThisThread();
 		this.engine.start();
-	}
-
-	/**
-	 * Each engine's log thread lingers for seconds, in which thousands of engines run.
-	 */
-	private void logOnThisThread() {
-		try {
-			Field thread = this.engine.log().getClass().getDeclaredField("thread");
-			thread.setAccessible(true);
-			thread.set(this.engine.log(), (Executor) Runnable::run);
-		}
-		catch (ReflectiveOperationException ex) {
-			throw new IllegalStateException(ex);
-		}
 	}
 
 	/**
@@ -55,16 +38,13 @@ final class EngineDriver {
 	Runnable acquire(CallRequest request, Consumer<List<Held>> granted, Consumer<Failure> failed) {
 		HoldPolicy policy = new HoldPolicy(Duration.ofMillis(request.lease()), Duration.ofMillis(request.minHold()),
 				(request.maxHold() > 0) ? Duration.ofMillis(request.maxHold()) : null, request.mode());
-		List<String> followers = request.followers()
-			.stream()
-			.takeWhile((other) -> this.engine.canFollow(request.key(), policy, other))
-			.toList();
-		CompletableFuture<Hold> wait = this.engine.acquire(request.key(), policy,
-				new Extras(request.fenced(), followers), Duration.ofMillis(request.waitTime()),
-				new Caller("test", false, null, Duration.ZERO, this.timer));
-		wait.whenComplete((hold, failure) -> {
+		List<String> keys = Stream.concat(Stream.of(request.key()), request.followers().stream()).toList();
+		CompletableFuture<List<Hold>> wait = this.engine
+			.acquireAll(new HoldRequest(keys, policy, Duration.ofMillis(request.waitTime()), request.fenced(), false,
+					new Caller("test", false, null, Duration.ZERO, this.timer)));
+		wait.whenComplete((holds, failure) -> {
 			if (failure == null) {
-				granted.accept(Stream.concat(Stream.of(hold), hold.followers().stream()).map(Held::new).toList());
+				granted.accept(holds.stream().map(Held::new).toList());
 			}
 			else {
 				failed.accept(Failure.of(Waits.unwrap(failure)));
@@ -130,7 +110,9 @@ final class EngineDriver {
 
 		/** Yields whether the key was held throughout. */
 		CompletableFuture<Boolean> release() {
-			return this.hold.release(true).thenApply((loss) -> loss == null);
+			return Hold.endAll(List.of(this.hold), (same) -> Ending.Released.COMPLETED, false)
+				.get(0)
+				.thenApply((loss) -> loss == null);
 		}
 
 	}

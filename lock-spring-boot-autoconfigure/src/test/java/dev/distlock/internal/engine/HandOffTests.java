@@ -10,7 +10,6 @@ import dev.distlock.internal.store.StoreException.Kind;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-import static dev.distlock.internal.engine.ManualStore.NO_EXTRAS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 /** A waiter that starts on the store's message, which can come at any time or never. */
@@ -18,7 +17,7 @@ class HandOffTests {
 
 	private static final Duration LEASE = Duration.ofSeconds(30);
 
-	private static final HoldPolicy TERMS = terms(LEASE);
+	private static final HoldPolicy POLICY = policy(LEASE);
 
 	private static final AcquireResult QUEUED = new AcquireResult.Refused("rival", Duration.ofMillis(500), true);
 
@@ -31,13 +30,13 @@ class HandOffTests {
 
 	private CompletableFuture<Hold> waiter;
 
-	private HoldId token;
+	private HoldId id;
 
 	@BeforeEach
 	void queue() {
 		this.engine.start();
-		this.waiter = ask(TERMS);
-		this.token = this.store.acquires.remove().answer(QUEUED);
+		this.waiter = ask(POLICY);
+		this.id = this.store.acquires.remove().answer(QUEUED);
 	}
 
 	@Test
@@ -45,13 +44,13 @@ class HandOffTests {
 		sayReady();
 		grant();
 
-		assertThat(this.waiter.getNow(null).token()).isEqualTo(this.token);
+		assertThat(this.waiter.getNow(null).token()).isEqualTo(this.id);
 		this.timer.advance(1000);
 		assertThat(this.store.acquires).isEmpty();
 	}
 
 	@Test
-	void lateMessageLeavesALeaseThatCountsFromTheTokensFirstSend() {
+	void lateMessageLeavesALeaseThatCountsFromTheIdsFirstSend() {
 		heartbeats(6);
 		sayReady();
 		this.timer.advance(400);
@@ -78,17 +77,17 @@ class HandOffTests {
 	void repeatedMessageLetsNobodyElseIn() {
 		sayReady();
 		grant();
-		CompletableFuture<Hold> second = ask(TERMS);
+		CompletableFuture<Hold> second = ask(POLICY);
 		grant();
 		this.timer.advance(20);
-		this.waiter.getNow(null).release(true);
+		Calls.release(this.waiter.getNow(null));
 		grant();
 		this.store.releases.remove().answer(true);
 		HoldId later = this.store.acquires.remove().answer(QUEUED);
 		this.store.listener.next("key");
 		grant();
 
-		assertThat(later).isNotEqualTo(this.token);
+		assertThat(later).isNotEqualTo(this.id);
 		assertThat(second).isNotDone();
 	}
 
@@ -98,7 +97,7 @@ class HandOffTests {
 		this.timer.advance(500);
 		this.store.acquires.remove().answer(AcquireResult.WON);
 
-		assertThat(this.waiter.getNow(null).token()).isEqualTo(this.token);
+		assertThat(this.waiter.getNow(null).token()).isEqualTo(this.id);
 	}
 
 	@Test
@@ -125,12 +124,12 @@ class HandOffTests {
 	}
 
 	@Test
-	void waiterThatLeftReleasesItsTokenAndItsSuccessorIgnoresTheMessage() {
+	void waiterThatLeftReleasesItsIdAndItsSuccessorIgnoresTheMessage() {
 		sayReady();
 		this.waiter.cancel(false);
-		assertThat(this.store.releases.remove().answer(true)).isEqualTo(this.token);
+		assertThat(this.store.releases.remove().answer(true)).isEqualTo(this.id);
 
-		CompletableFuture<Hold> successor = ask(TERMS);
+		CompletableFuture<Hold> successor = ask(POLICY);
 		this.store.acquires.remove().answer(QUEUED);
 		this.store.listener.next("key");
 		grant();
@@ -139,32 +138,32 @@ class HandOffTests {
 
 	@Test
 	void leaseAskedForByAWaiterThatLeftIsNotUsedForAShorterOne() {
-		CompletableFuture<Hold> shorter = ask(terms(Duration.ofSeconds(1)));
+		CompletableFuture<Hold> shorter = ask(policy(Duration.ofSeconds(1)));
 		sayReady();
 		this.waiter.cancel(false);
 		grant();
 
 		assertThat(shorter).isNotDone();
-		assertThat(this.store.acquires.remove().answer(QUEUED)).isNotEqualTo(this.token);
-		assertThat(this.store.releases.remove().token()).isEqualTo(this.token);
+		assertThat(this.store.acquires.remove().answer(QUEUED)).isNotEqualTo(this.id);
+		assertThat(this.store.releases.remove().id()).isEqualTo(this.id);
 	}
 
 	@Test
-	void shutdownWaitsForTheReleaseOfAReplacedToken() {
-		CompletableFuture<Hold> shorter = ask(terms(Duration.ofSeconds(1)));
+	void shutdownWaitsForTheReleaseOfAReplacedId() {
+		CompletableFuture<Hold> shorter = ask(policy(Duration.ofSeconds(1)));
 		sayReady();
 		this.waiter.cancel(false);
 		CompletableFuture<?> drained = this.engine.drain();
 		this.store.acquires.remove().answer(new AcquireResult.Refused("rival", Duration.ofMillis(500), false));
 		assertThat(shorter).isCompletedExceptionally();
 		assertThat(drained).isNotDone();
-		assertThat(this.store.releases.remove().answer(true)).isEqualTo(this.token);
+		assertThat(this.store.releases.remove().answer(true)).isEqualTo(this.id);
 		assertThat(drained).isDone();
 	}
 
 	@Test
 	void leaseAskedForByAWaiterThatLeftIsNotTakenForALongerOne() {
-		CompletableFuture<Hold> longer = ask(terms(Duration.ofSeconds(31)));
+		CompletableFuture<Hold> longer = ask(policy(Duration.ofSeconds(31)));
 		sayReady();
 		this.waiter.cancel(false);
 		grant();
@@ -190,7 +189,7 @@ class HandOffTests {
 		assertThat(this.waiter).isNotDone();
 
 		this.timer.advance(500);
-		assertThat(this.store.acquires.remove().answer(AcquireResult.WON)).isEqualTo(this.token);
+		assertThat(this.store.acquires.remove().answer(AcquireResult.WON)).isEqualTo(this.id);
 		assertThat(this.waiter.getNow(null).isHeld()).isTrue();
 	}
 
@@ -209,16 +208,16 @@ class HandOffTests {
 		grant();
 
 		assertThat(this.waiter).isNotDone();
-		assertThat(this.store.acquires.remove().token()).isEqualTo(this.token);
+		assertThat(this.store.acquires.remove().id()).isEqualTo(this.id);
 	}
 
 	@Test
 	void readersAndTimedHoldsNeverSayReady() {
-		for (HoldPolicy terms : new HoldPolicy[] { new HoldPolicy(LEASE, Duration.ZERO, null, Mode.READER),
+		for (HoldPolicy policy : new HoldPolicy[] { new HoldPolicy(LEASE, Duration.ZERO, null, Mode.READER),
 				new HoldPolicy(LEASE, Duration.ofSeconds(1), null, Mode.EXCLUSIVE),
 				new HoldPolicy(LEASE, Duration.ZERO, LEASE, Mode.EXCLUSIVE) }) {
 			this.waiter.cancel(false);
-			this.waiter = ask(terms);
+			this.waiter = ask(policy);
 			this.store.acquires.remove().answer(QUEUED);
 			this.store.listener.next("key");
 		}
@@ -229,27 +228,26 @@ class HandOffTests {
 	private void sayReady() {
 		this.store.listener.next("key");
 		ManualStore.Call<Boolean> ready = this.store.readies.remove();
-		assertThat(ready.token()).isEqualTo(this.token);
+		assertThat(ready.id()).isEqualTo(this.id);
 		assertThat(ready.time()).isEqualTo(LEASE);
 	}
 
 	private void grant() {
-		this.store.listener.granted("key", this.token.text(), LEASE);
+		this.store.listener.granted("key", this.id.text(), LEASE);
 	}
 
 	private void heartbeats(int count) {
 		for (int i = 0; i < count; i++) {
 			this.timer.advance(500);
-			assertThat(this.store.acquires.remove().answer(QUEUED)).isEqualTo(this.token);
+			assertThat(this.store.acquires.remove().answer(QUEUED)).isEqualTo(this.id);
 		}
 	}
 
-	private CompletableFuture<Hold> ask(HoldPolicy terms) {
-		return this.engine.acquire("key", terms, NO_EXTRAS, Duration.ofMinutes(5),
-				new Caller("test", false, null, Duration.ZERO, this.timer));
+	private CompletableFuture<Hold> ask(HoldPolicy policy) {
+		return Calls.acquire(this.engine, "key", policy, Duration.ofMinutes(5));
 	}
 
-	private static HoldPolicy terms(Duration lease) {
+	private static HoldPolicy policy(Duration lease) {
 		return new HoldPolicy(lease, Duration.ZERO, null, Mode.EXCLUSIVE);
 	}
 

@@ -22,8 +22,6 @@ import static org.assertj.core.api.Assertions.fail;
 /** Lets a test choose when and how each command is answered, to force a schedule. */
 public final class ManualStore implements LockExecutor {
 
-	static final Extras NO_EXTRAS = new Extras(false, List.of());
-
 	public final Queue<Call<AcquireResult>> acquires = new ArrayDeque<>();
 
 	public final Queue<Call<Boolean>> renewals = new ArrayDeque<>();
@@ -39,7 +37,7 @@ public final class ManualStore implements LockExecutor {
 	final Queue<Call<Boolean>> readies = new ArrayDeque<>();
 
 	/** How each key was asked for, in order. */
-	public final List<AcquireOptions> approaches = new ArrayList<>();
+	public final List<AcquireOptions> options = new ArrayList<>();
 
 	public boolean together;
 
@@ -51,9 +49,9 @@ public final class ManualStore implements LockExecutor {
 	}
 
 	@Override
-	public CompletableFuture<AcquireResult> acquire(String key, HoldId token, Duration lease, AcquireOptions approach) {
-		this.approaches.add(approach);
-		return record(this.acquires, token, lease);
+	public CompletableFuture<AcquireResult> acquire(String key, HoldId id, Duration lease, AcquireOptions options) {
+		this.options.add(options);
+		return record(this.acquires, id, lease);
 	}
 
 	@Override
@@ -62,23 +60,23 @@ public final class ManualStore implements LockExecutor {
 	}
 
 	@Override
-	public void ready(String key, HoldId token, Duration lease) {
-		record(this.readies, token, lease);
+	public void ready(String key, HoldId id, Duration lease) {
+		record(this.readies, id, lease);
 	}
 
 	@Override
-	public CompletableFuture<Boolean> renew(String key, HoldId token, Duration lease) {
-		return record(this.renewals, token, lease);
+	public CompletableFuture<Boolean> renew(String key, HoldId id, Duration lease) {
+		return record(this.renewals, id, lease);
 	}
 
 	@Override
-	public CompletableFuture<Boolean> release(String key, HoldId token, Duration keep) {
-		return record(this.releases, token, keep);
+	public CompletableFuture<Boolean> release(String key, HoldId id, Duration keep) {
+		return record(this.releases, id, keep);
 	}
 
 	@Override
-	public CompletableFuture<Long> fence(String key, HoldId token, long least) {
-		return record(this.fences, token, Duration.ZERO);
+	public CompletableFuture<Long> fence(String key, HoldId id, long least) {
+		return record(this.fences, id, Duration.ZERO);
 	}
 
 	@Override
@@ -105,7 +103,7 @@ public final class ManualStore implements LockExecutor {
 	}
 
 	@Override
-	public CompletableFuture<Boolean> evict(String key, HoldId token) {
+	public CompletableFuture<Boolean> evict(String key, HoldId id) {
 		throw new UnsupportedOperationException();
 	}
 
@@ -123,22 +121,22 @@ public final class ManualStore implements LockExecutor {
 	public void close() {
 	}
 
-	private static <T> CompletableFuture<T> record(Queue<Call<T>> calls, HoldId token, Duration time) {
-		Call<T> call = new Call<>(token, time, new CompletableFuture<>());
+	private static <T> CompletableFuture<T> record(Queue<Call<T>> calls, HoldId id, Duration time) {
+		Call<T> call = new Call<>(id, time, new CompletableFuture<>());
 		calls.add(call);
 		return call.reply();
 	}
 
-	public record Call<T>(HoldId token, Duration time, CompletableFuture<T> reply) {
+	public record Call<T>(HoldId id, Duration time, CompletableFuture<T> reply) {
 
 		public HoldId answer(T value) {
 			this.reply.complete(value);
-			return this.token;
+			return this.id;
 		}
 
 		public HoldId fail(StoreException.Kind kind) {
 			this.reply.completeExceptionally(new StoreException(kind, "on purpose", null));
-			return this.token;
+			return this.id;
 		}
 
 	}

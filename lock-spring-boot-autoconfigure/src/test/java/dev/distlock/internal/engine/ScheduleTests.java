@@ -17,7 +17,6 @@ import dev.distlock.internal.store.StoreException.Kind;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-import static dev.distlock.internal.engine.ManualStore.NO_EXTRAS;
 import static dev.distlock.support.Rig.PATIENCE;
 import static dev.distlock.support.Rig.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -26,7 +25,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 /** Deadlines and orders of events that a real clock cannot produce on demand. */
 class ScheduleTests {
 
-	private static final HoldPolicy TERMS = new HoldPolicy(Duration.ofSeconds(30), Duration.ZERO, null, Mode.EXCLUSIVE);
+	private static final HoldPolicy POLICY = new HoldPolicy(Duration.ofSeconds(30), Duration.ZERO, null,
+			Mode.EXCLUSIVE);
 
 	private static final AcquireResult QUEUED = new AcquireResult.Refused("rival", Duration.ofMillis(500), true);
 
@@ -46,7 +46,7 @@ class ScheduleTests {
 
 	@Test
 	void leaseCountsFromBeforeTheSendLessADriftMargin() {
-		CompletableFuture<Hold> waiter = ask(TERMS, 3000);
+		CompletableFuture<Hold> waiter = ask(POLICY, 3000);
 		this.timer.advance(1500);
 		this.store.acquires.remove().answer(AcquireResult.WON);
 		this.timer.pause(28_190);
@@ -62,11 +62,11 @@ class ScheduleTests {
 		assertThat(cutOff).isNotDone();
 		failProbes(1);
 		assertThat(cutOff).isCompletedWithValue(true);
-		assertThat(ask(TERMS, 1900)).isCompletedExceptionally();
+		assertThat(ask(POLICY, 1900)).isCompletedExceptionally();
 		assertThat(this.store.acquires).isEmpty();
 		this.timer.advance(250);
 		this.store.probes.remove().complete(true);
-		assertThat(ask(TERMS, 0)).isNotDone();
+		assertThat(ask(POLICY, 0)).isNotDone();
 		this.timer.advance(1000);
 		assertThat(this.store.probes).isEmpty();
 	}
@@ -90,7 +90,7 @@ class ScheduleTests {
 
 	@Test
 	void renewalThatADowngradeOvertakesIsNoLoss() {
-		Hold hold = hold(TERMS);
+		Hold hold = hold(POLICY);
 		this.timer.advance(11_000);
 		CompletableFuture<?> shared = CompletableFuture.runAsync(() -> hold.shareAs(List.of(Mode.READER)));
 		eventually().until(() -> !this.store.swaps.isEmpty());
@@ -105,9 +105,9 @@ class ScheduleTests {
 	@Test
 	void resumeThatAnEarlierTryOvertakesIsUnavailableAndNotLost() {
 		HoldId marker = HoldId.of("handed-over", "0".repeat(32), 1, Mode.EXCLUSIVE);
-		Caller caller = new Caller("test", false, null, Duration.ZERO, this.timer);
+		Caller caller = Calls.caller(this.engine);
 		Supplier<CompletableFuture<Hold>> resume = () -> CompletableFuture
-			.supplyAsync(() -> this.engine.resume("key", marker, TERMS, caller));
+			.supplyAsync(() -> this.engine.resume("key", marker, POLICY, caller));
 		CompletableFuture<Hold> first = resume.get();
 		nextSwap().answer(true);
 		Hold.giveBack(List.of(first.join()));
@@ -126,7 +126,7 @@ class ScheduleTests {
 
 	@Test
 	void renewalCountsFromBeforeItsSend() {
-		Hold hold = hold(TERMS);
+		Hold hold = hold(POLICY);
 		this.timer.advance(9700);
 		this.timer.advance(1500);
 		this.store.renewals.remove().answer(true);
@@ -138,20 +138,20 @@ class ScheduleTests {
 
 	@Test
 	void expiryIsNoticedOnceWhileARenewalHangsAndIsFinal() {
-		Hold hold = hold(TERMS);
+		Hold hold = hold(POLICY);
 		AtomicInteger told = new AtomicInteger();
 		hold.watch(told::incrementAndGet);
 		this.timer.advance(29_700);
 		assertThat(told).hasValue(1);
 		this.store.renewals.remove().answer(true);
 		assertThat(hold.isHeld()).isFalse();
-		assertThat(hold.release(true)).isCompletedWithValueMatching(Objects::nonNull);
+		assertThat(Calls.release(hold)).isCompletedWithValueMatching(Objects::nonNull);
 		assertThat(told).hasValue(1);
 	}
 
 	@Test
 	void renewalAnsweredAfterTheDeadlineDoesNotReviveTheLease() {
-		Hold hold = hold(TERMS);
+		Hold hold = hold(POLICY);
 		this.timer.advance(10_000);
 		this.timer.pause(20_000);
 		this.store.renewals.remove().answer(true);
@@ -177,7 +177,7 @@ class ScheduleTests {
 
 	@Test
 	void failedRenewalIsRetried() {
-		Hold hold = hold(TERMS);
+		Hold hold = hold(POLICY);
 		this.timer.advance(10_000);
 		this.store.renewals.remove().fail(Kind.UNKNOWN);
 		this.timer.advance(250);
@@ -188,7 +188,7 @@ class ScheduleTests {
 
 	@Test
 	void lastRenewalStopsAtTheMaximumHoldTime() {
-		Hold hold = hold(new HoldPolicy(TERMS.lease(), Duration.ZERO, Duration.ofSeconds(35), Mode.EXCLUSIVE));
+		Hold hold = hold(new HoldPolicy(POLICY.lease(), Duration.ZERO, Duration.ofSeconds(35), Mode.EXCLUSIVE));
 		this.timer.advance(10_000);
 		assertThat(this.store.renewals.element().time()).isBetween(Duration.ofSeconds(25), Duration.ofSeconds(26));
 		this.store.renewals.remove().answer(true);
@@ -201,30 +201,30 @@ class ScheduleTests {
 	}
 
 	@Test
-	void winThatArrivesAfterItsLeaseIsUndoneAndRetriedWithANewToken() {
-		CompletableFuture<Hold> waiter = ask(TERMS, 60_000);
+	void winThatArrivesAfterItsLeaseIsUndoneAndRetriedWithANewId() {
+		CompletableFuture<Hold> waiter = ask(POLICY, 60_000);
 		this.timer.pause(30_000);
 		HoldId late = this.store.acquires.remove().answer(AcquireResult.WON);
 		assertThat(waiter).isNotDone();
-		assertThat(this.store.releases.remove().token()).isEqualTo(late);
+		assertThat(this.store.releases.remove().id()).isEqualTo(late);
 		this.timer.advance(150);
-		assertThat(this.store.acquires.remove().token()).isNotEqualTo(late);
+		assertThat(this.store.acquires.remove().id()).isNotEqualTo(late);
 	}
 
 	@Test
 	void wakeUpGrantsNothingAndIsNotLostDuringACommand() {
-		CompletableFuture<Hold> waiter = ask(TERMS, 3000);
+		CompletableFuture<Hold> waiter = ask(POLICY, 3000);
 		this.store.listener.wake("key");
-		HoldId token = this.store.acquires.remove().answer(QUEUED);
+		HoldId id = this.store.acquires.remove().answer(QUEUED);
 		assertThat(waiter).isNotDone();
-		assertThat(this.store.acquires.remove().answer(AcquireResult.WON)).isEqualTo(token);
+		assertThat(this.store.acquires.remove().answer(AcquireResult.WON)).isEqualTo(id);
 		assertThat(waiter).isCompleted();
 	}
 
 	@Test
 	void winForACallerThatHasLeftGoesToTheNext() {
-		CompletableFuture<Hold> first = ask(TERMS, 3000);
-		CompletableFuture<Hold> second = ask(TERMS, 3000);
+		CompletableFuture<Hold> first = ask(POLICY, 3000);
+		CompletableFuture<Hold> second = ask(POLICY, 3000);
 		first.cancel(false);
 		this.store.acquires.remove().answer(AcquireResult.WON);
 		assertThat(second).isCompleted();
@@ -232,16 +232,40 @@ class ScheduleTests {
 
 	@Test
 	void winForNobodyIsReleasedAndLeavesNothingBehind() {
-		ask(TERMS, 3000).cancel(false);
-		HoldId token = this.store.acquires.remove().answer(AcquireResult.WON);
-		assertThat(this.store.releases.remove().answer(true)).isEqualTo(token);
+		ask(POLICY, 3000).cancel(false);
+		HoldId id = this.store.acquires.remove().answer(AcquireResult.WON);
+		assertThat(this.store.releases.remove().answer(true)).isEqualTo(id);
 		assertThat(this.engine.isIdle()).isTrue();
 		assertThat(this.timer.pending()).isZero();
 	}
 
 	@Test
+	void keyThatIsBeingGivenBackIsNotBusy() {
+		Hold.giveBack(List.of(hold(POLICY)));
+		CompletableFuture<Hold> waiter = ask(POLICY, 0);
+		assertThat(waiter).isNotDone();
+
+		this.store.releases.remove().answer(true);
+		this.store.acquires.remove().answer(AcquireResult.WON);
+
+		assertThat(waiter).isCompleted();
+	}
+
+	@Test
+	void idThatMayStillBeWrittenIsReleasedAfterASplitVote() {
+		ask(POLICY, 3000);
+		HoldId unanswered = this.store.acquires.remove().fail(Kind.UNKNOWN);
+		this.timer.advance(150);
+
+		this.store.acquires.remove()
+			.answer(new AcquireResult.Split(Duration.ofMillis(30), (AcquireResult.Refused) REFUSED));
+
+		assertThat(this.store.releases.remove().id()).isEqualTo(unanswered);
+	}
+
+	@Test
 	void busyNeedsARefusalFromTheEndOfTheWait() {
-		CompletableFuture<Hold> waiter = ask(TERMS, 200);
+		CompletableFuture<Hold> waiter = ask(POLICY, 200);
 		this.store.acquires.remove().answer(QUEUED);
 		this.timer.advance(200);
 		assertThat(waiter).isNotDone();
@@ -251,7 +275,7 @@ class ScheduleTests {
 
 	@Test
 	void waitEndsAsUnavailableIfTheStoreFallsSilent() {
-		CompletableFuture<Hold> waiter = ask(TERMS, 200);
+		CompletableFuture<Hold> waiter = ask(POLICY, 200);
 		this.store.acquires.remove().answer(QUEUED);
 		this.timer.advance(2200);
 		assertThatThrownBy(() -> waiter.getNow(null)).hasCauseInstanceOf(LockUnavailableException.class);
@@ -259,9 +283,9 @@ class ScheduleTests {
 
 	@Test
 	void refusalSentBeforeACallerCameDoesNotMakeItBusy() {
-		ask(TERMS, 0);
+		ask(POLICY, 0);
 		this.timer.advance(1);
-		CompletableFuture<Hold> later = ask(TERMS, 0);
+		CompletableFuture<Hold> later = ask(POLICY, 0);
 		this.store.acquires.remove().answer(REFUSED);
 		this.store.acquires.remove().answer(AcquireResult.WON);
 		assertThat(later).isCompleted();
@@ -269,10 +293,10 @@ class ScheduleTests {
 
 	@Test
 	void doubtfulCommandIsCleanedUpForALease() {
-		ask(TERMS, 0);
-		HoldId token = this.store.acquires.remove().fail(Kind.UNKNOWN);
+		ask(POLICY, 0);
+		HoldId id = this.store.acquires.remove().fail(Kind.UNKNOWN);
 		for (int second = 0; second < 30; second++) {
-			assertThat(this.store.releases.remove().answer(false)).isEqualTo(token);
+			assertThat(this.store.releases.remove().answer(false)).isEqualTo(id);
 			this.timer.advance(1000);
 		}
 		this.store.releases.remove().answer(false);
@@ -283,7 +307,7 @@ class ScheduleTests {
 
 	@Test
 	void failedReleaseIsNoLossStopsRenewalAndIsRepeatedUntilAnswered() {
-		CompletableFuture<Loss> loss = hold(TERMS).release(true);
+		CompletableFuture<Loss> loss = Calls.release(hold(POLICY));
 		this.store.releases.remove().fail(Kind.UNKNOWN);
 		assertThat(loss).isCompletedWithValue(null);
 		this.timer.advance(50);
@@ -293,10 +317,10 @@ class ScheduleTests {
 
 	@Test
 	void localHandOffInheritsTheDeadline() {
-		Hold first = hold(TERMS);
-		CompletableFuture<Hold> second = ask(TERMS, 3000);
+		Hold first = hold(POLICY);
+		CompletableFuture<Hold> second = ask(POLICY, 3000);
 		this.timer.advance(9);
-		first.release(true);
+		Calls.release(first);
 		assertThat(this.store.releases).isEmpty();
 		assertThat(second).isCompleted();
 		this.timer.pause(29_690);
@@ -305,29 +329,29 @@ class ScheduleTests {
 
 	@Test
 	void localHandOffWindowNeverRestarts() {
-		Hold first = hold(TERMS);
-		CompletableFuture<Hold> second = ask(TERMS, 3000);
-		CompletableFuture<Hold> third = ask(TERMS, 3000);
+		Hold first = hold(POLICY);
+		CompletableFuture<Hold> second = ask(POLICY, 3000);
+		CompletableFuture<Hold> third = ask(POLICY, 3000);
 		this.timer.advance(6);
-		first.release(true);
+		Calls.release(first);
 		this.timer.advance(6);
-		second.getNow(null).release(true);
+		Calls.release(second.getNow(null));
 		assertThat(third).isNotDone();
 		assertThat(this.store.releases).hasSize(1);
 	}
 
 	@Test
 	void leaseWithAMaximumIsNeverPassed() {
-		HoldPolicy timed = new HoldPolicy(TERMS.lease(), Duration.ZERO, Duration.ofMinutes(1), Mode.EXCLUSIVE);
+		HoldPolicy timed = new HoldPolicy(POLICY.lease(), Duration.ZERO, Duration.ofMinutes(1), Mode.EXCLUSIVE);
 		Hold first = hold(timed);
 		CompletableFuture<Hold> second = ask(timed, 3000);
-		first.release(true);
+		Calls.release(first);
 		assertThat(second).isNotDone();
 	}
 
 	@Test
 	void timeSpentInASlowCommandCountsTowardsTheBound() {
-		CompletableFuture<Hold> waiter = ask(TERMS, 100);
+		CompletableFuture<Hold> waiter = ask(POLICY, 100);
 		this.timer.pause(2000);
 		this.store.acquires.remove().fail(Kind.UNKNOWN);
 		this.timer.advance(100);
@@ -336,10 +360,10 @@ class ScheduleTests {
 
 	@Test
 	void shutdownWaitsForACommandThatMayStillWin() {
-		CompletableFuture<Hold> waiter = ask(TERMS, 3000);
+		CompletableFuture<Hold> waiter = ask(POLICY, 3000);
 		CompletableFuture<?> drained = this.engine.drain();
 		this.store.acquires.remove().answer(AcquireResult.WON);
-		waiter.getNow(null).release(true);
+		Calls.release(waiter.getNow(null));
 		assertThat(drained).isNotDone();
 		this.store.releases.remove().answer(true);
 		assertThat(drained).isCompleted();
@@ -347,21 +371,20 @@ class ScheduleTests {
 
 	@Test
 	void longLeaseWonForACallerThatHasLeftIsNotUsedForAShorterOne() {
-		CompletableFuture<Hold> first = ask(TERMS, 3000);
+		CompletableFuture<Hold> first = ask(POLICY, 3000);
 		ask(new HoldPolicy(Duration.ofSeconds(1), Duration.ZERO, null, Mode.EXCLUSIVE), 3000);
 		first.cancel(false);
-		HoldId token = this.store.acquires.remove().answer(AcquireResult.WON);
-		assertThat(this.store.releases.remove().token()).isEqualTo(token);
-		assertThat(this.store.acquires.remove().token()).isNotEqualTo(token);
+		HoldId id = this.store.acquires.remove().answer(AcquireResult.WON);
+		assertThat(this.store.releases.remove().id()).isEqualTo(id);
+		assertThat(this.store.acquires.remove().id()).isNotEqualTo(id);
 	}
 
 	@Test
 	void cleanUpKeepsToTheBudgetAndYieldsToWaiters() {
-		IntStream.range(0, 1000)
-			.forEach((i) -> this.engine.acquire("key" + i, TERMS, NO_EXTRAS, Duration.ZERO, caller()));
+		IntStream.range(0, 1000).forEach((i) -> Calls.acquire(this.engine, "key" + i, POLICY, Duration.ZERO));
 		List.copyOf(this.store.acquires).forEach((call) -> call.fail(Kind.UNKNOWN));
 		this.store.acquires.clear();
-		ask(TERMS, 60_000);
+		ask(POLICY, 60_000);
 		this.store.acquires.remove().fail(Kind.NOT_RUN);
 		this.timer.advance(200);
 		assertThat(this.store.acquires).hasSize(1);
@@ -369,8 +392,8 @@ class ScheduleTests {
 	}
 
 	@Test
-	void splitVoteIsRetriedWithANewTokenEvenWithAZeroWait() {
-		CompletableFuture<Hold> waiter = ask(TERMS, 0);
+	void splitVoteIsRetriedWithANewIdEvenWithAZeroWait() {
+		CompletableFuture<Hold> waiter = ask(POLICY, 0);
 		HoldId first = this.store.acquires.remove()
 			.answer(new AcquireResult.Split(Duration.ofMillis(30), (AcquireResult.Refused) REFUSED));
 		assertThat(this.store.acquires).isEmpty();
@@ -381,9 +404,8 @@ class ScheduleTests {
 
 	@Test
 	void waitersThatUseUpTheBudgetDoNotStarveARelease() {
-		hold(TERMS).release(true);
-		IntStream.range(0, 1000)
-			.forEach((i) -> this.engine.acquire("key" + i, TERMS, NO_EXTRAS, Duration.ofMinutes(1), caller()));
+		Calls.release(hold(POLICY));
+		IntStream.range(0, 1000).forEach((i) -> Calls.acquire(this.engine, "key" + i, POLICY, Duration.ofMinutes(1)));
 		List.copyOf(this.store.acquires).forEach((call) -> call.fail(Kind.NOT_RUN));
 		this.timer.advance(200);
 		this.store.releases.remove().fail(Kind.NOT_RUN);
@@ -391,18 +413,14 @@ class ScheduleTests {
 		assertThat(this.store.releases).hasSize(1);
 	}
 
-	private CompletableFuture<Hold> ask(HoldPolicy terms, long waitMillis) {
-		return this.engine.acquire("key", terms, NO_EXTRAS, Duration.ofMillis(waitMillis), caller());
+	private CompletableFuture<Hold> ask(HoldPolicy policy, long waitMillis) {
+		return Calls.acquire(this.engine, "key", policy, Duration.ofMillis(waitMillis));
 	}
 
-	private Hold hold(HoldPolicy terms) {
-		CompletableFuture<Hold> waiter = ask(terms, 0);
+	private Hold hold(HoldPolicy policy) {
+		CompletableFuture<Hold> waiter = ask(policy, 0);
 		this.store.acquires.remove().answer(AcquireResult.WON);
 		return waiter.getNow(null);
-	}
-
-	private Caller caller() {
-		return new Caller("test", false, null, Duration.ZERO, this.timer);
 	}
 
 }

@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 import dev.distlock.internal.store.AcquireOptions;
 import dev.distlock.internal.store.AcquireResult;
@@ -16,9 +17,10 @@ import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 
 /** Keys and fencing tokens that come with the command for another key. */
-class FollowerTests {
+class FurtherKeysTests {
 
-	private static final HoldPolicy TERMS = new HoldPolicy(Duration.ofSeconds(30), Duration.ZERO, null, Mode.EXCLUSIVE);
+	private static final HoldPolicy POLICY = new HoldPolicy(Duration.ofSeconds(30), Duration.ZERO, null,
+			Mode.EXCLUSIVE);
 
 	private final ManualTimer timer = new ManualTimer();
 
@@ -34,41 +36,43 @@ class FollowerTests {
 	}
 
 	@Test
-	void followerKeepsLocalCallersOutAndItsLeaseCountsFromTheSend() {
-		CompletableFuture<Hold> waiter = ask("a", false, "b", "c");
+	void furtherKeyKeepsLocalCallersOutAndItsLeaseCountsFromTheSend() {
+		CompletableFuture<List<Hold>> waiter = ask("a", false, "b", "c");
 		this.timer.advance(1500);
 		this.store.acquires.remove().answer(new AcquireResult.Won(1, 0));
-		List<Hold> followers = waiter.getNow(null).followers();
+		List<Hold> holds = waiter.getNow(null);
 
-		assertThat(followers).extracting(Hold::key).containsExactly("b");
+		assertThat(holds).extracting(Hold::key).containsExactly("a", "b");
 		assertThat(ask("b", false)).isNotDone();
 		assertThat(this.store.acquires).isEmpty();
 		this.timer.pause(28_190);
-		assertThat(followers.get(0).isHeld()).isTrue();
+		assertThat(holds.get(1).isHeld()).isTrue();
 		this.timer.pause(10);
-		assertThat(followers.get(0).isHeld()).isFalse();
+		assertThat(holds.get(1).isHeld()).isFalse();
 	}
 
 	@Test
-	void keyThatACallerHereWantsIsNoFollower() {
-		assertThat(this.engine.canFollow("a", TERMS, "b")).isTrue();
-		ask("b", false);
-		assertThat(this.engine.canFollow("a", TERMS, "b")).isFalse();
+	void keyThatACallerHereWantsIsNoFurtherKey() {
+		ask("c", false);
+
+		ask("a", false, "b", "c", "d");
+
+		assertThat(this.store.options.get(1).further()).extracting(AcquireOptions.Further::key).containsExactly("b");
 	}
 
 	@Test
-	void followersOfACommandWithNoAnswerAreReleasedAndNotAskedForAgain() {
+	void furtherKeysOfACommandWithNoAnswerAreReleasedAndNotAskedForAgain() {
 		ask("a", false, "b", "c");
 		this.store.acquires.remove().fail(Kind.UNKNOWN);
 		this.store.releases.element().answer(true);
-		assertThat(released()).containsExactlyElementsOf(followerTokens());
+		assertThat(released()).containsExactlyElementsOf(furtherIds());
 		this.timer.advance(200);
 
-		assertThat(this.store.approaches.get(1).further()).isEmpty();
+		assertThat(this.store.options.get(1).further()).isEmpty();
 	}
 
 	@Test
-	void followersOfACommandWithNoAnswerCostOneRetryAndAllGoOnceTheStoreAnswers() {
+	void furtherKeysOfACommandWithNoAnswerCostOneRetryAndAllGoOnceTheStoreAnswers() {
 		ask("a", false, IntStream.range(0, 249).mapToObj((i) -> "b" + i).toArray(String[]::new));
 		this.store.acquires.remove().fail(Kind.UNKNOWN);
 		this.store.releases.remove().fail(Kind.UNKNOWN);
@@ -80,27 +84,27 @@ class FollowerTests {
 	}
 
 	@Test
-	void eachFollowerIsReleasedAgainInCaseItsCommandComesLate() {
+	void eachFurtherKeyIsReleasedAgainInCaseItsCommandComesLate() {
 		ask("a", false, "b", "c");
 		this.store.acquires.remove().fail(Kind.UNKNOWN);
 		for (int round = 0; round < 3; round++) {
 			assertThat(List.of(this.store.releases.remove().answer(false), this.store.releases.remove().answer(false)))
-				.containsExactlyInAnyOrderElementsOf(followerTokens());
+				.containsExactlyInAnyOrderElementsOf(furtherIds());
 			assertThat(this.store.releases).isEmpty();
 			this.timer.advance(1000);
 		}
 	}
 
 	@Test
-	void nextWaiterGetsNeitherTheFollowersNorTheFencingTokenOfOneThatLeft() {
-		CompletableFuture<Hold> gone = ask("a", true, "b", "c");
-		CompletableFuture<Hold> next = ask("a", true, "d");
+	void nextWaiterGetsNeitherTheFurtherKeysNorTheFencingTokenOfOneThatLeft() {
+		CompletableFuture<List<Hold>> gone = ask("a", true, "b", "c");
+		CompletableFuture<List<Hold>> next = ask("a", true, "d");
 		gone.cancel(false);
 		this.store.acquires.remove().answer(new AcquireResult.Won(2, 7));
 
-		assertThat(next.getNow(null).followers()).isEmpty();
-		assertThat(next.getNow(null).fencingToken()).isZero();
-		assertThat(released()).containsExactlyElementsOf(followerTokens());
+		assertThat(next.getNow(null)).hasSize(1);
+		assertThat(next.getNow(null).get(0).fencingToken()).isZero();
+		assertThat(released()).containsExactlyElementsOf(furtherIds());
 	}
 
 	@Test
@@ -130,28 +134,29 @@ class FollowerTests {
 
 	@Test
 	void fencingTokenOfTheWinIsNotPassedOnWithTheKey() {
-		CompletableFuture<Hold> first = ask("a", true);
-		CompletableFuture<Hold> second = ask("a", true);
+		CompletableFuture<List<Hold>> first = ask("a", true);
+		CompletableFuture<List<Hold>> second = ask("a", true);
 		this.store.acquires.remove().answer(new AcquireResult.Won(0, 7));
-		assertThat(first.getNow(null).fencingToken()).isEqualTo(7);
-		first.getNow(null).release(true);
+		assertThat(first.getNow(null).get(0).fencingToken()).isEqualTo(7);
+		Calls.release(first.getNow(null).get(0));
 
-		assertThat(second.getNow(null).fencingToken()).isZero();
+		assertThat(second.getNow(null).get(0).fencingToken()).isZero();
 	}
 
-	private List<HoldId> followerTokens() {
-		List<HoldId> tokens = this.store.approaches.get(0).further().stream().map(AcquireOptions.Further::id).toList();
-		assertThat(tokens).hasSize(2);
-		return tokens;
+	private List<HoldId> furtherIds() {
+		List<HoldId> ids = this.store.options.get(0).further().stream().map(AcquireOptions.Further::id).toList();
+		assertThat(ids).hasSize(2);
+		return ids;
 	}
 
 	private List<HoldId> released() {
-		return this.store.releases.stream().map(ManualStore.Call::token).toList();
+		return this.store.releases.stream().map(ManualStore.Call::id).toList();
 	}
 
-	private CompletableFuture<Hold> ask(String key, boolean fenced, String... followers) {
-		return this.engine.acquire(key, TERMS, new Extras(fenced, List.of(followers)), Duration.ofMinutes(5),
-				new Caller("test", false, null, Duration.ZERO, this.timer));
+	private CompletableFuture<List<Hold>> ask(String key, boolean fenced, String... further) {
+		List<String> keys = Stream.concat(Stream.of(key), Stream.of(further)).toList();
+		return this.engine
+			.acquireAll(new HoldRequest(keys, POLICY, Duration.ofMinutes(5), fenced, false, Calls.caller(this.engine)));
 	}
 
 }

@@ -1,0 +1,110 @@
+package dev.distlock.internal.engine;
+
+import java.util.SplittableRandom;
+import java.util.concurrent.TimeUnit;
+
+import dev.distlock.internal.store.AcquireResult;
+import dev.distlock.internal.store.StoreException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where the waiters for one key stand with the store. {@link AcquireMachine} moves from
+ * one state to the next.
+ */
+sealed interface AcquireState {
+
+	/** Returns the id that the store may have for these waiters, if there is one. */
+	default @Nullable SentId sent() {
+		return null;
+	}
+
+	/** Whether the store's last answer was a refusal. */
+	default boolean isRefused() {
+		return this instanceof Queued || this instanceof Ready || this instanceof Polling;
+	}
+
+	/** Whether somebody else probably has the key, even if the store is silent now. */
+	default boolean knowsOfAHolder() {
+		return isRefused() || this instanceof Contested;
+	}
+
+	/** Says why the last command decided nothing, or returns null. */
+	default @Nullable String problem() {
+		return null;
+	}
+
+	/** The store knows nothing of these waiters, and they have no answer to go by. */
+	record Idle(AcquireCommand.Reason next) implements AcquireState {
+
+	}
+
+	/**
+	 * A command is on its way. There is never a second one.
+	 *
+	 * @param before the state that the command was sent from
+	 * @param woken a wake-up has come since, so a refusal may be out of date
+	 */
+	record InFlight(AcquireCommand command, AcquireState before, boolean woken) implements AcquireState {
+
+		boolean reusesId() {
+			SentId previous = this.before.sent();
+			return previous != null && previous.id().equals(this.command.sent().id());
+		}
+
+	}
+
+	/** The id has a place in the store's queue, and each poll keeps that place. */
+	record Queued(SentId sent) implements AcquireState {
+
+	}
+
+	/** As {@link Queued}, and the store may grant the key by a message. */
+	record Ready(SentId sent) implements AcquireState {
+
+	}
+
+	/** The key was refused, and the store keeps no place for the waiters. */
+	record Polling() implements AcquireState {
+
+	}
+
+	/**
+	 * The votes of several servers were split.
+	 *
+	 * @param suspect who has been in the way in each vote since that time
+	 */
+	record Contested(AcquireResult.Refused suspect, long since) implements AcquireState {
+
+		static Contested after(AcquireState before, AcquireResult.Refused suspect, long now) {
+			return (before instanceof Contested earlier && earlier.suspect.mark() == suspect.mark()) ? earlier
+					: new Contested(suspect, now);
+		}
+
+		@Override
+		public String problem() {
+			return "The vote stayed split: nobody got a majority of the servers";
+		}
+
+	}
+
+	/** That many commands in a row have failed. */
+	record BackingOff(@Nullable SentId sent, int failures, String problem,
+			boolean knowsOfAHolder) implements AcquireState {
+
+		static BackingOff after(AcquireState before, @Nullable SentId sent, StoreException failure) {
+			int failures = (before instanceof BackingOff earlier) ? earlier.failures + 1 : 1;
+			return new BackingOff(sent, failures, String.valueOf(failure.getMessage()), before.knowsOfAHolder());
+		}
+
+		/**
+		 * It differs between instances, and is well within the time for which a queue
+		 * keeps a silent waiter.
+		 */
+		long pause(long now) {
+			long millis = new SplittableRandom(now).nextLong(50, 150);
+			return TimeUnit.MILLISECONDS.toNanos(millis << Math.min(this.failures - 1, 2));
+		}
+
+	}
+
+}
