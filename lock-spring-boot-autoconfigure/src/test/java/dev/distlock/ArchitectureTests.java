@@ -112,8 +112,7 @@ class ArchitectureTests {
 	void theEngineKnowsNeitherRedisNorSpring() {
 		classes().that()
 			.resideInAnyPackage("..internal.engine", "..internal.store", "..internal.support")
-			.and()
-			.doNotHaveSimpleName("Closers")
+
 			.should()
 			.onlyDependOnClassesThat()
 			.resideInAnyPackage("java..", "org.jspecify..", "dev.distlock", "..internal.engine", "..internal.store",

@@ -8,6 +8,7 @@ import java.util.function.Supplier;
 
 import dev.distlock.LockBusyException;
 import dev.distlock.OnLost;
+import dev.distlock.internal.engine.Ending.Released;
 import dev.distlock.internal.engine.Hold;
 import dev.distlock.internal.lease.DefaultLease;
 import dev.distlock.internal.options.LockPlanner;
@@ -104,7 +105,7 @@ public final class ShedLockProvider implements ExtensibleLockProvider {
 			super(job);
 			this.lease = lease;
 			this.hold = hold;
-			this.release = SingletonSupplier.of(lease::release);
+			this.release = SingletonSupplier.of(() -> lease.end(Released.COMPLETED));
 			hold.keepFor(Duration.between(ClockProvider.now(), job.getLockAtLeastUntil()));
 			this.deadline = ShedLockProvider.this.timer.now() + job.getLockAtMostFor().toNanos();
 			this.expiry = ShedLockProvider.this.timer.schedule(job.getLockAtMostFor().toNanos(), this::release);

@@ -5,7 +5,6 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Supplier;
 
 import dev.distlock.Lease;
 import dev.distlock.LockBusyException;
@@ -77,6 +76,11 @@ public final class DefaultLease implements Lease {
 	/** Returns null unless this lease still has the key. */
 	public @Nullable Hold holdOn(String key) {
 		return this.state.isReleased() ? null : this.keys.holdOn(key);
+	}
+
+	/** Returns the holds on those keys that ask for the commit guard, in their order. */
+	public List<Hold> holdsToGuard() {
+		return holds().stream().filter((hold) -> optionsOf(hold.key()).guardCommit()).toList();
 	}
 
 	public boolean onlyReenters() {
@@ -269,49 +273,6 @@ public final class DefaultLease implements Lease {
 			}
 		}));
 		return CompletableFuture.allOf(noted);
-	}
-
-	public List<Hold> holdsToGuard() {
-		return holds().stream().filter((hold) -> optionsOf(hold.key()).guardCommit()).toList();
-	}
-
-	public List<Hold> holdsToConfirm() {
-		return holds().stream().filter((hold) -> !optionsOf(hold.key()).guardCommit()).toList();
-	}
-
-	public void markFailed() {
-		this.state.markFailed();
-	}
-
-	public boolean hasFailed() {
-		return this.state.hasFailed();
-	}
-
-	public boolean keep() {
-		return this.state.addKeeper();
-	}
-
-	public CompletableFuture<?> letGo() {
-		return letGo(false);
-	}
-
-	public void giveBack() {
-		end(Released.UNUSED);
-	}
-
-	public CompletableFuture<@Nullable LockLostException> release() {
-		return end(Released.COMPLETED);
-	}
-
-	public <T> T onThisThread(Supplier<T> step) {
-		return step.get();
-	}
-
-	public static Throwable suppress(@Nullable LockLostException loss, Throwable failure) {
-		if (loss != null) {
-			failure.addSuppressed(loss);
-		}
-		return failure;
 	}
 
 }

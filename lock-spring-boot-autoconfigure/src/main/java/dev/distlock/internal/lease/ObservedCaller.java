@@ -12,9 +12,13 @@ import dev.distlock.internal.engine.Caller;
 import dev.distlock.internal.engine.Hold;
 import dev.distlock.internal.options.LockPlan;
 import dev.distlock.internal.support.Timer;
+import org.slf4j.MDC;
 
 /** A caller that reports its wait and its hold to the observers. */
 public final class ObservedCaller extends Caller {
+
+	/** Where Micrometer Tracing puts the id, and Boot's log pattern reads it. */
+	public static final String TRACE_ID = "traceId";
 
 	private final LockPlan plan;
 
@@ -34,14 +38,14 @@ public final class ObservedCaller extends Caller {
 	private boolean lossCounted;
 
 	ObservedCaller(LockPlan plan, TakenKeys taken, Timer timer) {
-		super(plan.options().label(), plan.options().leader(), Trace.currentId(), plan.options().warnAfter(), timer);
+		super(plan.options().label(), plan.options().leader(), MDC.get(TRACE_ID), plan.options().warnAfter(), timer);
 		this.plan = plan;
 		this.taken = taken;
 	}
 
 	void observe(CompletableFuture<?> wait, List<LockObserver> observers) {
 		List<LockObserver.Call> begun = new ArrayList<>(observers.size());
-		observers.forEach((observer) -> Observers.guarded(() -> begun.add(observer.waiting(this.plan))));
+		observers.forEach((observer) -> Observers.runOrLog(() -> begun.add(observer.waiting(this.plan))));
 		this.calls = begun;
 		synchronized (this) {
 			this.waiting = true;
@@ -128,7 +132,7 @@ public final class ObservedCaller extends Caller {
 
 	private void tell(Consumer<LockObserver.Call> event) {
 		for (LockObserver.Call call : this.calls) {
-			Observers.guarded(() -> event.accept(call));
+			Observers.runOrLog(() -> event.accept(call));
 		}
 	}
 

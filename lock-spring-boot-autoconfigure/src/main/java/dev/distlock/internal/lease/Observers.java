@@ -4,7 +4,7 @@ import java.lang.System.Logger.Level;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /** Keeps a failing meter or observation away from the lock. */
-final class Observers {
+public final class Observers {
 
 	private static final System.Logger LOG = System.getLogger(Observers.class.getName());
 
@@ -14,7 +14,7 @@ final class Observers {
 	private Observers() {
 	}
 
-	static void guarded(Runnable call) {
+	public static void runOrLog(Runnable call) {
 		try {
 			call.run();
 		}

@@ -204,10 +204,6 @@ public final class ThreadScope implements HeldLocks {
 		return binding.letGo(willWait);
 	}
 
-	public CompletableFuture<?> letGo(ThreadBinding binding) {
-		return letGo(binding, false);
-	}
-
 	/** A binding whose work has ended stays only for as long as it is kept. */
 	private void settle(ThreadBinding binding) {
 		if (binding.isKept()) {

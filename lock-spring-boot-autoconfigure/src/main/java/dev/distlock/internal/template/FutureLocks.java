@@ -1,12 +1,14 @@
 package dev.distlock.internal.template;
 
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Consumer;
 
 import dev.distlock.Lease;
 import dev.distlock.LockLostException;
+import dev.distlock.internal.engine.Ending.Released;
 import dev.distlock.internal.lease.Acquirer;
 import dev.distlock.internal.lease.Acquisition;
 import dev.distlock.internal.lease.Callbacks;
@@ -42,7 +44,7 @@ public final class FutureLocks {
 		});
 		start(plan, tracedLane(), result, result::completeExceptionally, (lease) -> {
 			if (!result.complete(lease)) {
-				lease.giveBack();
+				lease.end(Released.UNUSED);
 			}
 		});
 		return result;
@@ -102,10 +104,7 @@ public final class FutureLocks {
 
 	private static CompletableFuture<@Nullable LockLostException> release(DefaultLease lease,
 			@Nullable Throwable failure) {
-		if (failure != null) {
-			lease.markFailed();
-		}
-		return lease.release();
+		return lease.end((failure != null) ? Released.FAILED : Released.COMPLETED);
 	}
 
 	private Callbacks.Lane tracedLane() {
@@ -138,7 +137,9 @@ public final class FutureLocks {
 	private static <T> void finish(CompletableFuture<T> result, T value, @Nullable Throwable failure,
 			@Nullable LockLostException loss) {
 		if (failure != null) {
-			result.completeExceptionally(DefaultLease.suppress(loss, Waits.unwrap(failure)));
+			Throwable cause = Waits.unwrap(failure);
+			Optional.ofNullable(loss).ifPresent(cause::addSuppressed);
+			result.completeExceptionally(cause);
 		}
 		else if (loss != null) {
 			result.completeExceptionally(loss);

@@ -9,6 +9,7 @@ import java.util.function.Function;
 import dev.distlock.Lease;
 import dev.distlock.LockLostException;
 import dev.distlock.OnLost;
+import dev.distlock.internal.engine.Ending.Released;
 import dev.distlock.internal.lease.Acquirer;
 import dev.distlock.internal.lease.Acquisition;
 import dev.distlock.internal.lease.Callbacks;
@@ -75,7 +76,7 @@ public final class ReactorLocks {
 					call.accept(lease);
 				}
 				catch (RuntimeException refusal) {
-					lease.giveBack();
+					lease.end(Released.UNUSED);
 					refused.accept(refusal);
 					return;
 				}
@@ -107,7 +108,7 @@ public final class ReactorLocks {
 	}
 
 	private static CompletableFuture<@Nullable LockLostException> close(DefaultLease lease, ReactiveCall call) {
-		CompletableFuture<@Nullable LockLostException> released = lease.release();
+		CompletableFuture<@Nullable LockLostException> released = lease.end(Released.COMPLETED);
 		call.end();
 		return released;
 	}
@@ -130,10 +131,9 @@ public final class ReactorLocks {
 		Mono<T> outcome = Mono.defer(() -> (lost.isDone() ? release.then(Mono.just(lease.whyNotHeld())) : release))
 			.flatMap(Mono::error);
 		return new FatalErrors<>(() -> this.scoped.begin(lease, work), onDeadSubscriber)
-			.doOnError((failure) -> lease.markFailed())
+			.doOnError((failure) -> lease.state().markFailed())
 			.takeUntilOther(Mono.fromFuture(lost, true))
-			.onErrorResume((failure) -> release.doOnNext((loss) -> DefaultLease.suppress(loss, failure))
-				.then(Mono.error(failure)))
+			.onErrorResume((failure) -> release.doOnNext(failure::addSuppressed).then(Mono.error(failure)))
 			.concatWith(outcome);
 	}
 

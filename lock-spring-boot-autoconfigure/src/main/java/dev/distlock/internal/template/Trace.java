@@ -1,11 +1,11 @@
 package dev.distlock.internal.template;
 
-import java.lang.System.Logger.Level;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.concurrent.Executor;
-import java.util.concurrent.atomic.AtomicBoolean;
 
+import dev.distlock.internal.lease.ObservedCaller;
+import dev.distlock.internal.lease.Observers;
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationRegistry;
 import org.jspecify.annotations.Nullable;
@@ -18,18 +18,11 @@ import org.slf4j.MDC;
  */
 public record Trace(@Nullable Observation observation, @Nullable String id) {
 
-	private static final System.Logger LOG = System.getLogger(Trace.class.getName());
-
-	/** Where Micrometer Tracing puts the id, and Boot's log pattern reads it. */
-	private static final String MDC_KEY = "traceId";
-
 	/** All registries share one current observation. */
 	private static final ObservationRegistry ANY_REGISTRY = ObservationRegistry.create();
 
-	private static final AtomicBoolean WARNED = new AtomicBoolean();
-
 	public static @Nullable String currentId() {
-		return MDC.get(MDC_KEY);
+		return MDC.get(ObservedCaller.TRACE_ID);
 	}
 
 	static Trace current() {
@@ -46,28 +39,19 @@ public record Trace(@Nullable Observation observation, @Nullable String id) {
 	/** Runs the step inside the trace, or outside it if an observation handler fails. */
 	<T, E extends Throwable> T call(Step<T, E> step) throws E {
 		Deque<Runnable> exits = new ArrayDeque<>(2);
-		runOrLog(() -> {
+		Observers.runOrLog(() -> {
 			if (this.observation != null) {
 				exits.push(this.observation.openScope()::close);
 			}
 			if (this.id != null && currentId() == null) {
-				exits.push(MDC.putCloseable(MDC_KEY, this.id)::close);
+				exits.push(MDC.putCloseable(ObservedCaller.TRACE_ID, this.id)::close);
 			}
 		});
 		try {
 			return step.run();
 		}
 		finally {
-			exits.forEach(Trace::runOrLog);
-		}
-	}
-
-	private static void runOrLog(Runnable handlers) {
-		try {
-			handlers.run();
-		}
-		catch (Throwable ex) {
-			LOG.log(WARNED.getAndSet(true) ? Level.DEBUG : Level.WARNING, "A lock's observation failed", ex);
+			exits.forEach(Observers::runOrLog);
 		}
 	}
 

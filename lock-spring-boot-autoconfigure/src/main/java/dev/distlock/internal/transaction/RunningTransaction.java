@@ -10,7 +10,6 @@ import java.util.Set;
 import java.util.WeakHashMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
 
 import dev.distlock.internal.engine.Hold;
 import dev.distlock.internal.lease.DefaultLease;
@@ -165,7 +164,7 @@ final class RunningTransaction implements TransactionSynchronization {
 	@Override
 	public void savepointRollback(Object savepoint) {
 		this.kept.subList(this.savepoints.getOrDefault(savepoint, 0), this.kept.size())
-			.forEach((binding) -> binding.lease().markFailed());
+			.forEach((binding) -> binding.lease().state().markFailed());
 	}
 
 	@Override
@@ -208,10 +207,9 @@ final class RunningTransaction implements TransactionSynchronization {
 		List<CompletableFuture<?>> releases = new ArrayList<>();
 		for (ThreadBinding binding : this.kept) {
 			if (status == STATUS_ROLLED_BACK) {
-				binding.lease().markFailed();
+				binding.lease().state().markFailed();
 			}
-			Supplier<CompletableFuture<?>> letGo = () -> this.scope.letGo(binding);
-			releases.add((this.kept.size() == 1) ? binding.lease().onThisThread(letGo) : letGo.get());
+			releases.add(this.scope.letGo(binding, this.kept.size() == 1));
 		}
 		releases.forEach(Waits::join);
 	}

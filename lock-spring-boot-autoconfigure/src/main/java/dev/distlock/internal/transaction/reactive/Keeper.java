@@ -53,7 +53,7 @@ final class Keeper implements TransactionSynchronization {
 	}
 
 	synchronized void keep(DefaultLease lease, CompletableFuture<?> workEnded) {
-		if (!this.completed.isDone() && !this.leases.contains(lease) && lease.keep()) {
+		if (!this.completed.isDone() && !this.leases.contains(lease) && lease.state().addKeeper()) {
 			this.leases.add(lease);
 			// Waiting on "completed" too frees this keeper when its transaction ends.
 			// Otherwise endless work would retain every transaction that it has run.
@@ -119,7 +119,8 @@ final class Keeper implements TransactionSynchronization {
 
 	/** Stops keeping the leases. The result completes when their releases have. */
 	CompletableFuture<?> letGo(int status) {
-		return CompletableFuture.allOf(end(status).stream().map(DefaultLease::letGo).toArray(CompletableFuture[]::new));
+		return CompletableFuture
+			.allOf(end(status).stream().map((lease) -> lease.letGo(false)).toArray(CompletableFuture[]::new));
 	}
 
 	/** Returns the leases in the order in which to let them go. */

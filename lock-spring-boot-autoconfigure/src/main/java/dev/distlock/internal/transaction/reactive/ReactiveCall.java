@@ -121,7 +121,7 @@ public final class ReactiveCall implements HeldLocks {
 			this.callersKeeper.keep(lease, this.ended);
 			this.callersKeeper.completed.thenAccept((status) -> {
 				if (status == TransactionSynchronization.STATUS_ROLLED_BACK) {
-					lease.markFailed();
+					lease.state().markFailed();
 				}
 			});
 			for (String key : this.ownKeys) {
