@@ -14,6 +14,10 @@ import dev.distlock.LockRequest;
 import dev.distlock.LockTemplate;
 import dev.distlock.internal.sql.Dialect;
 import dev.distlock.internal.sql.Sql;
+import dev.distlock.internal.store.AcquireOptions;
+import dev.distlock.internal.store.HoldId;
+import dev.distlock.internal.store.LockExecutor;
+import dev.distlock.internal.store.Mode;
 import dev.distlock.support.Instance;
 import dev.distlock.support.Rig;
 import dev.distlock.support.Slow;
@@ -72,6 +76,21 @@ class SqlDialectTests {
 				(lease) -> assertThat(
 						database.keys("distlock_lock", "expires_at - " + LOCAL_TIME + " BETWEEN 0 AND 30000000"))
 					.containsExactlyInAnyOrder("lock:old", "lock:new"));
+	}
+
+	@Test
+	void loneHolderTakesRenewsAndReleasesWithOneStatementEach() {
+		SqlDatabase database = SqlDatabase.create(Dialect.H2);
+		LockExecutor store = start(database).bean(LockExecutor.class);
+		HoldId id = HoldId.of("lone", "0".repeat(32), 1, Mode.EXCLUSIVE);
+		database.jdbc().execute("SET QUERY_STATISTICS TRUE");
+		store.acquire("key", id, Duration.ofMinutes(1), new AcquireOptions(true, false)).join();
+		assertThat(store.renew("key", id, Duration.ofMinutes(1)).join()).isTrue();
+		assertThat(store.release("key", id, Duration.ZERO).join()).isTrue();
+		assertThat(database.jdbc().queryForList("""
+				SELECT LEFT(sql_statement, 6) || ' ' || execution_count FROM information_schema.query_statistics
+				WHERE sql_statement LIKE '%lock_key%'""", String.class)).containsExactlyInAnyOrder("INSERT 1",
+				"UPDATE 1", "DELETE 1");
 	}
 
 	private static SqlDatabase inZone(SqlDatabase database, String zone) {

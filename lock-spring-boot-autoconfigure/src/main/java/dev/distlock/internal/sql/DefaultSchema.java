@@ -21,15 +21,18 @@ record DefaultSchema(String url, @Nullable String user, Pool.Settings pool) {
 
 	private static final Pattern MYSQL_URL = Pattern.compile("//[^?]*/([^/?()]+)(?:\\?|$)");
 
-	/** In an H2 URL, or in a statement for H2 or MySQL. */
+	/** Finds a choice of schema in an H2 URL, or in a statement for H2 or MySQL. */
 	private static final Pattern SWITCH = Pattern
 		.compile("(?i)(?:;SCHEMA=|\\bSET\\s+SCHEMA\\s+|(?:^|;)\\s*USE\\s+)(\\w+|\"[^\"]+\"|`[^`]+`)");
 
-	/** For PostgreSQL. Other statements may fail a second time, or commit. */
+	/**
+	 * Finds the statements of the pool's init SQL that choose a PostgreSQL schema. Only
+	 * those are run again, since others may fail a second time, or commit.
+	 */
 	private static final Pattern SETS_PATH = Pattern
 		.compile("(?i)search_path|\\bSET\\s+(SESSION\\s+)?(SCHEMA|ROLE)\\b");
 
-	/** Returns it as it is written in SQL, or nothing if the pool has none. */
+	/** Returns the schema as it is written in SQL, or nothing if the pool has none. */
 	Optional<String> find(String table, Sql sql) throws SQLException {
 		Dialect dialect = sql.dialect();
 		return switch (dialect) {
@@ -49,7 +52,7 @@ record DefaultSchema(String url, @Nullable String user, Pool.Settings pool) {
 		};
 	}
 
-	/** Only Connector/J decodes the name. */
+	/** Only Connector/J decodes percent signs in the database's name. */
 	private static Optional<String> databaseIn(String url) {
 		return lastMatch(MYSQL_URL, url)
 			.map((name) -> url.startsWith("jdbc:mysql") ? URLDecoder.decode(name, StandardCharsets.UTF_8) : name);

@@ -29,7 +29,7 @@ public enum Dialect {
 
 	MARIADB(MYSQL.now, MYSQL.insert, MYSQL.fence, MYSQL.claim),
 
-	/** Its DATEDIFF ignores offsets. */
+	/** H2's DATEDIFF ignores offsets, so the time is converted to UTC first. */
 	H2("DATEDIFF(MICROSECOND, TIMESTAMP '1970-01-01 00:00:00', CURRENT_TIMESTAMP(6) AT TIME ZONE 'UTC')",
 			"INSERT INTO %s",
 			"""
@@ -56,7 +56,7 @@ public enum Dialect {
 
 	/**
 	 * Recognizes the database, or refuses it.
-	 * @param setting the one that needs the database, for the error message
+	 * @param setting the setting that needs the database, for the error message
 	 */
 	static Dialect of(DatabaseMetaData database, String setting) throws SQLException {
 		// Connector/J calls every server MySQL.
@@ -80,8 +80,8 @@ public enum Dialect {
 	}
 
 	String quote(String name) {
-		String mark = isMySql() ? "`" : "\"";
-		return mark + name.replace(mark, mark + mark) + mark;
+		String quote = isMySql() ? "`" : "\"";
+		return quote + name.replace(quote, quote + quote) + quote;
 	}
 
 	/** Returns an insert that leaves an existing row alone, if need be by failing. */
@@ -107,7 +107,7 @@ public enum Dialect {
 	/** Whether the statement had no effect because another one changed its row. */
 	public boolean isConflict(SQLException failure) {
 		String state = String.valueOf(failure.getSQLState());
-		// The last is MariaDB's error under innodb_snapshot_isolation.
+		// 1020 is MariaDB's error under innodb_snapshot_isolation.
 		return state.startsWith("40") || isDuplicate(failure) || (this == MARIADB && failure.getErrorCode() == 1020);
 	}
 

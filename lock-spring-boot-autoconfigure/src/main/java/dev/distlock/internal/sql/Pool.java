@@ -19,7 +19,7 @@ public final class Pool {
 	private Pool() {
 	}
 
-	/** Whether it is known that no more than that many threads wait for a connection. */
+	/** Whether the pool is known to have at most this many threads waiting. */
 	public static boolean hasAtMostWaiting(int threads, DataSource source) {
 		try {
 			HikariPoolMXBean pool = isHikari(source) ? source.unwrap(HikariDataSource.class).getHikariPoolMXBean()

@@ -1,7 +1,6 @@
 package dev.distlock.internal.sql;
 
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
@@ -9,24 +8,25 @@ import java.sql.DatabaseMetaData;
 import java.sql.SQLException;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Objects;
 
 import javax.sql.DataSource;
 
 import dev.distlock.internal.support.Misconfiguration;
 import org.jspecify.annotations.Nullable;
 
+import org.springframework.core.io.ClassPathResource;
 import org.springframework.util.ConcurrentReferenceHashMap;
 
 /**
  * The tables of the store or of the guard, which are found and checked at their first use
- * in each database. Statements name their schema, so a connection's own does not matter.
+ * in each database. Statements name the schema, so the connection's current schema does
+ * not matter.
  */
 public final class Schema {
 
 	private static final String NAME_A_SCHEMA = "Name a schema in distributed-lock.jdbc.table-prefix, as in locks.distlock_";
 
-	/** A routing {@code DataSource} leads to several. */
+	/** A routing {@code DataSource} leads to several databases. */
 	private final Map<DefaultSchema, Database> databases = new ConcurrentReferenceHashMap<>();
 
 	private final Part part;
@@ -44,7 +44,7 @@ public final class Schema {
 	/**
 	 * Returns the way to run statements on the tables in the connection's database.
 	 * @param connection must commit each statement
-	 * @param source has lent it to this thread
+	 * @param source the pool that has lent the connection to this thread
 	 * @throws Misconfiguration if the database is of another kind, or lacks a table
 	 */
 	public Sql on(Connection connection, DataSource source) throws SQLException {
@@ -73,10 +73,11 @@ public final class Schema {
 					.orElseThrow(() -> refusal("its DataSource has no default schema. " + NAME_A_SCHEMA, null));
 		String tables = schema + "." + this.prefix.name();
 		Sql sql = new Sql(unqualified.connection(), new Database(dialect, tables, 0, true));
-		// In this order, since another instance may be creating the tables meanwhile.
-		boolean inSight = named == null && probe(unqualified) == null;
-		SQLException missing = probe(sql);
-		if (missing != null && inSight) {
+		// The unqualified names come first. Otherwise, tables that another instance
+		// creates between the two tries would seem to be in another schema.
+		boolean seenByConnection = named == null && tryTables(unqualified) == null;
+		SQLException missing = tryTables(sql);
+		if (missing != null && seenByConnection) {
 			throw refusal(
 					"they are in the schema that a connection was switched to, and not in the pool's default one, "
 							+ schema + ". " + NAME_A_SCHEMA,
@@ -92,25 +93,25 @@ public final class Schema {
 	private void create(Sql sql, String schema, SQLException missing) throws SQLException {
 		String file = ("dev/distlock/schema/" + this.part + "-" + sql.dialect() + ".sql").toLowerCase(Locale.ROOT);
 		String script = read(file);
-		String otherwise = ", or set distributed-lock.jdbc.initialize-schema=always";
+		String advice = ", or set distributed-lock.jdbc.initialize-schema=always";
 		if (this.initialization == Initialization.ALWAYS || (this.initialization == Initialization.EMBEDDED
 				&& sql.connection().getMetaData().getURL().startsWith("jdbc:h2:mem:"))) {
-			otherwise = " as a user who may, once the schema exists";
+			advice = " as a user who may, once the schema exists";
 			for (String statement : script.split(";\\s*", 0)) {
 				try {
 					sql.update(statement);
 				}
 				catch (SQLException ex) {
-					// Another instance may be creating it at this moment.
+					// Another instance may be creating the table at this moment.
 					missing = ex;
 				}
 			}
-			if (probe(sql) == null) {
+			if (tryTables(sql) == null) {
 				return;
 			}
 		}
 		throw refusal(missing.getMessage() + "\n\n" + script.replace(TablePrefix.DEFAULT, this.prefix.name())
-				+ "\nThat is from classpath:" + file + ". Run it in the schema " + schema + otherwise, missing);
+				+ "\nThat is from classpath:" + file + ". Run it in the schema " + schema + advice, missing);
 	}
 
 	private Misconfiguration refusal(String reason, @Nullable SQLException cause) {
@@ -119,8 +120,8 @@ public final class Schema {
 
 	/**
 	 * On H2, stored times are local ones. The first session records its zone's offset,
-	 * and all others use that, whatever their own zone is and whenever summer time
-	 * begins.
+	 * and all other sessions use that offset, whatever their own zone is and whenever
+	 * summer time begins.
 	 */
 	private static long clockOffset(Sql sql) throws SQLException {
 		sql.insertIfAbsent("""
@@ -135,7 +136,7 @@ public final class Schema {
 	}
 
 	/** Returns the database's complaint, if it has one about the tables. */
-	private @Nullable SQLException probe(Sql sql) throws SQLException {
+	private @Nullable SQLException tryTables(Sql sql) throws SQLException {
 		try {
 			sql.query("SELECT " + this.part.columns + " WHERE 1 = 0", (row) -> true);
 			return null;
@@ -154,15 +155,16 @@ public final class Schema {
 	}
 
 	private static String read(String file) {
-		try (InputStream script = Objects.requireNonNull(Schema.class.getResourceAsStream("/" + file))) {
-			return new String(script.readAllBytes(), StandardCharsets.UTF_8);
+		try {
+			return new ClassPathResource(file, Schema.class.getClassLoader())
+				.getContentAsString(StandardCharsets.UTF_8);
 		}
 		catch (IOException ex) {
 			throw new UncheckedIOException(ex);
 		}
 	}
 
-	/** The user of a set of tables. */
+	/** Whose tables are meant. */
 	public enum Part {
 
 		STORE("distributed-lock.store=jdbc", "lock",

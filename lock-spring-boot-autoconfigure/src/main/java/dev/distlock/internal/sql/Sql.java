@@ -25,7 +25,8 @@ public record Sql(Connection connection, Database database) {
 	}
 
 	/**
-	 * Whether the session is not the one that the driver was told it had logged in to.
+	 * Whether a pooler such as PgBouncer is in between. The server's process is then not
+	 * the one that the driver was told of when it logged in.
 	 */
 	boolean isBehindPooler() throws SQLException {
 		return HAS_PGJDBC && this.connection.isWrapperFor(PGConnection.class)
@@ -33,7 +34,7 @@ public record Sql(Connection connection, Database database) {
 					.contains(this.connection.unwrap(PGConnection.class).getBackendPID());
 	}
 
-	/** Returns how many rows it changed. */
+	/** Returns the number of changed rows. */
 	public int update(String sql, Object... values) throws SQLException {
 		try (PreparedStatement statement = prepare(sql, values)) {
 			return statement.executeUpdate();
@@ -75,7 +76,7 @@ public record Sql(Connection connection, Database database) {
 				return false;
 			}
 			finally {
-				// H2 keeps it for the whole connection.
+				// H2 keeps a statement's time limit for the whole connection.
 				if (dialect() == Dialect.H2) {
 					statement.setQueryTimeout(usual);
 				}
@@ -114,7 +115,7 @@ public record Sql(Connection connection, Database database) {
 		return new String(row.getBytes(column), StandardCharsets.UTF_8);
 	}
 
-	/** Returns the prefix, unless the longest key would not fit its column after it. */
+	/** Returns the key prefix, or refuses one that leaves no room for the longest key. */
 	public static String checkedPrefix(String prefix) {
 		if (bytes(prefix).length > 256) {
 			throw new Misconfiguration(

@@ -23,7 +23,9 @@ public record TablePrefix(@Nullable String schema, String name) {
 	private static final Pattern FORM = Pattern
 		.compile("(?:(?:([a-zA-Z_]\\w{0,62})|(\"[\\w-]{1,63}\"))\\.)?([a-zA-Z_]\\w{0,49})");
 
-	/** Letter case counts only in quotes, even where MySQL would tell it apart. */
+	/**
+	 * Letter case counts only in quotes, even on a MySQL server that tells cases apart.
+	 */
 	public static TablePrefix parse(String typed) {
 		Matcher parts = FORM.matcher(typed.strip());
 		if (!parts.matches()) {

@@ -1,6 +1,6 @@
 /**
- * The SQL store. Each statement commits by itself, so a process that pauses never keeps a
- * row locked.
+ * The SQL store: one row for each key, and the care of its connections. Each statement
+ * commits by itself, so a process that pauses never keeps a row locked.
  */
 @NullMarked
 package dev.distlock.internal.store.jdbc;

@@ -35,6 +35,7 @@ public interface RecordStore {
 	/**
 	 * An optional short cut, which saves a lone holder a read. If the record has exactly
 	 * these entries and has not expired, makes it last at least {@code life} from now.
+	 * @return false to have the record read and replaced as usual
 	 */
 	default boolean extendIfEqual(String key, Entries entries, Duration life) {
 		return false;

@@ -10,7 +10,8 @@ import dev.distlock.internal.sql.Sql;
  * lasts, or a check under REPEATABLE READ would fail.
  *
  * @param key with its prefix
- * @param mark the hold's own, unlike the hold id, which callers in one JVM pass on
+ * @param mark a random value. The hold id would not do, since callers in one JVM pass it
+ * on to each other
  */
 record Claim(String key, String mark, String holdId) {
 
@@ -22,22 +23,25 @@ record Claim(String key, String mark, String holdId) {
 				Sql.bytes(application));
 	}
 
-	/** Returns whether it still stands, and if so keeps it until the transaction ends. */
+	/**
+	 * Returns whether the claim stands. If so, its row is locked until the transaction
+	 * ends.
+	 */
 	boolean lock(Sql sql) throws SQLException {
 		return !sql.query("SELECT 1" + IF_OURS + " FOR UPDATE", (row) -> true, Sql.bytes(this.key), this.mark)
 			.isEmpty();
 	}
 
 	/**
-	 * This is always safe, as a missing row fails a check. A locked row is left for
-	 * later.
+	 * Deleting is always safe, since a missing row fails a check. A locked row is left
+	 * for a later sweep.
 	 */
-	boolean delete(Sql sql) throws SQLException {
-		return sql.tryUpdate("DELETE" + IF_OURS, Sql.bytes(this.key), this.mark);
+	void delete(Sql sql) throws SQLException {
+		sql.tryUpdate("DELETE" + IF_OURS, Sql.bytes(this.key), this.mark);
 	}
 
 	/** Returns a page of one application's claims, in the order of their keys. */
-	static List<Claim> after(String key, String application, int most, Sql sql) throws SQLException {
+	static List<Claim> pageAfter(String key, String application, int most, Sql sql) throws SQLException {
 		return sql.query(
 				"SELECT lock_key, mark, hold_id FROM distlock_guard WHERE lock_key > ? AND application = ? ORDER BY lock_key {limit}",
 				(row) -> new Claim(Sql.text(row, "lock_key"), row.getString("mark"), Sql.text(row, "hold_id")),

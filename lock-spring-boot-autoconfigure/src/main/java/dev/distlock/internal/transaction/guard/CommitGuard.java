@@ -32,15 +32,15 @@ import org.springframework.util.Assert;
 /** Claims the keys of a guarded lease, and checks the claims of a transaction. */
 final class CommitGuard {
 
-	private final Map<Hold, Guarded> guarded = new ConcurrentHashMap<>();
+	private final Map<Hold, ClaimedHold> claimed = new ConcurrentHashMap<>();
 
 	/**
-	 * The claims that each running transaction began under. None can be added while it
-	 * runs, and one that ends before it must still stop its commit.
+	 * The claims that each running transaction began under. No claim can be added while
+	 * the transaction runs, and a claim that ends early must still stop the commit.
 	 */
-	private final Map<TransactionExecution, List<Guarded>> running = new ConcurrentHashMap<>();
+	private final Map<TransactionExecution, List<ClaimedHold>> running = new ConcurrentHashMap<>();
 
-	private final LogOnce warnings = new LogOnce();
+	private final LogOnce log = new LogOnce();
 
 	private final GuardedDatabase database;
 
@@ -61,13 +61,14 @@ final class CommitGuard {
 	/** Finds a wrong database or a missing table before the first lock does. */
 	void verify() {
 		try {
-			this.database.atOnce(Sql::dialect);
+			this.database.withAutoCommit(Sql::dialect);
 		}
 		catch (SQLException ex) {
 			throw new IllegalStateException("guard-commit cannot reach its database: " + ex.getMessage(), ex);
 		}
 	}
 
+	/** Refuses a lock that would need a new claim inside a running transaction. */
 	void admit(LockPlan plan) {
 		List<String> unclaimed = plan.keys()
 			.stream()
@@ -83,11 +84,12 @@ final class CommitGuard {
 	}
 
 	private boolean isClaimed(@Nullable Hold hold) {
-		return hold != null && this.guarded.containsKey(hold);
+		return hold != null && this.claimed.containsKey(hold);
 	}
 
 	/**
-	 * Returns false if every key has its claim already. A second one would hide a rival.
+	 * Returns false if every key has its claim already. Claiming a key again would
+	 * overwrite a rival's claim, which the check must see.
 	 */
 	boolean claim(DefaultLease lease, Duration timeLeft) {
 		List<Hold> holds = lease.holdsToGuard().stream().filter((hold) -> !isClaimed(hold)).toList();
@@ -96,7 +98,7 @@ final class CommitGuard {
 		}
 		long start = System.nanoTime();
 		try {
-			return this.database.atOnce((sql) -> {
+			return this.database.withAutoCommit((sql) -> {
 				for (Hold hold : holds) {
 					claim(hold, lease, sql, () -> timeLeft.minusNanos(System.nanoTime() - start));
 				}
@@ -126,25 +128,25 @@ final class CommitGuard {
 						lease.keys(), null);
 			}
 		}
-		Guarded entry = new Guarded(hold, claim, sql.database(), lease.options().label(), new AtomicBoolean());
-		this.guarded.put(hold, entry);
+		ClaimedHold entry = new ClaimedHold(hold, claim, sql.database(), lease.options().label(), new AtomicBoolean());
+		this.claimed.put(hold, entry);
 		hold.atEnd(() -> end(entry));
 	}
 
-	private void end(Guarded entry) {
-		this.guarded.remove(entry.hold());
+	private void end(ClaimedHold entry) {
+		this.claimed.remove(entry.hold());
 		this.pruner.delete(entry.claim());
 		if (!entry.used().get()) {
-			this.warnings.once("Lock " + LogText.of(entry.label())
+			this.log.once("Lock " + LogText.of(entry.label())
 					+ " is guarded, but ended with no read-write transaction on the guarded DataSource. Writes outside a transaction are not checked. Add @Transactional, with a transaction manager that is a bean");
 		}
 	}
 
 	void begun(Object manager, TransactionExecution transaction) {
-		List<Guarded> claims = this.scope.bindings()
+		List<ClaimedHold> claims = this.scope.bindings()
 			.stream()
 			.flatMap((binding) -> binding.lease().holds().stream())
-			.map(this.guarded::get)
+			.map(this.claimed::get)
 			.filter(Objects::nonNull)
 			.distinct()
 			.sorted(Comparator.comparing((entry) -> entry.hold().key()))
@@ -157,14 +159,14 @@ final class CommitGuard {
 			this.running.put(transaction, claims);
 		}
 		else {
-			this.warnings.once("Lock " + LogText.of(claims.get(0).label()) + " does not guard the transactions of a "
+			this.log.once("Lock " + LogText.of(claims.get(0).label()) + " does not guard the transactions of a "
 					+ manager.getClass().getSimpleName()
 					+ " that is not on the guarded DataSource. To guard another one, mark it @GuardedDataSource");
 		}
 	}
 
 	void check(TransactionExecution transaction) {
-		List<Guarded> claims = this.running.get(transaction);
+		List<ClaimedHold> claims = this.running.get(transaction);
 		if (claims == null) {
 			return;
 		}
@@ -172,12 +174,12 @@ final class CommitGuard {
 		if (transaction instanceof TransactionStatus status && this.settings.orm().flushesAtCommit()) {
 			status.flush();
 		}
-		for (Guarded entry : claims) {
+		for (ClaimedHold entry : claims) {
 			check(entry);
 		}
 	}
 
-	private void check(Guarded entry) {
+	private void check(ClaimedHold entry) {
 		Hold hold = entry.hold();
 		List<String> keys = List.of(hold.key());
 		if (!isClaimed(hold)) {
@@ -185,14 +187,14 @@ final class CommitGuard {
 					"Lock " + LogText.of(keys) + " was released before the commit that it guards. Commit first", keys);
 		}
 		try {
-			if (!entry.claim().lock(new Sql(this.database.inTransaction(), entry.claimedIn()))) {
+			if (!entry.claim().lock(new Sql(this.database.transactionConnection(), entry.claimedIn()))) {
 				hold.lose("the commit guard found its claim gone, so another holder may have taken over");
 				throw Objects.requireNonNull(hold.loss()).toException();
 			}
 		}
 		catch (SQLException ex) {
-			// Under REPEATABLE READ, a successor's claim shows as a conflict. So may the
-			// transaction's own, which is why the hold is left to the next check.
+			// Under REPEATABLE READ, a successor's claim shows as a conflict. But the
+			// conflict may be the transaction's own, so the hold is not declared lost.
 			throw new LockLostException("Lock " + LogText.of(keys) + " could not be confirmed by the commit guard: "
 					+ LogText.of(String.valueOf(ex.getMessage())), keys, ex);
 		}
@@ -208,7 +210,13 @@ final class CommitGuard {
 				keys, cause);
 	}
 
-	private record Guarded(Hold hold, Claim claim, Database claimedIn, String label, AtomicBoolean used) {
+	/**
+	 * A hold and its claim.
+	 *
+	 * @param claimedIn has the names of the tables, which the check must use too
+	 * @param used whether a read-write transaction has begun under the claim
+	 */
+	private record ClaimedHold(Hold hold, Claim claim, Database claimedIn, String label, AtomicBoolean used) {
 	}
 
 }

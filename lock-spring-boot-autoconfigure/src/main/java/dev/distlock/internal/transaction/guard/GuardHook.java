@@ -24,7 +24,7 @@ public final class GuardHook extends ManagerListening implements LeaseHook {
 
 	private final Supplier<GuardSettings> settings;
 
-	/** Written under this object's monitor, which also guards the next field. */
+	/** Written under this object's monitor, as is {@code started}. */
 	private volatile @Nullable CommitGuard guard;
 
 	private boolean started;
@@ -34,7 +34,11 @@ public final class GuardHook extends ManagerListening implements LeaseHook {
 		this.settings = settings;
 	}
 
-	/** Starts the pruning, now or with the first guarded lock. */
+	/**
+	 * Starts the pruning, now or with the first guarded lock.
+	 * @param needed whether some lock is known to be guarded, so that the database is
+	 * examined now
+	 */
 	public void start(boolean needed) {
 		if (needed) {
 			guard().verify();
@@ -42,7 +46,7 @@ public final class GuardHook extends ManagerListening implements LeaseHook {
 		setStarted(true);
 	}
 
-	/** Commits are still checked after this. */
+	/** Stops only the pruning. Commits are still checked. */
 	public void stop() {
 		setStarted(false);
 	}

@@ -12,7 +12,8 @@ import dev.distlock.internal.store.Inspector;
  *
  * @param managers all of the application's blocking transaction managers
  * @param prefix comes before every key
- * @param application marks the rows that this application's instances may prune
+ * @param application is written into each claim, since only the same application's
+ * instances may prune it
  */
 public record GuardSettings(DataSource source, Collection<?> managers, Orm orm, Inspector store, Schema schema,
 		String prefix, String application) {

@@ -38,61 +38,61 @@ final class GuardedDatabase {
 		}
 	}
 
-	/** As transaction managers do. */
+	/** Transaction managers bind their connection to the proxy's target. */
 	private static DataSource unwrap(DataSource source) {
 		return (source instanceof TransactionAwareDataSourceProxy proxy)
 				? Objects.requireNonNull(proxy.getTargetDataSource()) : source;
 	}
 
 	boolean isManagedBy(Object manager) {
-		return is((manager instanceof DataSourceTransactionManager jdbc) ? jdbc.getDataSource()
+		return isGuarded((manager instanceof DataSourceTransactionManager jdbc) ? jdbc.getDataSource()
 				: this.orm.dataSourceOf(manager));
 	}
 
-	private boolean is(@Nullable DataSource other) {
+	private boolean isGuarded(@Nullable DataSource other) {
 		return other != null && TransactionSynchronizationUtils.unwrapResourceIfNecessary(unwrap(other))
 			.equals(TransactionSynchronizationUtils.unwrapResourceIfNecessary(this.source));
 	}
 
-	private @Nullable Connection bound() {
+	private @Nullable Connection boundConnection() {
 		return (TransactionSynchronizationManager.getResource(this.source) instanceof ConnectionHolder holder
 				&& holder.getConnectionHandle() != null) ? holder.getConnection() : null;
 	}
 
-	/** The second part is for a manager that keeps no synchronization. */
+	/** A manager that keeps no synchronization shows only in its connection. */
 	boolean isInTransaction() throws SQLException {
 		if (TransactionSynchronizationManager.isActualTransactionActive()) {
 			return true;
 		}
-		Connection bound = bound();
+		Connection bound = boundConnection();
 		return bound != null && !bound.getAutoCommit();
 	}
 
-	/** Returns the running transaction's connection. */
-	Connection inTransaction() {
-		Connection bound = bound();
+	Connection transactionConnection() {
+		Connection bound = boundConnection();
 		Assert.state(bound != null, "guard-commit cannot reach this transaction's JDBC connection. "
 				+ "Give the JpaTransactionManager the JpaDialect of its provider");
 		return bound;
 	}
 
 	/**
-	 * Runs statements that each commit at once. A thread that keeps a connection uses
-	 * that: if all threads waited for a second one, the pool would never have any.
+	 * Runs statements that each commit at once. A thread that has a connection already
+	 * uses that one. If all threads waited for a second connection, the pool would never
+	 * have any.
 	 */
-	<T> T atOnce(Sql.Task<T> task) throws SQLException {
-		Connection bound = bound();
-		Connection kept = (bound != null) ? bound : this.orm.connectionKept(this::is);
+	<T> T withAutoCommit(Sql.Task<T> task) throws SQLException {
+		Connection bound = boundConnection();
+		Connection kept = (bound != null) ? bound : this.orm.connectionKept(this::isGuarded);
 		if (kept != null) {
-			return atOnce(kept, task);
+			return withAutoCommit(kept, task);
 		}
 		try (Connection borrowed = this.source.getConnection()) {
-			return atOnce(borrowed, task);
+			return withAutoCommit(borrowed, task);
 		}
 	}
 
-	/** The switch also ends the snapshot of anything that the connection has read. */
-	private <T> T atOnce(Connection connection, Sql.Task<T> task) throws SQLException {
+	/** Switching to auto-commit also ends the connection's snapshot, if it has one. */
+	private <T> T withAutoCommit(Connection connection, Sql.Task<T> task) throws SQLException {
 		boolean usual = connection.getAutoCommit();
 		connection.setAutoCommit(true);
 		try {

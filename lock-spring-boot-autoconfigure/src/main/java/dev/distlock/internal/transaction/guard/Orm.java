@@ -17,7 +17,7 @@ public interface Orm {
 	default void guardInUse() {
 	}
 
-	/** Returns null for a manager that is not this library's. */
+	/** Returns null for a transaction manager that is not a JPA one. */
 	default @Nullable DataSource dataSourceOf(Object manager) {
 		return null;
 	}

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps the guard's table small, on a thread of its own. It deletes this instance's
- * claims as they end, and anybody's whose hold the store no longer has.
+ * claims as they end. A sweep deletes any claim whose hold is no longer in the store.
  */
 final class Pruner {
 
@@ -26,15 +26,15 @@ final class Pruner {
 
 	private static final int PAGE = 1000;
 
-	/** Enough to keep up when a busy pool is slow to lend a connection. */
+	/** Deletions for each borrowed connection, enough to keep up with a busy pool. */
 	private static final int BATCH = 500;
 
 	private static final int MOST_ENDED = 10_000;
 
-	/** By key, since a row has one mark. What does not fit is found by a sweep. */
+	/** The latest ended claim of each key. A sweep finds those that do not fit. */
 	private final Map<String, Claim> ended = new ConcurrentHashMap<>();
 
-	private final AtomicBoolean deleting = new AtomicBoolean();
+	private final AtomicBoolean deletionScheduled = new AtomicBoolean();
 
 	private final ScheduledThreadPoolExecutor thread = new ScheduledThreadPoolExecutor(1, Threads.named("guard"));
 
@@ -42,10 +42,10 @@ final class Pruner {
 
 	private final GuardSettings settings;
 
-	/** The last key of the last sweep. */
-	private String position = "";
+	/** The next sweep goes on after this key. */
+	private String lastSwept = "";
 
-	/** Guarded by this object's monitor. */
+	/** Used only under this object's monitor. */
 	private @Nullable Future<?> sweeps;
 
 	Pruner(GuardedDatabase database, GuardSettings settings) {
@@ -62,23 +62,25 @@ final class Pruner {
 		}
 	}
 
-	/** The pause makes one deletion do for all of a busy key's claims. */
+	/**
+	 * Deletes after a pause, so that one statement does for all of a busy key's claims.
+	 */
 	void delete(Claim claim) {
 		if (this.ended.size() < MOST_ENDED) {
 			this.ended.put(claim.key(), claim);
 		}
-		if (this.deleting.compareAndSet(false, true)) {
+		if (this.deletionScheduled.compareAndSet(false, true)) {
 			this.thread.schedule(() -> quietly(this::deleteEnded), 100, TimeUnit.MILLISECONDS);
 		}
 	}
 
 	private int deleteEnded() throws SQLException {
-		this.deleting.set(false);
+		this.deletionScheduled.set(false);
 		List<Claim> claims = List.copyOf(this.ended.values());
 		claims.forEach((claim) -> this.ended.remove(claim.key(), claim));
 		for (int from = 0; from < claims.size(); from += BATCH) {
 			List<Claim> batch = claims.subList(from, Math.min(claims.size(), from + BATCH));
-			this.database.atOnce((sql) -> {
+			this.database.withAutoCommit((sql) -> {
 				for (Claim claim : batch) {
 					claim.delete(sql);
 				}
@@ -91,8 +93,8 @@ final class Pruner {
 	/** Another application may keep its locks elsewhere, so its rows are left alone. */
 	private int sweep() throws SQLException {
 		List<Claim> page = this.database
-			.atOnce((sql) -> Claim.after(this.position, this.settings.application(), PAGE, sql));
-		this.position = (page.size() < PAGE) ? "" : page.get(PAGE - 1).key();
+			.withAutoCommit((sql) -> Claim.pageAfter(this.lastSwept, this.settings.application(), PAGE, sql));
+		this.lastSwept = (page.size() < PAGE) ? "" : page.get(PAGE - 1).key();
 		page.stream().filter(this::isAbandoned).forEach(this::delete);
 		return page.size();
 	}

@@ -1,0 +1,98 @@
+package dev.distlock.internal.store.memory;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+
+import dev.distlock.internal.store.AcquireOptions;
+import dev.distlock.internal.store.AcquireResult;
+import dev.distlock.internal.store.Capabilities;
+import dev.distlock.internal.store.HoldId;
+import dev.distlock.internal.store.LockExecutor;
+import dev.distlock.internal.store.Mode;
+import dev.distlock.internal.store.Prefixes;
+import dev.distlock.internal.store.StoreException;
+import dev.distlock.internal.store.record.Connector;
+import dev.distlock.internal.store.record.RecordExecutor;
+import dev.distlock.internal.store.record.RecordStore;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+
+import org.springframework.aop.framework.ProxyFactory;
+
+import static dev.distlock.support.Rig.PATIENCE;
+import static org.assertj.core.api.Assertions.assertThat;
+
+/** What the executor adds to any record store. */
+@Timeout(30)
+class RecordExecutorTests {
+
+	private static final Duration LEASE = Duration.ofMinutes(1);
+
+	private static final AcquireOptions FIRST_TRY = new AcquireOptions(true, false);
+
+	private static final HoldId FIRST = HoldId.of("first", "1".repeat(32), 1, Mode.EXCLUSIVE);
+
+	private static final HoldId SECOND = HoldId.of("second", "2".repeat(32), 1, Mode.EXCLUSIVE);
+
+	private final MemoryRecordStore records = new MemoryRecordStore();
+
+	private final LockExecutor direct = executor((work) -> work.accept(this.records), PATIENCE);
+
+	@Test
+	void lateWriteDoesNotOverwriteTheNextHolder() {
+		this.direct.acquire("key", FIRST, LEASE, FIRST_TRY).join();
+		ProxyFactory pausing = new ProxyFactory(this.records);
+		pausing.addAdvice((MethodInterceptor) (call) -> {
+			if (call.getMethod().getName().equals("replace")) {
+				this.direct.evict("key", FIRST).join();
+				this.direct.acquire("key", SECOND, LEASE, FIRST_TRY).join();
+			}
+			return call.proceed();
+		});
+		LockExecutor late = executor((work) -> work.accept((RecordStore) pausing.getProxy()), PATIENCE);
+		assertThat(late.renew("key", FIRST, LEASE.multipliedBy(2)).join()).isFalse();
+		assertThat(this.direct.renew("key", SECOND, LEASE).join()).isTrue();
+	}
+
+	@Test
+	void renewalOvertakesTheCommandsThatAreQueued() {
+		CompletableFuture<Boolean> connected = new CompletableFuture<>();
+		LockExecutor executor = executorThatWaitsFor(connected, PATIENCE);
+		List<String> answered = new CopyOnWriteArrayList<>();
+		CompletableFuture<?> acquisition = executor.acquire("other", SECOND, LEASE, FIRST_TRY)
+			.thenRun(() -> answered.add("acquire"));
+		executor.renew("key", FIRST, LEASE).thenRun(() -> answered.add("renew"));
+		connected.complete(true);
+		acquisition.join();
+		assertThat(answered).containsExactly("renew", "acquire");
+	}
+
+	@Test
+	void commandThatGotNoConnectionInTimeNeverRuns() {
+		CompletableFuture<Boolean> connected = new CompletableFuture<>();
+		LockExecutor executor = executorThatWaitsFor(connected, Duration.ofSeconds(1));
+		StoreException failure = executor.acquire("key", FIRST, LEASE, FIRST_TRY)
+			.handle((result, thrown) -> StoreException.from(thrown))
+			.join();
+		assertThat(failure.kind()).isEqualTo(StoreException.Kind.NOT_RUN);
+		connected.complete(true);
+		assertThat(executor.acquire("key", SECOND, LEASE, FIRST_TRY).join()).isEqualTo(AcquireResult.WON);
+	}
+
+	private LockExecutor executorThatWaitsFor(CompletableFuture<?> connected, Duration timeout) {
+		return executor((work) -> {
+			connected.join();
+			work.accept(this.records);
+		}, timeout);
+	}
+
+	private static LockExecutor executor(Connector connector, Duration timeout) {
+		return new RecordExecutor(connector, Capabilities.all("The store"), new Prefixes("", Map.of()),
+				new RecordExecutor.Limits(1, 10, Duration.ofMillis(20), timeout));
+	}
+
+}
