@@ -10,19 +10,20 @@ public sealed interface AcquireResult {
 	AcquireResult WON = new Won(0, 0);
 
 	/**
-	 * The token holds the key for a full lease from before the request was sent.
+	 * The hold id holds the key for a full lease from before the request was sent.
 	 *
-	 * @param further how many of the approach's further tokens do too, from the first
+	 * @param further how many of {@link AcquireOptions#further()} were won too, counted
+	 * from the first
 	 * @param fencingToken 0 if none was issued
 	 */
 	record Won(int further, long fencingToken) implements AcquireResult {
 	}
 
 	/**
-	 * Several asked at once, and nobody is known to have won. The token must not be used
-	 * again.
+	 * Several instances split Redlock's servers, and none is known to have a majority.
+	 * The hold id must not be used again.
 	 *
-	 * @param suspect the refusal to go by if the same holds stay in the way
+	 * @param suspect the refusal to report if the same holds keep blocking a majority
 	 */
 	record Split(Duration retryIn, Refused suspect) implements AcquireResult {
 	}
@@ -32,9 +33,9 @@ public sealed interface AcquireResult {
 	 *
 	 * @param holder a holder's instance name, if known
 	 * @param retryIn when to ask again if no wake-up comes first
-	 * @param queued whether the token waits in the queue; if not, it must not be used
+	 * @param queued whether the hold id waits in the queue; if not, it must not be used
 	 * again
-	 * @param mark equal for refusals by the same hold
+	 * @param mark a hash of the blocking hold, so equal for refusals by the same one
 	 */
 	record Refused(@Nullable String holder, Duration retryIn, boolean queued, int mark) implements AcquireResult {
 

@@ -10,6 +10,7 @@ import java.util.Map;
  */
 public record Capabilities(String name, Map<Feature, String> unsupported) {
 
+	/** Every store that has permits supports this many. */
 	public static final int FEW_PERMITS = 1000;
 
 	public static Capabilities all(String name) {

@@ -6,8 +6,8 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The unique mark of one hold in the store; not a fencing token. Its text is part of the
- * stored format, and is parsed only here and in {@code token.lua}.
+ * Identifies one hold in the store. It is not a fencing token. Its text is part of the
+ * stored format, and is parsed only here and in {@code hold-id.lua}.
  *
  * @param text instance name, instance id, sequence and mode, joined by colons
  */
@@ -30,7 +30,8 @@ public record HoldId(String text, String instanceName, String instanceId, Mode m
 	}
 
 	/**
-	 * Returns null for another library's value, which may be a secret of that library.
+	 * Returns null for another library's value. Never show such a value: it may be that
+	 * library's secret.
 	 */
 	public static @Nullable HoldId parse(String stored) {
 		Matcher parts = FORM.matcher(stored);
@@ -46,13 +47,15 @@ public record HoldId(String text, String instanceName, String instanceId, Mode m
 		return new HoldId(stored, parts.group(1), parts.group(2), mode);
 	}
 
-	/** Returns the token that takes this one's place when its hold becomes shared. */
+	/** Returns the id that replaces this one when its hold becomes shared. */
 	public HoldId sharedAs(Mode shared) {
 		return new HoldId(this.text.substring(0, this.text.lastIndexOf(':') + 1) + suffixOf(shared), this.instanceName,
 				this.instanceId, shared);
 	}
 
-	/** Returns the marker that stands for this token during a minimum hold. */
+	/**
+	 * Returns the marker that stands for this hold for the rest of a minimum hold time.
+	 */
 	public HoldId kept() {
 		String instance = this.instanceName + ':' + this.instanceId + ':';
 		return new HoldId(instance + "kept" + this.text.substring(instance.length()), this.instanceName,

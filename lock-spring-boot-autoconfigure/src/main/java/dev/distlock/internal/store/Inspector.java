@@ -8,8 +8,11 @@ public interface Inspector {
 
 	CompletableFuture<Snapshot> inspect(String key);
 
-	/** Releases somebody else's hold, and wakes its instance. False if there is none. */
-	CompletableFuture<Boolean> evict(String key, HoldId token);
+	/**
+	 * Releases any instance's hold, and wakes that instance. Yields false if the key has
+	 * no such hold.
+	 */
+	CompletableFuture<Boolean> evict(String key, HoldId id);
 
 	ReportStore reports();
 

@@ -13,34 +13,35 @@ public interface LockExecutor extends Inspector, AutoCloseable {
 
 	Capabilities capabilities();
 
-	/** Takes the key for the token, or extends it if the token has it already. */
-	CompletableFuture<AcquireResult> acquire(String key, HoldId token, Duration lease, AcquireOptions approach);
+	/** Takes the key for the hold id, or extends it if the hold id has it already. */
+	CompletableFuture<AcquireResult> acquire(String key, HoldId id, Duration lease, AcquireOptions options);
 
 	/**
-	 * Whether a first try for one key can take the other too, as a further one. The
-	 * answer may change.
+	 * Whether a first try for the key can take the other key too, as one of
+	 * {@link AcquireOptions#further()}. The answer may change.
 	 */
 	default boolean takesTogether(String key, String other) {
 		return false;
 	}
 
 	/**
-	 * Answers {@link Listener#next}: if this exclusive token is in the queue, a release
+	 * Answers {@link Listener#next}: if this exclusive hold id is in the queue, a release
 	 * in the next moments may give it the whole lease.
 	 */
-	default void ready(String key, HoldId token, Duration lease) {
+	default void ready(String key, HoldId id, Duration lease) {
 	}
 
-	/** Extends a hold to at least the lease. Yields false if the token has none. */
-	CompletableFuture<Boolean> renew(String key, HoldId token, Duration lease);
+	/** Extends a hold to at least the lease. Yields false if the hold id has none. */
+	CompletableFuture<Boolean> renew(String key, HoldId id, Duration lease);
 
 	/**
-	 * Removes every trace of the token, and hands the key to the next in the queue.
-	 * @param keep how much longer to keep others out, if the token held the key. The hold
-	 * is then replaced by {@link HoldId#kept()}, which no late command can extend or free
-	 * @return whether the token held the key; a failure if that is not known
+	 * Removes every trace of the hold id, and hands the key to the next in the queue.
+	 * @param keep how much longer to keep others out, if the hold id held the key. The
+	 * hold is then replaced by {@link HoldId#kept()}, which no late command can extend or
+	 * free
+	 * @return whether the hold id held the key; a failure if that is not known
 	 */
-	CompletableFuture<Boolean> release(String key, HoldId token, Duration keep);
+	CompletableFuture<Boolean> release(String key, HoldId id, Duration keep);
 
 	/**
 	 * Sends several releases, in as few round trips as the store can.
@@ -53,14 +54,15 @@ public interface LockExecutor extends Inspector, AutoCloseable {
 	}
 
 	/**
-	 * Puts one token in the place of an exclusive one, with no moment at which the key is
-	 * free. If the new one is shared, it lets in those in the queue who fit.
+	 * Replaces an exclusive hold id with another, with no moment at which the key is
+	 * free. If the new hold is shared, the waiters that fit beside it are let in.
 	 * @param lease zero to keep the expiry
-	 * @return whether the new token holds the key, also by an earlier run of this command
+	 * @return whether the new hold id holds the key, also by an earlier run of this
+	 * command
 	 */
 	CompletableFuture<Boolean> swap(String key, HoldId from, HoldId to, Duration lease);
 
-	/** Returns what is equal for the keys that one server decides. */
+	/** Returns an object that is equal for all keys that one server decides. */
 	default Object serverOf(String key) {
 		return this;
 	}
@@ -71,19 +73,20 @@ public interface LockExecutor extends Inspector, AutoCloseable {
 	CompletableFuture<Boolean> reaches(String key);
 
 	/**
-	 * Issues a number above every one issued for the key before.
-	 * @param least the lowest number to issue
-	 * @return the number, or 0 if the token does not hold the key
+	 * Issues a fencing token above every earlier one for the key.
+	 * @param least the lowest token to issue
+	 * @return the token, or 0 if the hold id does not hold the key
 	 */
-	CompletableFuture<Long> fence(String key, HoldId token, long least);
+	CompletableFuture<Long> fence(String key, HoldId id, long least);
 
 	/**
-	 * Connects, unless an earlier use has, and reports to the listener.
-	 * @return the action that ends the reports and disconnects, until the next use
+	 * Connects, unless an earlier use has, and passes the store's messages to the
+	 * listener.
+	 * @return the action that ends the messages and disconnects, until the next use
 	 */
 	Runnable start(String instanceId, Listener listener);
 
-	/** As {@link #start}, for a node of a larger store, whose reports nobody needs. */
+	/** As {@link #start}, but with no messages. Redlock starts its nodes in this way. */
 	default Runnable connect() {
 		return () -> {
 		};
@@ -95,16 +98,17 @@ public interface LockExecutor extends Inspector, AutoCloseable {
 	/** Hears the store's messages, any of which may come late, twice or never. */
 	interface Listener {
 
-		/** The key may have been handed to this instance, or taken from it. */
+		/** The key may have been given to this instance, or taken from it. */
 		void wake(String key);
 
 		/** This instance has come to the front of the key's queue. */
 		void next(String key);
 
 		/**
-		 * At some time, the key was given to the token with that text, for that lease.
+		 * A release gave the key to that hold id, for that lease. The message may be of
+		 * any age.
 		 */
-		void granted(String key, String token, Duration lease);
+		void granted(String key, String holdId, Duration lease);
 
 		/** Another server has taken over, which may lack any key. */
 		void moved();

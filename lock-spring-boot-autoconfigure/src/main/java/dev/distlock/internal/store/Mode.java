@@ -3,7 +3,7 @@ package dev.distlock.internal.store;
 /**
  * Who else may hold a key at the same time.
  *
- * @param capacity how many holders it allows, with its own
+ * @param capacity how many holders the key may have, this one included
  */
 public record Mode(Kind kind, long capacity) {
 

@@ -6,47 +6,48 @@ import java.util.Map;
 import dev.distlock.internal.support.LogText;
 
 /**
- * What stands before each key in the store. An adapter's locks have a prefix of their
- * own, and everywhere else their keys begin with that adapter's mark, such as
+ * The prefix that the store writes before each key. An adapter may have a prefix of its
+ * own. Inside the library, its keys then begin with the adapter's namespace, such as
  * {@code ~shedlock:}.
  *
- * @param byMark the prefix of each adapter that does not use the main one
+ * @param byNamespace the prefix of each adapter that does not use the main one
  */
-public record Prefixes(String main, Map<String, String> byMark) {
+public record Prefixes(String main, Map<String, String> byNamespace) {
 
+	/** Whether the key is stored under an adapter's own prefix. */
 	public boolean isAdapted(String key) {
-		return !markOf(key).isEmpty();
+		return !namespaceOf(key).isEmpty();
 	}
 
 	/** Returns the key of an adapter's lock. */
-	public String keyOf(String mark, String name) {
-		// The store would double it, and so miss the key that the other library uses.
+	public String keyOf(String namespace, String name) {
+		// The store would double the ~, and so miss the key that the other library uses.
 		if (name.startsWith("~")) {
 			throw new IllegalArgumentException(
 					"Lock " + LogText.of(name) + " begins with ~, which is reserved. Rename it");
 		}
-		return this.byMark.containsKey(mark) ? mark + name : name;
+		return this.byNamespace.containsKey(namespace) ? namespace + name : name;
 	}
 
 	public String prefixOf(String key) {
-		return this.byMark.getOrDefault(markOf(key), this.main);
+		return this.byNamespace.getOrDefault(namespaceOf(key), this.main);
 	}
 
-	/** Returns what follows the prefix. */
+	/** Returns the key without its namespace, which is what follows the stored prefix. */
 	public String restOf(String key) {
-		return key.substring(markOf(key).length());
+		return key.substring(namespaceOf(key).length());
 	}
 
-	/** Returns the mark and the prefix of each kind of lock. The main one has no mark. */
+	/** Returns each prefix by its namespace, which is empty for the main prefix. */
 	public Map<String, String> all() {
-		Map<String, String> all = new HashMap<>(this.byMark);
+		Map<String, String> all = new HashMap<>(this.byNamespace);
 		all.put("", this.main);
 		return all;
 	}
 
-	private String markOf(String key) {
-		String mark = key.startsWith("~") ? key.substring(0, key.indexOf(':') + 1) : "";
-		return this.byMark.containsKey(mark) ? mark : "";
+	private String namespaceOf(String key) {
+		String namespace = key.startsWith("~") ? key.substring(0, key.indexOf(':') + 1) : "";
+		return this.byNamespace.containsKey(namespace) ? namespace : "";
 	}
 
 }

@@ -32,7 +32,7 @@ public interface ReportStore {
 		/** Holds and waits, which only an operator's request reads. */
 		LOCKS,
 
-		/** The waiters that hold something, which such waiters' instances read. */
+		/** Waits whose callers hold keys. Only instances with such waits read them. */
 		BLOCKED;
 
 		public String storedName() {

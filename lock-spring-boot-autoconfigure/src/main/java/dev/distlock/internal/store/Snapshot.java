@@ -8,14 +8,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * What a store has for one key.
  *
- * @param queue the waiting tokens, next first
+ * @param queue the hold ids of the waiting instances, next first
  */
 public record Snapshot(List<Entry> holders, List<HoldId> queue) {
 
 	/**
 	 * One hold.
 	 *
-	 * @param token null for another library's
+	 * @param token the hold id, or null for another library's hold
 	 * @param remaining null if it never expires
 	 */
 	public record Entry(@Nullable HoldId token, @Nullable Duration remaining) {

@@ -11,12 +11,15 @@ public final class StoreException extends RuntimeException {
 	private final Kind kind;
 
 	public StoreException(Kind kind, String message, @Nullable Throwable cause) {
-		// An outage makes thousands a second, on threads whose stacks say nothing.
+		// No stack trace: an outage makes thousands a second, on I/O threads.
 		super(message, cause, false, false);
 		this.kind = kind;
 	}
 
-	/** Unwraps what a future failed with. A failure of any other type proves nothing. */
+	/**
+	 * Unwraps what a future failed with. Any other exception counts as an unknown
+	 * outcome.
+	 */
 	public static StoreException from(Throwable failure) {
 		Throwable cause = Waits.unwrap(failure);
 		return (cause instanceof StoreException known) ? known

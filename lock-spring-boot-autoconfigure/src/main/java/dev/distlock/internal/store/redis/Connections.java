@@ -16,8 +16,9 @@ import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.util.ClassUtils;
 
 /**
- * Opens the transport for a factory at its first use, and closes it at a stop. It loads
- * no code for a client that is absent.
+ * Picks the driver for a connection factory. It connects at the first use, disconnects at
+ * a stop, and connects again at a later use. It loads no class of a client that is
+ * absent.
  */
 final class Connections {
 
@@ -55,19 +56,22 @@ final class Connections {
 		this.transport = newTransport();
 	}
 
-	/** Uses a factory of its own, with the client and TLS trust of the application's. */
-	static Connections to(RedisUrl node, Limits limits, KeyLayout layout, @Nullable RedisConnectionFactory like) {
+	/** Returns a new factory for the server, with the client and TLS trust of another. */
+	static RedisConnectionFactory factoryFor(RedisUrl node, Limits limits, @Nullable RedisConnectionFactory like) {
 		boolean jedis = !LETTUCE || (JEDIS && like != null && JedisDrivers.supports(like));
-		return new Connections(jedis ? JedisDrivers.factoryFor(node.server(), node.tls(), limits.commandTimeout(), like)
-				: LettuceDrivers.factoryFor(node.server(), node.tls(), like), true, limits, layout);
+		return jedis ? JedisDrivers.factoryFor(node.server(), node.tls(), limits.commandTimeout(), like)
+				: LettuceDrivers.factoryFor(node.server(), node.tls(), like);
 	}
 
-	/** After a stop its commands fail, so that clean-up opens no connection. */
+	/**
+	 * Returns the transport as it is. After a stop its commands fail, so that background
+	 * clean-up opens no connection.
+	 */
 	Transport current() {
 		return this.transport;
 	}
 
-	/** Returns a transport that connects, unless the application has shut down. */
+	/** Returns the transport, and replaces a stopped one unless this object is closed. */
 	Transport inUse() {
 		if (this.stopped) {
 			synchronized (this) {
@@ -130,7 +134,10 @@ final class Connections {
 		this.moved.run();
 	}
 
-	/** A factory that starts late shows only then what it connects to. */
+	/**
+	 * Runs more than once, since a factory shows what it connects to only once it has
+	 * started.
+	 */
 	private void checkAcks() {
 		if (this.limits.acks() > 0 && !(LETTUCE && LettuceDrivers.supports(this.factory))
 				&& !(JEDIS && JedisDrivers.supports(this.factory))) {

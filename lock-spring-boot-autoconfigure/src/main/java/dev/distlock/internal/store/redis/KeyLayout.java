@@ -21,25 +21,36 @@ final class KeyLayout {
 
 	private final Prefixes prefixes;
 
-	private final Map<String, String> prefixByMark;
+	private final Map<String, String> prefixByNamespace;
 
 	KeyLayout(Prefixes prefixes) {
 		this.prefixes = prefixes;
-		this.prefixByMark = prefixes.all();
+		this.prefixByNamespace = prefixes.all();
 	}
 
+	/**
+	 * Returns the name in Redis. A leading {@code ~} is doubled, to miss the companions.
+	 */
 	String lock(String key) {
 		String rest = this.prefixes.restOf(key);
 		return this.prefixes.prefixOf(key) + (rest.startsWith("~") ? "~" : "") + rest;
 	}
 
-	/** There are several if one prefix begins with another. */
+	/**
+	 * The reverse of {@link #lock}. A name has several keys if one prefix begins with
+	 * another.
+	 */
 	void forEachKeyOf(String lock, Consumer<String> action) {
-		this.prefixByMark.forEach((mark, prefix) -> {
+		this.prefixByNamespace.forEach((namespace, prefix) -> {
 			if (lock.startsWith(prefix)) {
-				action.accept(mark + lock.substring(prefix.length() + (lock.startsWith("~", prefix.length()) ? 1 : 0)));
+				action.accept(
+						namespace + lock.substring(prefix.length() + (lock.startsWith("~", prefix.length()) ? 1 : 0)));
 			}
 		});
+	}
+
+	boolean hasMainPrefix(String key) {
+		return !this.prefixes.isAdapted(key);
 	}
 
 	String queue(String key) {
@@ -58,10 +69,12 @@ final class KeyLayout {
 		return List.of(lock, prefix + "~q" + tail, prefix + "~n" + tail);
 	}
 
+	/** Returns the key of the last fencing token, which all locks of a slot share. */
 	String counter(String key) {
 		return companion("~f", key);
 	}
 
+	/** Returns a key that never exists, on the same server as the lock. */
 	String probe(String key) {
 		return companion("~p", key);
 	}
@@ -72,7 +85,7 @@ final class KeyLayout {
 	}
 
 	/** Returns the keys of a topic's reports and of their authors, in one slot. */
-	List<String> board(String topic) {
+	List<String> reportKeys(String topic) {
 		String reports = companion("~r", "") + topic;
 		return List.of(reports, reports + ":authors");
 	}

@@ -2,21 +2,17 @@ package dev.distlock.internal.store.redis;
 
 import java.time.Duration;
 import java.util.List;
-import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 
 import dev.distlock.internal.store.ReportStore;
-import dev.distlock.internal.store.ReportStore.Posting;
-import dev.distlock.internal.store.ReportStore.Topic;
-import dev.distlock.internal.store.redis.transport.Command;
 
 /** Keeps each topic's reports in one hash, so that a read scans nothing. */
-record RedisReportStore(Connections connections, KeyLayout layout) implements ReportStore {
+record RedisReportStore(Scripts scripts, KeyLayout layout) implements ReportStore {
 
 	@Override
 	public CompletableFuture<?> post(Topic topic, String author, String text, Duration life) {
-		return run(Script.POST, topic, author, text, Long.toString(life.toMillis()));
+		return run(Script.POST, topic, author, text, Scripts.millis(life));
 	}
 
 	@Override
@@ -30,10 +26,7 @@ record RedisReportStore(Connections connections, KeyLayout layout) implements Re
 	}
 
 	private CompletableFuture<String> run(Script script, Topic topic, String... arguments) {
-		List<String> keys = this.layout.board(topic.storedName());
-		return this.connections.current()
-			.send(keys.get(0), new Command.Eval(script.lua(), keys, List.of(arguments), false), script::grants, false)
-			.thenApply(Objects::requireNonNull);
+		return this.scripts.run(script, this.layout.reportKeys(topic.storedName()), arguments);
 	}
 
 }

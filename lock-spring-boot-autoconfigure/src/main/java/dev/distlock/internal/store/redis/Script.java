@@ -9,25 +9,28 @@ import java.util.stream.Stream;
 import org.springframework.core.io.ClassPathResource;
 import org.springframework.data.redis.core.script.RedisScript;
 
-/** The Lua scripts. Each file describes its own keys, arguments and replies. */
+/**
+ * The Lua scripts. Each joins some files, of which the last describes its keys, arguments
+ * and replies.
+ */
 @SuppressWarnings("ImmutableEnumChecker")
 enum Script {
 
-	PROBE("probe"), REPLICAS("replicas"), POST("post"), REPORTS("reports"), TAKE("take"), READY("token", "ready"),
+	PROBE("probe"), REPLICAS("replicas"), POST("post"), REPORTS("reports"), TAKE("take"), READY("hold-id", "ready"),
 
-	RENEW("token", "holders", "renew"), SWAP("token", "holders", "swap"),
+	RENEW("hold-id", "holders", "renew"), SWAP("hold-id", "holders", "swap"),
 
-	FENCE("token", "holders", "counter", "fence"), COUNT("token", "holders", "counter", "count"),
+	FENCE("hold-id", "holders", "counter", "fence"), COUNT("hold-id", "holders", "counter", "count"),
 
-	SHARE("token", "holders", "capacity", "queue", "share"),
+	SHARE("hold-id", "holders", "capacity", "queue", "share"),
 
-	JOIN("token", "holders", "capacity", "queue", "counter", "join"),
+	JOIN("hold-id", "holders", "capacity", "queue", "counter", "join"),
 
-	RELEASE("uncontended", "token", "holders", "capacity", "queue", "turns", "release"),
+	RELEASE("uncontended", "hold-id", "holders", "capacity", "queue", "turns", "release"),
 
-	INSPECT("token", "holders", "capacity", "queue", "inspect"),
+	INSPECT("hold-id", "holders", "capacity", "queue", "inspect"),
 
-	EVICT("token", "holders", "capacity", "queue", "turns", "evict", "release");
+	EVICT("hold-id", "holders", "capacity", "queue", "turns", "evict", "release");
 
 	private final RedisScript<String> lua;
 
@@ -74,7 +77,8 @@ enum Script {
 	}
 
 	/**
-	 * Whether the script, with this reply, has written something that a holder relies on.
+	 * Whether the reply says that the script wrote something that a holder relies on,
+	 * which replicas must therefore confirm.
 	 */
 	boolean grants(String reply) {
 		return switch (this) {

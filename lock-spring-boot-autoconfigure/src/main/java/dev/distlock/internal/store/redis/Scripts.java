@@ -1,5 +1,6 @@
 package dev.distlock.internal.store.redis;
 
+import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -21,13 +22,20 @@ final class Scripts {
 		this.connections = connections;
 	}
 
+	static String millis(Duration time) {
+		return Long.toString(time.toMillis());
+	}
+
 	CompletableFuture<String> run(Script script, List<String> keys, String... arguments) {
 		return send(script, script.lua(), keys, List.of(arguments), false);
 	}
 
-	/** The lock is the first key. If the others cannot be had, it runs without them. */
-	CompletableFuture<String> withQueue(Script script, List<String> keys, List<String> arguments, boolean block) {
-		return unlessMigrating(send(script, script.lua(), keys, arguments, block),
+	/**
+	 * Runs a script whose keys are a lock and its companions. While their slot migrates,
+	 * it runs on the lock alone, with no queue.
+	 */
+	CompletableFuture<String> withQueue(Script script, List<String> keys, List<String> arguments, boolean mayBlock) {
+		return unlessMigrating(send(script, script.lua(), keys, arguments, mayBlock),
 				() -> send(script, script.unqueued(), keys.subList(0, 1), arguments, false));
 	}
 
@@ -41,8 +49,9 @@ final class Scripts {
 	}
 
 	/**
-	 * For a script on several locks, whose errors each lock's own command will show. An
-	 * error that may have followed the script, such as a proxy's, is no refusal.
+	 * Gives a script on several locks that reply if Redis refused to run it. Each lock's
+	 * own command will then show the error. An error that may have followed the script,
+	 * such as a proxy's, is no refusal.
 	 */
 	static CompletableFuture<String> ifRefused(CompletableFuture<String> sent, String reply) {
 		return sent.exceptionallyCompose(
@@ -50,7 +59,7 @@ final class Scripts {
 						: CompletableFuture.completedFuture(reply));
 	}
 
-	/** For a command that follows one which may have written. */
+	/** Makes any failure count as "may have run", since an earlier command may have. */
 	static <T> CompletableFuture<T> afterAWrite(CompletableFuture<T> sent) {
 		return sent.exceptionally((failure) -> {
 			throw Failures.afterAWrite(failure);
@@ -58,10 +67,10 @@ final class Scripts {
 	}
 
 	CompletableFuture<String> send(Script script, RedisScript<String> form, List<String> keys, List<String> arguments,
-			boolean block) {
+			boolean mayBlock) {
 		Predicate<String> grants = form.equals(script.each()) ? script::grantsAny : script::grants;
 		return this.connections.current()
-			.send(keys.get(0), new Command.Eval(form, keys, arguments, false), grants, block)
+			.send(keys.get(0), new Command.Eval(form, keys, arguments, false), grants, mayBlock)
 			.thenApply(Objects::requireNonNull);
 	}
 

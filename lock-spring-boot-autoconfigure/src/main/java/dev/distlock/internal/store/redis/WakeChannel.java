@@ -12,13 +12,15 @@ import java.util.regex.Pattern;
 import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.internal.store.redis.transport.Driver;
 import dev.distlock.internal.store.redis.transport.Transport;
+import dev.distlock.internal.support.LogOnce;
 import dev.distlock.internal.support.Threads;
 import dev.distlock.internal.support.TimeLimits;
 import org.jspecify.annotations.Nullable;
 
 /**
- * This instance's one subscription, kept up by a thread of its own. It can be dead with
- * no sign, or others may not publish to it, so it counts the wake-ups that it is owed.
+ * This instance's one subscription, which a thread of its own keeps up. A subscription
+ * can die with no sign, and other instances may lack the right to publish. Both show when
+ * a poll finds that we were given a key, and the channel has been silent.
  */
 final class WakeChannel {
 
@@ -27,10 +29,13 @@ final class WakeChannel {
 	/** How much later than the answer to a poll its wake-up may come. */
 	private static final long LATE = TimeUnit.MILLISECONDS.toNanos(250);
 
-	/** A wake-up that is older has outlived its grant. */
+	/** A hand-off lasts one second, so an older message was about another one. */
 	private static final long STALE = TimeUnit.MILLISECONDS.toNanos(1500);
 
+	/** How long waiters poll after a missed wake-up, at least. */
 	private static final long DISTRUST = TimeUnit.SECONDS.toNanos(5);
+
+	private static final long TO_SUBSCRIBE = TimeUnit.SECONDS.toNanos(5);
 
 	/** What {@code turns.lua} publishes. */
 	private static final Pattern TURN = Pattern.compile("(?:next|granted (\\d{1,18}) ([^\\n]+))\\n(.*)",
@@ -44,24 +49,19 @@ final class WakeChannel {
 
 	private final CountDownLatch closed = new CountDownLatch(1);
 
+	private final LogOnce log = new LogOnce();
+
+	/** Completing it ends the current subscription. */
 	private volatile CompletableFuture<Boolean> ended = new CompletableFuture<>();
 
 	private volatile boolean subscribed;
 
 	private volatile @Nullable Thread thread;
 
-	/** This object's monitor guards the fields from here on. */
-	private long heard;
+	private volatile long heardAt = System.nanoTime() - STALE;
 
-	private long owed;
-
-	private long heardAt = System.nanoTime();
-
-	private long missedAt = this.heardAt - DISTRUST;
-
-	private long renewedAt = this.missedAt;
-
-	private boolean warned;
+	/** Only the thread for time limits writes it. */
+	private volatile long missedAt = System.nanoTime() - DISTRUST;
 
 	WakeChannel(KeyLayout layout, String instanceId, LockExecutor.Listener listener) {
 		this.name = layout.channelPrefix() + instanceId;
@@ -76,47 +76,38 @@ final class WakeChannel {
 	}
 
 	/** Whether a waiter can count on being woken. */
-	synchronized boolean isReliable() {
+	boolean isReliable() {
 		return this.subscribed && this.heardAt - this.missedAt > 0 && System.nanoTime() - this.missedAt >= DISTRUST;
 	}
 
-	/** A key was found handed to this instance, of which a wake-up should tell. */
-	synchronized void expectWakeUp() {
-		if (!this.subscribed) {
-			return;
-		}
-		if (System.nanoTime() - this.heardAt > STALE) {
-			this.owed = Math.max(this.owed, this.heard);
-		}
-		long number = ++this.owed;
-		if (this.heard < number) {
-			TimeLimits.after(LATE, () -> check(number));
+	/**
+	 * A poll found that Redis had given us a key, so a wake-up was published. If none
+	 * arrives, the subscription is dead.
+	 */
+	void expectWakeUp() {
+		long lastHeard = this.heardAt;
+		if (this.subscribed && System.nanoTime() - lastHeard > STALE) {
+			TimeLimits.after(LATE, () -> replaceIfSilentSince(lastHeard));
 		}
 	}
 
-	private synchronized void check(long number) {
-		if (this.heard >= number) {
+	private void replaceIfSilentSince(long lastHeard) {
+		long now = System.nanoTime();
+		if (this.heardAt != lastHeard || now - this.missedAt < DISTRUST) {
 			return;
 		}
-		this.heard = this.owed;
-		this.missedAt = System.nanoTime();
-		if (this.missedAt - this.renewedAt >= DISTRUST) {
-			this.renewedAt = this.missedAt;
-			boolean warn = !this.warned;
-			this.warned = true;
-			// Both may block, which the thread for time limits must not.
-			Threads.named("wake-ups").newThread(() -> {
-				subscribeAgain();
-				LOG.log(warn ? Level.WARNING : Level.DEBUG,
-						"A wake-up did not arrive, so waiters poll until they do again. "
-								+ "Check that every instance may PUBLISH to the ~wake: channels");
-			}).start();
-		}
+		this.missedAt = now;
+		// Both steps may block, which the thread for time limits must not.
+		Threads.named("wake-ups").newThread(() -> {
+			subscribeAgain();
+			this.log.once("A wake-up did not arrive, so waiters poll until they do again. "
+					+ "Check that every instance may PUBLISH to the ~wake: channels");
+		}).start();
 	}
 
 	private void hear(String channel, String message) {
 		if (channel.equals(this.name)) {
-			count();
+			this.heardAt = System.nanoTime();
 			this.layout.forEachKeyOf(message, this.listener::wake);
 			return;
 		}
@@ -128,14 +119,9 @@ final class WakeChannel {
 			this.layout.forEachKeyOf(turn.group(3), this.listener::next);
 			return;
 		}
-		count();
+		this.heardAt = System.nanoTime();
 		Duration lease = Duration.ofMillis(Long.parseLong(turn.group(1)));
 		this.layout.forEachKeyOf(turn.group(3), (key) -> this.listener.granted(key, turn.group(2), lease));
-	}
-
-	private synchronized void count() {
-		this.heard++;
-		this.heardAt = System.nanoTime();
 	}
 
 	void subscribeAgain() {
@@ -159,7 +145,7 @@ final class WakeChannel {
 	private void subscribe(Transport transport) {
 		CompletableFuture<Boolean> end = new CompletableFuture<>();
 		this.ended = end;
-		TimeLimits.unlessDone(end, DISTRUST, () -> {
+		TimeLimits.unlessDone(end, TO_SUBSCRIBE, () -> {
 			if (!this.subscribed) {
 				end.complete(true);
 			}

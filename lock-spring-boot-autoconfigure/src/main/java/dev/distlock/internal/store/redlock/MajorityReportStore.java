@@ -9,8 +9,6 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 
 import dev.distlock.internal.store.ReportStore;
-import dev.distlock.internal.store.ReportStore.Posting;
-import dev.distlock.internal.store.ReportStore.Topic;
 
 /** Posts on every node. Any majority that is read has a node with the latest report. */
 record MajorityReportStore(List<ReportStore> nodes) implements ReportStore {

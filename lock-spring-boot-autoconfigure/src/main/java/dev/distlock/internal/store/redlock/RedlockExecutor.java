@@ -14,6 +14,7 @@ import java.util.stream.Collectors;
 
 import dev.distlock.internal.store.AcquireOptions;
 import dev.distlock.internal.store.AcquireResult;
+import dev.distlock.internal.store.AcquireResult.Refused;
 import dev.distlock.internal.store.Capabilities;
 import dev.distlock.internal.store.HoldId;
 import dev.distlock.internal.store.LockExecutor;
@@ -36,17 +37,18 @@ public final class RedlockExecutor implements LockExecutor {
 
 	private static final Duration LEAST_SPREAD = Duration.ofMillis(20);
 
+	/** How long a divided majority waits for the other nodes. */
 	private static final Duration GRACE = Duration.ofMillis(200);
 
-	private final List<Node> nodes;
+	private final List<LockExecutor> nodes;
 
-	private final ReportStore board;
+	private final List<Voter> voters;
 
 	private final Duration commandTimeout;
 
 	public RedlockExecutor(List<LockExecutor> nodes, Duration commandTimeout) {
-		this.nodes = nodes.stream().map(Node::new).toList();
-		this.board = new MajorityReportStore(nodes.stream().map(LockExecutor::reports).toList());
+		this.nodes = nodes;
+		this.voters = nodes.stream().map(Voter::new).toList();
 		this.commandTimeout = commandTimeout;
 	}
 
@@ -56,77 +58,73 @@ public final class RedlockExecutor implements LockExecutor {
 	}
 
 	@Override
-	public CompletableFuture<AcquireResult> acquire(String key, HoldId token, Duration lease, AcquireOptions approach) {
+	public CompletableFuture<AcquireResult> acquire(String key, HoldId id, Duration lease, AcquireOptions options) {
 		long start = System.nanoTime();
-		List<CompletableFuture<AcquireResult>> calls = this.nodes.stream()
-			.map((node) -> node.take(key, token, lease))
+		List<CompletableFuture<AcquireResult>> calls = this.voters.stream()
+			.map((voter) -> voter.take(key, id, lease))
 			.toList();
 		return Votes
-			.count(calls, AcquireResult.WON::equals, (votes) -> votes.isMajority(ofStrongestRival(votes).size()), GRACE)
+			.countUntil(calls, AcquireResult.WON::equals,
+					(votes) -> votes.isSettled() || votes.isMajority(ofStrongestRival(votes).size()), GRACE)
 			.thenApply((votes) -> {
 				if (votes.carried()) {
 					return AcquireResult.WON;
 				}
 				for (int i = 0; i < calls.size(); i++) {
-					this.nodes.get(i).undo(calls.get(i), key, token);
+					this.voters.get(i).undo(calls.get(i), key, id);
 				}
-				if (!votes.majorityAnswered()) {
-					throw votes.noMajority();
-				}
-				List<AcquireResult.Refused> rival = ofStrongestRival(votes);
-				if (votes.isMajority(rival.size())) {
-					return rival.get(0);
-				}
-				AcquireResult.Refused strongest = rival.get(0);
-				int all = votes.no()
-					.stream()
-					.mapToInt((refusal) -> ((AcquireResult.Refused) refusal).mark())
-					.distinct()
-					.sum();
-				return new AcquireResult.Split(pauseAfter(System.nanoTime() - start),
-						new AcquireResult.Refused(strongest.holder(), strongest.retryIn(), false, all));
+				return refusalOrSplit(votes, System.nanoTime() - start);
 			});
 	}
 
+	private static AcquireResult refusalOrSplit(Votes<AcquireResult> votes, long voteNanos) {
+		if (!votes.majorityAnswered()) {
+			throw votes.noMajority();
+		}
+		List<Refused> rival = ofStrongestRival(votes);
+		Refused strongest = rival.get(0);
+		if (votes.isMajority(rival.size())) {
+			return strongest;
+		}
+		int allRivals = votes.no().stream().mapToInt((refusal) -> ((Refused) refusal).mark()).distinct().sum();
+		// Rivals must come back further apart than a vote takes.
+		long spread = Math.min(LEAST_SPREAD.toNanos() + 6 * voteNanos, GRACE.toNanos());
+		return new AcquireResult.Split(Duration.ofNanos(ThreadLocalRandom.current().nextLong(spread)),
+				new Refused(strongest.holder(), strongest.retryIn(), false, allRivals));
+	}
+
 	/** Returns the refusals by the hold that most nodes have. */
-	private static List<AcquireResult.Refused> ofStrongestRival(Votes<AcquireResult> votes) {
+	private static List<Refused> ofStrongestRival(Votes<AcquireResult> votes) {
 		return votes.no()
 			.stream()
-			.map(AcquireResult.Refused.class::cast)
-			.collect(Collectors.groupingBy(AcquireResult.Refused::mark))
+			.map(Refused.class::cast)
+			.collect(Collectors.groupingBy(Refused::mark))
 			.values()
 			.stream()
 			.max(Comparator.comparingInt(List::size))
 			.orElse(List.of());
 	}
 
-	/** Rivals must come back further apart than a vote takes. */
-	private Duration pauseAfter(long vote) {
-		return Duration.ofNanos(
-				ThreadLocalRandom.current().nextLong(Math.min(LEAST_SPREAD.toNanos() + 6 * vote, GRACE.toNanos())));
-	}
-
 	/**
-	 * It retakes a node that lacks the key once a majority has renewed. That is safe,
-	 * since a majority holds the token at every moment of the lease, however it came
-	 * there.
+	 * Once a majority has renewed, the key is taken again on each node that lacks it.
+	 * That is safe, since a majority has the hold id at every moment of the lease.
 	 */
 	@Override
-	public CompletableFuture<Boolean> renew(String key, HoldId token, Duration lease) {
-		List<CompletableFuture<Boolean>> calls = onAll((node) -> node.renew(key, token, lease));
+	public CompletableFuture<Boolean> renew(String key, HoldId id, Duration lease) {
+		List<CompletableFuture<Boolean>> calls = onAll((node) -> node.renew(key, id, lease));
 		CompletableFuture<Boolean> renewed = outcome(calls);
 		for (int i = 0; i < calls.size() && lease.toMillis() > 0; i++) {
-			this.nodes.get(i)
+			this.voters.get(i)
 				.retake(calls.get(i).thenCompose((held) -> held ? CompletableFuture.completedFuture(false) : renewed),
-						key, token, lease);
+						key, id, lease);
 		}
 		return renewed;
 	}
 
 	@Override
-	public CompletableFuture<Boolean> release(String key, HoldId token, Duration keep) {
+	public CompletableFuture<Boolean> release(String key, HoldId id, Duration keep) {
 		CompletableFuture<Boolean> released = outcome(
-				this.nodes.stream().map((node) -> node.release(key, token, keep)).toList());
+				this.voters.stream().map((voter) -> voter.release(key, id, keep)).toList());
 		return TimeLimits.unlessDone(released, this.commandTimeout.toNanos(),
 				() -> released.completeExceptionally(StoreException.noAnswerFrom(CAPABILITIES)));
 	}
@@ -135,7 +133,7 @@ public final class RedlockExecutor implements LockExecutor {
 	@Override
 	public CompletableFuture<Boolean> swap(String key, HoldId from, HoldId to, Duration lease) {
 		return CompletableFuture
-			.failedFuture(new StoreException(StoreException.Kind.DENIED, "Redlock cannot swap a token", null));
+			.failedFuture(new StoreException(StoreException.Kind.DENIED, "Redlock cannot swap a hold id", null));
 	}
 
 	@Override
@@ -146,19 +144,19 @@ public final class RedlockExecutor implements LockExecutor {
 
 	/** The number is written back to a majority, which every later majority overlaps. */
 	@Override
-	public CompletableFuture<Long> fence(String key, HoldId token, long least) {
-		return highest(key, token, least).thenCompose((chosen) -> (chosen == 0) ? CompletableFuture.completedFuture(0L)
-				: highest(key, token, chosen).thenApply((stored) -> (stored == 0) ? 0L : chosen));
+	public CompletableFuture<Long> fence(String key, HoldId id, long least) {
+		return highest(key, id, least).thenCompose((chosen) -> (chosen == 0) ? CompletableFuture.completedFuture(0L)
+				: highest(key, id, chosen).thenApply((stored) -> (stored == 0) ? 0L : chosen));
 	}
 
-	private CompletableFuture<Long> highest(String key, HoldId token, long least) {
-		return Votes.count(onAll((node) -> node.fence(key, token, least)), (number) -> number > 0)
+	private CompletableFuture<Long> highest(String key, HoldId id, long least) {
+		return Votes.count(onAll((node) -> node.fence(key, id, least)), (number) -> number > 0)
 			.thenApply((votes) -> votes.outcome() ? Collections.max(votes.yes()) : 0L);
 	}
 
 	@Override
 	public Runnable start(String instanceId, Listener listener) {
-		List<Runnable> stops = this.nodes.stream().map(Node::start).toList();
+		List<Runnable> stops = this.nodes.stream().map(LockExecutor::connect).toList();
 		return () -> {
 			awaitReleases();
 			stops.forEach(Runnable::run);
@@ -167,8 +165,8 @@ public final class RedlockExecutor implements LockExecutor {
 
 	/** A disconnect would leave keys on the nodes that the majority went on without. */
 	private void awaitReleases() {
-		CompletableFuture<?>[] releases = this.nodes.stream()
-			.flatMap((node) -> node.takeOpenReleases().stream())
+		CompletableFuture<?>[] releases = this.voters.stream()
+			.flatMap((voter) -> voter.takeOpenReleases().stream())
 			.toArray(CompletableFuture[]::new);
 		TimeLimits.awaitEnd(CompletableFuture.allOf(releases), this.commandTimeout.toNanos());
 	}
@@ -176,7 +174,7 @@ public final class RedlockExecutor implements LockExecutor {
 	/** Reports a hold that any node has, since even a minority's can keep others out. */
 	@Override
 	public CompletableFuture<Snapshot> inspect(String key) {
-		return fromMajority(onAll((node) -> node.inspect(key))).thenApply((answers) -> {
+		return askAll((node) -> node.inspect(key)).thenApply((answers) -> {
 			Map<Optional<HoldId>, Snapshot.Entry> holders = new LinkedHashMap<>();
 			answers.forEach((answer) -> answer.holders()
 				.forEach((entry) -> holders.putIfAbsent(Optional.ofNullable(entry.token()), entry)));
@@ -185,13 +183,13 @@ public final class RedlockExecutor implements LockExecutor {
 	}
 
 	@Override
-	public CompletableFuture<Boolean> evict(String key, HoldId token) {
-		return fromMajority(onAll((node) -> node.evict(key, token))).thenApply((answers) -> answers.contains(true));
+	public CompletableFuture<Boolean> evict(String key, HoldId id) {
+		return askAll((node) -> node.evict(key, id)).thenApply((answers) -> answers.contains(true));
 	}
 
 	@Override
 	public ReportStore reports() {
-		return this.board;
+		return new MajorityReportStore(this.nodes.stream().map(LockExecutor::reports).toList());
 	}
 
 	@Override
@@ -200,19 +198,20 @@ public final class RedlockExecutor implements LockExecutor {
 			.thenApply((votes) -> new Quorum(votes.yes().stream().mapToInt(Quorum::answering).sum(), votes.nodes()));
 	}
 
-	private static <T> CompletableFuture<List<T>> fromMajority(List<CompletableFuture<T>> calls) {
-		return Votes.all(calls).thenApply(Votes::ofMajority);
+	/** Waits for every node, and fails unless a majority answers. */
+	private <T> CompletableFuture<List<T>> askAll(Function<LockExecutor, CompletableFuture<T>> command) {
+		return Votes.all(onAll(command)).thenApply(Votes::ofMajority);
 	}
 
 	@Override
 	public void close() {
 		// A lock in a bean's destroy method comes after the stop.
 		awaitReleases();
-		this.nodes.forEach(Node::close);
+		this.nodes.forEach(LockExecutor::close);
 	}
 
 	private <T> List<CompletableFuture<T>> onAll(Function<LockExecutor, CompletableFuture<T>> command) {
-		return this.nodes.stream().map((node) -> node.send(command)).toList();
+		return this.voters.stream().map((voter) -> voter.send(command)).toList();
 	}
 
 	private static CompletableFuture<Boolean> outcome(List<CompletableFuture<Boolean>> calls) {

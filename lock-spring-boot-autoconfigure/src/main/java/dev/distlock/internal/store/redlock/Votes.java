@@ -7,30 +7,37 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 
 import dev.distlock.internal.store.StoreException;
+import dev.distlock.internal.store.StoreException.Kind;
 import dev.distlock.internal.support.TimeLimits;
 import org.jspecify.annotations.Nullable;
 
 /** The nodes' answers to one command, as far as they were needed. */
 record Votes<T>(int nodes, List<T> yes, List<T> no, List<StoreException> failures) {
 
-	/** Counts until a majority agrees or cannot be had. The future never fails. */
+	/** Counts until a majority agrees or cannot be had. */
 	static <T> CompletableFuture<Votes<T>> count(List<CompletableFuture<T>> calls, Predicate<T> isYes) {
-		return count(calls, isYes, (votes) -> votes.rejected() && votes.majorityAnswered(), null);
+		return countUntil(calls, isYes, (votes) -> votes.isSettled() || (votes.rejected() && votes.majorityAnswered()),
+				null);
+	}
+
+	/** Waits for every node, and counts any answer as a yes. */
+	static <T> CompletableFuture<Votes<T>> all(List<CompletableFuture<T>> calls) {
+		return countUntil(calls, (any) -> true, (votes) -> false, null);
 	}
 
 	/**
-	 * Counts until it is carried, lost, or cannot be known.
-	 * @param grace how long a divided majority waits for the rest; null for as long as
-	 * they take
+	 * Counts until the votes are enough, or every call has ended. The future never fails.
+	 * @param grace how long to wait for the rest once a majority has answered; null for
+	 * as long as they take
 	 */
-	static <T> CompletableFuture<Votes<T>> count(List<CompletableFuture<T>> calls, Predicate<T> isYes,
-			Predicate<Votes<T>> isLost, @Nullable Duration grace) {
+	static <T> CompletableFuture<Votes<T>> countUntil(List<CompletableFuture<T>> calls, Predicate<T> isYes,
+			Predicate<Votes<T>> areEnough, @Nullable Duration grace) {
 		Votes<T> running = new Votes<>(calls.size(), new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
 		CompletableFuture<Boolean> decided = new CompletableFuture<>();
 		for (CompletableFuture<T> call : calls) {
 			call.whenComplete((answer, failure) -> {
 				Votes<T> votes = running.add(answer, failure, isYes);
-				if (votes.isDecided() || isLost.test(votes)) {
+				if (votes.isComplete() || areEnough.test(votes)) {
 					decided.complete(true);
 				}
 				else if (grace != null && votes.majorityAnswered()) {
@@ -39,16 +46,6 @@ record Votes<T>(int nodes, List<T> yes, List<T> no, List<StoreException> failure
 			});
 		}
 		return decided.thenApply((done) -> running.copy());
-	}
-
-	/** Waits for every node, and counts any answer as a yes. */
-	static <T> CompletableFuture<Votes<T>> all(List<CompletableFuture<T>> calls) {
-		Votes<T> running = new Votes<>(calls.size(), new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
-		return CompletableFuture
-			.allOf(calls.stream()
-				.map((call) -> call.handle((answer, failure) -> running.add(answer, failure, (any) -> true)))
-				.toArray(CompletableFuture[]::new))
-			.thenApply((done) -> running.copy());
 	}
 
 	private synchronized Votes<T> add(T answer, @Nullable Throwable failure, Predicate<T> isYes) {
@@ -65,9 +62,15 @@ record Votes<T>(int nodes, List<T> yes, List<T> no, List<StoreException> failure
 		return new Votes<>(this.nodes, List.copyOf(this.yes), List.copyOf(this.no), List.copyOf(this.failures));
 	}
 
-	private boolean isDecided() {
-		return carried() || blocks(this.failures.size())
-				|| this.yes.size() + this.no.size() + this.failures.size() == this.nodes;
+	private boolean isComplete() {
+		return this.yes.size() + this.no.size() + this.failures.size() == this.nodes;
+	}
+
+	/**
+	 * Whether a majority said yes, or so many nodes failed that no majority can answer.
+	 */
+	boolean isSettled() {
+		return carried() || blocks(this.failures.size());
 	}
 
 	boolean isMajority(int count) {
@@ -83,7 +86,7 @@ record Votes<T>(int nodes, List<T> yes, List<T> no, List<StoreException> failure
 	}
 
 	boolean majorityAnswered() {
-		return this.yes.size() + this.no.size() > this.nodes / 2;
+		return isMajority(this.yes.size() + this.no.size());
 	}
 
 	/** Whether that many nodes leave too few for a majority. */
@@ -108,16 +111,16 @@ record Votes<T>(int nodes, List<T> yes, List<T> no, List<StoreException> failure
 	}
 
 	StoreException noMajority() {
-		boolean denied = blocks(
-				this.failures.stream().filter((failure) -> failure.kind() == StoreException.Kind.DENIED).count());
 		StoreException example = this.failures.get(0);
-		return new StoreException(
-				denied ? StoreException.Kind.DENIED
-						: this.failures.stream().anyMatch(StoreException::mayHaveRun) ? StoreException.Kind.UNCONFIRMED
-								: StoreException.Kind.NOT_RUN,
-				"Redlock has no majority: " + this.failures.size() + " of " + this.nodes + " nodes failed. "
-						+ example.getMessage(),
-				example);
+		return new StoreException(kindOfFailure(), "Redlock has no majority: " + this.failures.size() + " of "
+				+ this.nodes + " nodes failed. " + example.getMessage(), example);
+	}
+
+	private Kind kindOfFailure() {
+		if (blocks(this.failures.stream().filter((failure) -> failure.kind() == Kind.DENIED).count())) {
+			return Kind.DENIED;
+		}
+		return this.failures.stream().anyMatch(StoreException::mayHaveRun) ? Kind.UNCONFIRMED : Kind.NOT_RUN;
 	}
 
 }

@@ -1,8 +1,8 @@
 -- Who fits beside the holders of KEYS[1]. It follows holders.lua.
---
--- Among many shared holders stands a summary, in the form of a token: none of them allows
--- fewer holders than it does, or counts as more. Its score is 0. So a script that knows no
--- summary removes it as expired, before it lets anybody in.
+-- A set with many shared holders has a summary, so that a script need not read them all. It has
+-- the form of a hold id. No holder allows fewer holders than the summary does, or counts as more.
+-- Its score is 0, so a released script that knows no summary removes it as expired before it lets
+-- anybody in.
 local SUMMARY, MANY = 'summary:0:0:', 16
 
 local function is_summary(member)
@@ -10,9 +10,9 @@ local function is_summary(member)
 end
 
 -- Reads every holder, and sums them up for the next time if there are many.
-local function fits_by_count(token, summary)
+local function fits_by_count(hold_id, summary)
   local sharers = redis.call('ZRANGE', KEYS[1], summary and 1 or 0, -1)
-  sharers[#sharers + 1] = token
+  sharers[#sharers + 1] = hold_id
   local count, capacity = 0, math.huge
   for _, sharer in ipairs(sharers) do
     local allows, weight = sharing(sharer)
@@ -31,8 +31,8 @@ local function fits_by_count(token, summary)
   return true
 end
 
--- Whether the token may enter. If so, the summary stays true once it has.
-local function fits(token)
+-- Whether the hold id may enter. If so, the summary already allows for it.
+local function fits(hold_id)
   local found = kind()
   if found ~= 'zset' then
     return found == 'none'
@@ -49,7 +49,7 @@ local function fits(token)
     local rank = summary and count or count - 1
     return count < math.huge and #redis.call('ZRANGE', KEYS[1], rank, rank) > 0
   end
-  local allows, weight = sharing(token)
+  local allows, weight = sharing(hold_id)
   if reaches(allows or 1) then
     return false
   end
@@ -59,6 +59,6 @@ local function fits(token)
       return true
     end
   end
-  return fits_by_count(token, summary)
+  return fits_by_count(hold_id, summary)
 end
 

@@ -1,11 +1,11 @@
--- Takes the lock if it is this token's turn, or else joins the queue.
+-- Takes the lock if it is this hold id's turn, or else joins the queue.
 -- Keys: lock, queue, and the counter if a fencing token is wanted.
--- Arguments: channel prefix, token, lease in ms, "wait" or "once", and further tokens for
+-- Arguments: channel prefix, hold id, lease in ms, "wait" or "once", and further hold ids for
 -- permits, which enter too while they fit and nobody waits.
--- Replies: "won <how many further tokens entered> <fencing token, or 0>", "claimed <the
--- same>" if the lock was the token's already, or "busy <ms until a hold ends, or -1> <a
--- holder's token, if known>".
-local token, lease, stay = ARGV[2], tonumber(ARGV[3]), ARGV[4] == 'wait'
+-- Replies: "won <how many further hold ids entered> <fencing token, or 0>", "claimed <the
+-- same>" if the lock was the hold id's already, or "busy <ms until a hold ends, or -1> <a
+-- holder's hold id, if known>".
+local hold_id, lease, stay = ARGV[2], tonumber(ARGV[3]), ARGV[4] == 'wait'
 
 local function further()
   if #ARGV == 4 or #live_entries() > 0 then
@@ -27,7 +27,7 @@ local function fence()
 end
 
 local function enter(how)
-  extend(token, lease)
+  extend(hold_id, lease)
   -- The lock is won whatever is wrong with the counter. Asking again will show what.
   local fenced, issued = false, 0
   if #KEYS == 3 then
@@ -36,26 +36,26 @@ local function enter(how)
   return how .. ' ' .. further() .. ' ' .. (fenced and issued or 0)
 end
 
-if holds(token) then
+if holds(hold_id) then
   return enter('claimed')
 end
-if superseded(token) then
+if superseded(hold_id) then
   return 'busy -1 '
 end
-enqueue(token)
+enqueue(hold_id)
 -- Only then is the queue read, which costs more with each instance in it.
-if fits(token) then
-  hand_off(token)
-  if holds(token) then
+if fits(hold_id) then
+  hand_off(hold_id)
+  if holds(hold_id) then
     return enter('won')
   end
 end
 
 if not stay then
-  dequeue(token)
-  -- A reader behind this token may fit now.
+  dequeue(hold_id)
+  -- A reader behind this hold id may fit now.
   if kind() == 'zset' then
-    hand_off(token)
+    hand_off(hold_id)
   end
 end
 local found, ttl, holder = kind(), redis.call('PTTL', KEYS[1]), ''

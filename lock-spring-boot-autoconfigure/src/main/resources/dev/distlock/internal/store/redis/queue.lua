@@ -2,25 +2,26 @@
 -- need it. ARGV[1] begins the name of each instance's wake-up channel.
 --
 -- The queue is a hash with one field for each waiting instance id. Its value is
--- "<arrival in microseconds> <stale after, in milliseconds> <token>".
+-- "<arrival in microseconds> <stale after, in milliseconds> <hold id>".
 local CLAIM_MILLIS, ENTRY_MILLIS, QUEUE_MILLIS = 1000, 1500, 5000
 
 local function parse(value)
-  local arrival, stale_after, token = string.match(value, '^(%d+) (%d+) (.+)$')
-  return { arrival = tonumber(arrival), stale_after = tonumber(stale_after), token = token }
+  local arrival, stale_after, hold_id = string.match(value, '^(%d+) (%d+) (.+)$')
+  return { arrival = tonumber(arrival), stale_after = tonumber(stale_after), hold_id = hold_id }
 end
 
--- A command that arrives late must not disturb the entry of a newer token.
-local function superseded(token)
-  local entry = redis.call('HGET', KEYS[2], instance_of(token))
-  return entry and sequence_of(entry) > sequence_of(token)
+-- A command that arrives late must not disturb the entry of a newer hold id.
+local function superseded(hold_id)
+  local entry = redis.call('HGET', KEYS[2], instance_of(hold_id))
+  return entry and sequence_of(entry) > sequence_of(hold_id)
 end
 
--- An instance keeps its place, even if its token has changed.
-local function enqueue(token)
-  local old = redis.call('HGET', KEYS[2], instance_of(token))
+-- An instance keeps its place, even if its hold id has changed.
+local function enqueue(hold_id)
+  local old = redis.call('HGET', KEYS[2], instance_of(hold_id))
   local arrival = old and parse(old).arrival or micros()
-  redis.call('HSET', KEYS[2], instance_of(token), string.format('%.0f %.0f %s', arrival, now() + ENTRY_MILLIS, token))
+  local entry = string.format('%.0f %.0f %s', arrival, now() + ENTRY_MILLIS, hold_id)
+  redis.call('HSET', KEYS[2], instance_of(hold_id), entry)
   redis.call('PEXPIRE', KEYS[2], QUEUE_MILLIS)
 end
 
@@ -31,36 +32,37 @@ local function live_entries()
     if entry.stale_after > now() then
       live[#live + 1] = entry
     else
-      redis.call('HDEL', KEYS[2], instance_of(entry.token))
+      redis.call('HDEL', KEYS[2], instance_of(entry.hold_id))
     end
   end
   table.sort(live, function(a, b) return a.arrival < b.arrival end)
   return live
 end
 
-local function dequeue(token)
-  local entry = redis.call('HGET', KEYS[2], instance_of(token))
-  if entry and parse(entry).token == token then
-    redis.call('HDEL', KEYS[2], instance_of(token))
+local function dequeue(hold_id)
+  local entry = redis.call('HGET', KEYS[2], instance_of(hold_id))
+  if entry and parse(entry).hold_id == hold_id then
+    redis.call('HDEL', KEYS[2], instance_of(hold_id))
   end
 end
 
--- Gives the key to the front of the queue, for as many entries as fit. Unless `grant` gives
--- it one for good, each has the claim time to come for it, and all are woken but the
--- caller, which reads the reply. Returns the token that this has moved to the front, if any.
+-- Gives the key to the front of the queue, for as many entries as fit. Unless `grant` gives a
+-- waiter its whole lease, the waiter has the claim time to come for the key, and is woken. The
+-- caller is not woken, since it reads the reply. Returns the hold id that this has moved to the
+-- front, if any.
 local function hand_off(caller, grant)
   for place, entry in ipairs(live_entries()) do
-    if not fits(entry.token) then
-      return place > 1 and entry.token
+    if not fits(entry.hold_id) then
+      return place > 1 and entry.hold_id
     end
-    if not (grant and grant(entry.token)) then
-      put(entry.token, CLAIM_MILLIS)
-      if entry.token ~= caller then
+    if not (grant and grant(entry.hold_id)) then
+      put(entry.hold_id, CLAIM_MILLIS)
+      if entry.hold_id ~= caller then
         -- Channels may be denied; waiters also poll.
-        redis.pcall('PUBLISH', ARGV[1] .. instance_of(entry.token), KEYS[1])
+        redis.pcall('PUBLISH', ARGV[1] .. instance_of(entry.hold_id), KEYS[1])
       end
     end
-    redis.call('HDEL', KEYS[2], instance_of(entry.token))
+    redis.call('HDEL', KEYS[2], instance_of(entry.hold_id))
   end
 end
 

@@ -1,8 +1,8 @@
--- Puts a shared token in the place of an exclusive one, and lets in those who fit beside it.
+-- Puts a shared hold id in the place of an exclusive one, and lets in those who fit beside it.
 -- Keys: lock, queue, a key that never exists. The last makes Redis refuse the script while
--- the slot migrates, when it would fail just after its DEL.
--- Arguments: channel prefix, the old token, the new token, which keeps the old one's expiry.
--- Replies: "yes" if the new token holds the lock, or "no".
+-- the slot migrates, when the script would otherwise fail just after its DEL.
+-- Arguments: channel prefix, the old hold id, the new hold id, which keeps the old one's expiry.
+-- Replies: "yes" if the new hold id holds the lock, or "no".
 local old, new = ARGV[2], ARGV[3]
 
 if holds(old) then

@@ -1,6 +1,6 @@
--- Puts one exclusive token in the place of another.
--- Keys: lock. Arguments: the old token, the new token, its lease in ms or 0 to keep the expiry.
--- Replies: "yes" if the new token holds the lock, or "no".
+-- Puts one exclusive hold id in the place of another.
+-- Keys: lock. Arguments: the old hold id, the new hold id, its lease in ms or 0 to keep the expiry.
+-- Replies: "yes" if the new hold id holds the lock, or "no".
 local old, new, lease = ARGV[1], ARGV[2], tonumber(ARGV[3])
 
 if holds(old) then

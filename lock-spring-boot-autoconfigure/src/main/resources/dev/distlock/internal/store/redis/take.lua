@@ -1,5 +1,5 @@
--- Takes free keys in order, each for an exclusive token, and stops at the first that is not.
--- Keys: the locks. Arguments: lease in ms, and a token for each lock.
+-- Takes free keys in order, each for an exclusive hold id, and stops at the first that is not.
+-- Keys: the locks. Arguments: lease in ms, and a hold id for each lock.
 -- Replies: how many were taken, or "no" for none.
 local taken = 0
 for i = 1, #KEYS do

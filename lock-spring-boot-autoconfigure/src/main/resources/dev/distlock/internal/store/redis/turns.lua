@@ -1,20 +1,20 @@
--- Hands the lock on, so that a waiter that is ready need not come for it. It follows
+-- The hand-off at a release. A waiter that is ready gets its whole lease at once. It follows
 -- queue.lua. KEYS[3] is what ready.lua writes.
 
 -- Not on the wake-up channel, where an older instance takes every message for a lock's name.
-local function tell(token, news)
-  redis.pcall('PUBLISH', ARGV[1] .. instance_of(token) .. ':turn', news .. '\n' .. KEYS[1])
+local function tell(hold_id, news)
+  redis.pcall('PUBLISH', ARGV[1] .. instance_of(hold_id) .. ':turn', news .. '\n' .. KEYS[1])
 end
 
-local function grant_if_ready(token)
+local function grant_if_ready(hold_id)
   local ready = redis.call('GET', KEYS[3]) or ''
   local lease, waiting = string.match(ready, '^(%d+) (.+)$')
-  if waiting ~= token then
+  if waiting ~= hold_id then
     return false
   end
-  put(token, lease)
+  put(hold_id, lease)
   redis.call('DEL', KEYS[3])
-  tell(token, 'granted ' .. ready)
+  tell(hold_id, 'granted ' .. ready)
   return true
 end
 

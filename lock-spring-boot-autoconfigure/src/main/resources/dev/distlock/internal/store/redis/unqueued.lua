@@ -3,7 +3,7 @@
 local asking
 
 local function superseded() return false end
-local function enqueue(token) asking = token end
+local function enqueue(hold_id) asking = hold_id end
 local function dequeue() asking = nil end
 local function live_entries() return {} end
 

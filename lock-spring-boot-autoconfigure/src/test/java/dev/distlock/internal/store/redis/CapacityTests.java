@@ -42,20 +42,20 @@ class CapacityTests {
 		for (int step = 0; step < 4000; step++) {
 			// Long runs of one mode let the key fill up.
 			Mode mode = MODES.get((random.nextInt(8) == 0) ? random.nextInt(MODES.size()) : (step / 200) % 5);
-			HoldId token = HoldId.of("name", "a".repeat(32), step, mode);
+			HoldId id = HoldId.of("name", "a".repeat(32), step, mode);
 			boolean fits = fits(mode);
 			if (!this.holders.isEmpty() && random.nextInt(fits ? 5 : 2) == 0) {
 				leave(this.holders.remove(random.nextInt(this.holders.size())), random.nextBoolean());
 				continue;
 			}
 			if (fits && !mode.isExclusive() && random.nextInt(10) == 0) {
-				enterAsFormat1Does(token);
+				enterAsFormat1Does(id);
 			}
 			else {
-				assertThat(acquire(token)).as("%s beside %s", token, this.holders).isEqualTo(fits);
+				assertThat(acquire(id)).as("%s beside %s", id, this.holders).isEqualTo(fits);
 			}
 			if (fits) {
-				this.holders.add(token);
+				this.holders.add(id);
 				summarised += mode.isExclusive() ? 0 : (int) this.redis.zcount("lock:key", 0, 0);
 			}
 		}
@@ -81,22 +81,22 @@ class CapacityTests {
 					&& all.stream().noneMatch(Mode::isGroup)));
 	}
 
-	private boolean acquire(HoldId token) {
-		return this.store.acquire("key", token, Duration.ofMinutes(10), new AcquireOptions(true, false))
+	private boolean acquire(HoldId id) {
+		return this.store.acquire("key", id, Duration.ofMinutes(10), new AcquireOptions(true, false))
 			.join() instanceof AcquireResult.Won;
 	}
 
-	private void enterAsFormat1Does(HoldId token) {
+	private void enterAsFormat1Does(HoldId id) {
 		this.redis.zremrangeByScore("lock:key", Double.NEGATIVE_INFINITY, (double) System.currentTimeMillis());
-		this.redis.zadd("lock:key", (double) System.currentTimeMillis() + 600_000, token.text());
+		this.redis.zadd("lock:key", (double) System.currentTimeMillis() + 600_000, id.text());
 	}
 
-	private void leave(HoldId token, boolean byExpiry) {
+	private void leave(HoldId id, boolean byExpiry) {
 		if (byExpiry && !this.holders.isEmpty()) {
-			this.redis.zadd("lock:key", 1, token.text());
+			this.redis.zadd("lock:key", 1, id.text());
 		}
 		else {
-			assertThat(this.store.release("key", token, Duration.ZERO).join()).isTrue();
+			assertThat(this.store.release("key", id, Duration.ZERO).join()).isTrue();
 			if (this.holders.isEmpty()) {
 				assertThat(this.redis.exists("lock:key")).isFalse();
 			}

@@ -52,7 +52,7 @@ class FormatTests {
 	private final LockExecutor store = this.app.bean(LockExecutor.class);
 
 	@Test
-	void exclusiveHoldIsAStringWithItsToken() {
+	void exclusiveHoldIsAStringWithItsHoldId() {
 		acquire("order:42", A);
 		assertThat(this.redis.keys("*")).containsExactly("lock:order:42");
 		assertThat(this.redis.get("lock:order:42")).isEqualTo("shop/1@a:0123456789abcdef0123456789abcdef:7:x");
@@ -60,7 +60,7 @@ class FormatTests {
 	}
 
 	@Test
-	void engineDrawsTokensOfThatForm() {
+	void engineDrawsHoldIdsOfThatForm() {
 		assertThat(this.app.locks().<String, RuntimeException>execute("key", (lease) -> this.redis.get("lock:key")))
 			.matches("shop:[0-9a-f]{32}:1:x");
 	}
@@ -81,7 +81,7 @@ class FormatTests {
 	}
 
 	@Test
-	void queueEntryIsArrivalStalenessAndTokenUnderTheInstanceId() {
+	void queueEntryIsArrivalStalenessAndHoldIdUnderTheInstanceId() {
 		acquire("order:42", A);
 		long before = micros();
 		acquire("order:42", B);
@@ -165,8 +165,8 @@ class FormatTests {
 				"lock:~f{" + tag + "}");
 	}
 
-	private void acquire(String key, HoldId token) {
-		this.store.acquire(key, token, Duration.ofSeconds(100), new AcquireOptions(true, true)).join();
+	private void acquire(String key, HoldId id) {
+		this.store.acquire(key, id, Duration.ofSeconds(100), new AcquireOptions(true, true)).join();
 	}
 
 	private long micros() {

@@ -37,102 +37,98 @@ class ProtocolTests {
 	private final LockExecutor store = this.rig.start(this.redis).bean(LockExecutor.class);
 
 	@Test
-	void repeatedAcquireFindsItsOwnTokenAndNeverShortensTheLease() {
-		assertThat(acquire(token('a', 1))).isEqualTo(AcquireResult.WON);
-		assertThat(
-				this.store.acquire("key", token('a', 1), Duration.ofSeconds(1), new AcquireOptions(true, true)).join())
+	void repeatedAcquireFindsItsOwnHoldIdAndNeverShortensTheLease() {
+		assertThat(acquire(id('a', 1))).isEqualTo(AcquireResult.WON);
+		assertThat(this.store.acquire("key", id('a', 1), Duration.ofSeconds(1), new AcquireOptions(true, true)).join())
 			.isEqualTo(AcquireResult.WON);
-		assertThat(this.store.renew("key", token('a', 1), Duration.ofSeconds(1)).join()).isTrue();
+		assertThat(this.store.renew("key", id('a', 1), Duration.ofSeconds(1)).join()).isTrue();
 		assertThat(millisLeft()).isGreaterThan(50_000);
 	}
 
 	@Test
 	void releaseReservesTheKeyForTheFirstInTheQueueWhoMustClaimIt() {
-		acquire(token('a', 1));
-		acquire(token('c', 1));
-		acquire(token('b', 1));
-		release(token('a', 1));
-		assertThat(holder()).isEqualTo(token('c', 1).text());
+		acquire(id('a', 1));
+		acquire(id('c', 1));
+		acquire(id('b', 1));
+		release(id('a', 1));
+		assertThat(holder()).isEqualTo(id('c', 1).text());
 		assertThat(millisLeft()).isLessThanOrEqualTo(1000);
-		assertThat(acquire(token('c', 1))).isEqualTo(AcquireResult.WON);
+		assertThat(acquire(id('c', 1))).isEqualTo(AcquireResult.WON);
 		assertThat(millisLeft()).isGreaterThan(50_000);
 	}
 
 	@Test
-	void lateCommandsOfADeadTokenLeaveItsSuccessorsPlaceAlone() {
-		acquire(token('a', 1));
-		acquire(token('b', 10));
-		acquire(token('c', 1));
-		acquire(token('b', 9));
-		assertThat(release(token('b', 9))).isFalse();
-		release(token('a', 1));
-		assertThat(holder()).isEqualTo(token('b', 10).text());
+	void lateCommandsOfADeadHoldIdLeaveItsSuccessorsPlaceAlone() {
+		acquire(id('a', 1));
+		acquire(id('b', 10));
+		acquire(id('c', 1));
+		acquire(id('b', 9));
+		assertThat(release(id('b', 9))).isFalse();
+		release(id('a', 1));
+		assertThat(holder()).isEqualTo(id('b', 10).text());
 	}
 
 	@Test
 	void waiterThatDiesAfterSayingReadyKeepsOthersOutForItsLease() {
 		handOffToOneThatIsReady();
 
-		assertThat(holder()).isEqualTo(token('b', 1).text());
-		assertThat(acquire(token('c', 1))).isInstanceOf(AcquireResult.Refused.class);
+		assertThat(holder()).isEqualTo(id('b', 1).text());
+		assertThat(acquire(id('c', 1))).isInstanceOf(AcquireResult.Refused.class);
 		this.redis.call((it) -> it.pexpire("lock:key", 1));
-		eventually().until(() -> acquire(token('c', 1)).equals(AcquireResult.WON));
+		eventually().until(() -> acquire(id('c', 1)).equals(AcquireResult.WON));
 	}
 
 	@Test
 	void readinessLapsesSoThatAWaiterThatDiedEarlierCostsOnlyTheClaimTime() {
-		acquire(token('a', 1));
-		acquire(token('b', 1));
-		assertThat(ready(token('b', 1))).isEqualTo("yes");
+		acquire(id('a', 1));
+		acquire(id('b', 1));
+		assertThat(ready(id('b', 1))).isEqualTo("yes");
 		eventually().until(() -> this.redis.keys("lock:~n*").isEmpty());
-		acquire(token('b', 1));
-		release(token('a', 1));
+		acquire(id('b', 1));
+		release(id('a', 1));
 
 		assertThat(millisLeft()).isLessThanOrEqualTo(1000);
 	}
 
 	@Test
-	void readinessOfOneTokenGivesNoOtherItsLease() {
-		acquire(token('a', 1));
-		acquire(token('b', 1));
-		this.redis.call((it) -> it.set(KEYS.get(2), "100000 " + token('b', 2).text()));
-		release(token('a', 1));
+	void readinessOfOneHoldIdGivesNoOtherItsLease() {
+		acquire(id('a', 1));
+		acquire(id('b', 1));
+		this.redis.call((it) -> it.set(KEYS.get(2), "100000 " + id('b', 2).text()));
+		release(id('a', 1));
 
 		assertThat(millisLeft()).isLessThanOrEqualTo(1000);
 	}
 
 	@Test
-	void lateReadinessOfATokenThatHasLeftWritesNothing() {
-		acquire(token('a', 1));
-		acquire(token('b', 1));
-		release(token('b', 1));
-		assertThat(ready(token('b', 1))).isEqualTo("no");
-		acquire(token('b', 11));
+	void lateReadinessOfAHoldIdThatHasLeftWritesNothing() {
+		acquire(id('a', 1));
+		acquire(id('b', 1));
+		release(id('b', 1));
+		assertThat(ready(id('b', 1))).isEqualTo("no");
+		acquire(id('b', 11));
 
-		assertThat(ready(token('b', 1))).isEqualTo("no");
+		assertThat(ready(id('b', 1))).isEqualTo("no");
 		assertThat(this.redis.keys("lock:~n*")).isEmpty();
 	}
 
 	@Test
 	void severalKeysAreTakenUpToTheFirstThatIsNotFreeAlsoByARepeatedCommand() {
 		this.redis.call((it) -> it.sadd("lock:m", "foreign"));
-		AcquireOptions approach = new AcquireOptions(true, true, false, false, false, List
-			.of(new Further("l", token('a', 2)), new Further("m", token('a', 3)), new Further("n", token('a', 4))));
+		AcquireOptions options = new AcquireOptions(true, true, false, false, false,
+				List.of(new Further("l", id('a', 2)), new Further("m", id('a', 3)), new Further("n", id('a', 4))));
 
 		for (Duration lease : List.of(LEASE, Duration.ofSeconds(1))) {
-			assertThat(this.store.acquire("key", token('a', 1), lease, approach).join())
+			assertThat(this.store.acquire("key", id('a', 1), lease, options).join())
 				.isEqualTo(new AcquireResult.Won(1, 0));
 		}
 		assertThat(this.redis.keys("*")).containsExactly("lock:key", "lock:l", "lock:m");
 		assertThat(millisLeft()).isGreaterThan(50_000);
 
-		assertThat(
-				this.store
-					.acquire("key", token('b', 1), LEASE,
-							new AcquireOptions(true, true, false, false, false,
-									List.of(new Further("n", token('b', 2)))))
-					.join())
-			.isInstanceOf(AcquireResult.Refused.class);
+		assertThat(this.store
+			.acquire("key", id('b', 1), LEASE,
+					new AcquireOptions(true, true, false, false, false, List.of(new Further("n", id('b', 2)))))
+			.join()).isInstanceOf(AcquireResult.Refused.class);
 		assertThat(this.redis.keys("lock:n")).isEmpty();
 	}
 
@@ -141,7 +137,7 @@ class ProtocolTests {
 		this.redis.call((it) -> it.set("odd", "text\nwon 0 0"));
 		this.redis.call((it) -> it.set("no-queue", "text"));
 		List<String> arguments = new ArrayList<>(List.of("3"));
-		IntStream.range(0, 3).forEach((i) -> arguments.addAll(List.of("", token('a', i).text(), "1000", "wait")));
+		IntStream.range(0, 3).forEach((i) -> arguments.addAll(List.of("", id('a', i).text(), "1000", "wait")));
 
 		Object reply = this.redis.call((it) -> it.eval(Script.JOIN.each().getScriptAsString(),
 				List.of("odd", "queue", "other", "no-queue", "free", "queue2"), arguments));
@@ -152,29 +148,29 @@ class ProtocolTests {
 	private void handOffToOneThatIsReady() {
 		eventually().until(() -> {
 			this.redis.call(Jedis::flushAll);
-			acquire(token('a', 1));
-			acquire(token('b', 1));
-			ready(token('b', 1));
-			release(token('a', 1));
+			acquire(id('a', 1));
+			acquire(id('b', 1));
+			ready(id('b', 1));
+			release(id('a', 1));
 			return millisLeft() > 50_000;
 		});
 	}
 
-	private Object ready(HoldId token) {
+	private Object ready(HoldId id) {
 		return this.redis.call((it) -> it.eval(Script.READY.lua().getScriptAsString(), KEYS.subList(1, 3),
-				List.of(token.text(), "100000")));
+				List.of(id.text(), "100000")));
 	}
 
-	private static HoldId token(char instance, int sequence) {
+	private static HoldId id(char instance, int sequence) {
 		return HoldId.of("name", String.valueOf(instance).repeat(32), sequence, Mode.EXCLUSIVE);
 	}
 
-	private AcquireResult acquire(HoldId token) {
-		return this.store.acquire("key", token, LEASE, new AcquireOptions(true, true)).join();
+	private AcquireResult acquire(HoldId id) {
+		return this.store.acquire("key", id, LEASE, new AcquireOptions(true, true)).join();
 	}
 
-	private boolean release(HoldId token) {
-		return this.store.release("key", token, Duration.ZERO).join();
+	private boolean release(HoldId id) {
+		return this.store.release("key", id, Duration.ZERO).join();
 	}
 
 	private String holder() {

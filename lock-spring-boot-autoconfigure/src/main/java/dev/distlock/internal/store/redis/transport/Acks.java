@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param warning what an operator should know: why they are missing, or why a failover is
  * less safe than usual
  */
-public record Acks(int required, boolean missing, @Nullable String warning) {
+record Acks(int required, boolean missing, @Nullable String warning) {
 
 	static final Acks NONE = exactly(0);
 

@@ -6,16 +6,16 @@ import java.util.concurrent.RejectedExecutionException;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 
-import dev.distlock.internal.store.redis.transport.Driver.Node;
-import dev.distlock.internal.store.redis.transport.Driver.Wire;
 import dev.distlock.internal.support.Threads;
 
 /** Runs a blocking client's calls on worker threads, so that callers can time out. */
-public abstract class BlockingNode implements Driver, Driver.Node {
+public abstract class BlockingNode implements Driver.Node {
 
 	protected final ExecutorService workers = Threads.pool("redis", 16, 100_000);
 
-	/** Borrows a connection for the work, whose future is done when it returns. */
+	/**
+	 * Borrows a connection for the work, and returns once all its commands are answered.
+	 */
 	protected abstract <T> T borrow(Function<Wire, T> work);
 
 	@Override
@@ -28,15 +28,6 @@ public abstract class BlockingNode implements Driver, Driver.Node {
 		catch (RejectedExecutionException ex) {
 			return CompletableFuture.failedFuture(ex);
 		}
-	}
-
-	@Override
-	public Node nodeFor(String key) {
-		return this;
-	}
-
-	protected boolean isClosed() {
-		return this.workers.isShutdown();
 	}
 
 	@Override

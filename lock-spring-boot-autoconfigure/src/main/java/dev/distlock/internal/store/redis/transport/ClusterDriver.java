@@ -15,18 +15,16 @@ import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-import dev.distlock.internal.store.redis.transport.Driver.Node;
-import dev.distlock.internal.store.redis.transport.Driver.Wire;
 import dev.distlock.internal.support.Threads;
 import dev.distlock.internal.support.TimeLimits;
 import org.jspecify.annotations.Nullable;
-import org.reactivestreams.Subscription;
 
 import org.springframework.data.redis.connection.ClusterSlotHashUtil;
 
 /**
- * Routes by the client's map of the Cluster. It follows redirections itself, since a
- * client that does would part a write from its WAIT, and repeat a release unseen.
+ * Routes by the client's map of the Cluster, and follows redirections itself. A client
+ * that followed them would send a write and its WAIT to different servers, and could
+ * repeat a release without our knowledge.
  */
 public final class ClusterDriver implements Driver {
 
@@ -49,7 +47,10 @@ public final class ClusterDriver implements Driver {
 		return ClusterSlotHashUtil.calculateSlot(key.getBytes(StandardCharsets.UTF_8));
 	}
 
-	/** Until the map is up to date, any other node knows who replaced a dead master. */
+	/**
+	 * Returns another node in place of a failing master. That node redirects to the
+	 * successor, long before the map is up to date.
+	 */
 	@Override
 	public Node nodeFor(String key) {
 		Address mapped = masterOf(key);
@@ -68,16 +69,15 @@ public final class ClusterDriver implements Driver {
 		return this.client.masterOf(slot(key));
 	}
 
+	/** While a master is failing, an error reply has come from another node. */
 	@Override
-	public boolean isSilent(String key) {
+	public boolean mayBeUp(String key, boolean replied) {
 		Address mapped = masterOf(key);
-		return mapped != null && member(mapped, false).failing;
-	}
-
-	@Override
-	public boolean mayBeStarved(String key) {
-		Address mapped = masterOf(key);
-		return mapped != null && member(mapped, false).node.mayBeStarved();
+		if (mapped == null) {
+			return replied;
+		}
+		Member master = member(mapped, false);
+		return master.node.mayBeUp(key, replied && !master.failing);
 	}
 
 	@Override
@@ -95,6 +95,7 @@ public final class ClusterDriver implements Driver {
 		return member(named.host().matches("\\??") ? onPort(named.port(), ((Member) tried).address) : named, asking);
 	}
 
+	/** Finds the node for a redirection that names only a port. */
 	private Address onPort(int port, Address sender) {
 		Address beside = new Address(sender.host(), port);
 		List<Address> known = this.client.nodes();
@@ -107,6 +108,7 @@ public final class ClusterDriver implements Driver {
 				(absent) -> new Member(address, this.client.open(address, asking)));
 	}
 
+	/** Reloads the map in the background, at most once a second. */
 	private void refresh() {
 		if (this.refreshing.compareAndSet(false, true)) {
 			CompletableFuture.runAsync(this::reload, (task) -> Threads.named("topology").newThread(task).start())
@@ -181,16 +183,16 @@ public final class ClusterDriver implements Driver {
 
 		@Override
 		public <T> CompletableFuture<T> lend(BooleanSupplier wanted, Function<Wire, CompletableFuture<T>> work) {
-			return noted(this.node.lend(wanted, work));
+			return noteAnswer(this.node.lend(wanted, work));
 		}
 
 		@Override
 		public <T> CompletableFuture<T> lendToConfirm(BooleanSupplier wanted,
 				Function<Wire, CompletableFuture<T>> work) {
-			return noted(this.node.lendToConfirm(wanted, work));
+			return noteAnswer(this.node.lendToConfirm(wanted, work));
 		}
 
-		private <T> CompletableFuture<T> noted(CompletableFuture<T> sent) {
+		private <T> CompletableFuture<T> noteAnswer(CompletableFuture<T> sent) {
 			return sent.whenComplete(
 					(reply, failure) -> this.failing = failure != null && Failures.replyIn(failure).isEmpty());
 		}

@@ -8,27 +8,28 @@ import java.util.function.Function;
 
 import org.jspecify.annotations.Nullable;
 
-/** One client's way to Redis. Only closing and listening may block. */
+/**
+ * Finds the server for a key, through one Redis client. Only closing and listening may
+ * block.
+ */
 public interface Driver {
 
 	Node nodeFor(String key);
 
-	/** Returns the address of the key's master, if there are several. */
-	default @Nullable Object masterOf(String key) {
+	/** Returns the address of the key's master in a Cluster, and otherwise null. */
+	default @Nullable Address masterOf(String key) {
 		return null;
 	}
 
-	/** Whether that master gave its last command no answer. */
-	default boolean isSilent(String key) {
-		return false;
+	/**
+	 * Whether the key's master may be up, though a command has just failed.
+	 * @param replied whether the failure was an error reply from some server
+	 */
+	default boolean mayBeUp(String key, boolean replied) {
+		return replied;
 	}
 
-	/** Whether a time-out for this key says nothing about its server. */
-	default boolean mayBeStarved(String key) {
-		return nodeFor(key).mayBeStarved();
-	}
-
-	/** Learns from a failure, and says where a command that did not run may yet. */
+	/** Returns where to try a failed command next, if it turns out not to have run. */
 	default @Nullable Node after(Throwable failure, Node tried, String key) {
 		return null;
 	}
@@ -50,8 +51,15 @@ public interface Driver {
 
 	void close();
 
-	/** One server. */
-	interface Node {
+	/**
+	 * One server. As a driver, it sends every key to itself and follows no redirection.
+	 */
+	interface Node extends Driver {
+
+		@Override
+		default Node nodeFor(String key) {
+			return this;
+		}
 
 		/**
 		 * Gives a connection to the work, and takes it back when that has ended.
@@ -70,22 +78,12 @@ public interface Driver {
 			return null;
 		}
 
-		/**
-		 * Whether its commands may just be waiting for a pool that the application has
-		 * used up.
-		 */
-		default boolean mayBeStarved() {
-			return false;
-		}
-
 		/** A command that began at that {@code System.nanoTime()} has timed out. */
 		default void timedOut(long began) {
 		}
 
 		/** Blocks until the subscription breaks or is ended. */
 		void listen(Subscription subscription);
-
-		void close();
 
 	}
 
@@ -116,10 +114,11 @@ public interface Driver {
 	}
 
 	/**
-	 * Channels, and what to do with them.
+	 * A request to listen to some channels.
 	 *
 	 * @param onMessage is given the channel and the message
-	 * @param ended completed by either side
+	 * @param ended the subscriber completes it to unsubscribe, and the node may when the
+	 * connection drops
 	 */
 	record Subscription(List<String> channels, Runnable onSubscribed, BiConsumer<String, String> onMessage,
 			CompletableFuture<Boolean> ended) {

@@ -16,7 +16,15 @@ import dev.distlock.internal.store.redis.transport.Driver.Wire;
 import dev.distlock.internal.support.TimeLimits;
 import org.jspecify.annotations.Nullable;
 
-/** One command's trip, within the time limit: redirections, NOSCRIPT and WAIT. */
+/**
+ * Sends one command within its time limit. It follows redirections, sends a script's
+ * source after NOSCRIPT, and has the replicas confirm a reply that grants something.
+ * <p>
+ * WAIT confirms only its own connection's writes, and blocks that connection. A brief
+ * <em>early</em> WAIT goes right behind the write, which saves a round trip. A
+ * <em>late</em> one follows a granting reply if there was no early one, or if that found
+ * too few replicas.
+ */
 final class Exchange {
 
 	private static final int MAX_HOPS = 5;
@@ -41,7 +49,8 @@ final class Exchange {
 	private volatile boolean confirming;
 
 	/**
-	 * Whether the command may have run. Guarded by this object's monitor, as is the next.
+	 * Whether the command may have run. This object's monitor guards it and
+	 * {@code ended}.
 	 */
 	private boolean written;
 
@@ -58,7 +67,7 @@ final class Exchange {
 	}
 
 	CompletableFuture<@Nullable String> start(CompletableFuture<Driver> opening, boolean mayBlock) {
-		// A driver that opens later calls back on a thread of its own.
+		// A driver that opens later calls back on its own thread, which must not block.
 		boolean onThisThread = mayBlock && opening.isDone();
 		opening.thenAccept((driver) -> sendTo(driver.nodeFor(this.key), driver, onThisThread, 1))
 			.exceptionally((failure) -> {
@@ -68,7 +77,9 @@ final class Exchange {
 		return TimeLimits.unlessDone(this.result, timeLeft(), this::timeOut);
 	}
 
-	/** Behind another command's WAIT, the time can run out though the master answers. */
+	/**
+	 * The time can run out though the master has answered, behind another command's WAIT.
+	 */
 	private void timeOut() {
 		fail(this.confirming ? unconfirmed("Its replicas did not confirm it within distributed-lock.command-timeout")
 				: new TimeoutException());
@@ -131,14 +142,17 @@ final class Exchange {
 				return confirm(wire, sent, acks).thenApply((done) -> reply);
 			}
 			if (sent.replicas() != null) {
-				// A borrowed connection ends its loan only once it has read that reply.
+				// Answer now: a borrowed connection is given back only after the WAIT.
 				this.result.complete(reply);
 			}
 			return sent.reply();
 		});
 	}
 
-	/** A wrong guess costs time only: the real reply decides what must be confirmed. */
+	/**
+	 * Guesses before the reply whether the command can grant anything. The real reply
+	 * decides what must be confirmed.
+	 */
 	private boolean mayGrant() {
 		return this.grants.test("yes");
 	}
@@ -173,7 +187,10 @@ final class Exchange {
 				null);
 	}
 
-	/** Returns false once the caller has been told what became of the command. */
+	/**
+	 * Returns false once the caller has been told what became of the command. Nothing may
+	 * be sent after that.
+	 */
 	private synchronized boolean markWritten(boolean written) {
 		if (!this.ended) {
 			this.written = written;

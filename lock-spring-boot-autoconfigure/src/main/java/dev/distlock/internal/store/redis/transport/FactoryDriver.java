@@ -2,9 +2,7 @@ package dev.distlock.internal.store.redis.transport;
 
 import java.util.function.Function;
 
-import dev.distlock.internal.store.redis.transport.Driver.Wire;
 import dev.distlock.internal.support.Waits;
-import org.reactivestreams.Subscription;
 
 import org.springframework.data.redis.connection.RedisConnection;
 import org.springframework.data.redis.connection.RedisConnectionFactory;

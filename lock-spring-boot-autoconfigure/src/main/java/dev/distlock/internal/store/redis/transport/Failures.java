@@ -17,8 +17,8 @@ public final class Failures {
 	/** By the protocol's convention, an error begins with a code in capitals. */
 	private static final Pattern REPLY = Pattern.compile("[A-Z]{3,} ");
 
-	private static final Pattern DENIED = Pattern.compile(
-			"\\b(WRONGPASS|NOAUTH|NOPERM)\\b|invalid password" + "|user executing the script|ACL failure in script");
+	private static final Pattern DENIED = Pattern
+		.compile("\\b(WRONGPASS|NOAUTH|NOPERM)\\b|invalid password|user executing the script|ACL failure in script");
 
 	private static final Pattern UNKNOWN_COMMAND = Pattern
 		.compile("ERR unknown command|Unknown Redis command called|not allowed from script");
@@ -47,13 +47,15 @@ public final class Failures {
 		return replyIn(failure).contains("READONLY");
 	}
 
-	/** A command that did not run says nothing about the write before it. */
+	/**
+	 * Reports "may have run", because an earlier write of the same operation may have.
+	 */
 	public static StoreException afterAWrite(Throwable failure) {
 		StoreException known = classify(failure, true);
 		return known.mayHaveRun() ? known : new StoreException(Kind.UNKNOWN, String.valueOf(known.getMessage()), known);
 	}
 
-	/** A command that may have run says nothing about the write that waited for it. */
+	/** Reports "did not run", because the write that was to follow was never sent. */
 	public static StoreException beforeAWrite(Throwable failure) {
 		StoreException known = StoreException.from(failure);
 		return known.mayHaveRun() ? new StoreException(Kind.NOT_RUN, String.valueOf(known.getMessage()), known) : known;

@@ -12,12 +12,14 @@ public record Limits(Duration commandTimeout, int acks, Duration ackTimeout) {
 	/** As many replicas as each master is known to have. */
 	public static final int AUTO = -1;
 
-	/** Brief, since it is sent before anybody knows whether it is needed. */
+	/**
+	 * Returns the WAIT that goes with a write. It is brief, since it may not be needed.
+	 */
 	Command.Wait earlyWait(int replicas) {
 		return new Command.Wait(replicas, this.ackTimeout.dividedBy(10));
 	}
 
-	/** For a reply that is known to need the replicas, and has waited that long. */
+	/** Returns the WAIT that follows a granting reply, for the rest of the time. */
 	Command.Wait waitAfter(int replicas, Duration spent) {
 		return new Command.Wait(replicas, this.ackTimeout.minus(spent));
 	}

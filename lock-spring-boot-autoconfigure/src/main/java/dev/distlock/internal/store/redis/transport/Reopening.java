@@ -11,7 +11,10 @@ import dev.distlock.internal.support.Threads;
 import dev.distlock.internal.support.Waits;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps something open. Whoever finds it shut has it opened on another thread. */
+/**
+ * Holds a connection, or another resource that can close by itself. A caller that finds
+ * it closed never blocks: a new one is opened on another thread, one attempt at a time.
+ */
 public final class Reopening<T> {
 
 	private static final long PAUSE_AFTER_FAILURE = TimeUnit.MILLISECONDS.toNanos(50);
@@ -95,7 +98,10 @@ public final class Reopening<T> {
 		}
 	}
 
-	/** A socket would leak if its client were shut down while it connects. */
+	/**
+	 * Closes for good. It waits briefly for an attempt under way, whose socket would leak
+	 * if the client were shut down meanwhile.
+	 */
 	public void close() {
 		Thread last;
 		synchronized (this) {

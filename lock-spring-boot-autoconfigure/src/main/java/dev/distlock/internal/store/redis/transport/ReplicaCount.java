@@ -10,15 +10,18 @@ import java.time.Duration;
  *
  * @param master the run id of the server that was counted, or empty before the first
  * @param required how many replicas must confirm a write
- * @param working how many it last reported
- * @param most the most that it has reported
+ * @param working how many replicas the master last reported
+ * @param most the most replicas that the master has reported
  * @param fellAt the {@code System.nanoTime()} at which it last reported fewer than before
  */
 record ReplicaCount(String master, int required, int working, int most, long fellAt) {
 
 	static final ReplicaCount UNKNOWN = new ReplicaCount("", 0, 0, 0, 0);
 
-	/** A network does not split everywhere at one instant, and news takes time. */
+	/**
+	 * A confirmation must be this much later than the fall, since a network does not
+	 * split everywhere at one instant.
+	 */
 	private static final Duration MARGIN = Duration.ofSeconds(1);
 
 	/**
@@ -27,9 +30,11 @@ record ReplicaCount(String master, int required, int working, int most, long fel
 	 */
 	private static final Duration HEAD_START = Duration.ofSeconds(3);
 
+	/** Returns the count that follows from a new report. */
 	ReplicaCount after(Report report, Standing standing, long now) {
 		if (!report.master().equals(this.master)) {
-			// It may be cut off already, so it starts from what others know of it.
+			// A master that is new to us may be cut off already, so it starts from the
+			// replicas that others know it to have.
 			int known = Math.max(report.known(), standing.replicas());
 			return new ReplicaCount(report.master(), known, report.working(), 0, now - HEAD_START.toNanos())
 				.after(report, standing, now);

@@ -20,7 +20,7 @@ final class ReplicaWatch implements Replicas {
 
 	private static final Duration PAUSE = Duration.ofSeconds(1);
 
-	/** Locks are unavailable meanwhile. */
+	/** While a replica is missing, no lock is granted, so the next count is urgent. */
 	private static final Duration PAUSE_WHILE_SHORT = Duration.ofMillis(250);
 
 	/** Nothing suggests that this server will ever have a replica. */
@@ -36,14 +36,14 @@ final class ReplicaWatch implements Replicas {
 
 	private volatile @Nullable Acks acks;
 
-	/** One survey runs at a time, and only that writes this field and the next two. */
+	/** Only the running survey writes this field and the next two. */
 	private volatile ReplicaCount count = ReplicaCount.UNKNOWN;
 
 	private volatile boolean replica;
 
 	private volatile boolean acceptsWait;
 
-	/** Guarded by this object's monitor. */
+	/** The latest run of the script. Guarded by this object's monitor. */
 	private CompletableFuture<?> survey = CompletableFuture.completedFuture(true);
 
 	/** The script is {@code replicas.lua}, with a key that never exists. */
@@ -51,7 +51,8 @@ final class ReplicaWatch implements Replicas {
 		this.driver = driver;
 		this.node = node;
 		this.script = script;
-		// A survey must outlast the commands that queue before it, whose WAITs it ends.
+		// A survey may queue behind WAITs for a dead replica. It must outlast them,
+		// because only its result can stop further ones.
 		this.limits = new Limits(limits.commandTimeout().multipliedBy(2), 0, limits.ackTimeout());
 	}
 
@@ -121,6 +122,7 @@ final class ReplicaWatch implements Replicas {
 			.thenCompose(this::ifWaitIsAccepted);
 	}
 
+	/** Applies a reply of {@code replicas.lua} to the count. */
 	private Acks read(String reply, long askedAt) {
 		long now = System.nanoTime();
 		this.replica = reply.equals("replica");
@@ -169,7 +171,7 @@ final class ReplicaWatch implements Replicas {
 
 	private CompletableFuture<@Nullable String> send(Command command) {
 		return new Exchange(this.limits, "", command, (reply) -> false, (driver, node) -> Replicas.NONE)
-			.start(CompletableFuture.completedFuture(new Only(this.node)), false);
+			.start(CompletableFuture.completedFuture(this.node), false);
 	}
 
 	private void adopt(Acks found) {
@@ -178,20 +180,6 @@ final class ReplicaWatch implements Replicas {
 		if (found.warning() != null && (last == null || !found.warning().equals(last.warning()))) {
 			LOG.log(Level.WARNING, found.warning());
 		}
-	}
-
-	/** Sends to one server, and follows no redirection. */
-	private record Only(Node node) implements Driver {
-
-		@Override
-		public Node nodeFor(String key) {
-			return this.node;
-		}
-
-		@Override
-		public void close() {
-		}
-
 	}
 
 }

@@ -22,8 +22,8 @@ public record SentinelView(long askedAt, Map<String, String> master, List<Map<St
 	/** Sums up the views of those of the configured Sentinels that answer. */
 	static Standing standing(Master master, List<SentinelView> views, int configured) {
 		if (!views.isEmpty() && views.stream().allMatch((view) -> view.master.isEmpty())) {
-			// They give only the address, so all that can be known is that most are in
-			// reach.
+			// These Sentinels give only the address. So all that we can know is that a
+			// majority of them is in reach.
 			Duration inReach = ofMajority(views.stream().map(SentinelView::age), configured);
 			return new Standing(1, inReach.plus(Standing.UNWITNESSED.confirmedAgo()));
 		}
@@ -33,16 +33,18 @@ public record SentinelView(long askedAt, Map<String, String> master, List<Map<St
 		if (views.stream().anyMatch((view) -> view.isAbout(master) && view.isFailingOver())) {
 			return new Standing(replicas, Standing.NEVER);
 		}
-		// That one goes on describing the old master until the other replicas have moved.
+		// The leader of an earlier failover goes on describing the old master until the
+		// other replicas have moved, so it has no vote.
 		return new Standing(replicas, ofMajority(
 				views.stream().filter((view) -> !view.isFailingOver()).map((view) -> view.confirms(master, configured)),
 				1));
 	}
 
 	/**
-	 * Returns how long ago it heard from both that master and a majority of all
-	 * Sentinels, of which the application may know only one, and a Sentinel that was
-	 * reset none.
+	 * Returns how long ago this Sentinel heard from both the master and a majority of all
+	 * Sentinels. The majority is of its peers or of the configured Sentinels, whichever
+	 * are more: the application may list only one, and a Sentinel that was reset knows no
+	 * peer.
 	 */
 	private Duration confirms(Master server, int configured) {
 		if (!isAbout(server)) {

@@ -1,10 +1,12 @@
 package dev.distlock.internal.store.redis.transport;
 
 import java.time.Duration;
+import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
@@ -24,7 +26,7 @@ public final class SentinelWatch {
 
 	private final Duration timeout;
 
-	/** A Sentinel has answered, or each has failed to. */
+	/** Completes once a Sentinel has answered, or each has failed to. */
 	private final CompletableFuture<Boolean> tried = new CompletableFuture<>();
 
 	private volatile @Nullable SentinelView master;
@@ -34,9 +36,9 @@ public final class SentinelWatch {
 
 	private volatile boolean closed;
 
-	/** Each supplier connects to one Sentinel, and may block. */
-	public SentinelWatch(List<Supplier<Link>> sentinels, Duration timeout) {
-		this.sentinels = sentinels.stream().map(Sentinel::new).toList();
+	/** The function connects to the Sentinel at one of the addresses, and may block. */
+	public <A> SentinelWatch(Collection<A> addresses, Function<A, Link> connect, Duration timeout) {
+		this.sentinels = addresses.stream().map((address) -> new Sentinel(() -> connect.apply(address))).toList();
 		this.timeout = timeout;
 	}
 
@@ -49,13 +51,14 @@ public final class SentinelWatch {
 	}
 
 	/**
-	 * Waits for the first answer. While no Sentinel can be reached, the last one stands.
+	 * Returns the master that was last named, even while no Sentinel can be reached. It
+	 * waits for the first answer.
 	 */
 	public Address master() {
 		awaitFirstAnswer();
 		SentinelView named = this.master;
 		if (named == null) {
-			throw new IllegalStateException("No Sentinel has named a master", this.sentinels.get(0).trouble);
+			throw new IllegalStateException("No Sentinel has named a master", this.sentinels.get(0).lastFailure);
 		}
 		return named.address();
 	}
@@ -70,12 +73,13 @@ public final class SentinelWatch {
 	}
 
 	/**
-	 * Ignores a Sentinel that is behind the others, unless it has been set up anew.
+	 * Takes the master from a view, unless its epoch is behind the known one. A Sentinel
+	 * whose own epoch has fallen was set up anew, and is believed.
 	 * @return whether the master has moved
 	 */
-	private synchronized boolean adopt(SentinelView view, @Nullable SentinelView itsLast) {
+	private synchronized boolean adopt(SentinelView view, @Nullable SentinelView previous) {
 		SentinelView known = this.master;
-		if (known != null && view.epoch() < known.epoch() && (itsLast == null || view.epoch() >= itsLast.epoch())) {
+		if (known != null && view.epoch() < known.epoch() && (previous == null || view.epoch() >= previous.epoch())) {
 			return false;
 		}
 		this.master = view;
@@ -84,7 +88,7 @@ public final class SentinelWatch {
 
 	public void close() {
 		this.closed = true;
-		this.sentinels.forEach((sentinel) -> sentinel.news.release());
+		this.sentinels.forEach((sentinel) -> sentinel.announcements.release());
 		this.sentinels.forEach((sentinel) -> Threads.awaitBriefly(sentinel.thread));
 	}
 
@@ -106,14 +110,14 @@ public final class SentinelWatch {
 
 		private final Supplier<Link> connect;
 
-		private final Semaphore news = new Semaphore(0);
+		private final Semaphore announcements = new Semaphore(0);
 
 		private volatile @Nullable Thread thread;
 
-		/** Null while it does not answer. */
+		/** Null while this Sentinel does not answer. */
 		private volatile @Nullable SentinelView view;
 
-		private volatile @Nullable RuntimeException trouble;
+		private volatile @Nullable RuntimeException lastFailure;
 
 		/** Its last answer, however old. Only its own thread uses it. */
 		private @Nullable SentinelView last;
@@ -132,15 +136,15 @@ public final class SentinelWatch {
 			do {
 				try (Link link = this.connect.get()) {
 					hear(link.ask(), moved);
-					link.listen(this.news::release);
+					link.listen(this.announcements::release);
 					while (pause()) {
 						hear(link.ask(), moved);
 					}
 				}
 				catch (RuntimeException ex) {
 					this.view = null;
-					this.trouble = ex;
-					if (SentinelWatch.this.sentinels.stream().allMatch((other) -> other.trouble != null)) {
+					this.lastFailure = ex;
+					if (SentinelWatch.this.sentinels.stream().allMatch((other) -> other.lastFailure != null)) {
 						SentinelWatch.this.tried.complete(true);
 					}
 				}
@@ -160,8 +164,8 @@ public final class SentinelWatch {
 		/** Returns false once the watch is closed. */
 		private boolean pause() {
 			try {
-				if (!SentinelWatch.this.closed && this.news.tryAcquire(PAUSE_MILLIS, TimeUnit.MILLISECONDS)) {
-					this.news.drainPermits();
+				if (!SentinelWatch.this.closed && this.announcements.tryAcquire(PAUSE_MILLIS, TimeUnit.MILLISECONDS)) {
+					this.announcements.drainPermits();
 				}
 			}
 			catch (InterruptedException ex) {

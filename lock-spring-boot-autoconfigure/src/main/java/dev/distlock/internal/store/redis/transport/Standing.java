@@ -9,11 +9,14 @@ import java.time.Duration;
  * @param confirmedAgo how long ago a majority of them was in touch with it, and took it
  * for the master
  */
-public record Standing(int replicas, Duration confirmedAgo) {
+record Standing(int replicas, Duration confirmedAgo) {
 
 	static final Duration NEVER = Duration.ofDays(365);
 
-	/** With nobody to ask, a master is believed once it has kept to its story a while. */
+	/**
+	 * On a single address there is nobody to ask, so a fall in the number of replicas
+	 * counts once it has lasted a few seconds.
+	 */
 	static final Standing UNWITNESSED = new Standing(0, Duration.ofSeconds(3));
 
 }

@@ -1,5 +1,6 @@
 package dev.distlock.internal.store.redis.transport;
 
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -8,12 +9,13 @@ import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
+import dev.distlock.internal.store.StoreException;
 import dev.distlock.internal.store.redis.transport.Driver.Node;
 import dev.distlock.internal.support.Waits;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The way to one Redis, from its first use to {@link #close()}. Futures behave as
+ * Sends commands to one Redis, from its first use to {@link #close()}. Futures behave as
  * {@link dev.distlock.internal.store.LockExecutor} says.
  */
 public final class Transport {
@@ -24,11 +26,12 @@ public final class Transport {
 
 	private final Command.Eval countReplicas;
 
-	/** Those of each server in use, with {@link Limits#AUTO}. */
+	/** With {@link Limits#AUTO}, there is one for each server in use. */
 	private final Map<Node, ReplicaWatch> watches = new ConcurrentHashMap<>();
 
 	/**
-	 * The supplier may block. It is asked again when the application's client changes.
+	 * Creates a transport, which connects at its first use.
+	 * @param driver may block, and is asked again when the application's client changes
 	 * @param countReplicas {@code replicas.lua}, with its key
 	 */
 	public Transport(Supplier<Driver> driver, Limits limits, Command.Eval countReplicas) {
@@ -83,8 +86,20 @@ public final class Transport {
 		return acks != null && acks.required() == 0;
 	}
 
-	/** Returns what each master's writes wait for, with {@link Limits#AUTO}. */
-	public List<Acks> countedAcks() {
+	/** Says for an operator how many replicas locks wait for, and what is amiss. */
+	public Map<String, Object> replicaDetails() {
+		if (this.limits.acks() != Limits.AUTO) {
+			return Map.of("replicaMode", "fixed", "replicaAcks", this.limits.acks());
+		}
+		Map<String, Object> details = new HashMap<>(Map.of("replicaMode", "auto"));
+		for (Acks master : countedAcks()) {
+			details.merge("replicaAcks", master.required(), (one, other) -> Math.min((int) one, (int) other));
+			details.computeIfAbsent("warning", (absent) -> master.warning());
+		}
+		return details;
+	}
+
+	private List<Acks> countedAcks() {
 		if (this.driver.ifOpen() instanceof FactoryDriver) {
 			return List.of(Acks.impossible("this connection factory cannot send WAIT behind a write. "
 					+ "Mark a Lettuce or Jedis factory for a standalone, Sentinel or Cluster Redis with @LockRedis"));
@@ -97,22 +112,17 @@ public final class Transport {
 	}
 
 	/** Returns null if there is one master, or if none is known for the key. */
-	public @Nullable Object masterOf(String key) {
+	public @Nullable Address masterOf(String key) {
 		Driver open = this.driver.ifOpen();
 		return (open != null) ? open.masterOf(key) : null;
 	}
 
-	/**
-	 * Whether the key's master gave its last command no answer, so that others are asked.
-	 */
-	public boolean isSilent(String key) {
+	/** Whether the key's master may be up, though a command has failed in that way. */
+	public boolean mayBeUp(String key, Throwable failure) {
 		Driver open = this.driver.ifOpen();
-		return open != null && open.isSilent(key);
-	}
-
-	public boolean mayBeStarved(String key) {
-		Driver open = this.driver.ifOpen();
-		return open != null && open.mayBeStarved(key);
+		boolean replied = !Failures.replyIn(failure).isEmpty();
+		return StoreException.from(failure).kind() == StoreException.Kind.DENIED
+				|| ((open != null) ? open.mayBeUp(key, replied) : replied);
 	}
 
 	/** Blocks until the subscription breaks or is ended. */

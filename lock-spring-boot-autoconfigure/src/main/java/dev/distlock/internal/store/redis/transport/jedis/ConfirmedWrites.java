@@ -66,14 +66,14 @@ final class ConfirmedWrites {
 	 * it connects holds nobody up.
 	 */
 	private void sendBatch() {
-		List<Runnable> reports = new ArrayList<>();
+		List<Runnable> completions = new ArrayList<>();
 		try {
 			if (isDue()) {
 				this.onAConnection.accept((wire) -> {
 					if (this.sender.compareAndSet(null, Thread.currentThread())) {
 						List<Job<?>> batch = new ArrayList<>();
 						this.jobs.drainTo(batch, MOST_IN_A_BATCH);
-						batch.forEach((job) -> reports.add(job.start(wire)));
+						batch.forEach((job) -> completions.add(job.start(wire)));
 					}
 				});
 			}
@@ -85,8 +85,8 @@ final class ConfirmedWrites {
 			this.sender.compareAndSet(Thread.currentThread(), null);
 			callWorker();
 		}
-		// Only now, since whatever follows a reply may take its time.
-		reports.forEach(Runnable::run);
+		// Callers are told last, since their callbacks must not delay the next batch.
+		completions.forEach(Runnable::run);
 	}
 
 	private void failOne(RuntimeException failure) {
@@ -99,7 +99,7 @@ final class ConfirmedWrites {
 	/** The result is the future that the work has returned. */
 	private record Job<T>(Function<Wire, CompletableFuture<T>> work, CompletableFuture<CompletableFuture<T>> result) {
 
-		/** Returns what tells the caller. */
+		/** Queues the commands, and returns the task that gives the caller its result. */
 		Runnable start(Wire wire) {
 			CompletableFuture<T> sent = this.work.apply(wire);
 			return () -> this.result.complete(sent);

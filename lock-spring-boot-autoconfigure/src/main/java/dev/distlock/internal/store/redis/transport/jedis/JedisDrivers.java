@@ -31,7 +31,7 @@ public final class JedisDrivers {
 	/** Jedis shows its slot map nowhere else. Spring Data Redis reads this field too. */
 	private static final Field PROVIDER = field(UnifiedJedis.class, "provider");
 
-	/** Nor does a connection show its pool, whichever of its two forms is lent. */
+	/** Neither a {@code Connection} nor a {@code Jedis} has a getter for its pool. */
 	private static final Field POOL_OF_CONNECTION = field(Connection.class, "memberOf");
 
 	private static final Field POOL_OF_JEDIS = field(Jedis.class, "dataSource");

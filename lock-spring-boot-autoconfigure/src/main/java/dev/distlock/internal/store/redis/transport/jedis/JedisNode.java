@@ -12,11 +12,9 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 
 import dev.distlock.internal.store.redis.transport.BlockingNode;
-import dev.distlock.internal.store.redis.transport.Driver.Wire;
 import dev.distlock.internal.store.redis.transport.SentinelWatch;
 import dev.distlock.internal.support.TimeLimits;
 import org.jspecify.annotations.Nullable;
-import org.reactivestreams.Subscription;
 import redis.clients.jedis.Connection;
 import redis.clients.jedis.JedisPubSub;
 import redis.clients.jedis.util.Pool;
@@ -34,7 +32,7 @@ final class JedisNode extends BlockingNode {
 
 	private final boolean asking;
 
-	/** The commands of ours that have a connection. */
+	/** How many connections our commands have borrowed just now. */
 	private final AtomicInteger sending = new AtomicInteger();
 
 	/** Where the last connection came from, if it was pooled. */
@@ -45,6 +43,7 @@ final class JedisNode extends BlockingNode {
 	/** The last connection broke, or could not be opened. */
 	private volatile boolean broken;
 
+	/** The server's last WAIT found too few replicas. */
 	private final AtomicBoolean lagging = new AtomicBoolean();
 
 	private final ConfirmedWrites confirmed = new ConfirmedWrites(this.workers, (work) -> borrow((wire) -> {
@@ -66,7 +65,7 @@ final class JedisNode extends BlockingNode {
 	protected <T> T borrow(Function<Wire, T> work) {
 		try (Loan loan = takeLoan()) {
 			Connection connection = loan.connection();
-			int theirs = connection.getSoTimeout();
+			int applicationTimeout = connection.getSoTimeout();
 			connection.setSoTimeout(this.timeoutMillis);
 			Pipeline wire = new Pipeline(connection, this.asking, this.lagging);
 			this.sending.incrementAndGet();
@@ -84,7 +83,7 @@ final class JedisNode extends BlockingNode {
 				this.sending.decrementAndGet();
 				this.broken = connection.isBroken();
 				if (!connection.isBroken()) {
-					connection.setSoTimeout(theirs);
+					connection.setSoTimeout(applicationTimeout);
 				}
 			}
 		}
@@ -107,15 +106,21 @@ final class JedisNode extends BlockingNode {
 		}
 	}
 
-	/** While others have the whole pool, a connection that broke is old news. */
+	/**
+	 * A time-out may only mean that the application has used up the pool. A broken
+	 * connection shows an outage, unless the pool has been full of other users since.
+	 */
 	@Override
-	public boolean mayBeStarved() {
+	public boolean mayBeUp(String key, boolean replied) {
 		Pool<?> last = this.pool;
-		return !this.broken || (last != null && this.sending.get() == 0
+		return replied || !this.broken || (last != null && this.sending.get() == 0
 				&& last.getNumActive() + last.getNumIdle() == last.getMaxTotal());
 	}
 
-	/** The Sentinels are asked only what they say about the master. Blocks. */
+	/**
+	 * Starts to watch for a new master, and blocks until a Sentinel has answered. The
+	 * watch serves only the count of replicas.
+	 */
 	void follow(SentinelWatch watch, Runnable moved) {
 		this.sentinels = watch;
 		watch.start(() -> {
@@ -136,10 +141,12 @@ final class JedisNode extends BlockingNode {
 	}
 
 	/**
-	 * Jedis follows the Sentinels itself, and shows it only in where its pool connects.
+	 * Jedis follows the Sentinels by itself, and can do so seconds after one of them
+	 * names the new master. Holders must check their keys where commands really go, so
+	 * this polls the address of a pooled connection.
 	 */
 	private void watchMaster(@Nullable String last, Runnable moved) {
-		if (!isClosed()) {
+		if (!this.workers.isShutdown()) {
 			lend(() -> true, (wire) -> CompletableFuture.completedFuture(((Pipeline) wire).connection.toString()))
 				.whenComplete((master, failure) -> {
 					TimeLimits.after(WATCH_PAUSE, () -> watchMaster((master != null) ? master : last, moved));
@@ -160,8 +167,8 @@ final class JedisNode extends BlockingNode {
 
 				@Override
 				public void onSubscribe(String channel, int count) {
-					// Jedis connects again if it was disconnected before it could
-					// subscribe.
+					// If the subscription was ended before it began, Jedis has connected
+					// again, and must be disconnected once more.
 					subscription.ended().thenRun(connection::disconnect);
 					if (count == subscription.channels().size()) {
 						subscription.onSubscribed().run();

@@ -36,17 +36,15 @@ final class JedisSentinel implements SentinelWatch.Link {
 	static SentinelWatch watchAll(JedisConnectionFactory factory, Duration timeout) {
 		SentinelConfiguration sentinels = Objects.requireNonNull(factory.getSentinelConfiguration());
 		String name = Objects.requireNonNull(Objects.requireNonNull(sentinels.getMaster()).getName());
-		// The factory itself connects to the first Sentinel that answers, and to no
-		// other.
+		// The factory's public methods reach only the first Sentinel that answers, so
+		// we take its login and connect to each ourselves.
 		Method create = Objects.requireNonNull(ReflectionUtils.findMethod(JedisConnectionFactory.class,
 				"createSentinelClientConfig", SentinelConfiguration.class));
 		ReflectionUtils.makeAccessible(create);
 		var login = (JedisClientConfig) Objects
 			.requireNonNull(ReflectionUtils.invokeMethod(create, factory, sentinels));
-		return new SentinelWatch(sentinels.getSentinels()
-			.stream().<Supplier<SentinelWatch
-					.Link>>map((node) -> () -> new JedisSentinel(node, login, name, timeout))
-			.toList(), timeout);
+		return new SentinelWatch(sentinels.getSentinels(), (node) -> new JedisSentinel(node, login, name, timeout),
+				timeout);
 	}
 
 	@Override

@@ -95,7 +95,8 @@ final class Pipeline implements Driver.Wire {
 			step.run();
 		}
 		catch (RuntimeException ex) {
-			// Only after an error reply is it sure to be in step.
+			// Only after an error reply are commands and replies sure to be in step. A
+			// connection to a demoted master is of no further use either.
 			if (!(ex instanceof JedisDataException) || Failures.isFromAReplica(ex)) {
 				this.connection.setBroken();
 			}

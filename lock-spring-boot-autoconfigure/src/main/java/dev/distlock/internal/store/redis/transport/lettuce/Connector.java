@@ -24,8 +24,9 @@ import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactor
 
 /**
  * Connects with the threads, TLS settings and address mapping of the application's
- * client, but never again by itself: Lettuce would resend unanswered commands, a repeated
- * release would look like a lost lock, and a WAIT would succeed on the new connection.
+ * client, but with no automatic reconnection. After one, Lettuce would resend unanswered
+ * commands: a repeated release would look like a lost lock, and a WAIT would succeed at
+ * once on the new connection.
  */
 final class Connector {
 
@@ -40,15 +41,15 @@ final class Connector {
 
 	private final LettuceConnectionFactory factory;
 
-	private final AbstractRedisClient theirs;
+	private final AbstractRedisClient applicationClient;
 
-	Connector(LettuceConnectionFactory factory, AbstractRedisClient theirs, Duration commandTimeout) {
+	Connector(LettuceConnectionFactory factory, AbstractRedisClient applicationClient, Duration commandTimeout) {
 		this.factory = factory;
-		this.theirs = theirs;
+		this.applicationClient = applicationClient;
 		this.commandTimeout = commandTimeout;
 		this.toConnect = Collections.max(List.of(commandTimeout, LEAST_TO_CONNECT));
-		ClientOptions options = theirs.getOptions();
-		this.client = RedisClient.create(theirs.getResources());
+		ClientOptions options = applicationClient.getOptions();
+		this.client = RedisClient.create(applicationClient.getResources());
 		this.client.setOptions(options.mutate()
 			.autoReconnect(false)
 			.disconnectedBehavior(ClientOptions.DisconnectedBehavior.REJECT_COMMANDS)
@@ -57,6 +58,7 @@ final class Connector {
 			.build());
 	}
 
+	/** Returns the address with our time limit for connecting. */
 	RedisURI bounded(RedisURI uri) {
 		return RedisURI.builder(uri).withTimeout(this.toConnect).build();
 	}
@@ -96,7 +98,7 @@ final class Connector {
 
 	boolean isCurrent() {
 		try {
-			return this.theirs.equals(this.factory.getNativeClient());
+			return this.applicationClient.equals(this.factory.getNativeClient());
 		}
 		catch (IllegalStateException stopped) {
 			return false;

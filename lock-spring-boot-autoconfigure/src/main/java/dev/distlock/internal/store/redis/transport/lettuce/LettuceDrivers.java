@@ -4,12 +4,10 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.Properties;
-import java.util.function.Supplier;
 
 import dev.distlock.internal.store.redis.transport.Address;
 import dev.distlock.internal.store.redis.transport.ClusterDriver;
 import dev.distlock.internal.store.redis.transport.Driver;
-import dev.distlock.internal.store.redis.transport.Driver.Node;
 import dev.distlock.internal.store.redis.transport.SentinelWatch;
 import io.lettuce.core.AbstractRedisClient;
 import io.lettuce.core.RedisClient;
@@ -57,10 +55,8 @@ public final class LettuceDrivers {
 			return new OneMaster(connector, new LettuceNode(connector,
 					() -> mayBeAReplica ? masterOf(uri, connector) : connector.bounded(uri), false), null);
 		}
-		SentinelWatch sentinels = new SentinelWatch(uri.getSentinels()
-			.stream().<Supplier<SentinelWatch
-					.Link>>map((sentinel) -> () -> new LettuceSentinel(connector, sentinel, uri.getSentinelMasterId()))
-			.toList(), timeout);
+		SentinelWatch sentinels = new SentinelWatch(uri.getSentinels(),
+				(sentinel) -> new LettuceSentinel(connector, sentinel, uri.getSentinelMasterId()), timeout);
 		LettuceNode node = new LettuceNode(connector, () -> connector.like(uri, sentinels.master()), false);
 		sentinels.start(() -> {
 			node.session.reset();
@@ -95,7 +91,10 @@ public final class LettuceDrivers {
 		return Objects.requireNonNull(new DirectFieldAccessor(client).getPropertyValue(field));
 	}
 
-	/** With {@code read-from}, Lettuce finds the master in the same way. */
+	/**
+	 * With {@code read-from}, the configured host may be a replica. Lettuce finds its
+	 * master in the same way.
+	 */
 	private static RedisURI masterOf(RedisURI uri, Connector connector) {
 		try (var connection = connector.client.connect(connector.bounded(uri))) {
 			Properties info = StringUtils.splitArrayElementsIntoProperties(

@@ -6,7 +6,6 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 
 import dev.distlock.internal.store.redis.transport.Driver;
-import dev.distlock.internal.store.redis.transport.Driver.Wire;
 import dev.distlock.internal.store.redis.transport.Reopening;
 import dev.distlock.internal.support.Waits;
 import io.lettuce.core.RedisURI;
@@ -32,12 +31,12 @@ final class LettuceNode implements Driver.Node {
 	}
 
 	@Override
-	public <T> CompletableFuture<T> lend(BooleanSupplier wanted, Function<Driver.Wire, CompletableFuture<T>> work) {
+	public <T> CompletableFuture<T> lend(BooleanSupplier wanted, Function<Wire, CompletableFuture<T>> work) {
 		return this.session.get().thenCompose(work);
 	}
 
 	@Override
-	public Driver.@Nullable Wire blocking() {
+	public @Nullable Wire blocking() {
 		Session open = this.session.ifOpen();
 		return (open != null) ? open::sendOnThisThread : null;
 	}
@@ -52,7 +51,7 @@ final class LettuceNode implements Driver.Node {
 	}
 
 	@Override
-	public void listen(Driver.Subscription subscription) {
+	public void listen(Subscription subscription) {
 		try (var connection = this.connector.subscriber(this.address.get(), subscription.onMessage(),
 				() -> subscription.ended().complete(true))) {
 			connection.sync().subscribe(subscription.channels().toArray(String[]::new));
@@ -66,7 +65,8 @@ final class LettuceNode implements Driver.Node {
 		Session open = this.session.ifOpen();
 		this.session.close();
 		if (open != null) {
-			// Until then, the client's shutdown would close it again, and warn.
+			// If the client shut down first, it would close the connection again and
+			// warn.
 			Connector.awaitBriefly(open.closing());
 		}
 	}

@@ -27,7 +27,7 @@ import org.springframework.data.redis.connection.lettuce.LettuceConnectionProvid
 /** One connection, which commands share. Once it has dropped, it stays closed. */
 final class Session implements Driver.Wire, LettuceConnectionProvider {
 
-	/** Each stalls the connection in turn. Beyond these, writes share a later one. */
+	/** Each WAIT stalls the connection in turn. Further writes share a late WAIT. */
 	private static final int MOST_EARLY_WAITS = 4;
 
 	private final StatefulRedisConnection<byte[], byte[]> connection;
@@ -43,9 +43,9 @@ final class Session implements Driver.Wire, LettuceConnectionProvider {
 
 	private volatile CompletableFuture<?> closing = CompletableFuture.completedFuture(true);
 
-	private volatile long lastReply = System.nanoTime();
+	private volatile long lastReplyAt = System.nanoTime();
 
-	private volatile CompletableFuture<@Nullable String> lastWait = CompletableFuture.completedFuture(null);
+	private volatile CompletableFuture<@Nullable String> lateWait = CompletableFuture.completedFuture(null);
 
 	Session(StatefulRedisConnection<byte[], byte[]> connection, boolean asking, Duration timeout) {
 		this.connection = connection;
@@ -61,7 +61,7 @@ final class Session implements Driver.Wire, LettuceConnectionProvider {
 		askIfRedirected();
 		AsyncCommand<byte[], byte[], @Nullable String> reply = encode(command);
 		this.connection.dispatch(reply);
-		return watched(reply);
+		return noteReply(reply);
 	}
 
 	/**
@@ -70,31 +70,37 @@ final class Session implements Driver.Wire, LettuceConnectionProvider {
 	 */
 	@Override
 	public Driver.Sent send(Command write, Command.Wait wait) {
-		if (this.lagging || !this.lastWait.isDone() || !this.earlyWaits.tryAcquire()) {
+		if (this.lagging || !this.lateWait.isDone() || !this.earlyWaits.tryAcquire()) {
 			return new Driver.Sent(send(write), null);
 		}
 		AsyncCommand<byte[], byte[], @Nullable String> reply = encode(write);
 		AsyncCommand<byte[], byte[], @Nullable String> count = encode(wait);
-		CompletableFuture<@Nullable String> replicas = counted(wait, count)
+		CompletableFuture<@Nullable String> replicas = noteLag(wait, count)
 			.whenComplete((text, failure) -> this.earlyWaits.release());
-		askIfRedirected();
-		this.connection.dispatch(List.of(reply, count));
-		return new Driver.Sent(watched(reply), replicas);
+		try {
+			askIfRedirected();
+			this.connection.dispatch(List.of(reply, count));
+		}
+		catch (RuntimeException ex) {
+			// Left open, the WAIT would keep its permit for ever.
+			count.completeExceptionally(ex);
+			throw ex;
+		}
+		return new Driver.Sent(noteReply(reply), replicas);
 	}
 
 	/**
-	 * Replies come in order, so a WAIT that is still unanswered follows the write that
-	 * was just answered, and covers it. Sharing it stalls the connection once, not per
-	 * write.
+	 * Sends a late WAIT, or shares the one under way. Replies come in order, so a WAIT
+	 * that is still unanswered follows the write that was just answered, and covers it.
 	 */
 	private CompletableFuture<@Nullable String> share(Command.Wait wait) {
-		CompletableFuture<@Nullable String> last = this.lastWait;
+		CompletableFuture<@Nullable String> last = this.lateWait;
 		if (!last.isDone()) {
-			return counted(wait, last);
+			return noteLag(wait, last);
 		}
 		AsyncCommand<byte[], byte[], @Nullable String> count = encode(wait);
-		// Noted first, or another thread could queue an early WAIT behind it.
-		this.lastWait = count;
+		// Noted before it is sent, or another thread could queue an early WAIT behind it.
+		this.lateWait = count;
 		try {
 			this.connection.dispatch(count);
 		}
@@ -102,11 +108,11 @@ final class Session implements Driver.Wire, LettuceConnectionProvider {
 			// Left open, it would be shared by every later write.
 			count.completeExceptionally(ex);
 		}
-		return counted(wait, count);
+		return noteLag(wait, count);
 	}
 
 	CompletableFuture<@Nullable String> sendOnThisThread(Command command) {
-		return watched(this.template.send(command));
+		return noteReply(this.template.send(command));
 	}
 
 	private void askIfRedirected() {
@@ -123,14 +129,14 @@ final class Session implements Driver.Wire, LettuceConnectionProvider {
 				new io.lettuce.core.protocol.Command<>(CommandType.valueOf(words.get(0)), new Text(), arguments));
 	}
 
-	private CompletableFuture<@Nullable String> counted(Command.Wait wait, CompletableFuture<@Nullable String> count) {
-		return watched(count).whenComplete((replicas, failure) -> this.lagging = !wait.isMetBy(replicas));
+	private CompletableFuture<@Nullable String> noteLag(Command.Wait wait, CompletableFuture<@Nullable String> count) {
+		return noteReply(count).whenComplete((replicas, failure) -> this.lagging = !wait.isMetBy(replicas));
 	}
 
-	private CompletableFuture<@Nullable String> watched(CompletableFuture<@Nullable String> reply) {
+	private CompletableFuture<@Nullable String> noteReply(CompletableFuture<@Nullable String> reply) {
 		return reply.whenComplete((text, failure) -> {
 			if (failure == null || !Failures.replyIn(failure).isEmpty()) {
-				this.lastReply = System.nanoTime();
+				this.lastReplyAt = System.nanoTime();
 			}
 			if (failure != null && Failures.isFromAReplica(failure)) {
 				close();
@@ -139,7 +145,7 @@ final class Session implements Driver.Wire, LettuceConnectionProvider {
 	}
 
 	void closeIfSilentSince(long time) {
-		if (this.lastReply - time < 0) {
+		if (this.lastReplyAt - time < 0) {
 			close();
 		}
 	}
@@ -160,6 +166,7 @@ final class Session implements Driver.Wire, LettuceConnectionProvider {
 		return this.closing;
 	}
 
+	/** Lends this connection to the template, for {@link #sendOnThisThread}. */
 	@Override
 	public <T extends StatefulConnection<?, ?>> CompletableFuture<T> getConnectionAsync(Class<T> type) {
 		return CompletableFuture.completedFuture(type.cast(this.connection));
@@ -170,6 +177,7 @@ final class Session implements Driver.Wire, LettuceConnectionProvider {
 		return CompletableFuture.completedFuture(null);
 	}
 
+	/** Reads a string or a number as text. */
 	private static final class Text extends CommandOutput<byte[], byte[], @Nullable String> {
 
 		Text() {

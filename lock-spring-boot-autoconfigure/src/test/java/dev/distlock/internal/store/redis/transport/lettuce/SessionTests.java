@@ -20,30 +20,48 @@ import static org.assertj.core.api.Assertions.assertThatException;
 
 class SessionTests {
 
+	private static final Command.Wait WAIT = new Command.Wait(0, Duration.ofSeconds(1));
+
 	@AutoClose
 	private final Rig rig = new Rig();
 
-	@Test
-	void waitThatCouldNotBeSentIsNotShared() {
+	private final AtomicBoolean failNext = new AtomicBoolean();
+
+	private final Session session = connect();
+
+	private Session connect() {
 		RedisServer redis = this.rig.own(new RedisServer());
 		RedisClient client = this.rig.own(RedisClient.create(RedisURI.create("127.0.0.1", redis.port())));
-		AtomicBoolean failNext = new AtomicBoolean();
 		client.addListener(new CommandListener() {
 
 			@Override
 			public void commandStarted(CommandStartedEvent event) {
-				if (failNext.getAndSet(false)) {
+				if (SessionTests.this.failNext.getAndSet(false)) {
 					throw new IllegalStateException("The application's tracer has failed");
 				}
 			}
 
 		});
-		Session session = new Session(client.connect(ByteArrayCodec.INSTANCE), false, PATIENCE);
-		Command.Wait wait = new Command.Wait(0, Duration.ofSeconds(1));
+		return new Session(client.connect(ByteArrayCodec.INSTANCE), false, PATIENCE);
+	}
 
-		failNext.set(true);
-		assertThatException().isThrownBy(() -> session.send(wait).join()).withMessageContaining("tracer");
-		assertThat(session.send(wait)).succeedsWithin(PATIENCE).isEqualTo("0");
+	@Test
+	void waitThatCouldNotBeSentIsNotShared() {
+		this.failNext.set(true);
+		assertThatException().isThrownBy(() -> this.session.send(WAIT).join()).withMessageContaining("tracer");
+		assertThat(this.session.send(WAIT)).succeedsWithin(PATIENCE).isEqualTo("0");
+	}
+
+	@Test
+	void earlyWaitsThatCouldNotBeSentLeaveRoomForOthers() {
+		Command write = new Command.SetIfAbsent("key", "value", PATIENCE);
+		for (int i = 0; i < 4; i++) {
+			this.failNext.set(true);
+			assertThatException().isThrownBy(() -> this.session.send(write, WAIT)).withMessageContaining("tracer");
+			// A late WAIT shows that the replicas do not lag.
+			assertThat(this.session.send(WAIT)).succeedsWithin(PATIENCE);
+		}
+		assertThat(this.session.send(write, WAIT).replicas()).succeedsWithin(PATIENCE).isEqualTo("0");
 	}
 
 }

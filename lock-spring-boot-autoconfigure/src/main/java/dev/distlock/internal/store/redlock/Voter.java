@@ -17,19 +17,20 @@ import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.internal.store.StoreException;
 
 /**
- * One voter. The engine repeats a release only while there is no majority for it, so the
- * releases that this node missed are made up for here, once it answers again.
+ * Sends commands to one Redlock node, and sees that its keys are released. The engine
+ * repeats a release only until a majority has it, so the releases that this node missed
+ * are repeated here, once it answers again.
  */
 @SuppressWarnings("CollectionUndefinedEquality") // Futures are told apart by identity.
-final class Node {
+final class Voter {
 
 	/** Nodes could order a queue differently, so there is none and callers retry. */
 	private static final AcquireOptions ONCE = new AcquireOptions(true, false);
 
-	/** Commands that may yet write a token, and that its release must not overtake. */
+	/** Commands that may yet write a hold id, which its release must not overtake. */
 	private final Map<HoldId, CompletableFuture<?>> unsettled = new ConcurrentHashMap<>();
 
-	/** The first to be missed matter most: later acquires never reached the node. */
+	/** When full, it keeps the oldest: later acquires never reached the node either. */
 	private final Queue<Runnable> missed = new ArrayBlockingQueue<>(1000);
 
 	/** Releases under way. Their callers wait only for a majority of the nodes. */
@@ -37,7 +38,7 @@ final class Node {
 
 	private final LockExecutor store;
 
-	Node(LockExecutor store) {
+	Voter(LockExecutor store) {
 		this.store = store;
 	}
 
@@ -50,48 +51,41 @@ final class Node {
 		});
 	}
 
-	CompletableFuture<Boolean> reaches(String key) {
-		return this.store.reaches(key);
+	CompletableFuture<AcquireResult> take(String key, HoldId id, Duration lease) {
+		return beforeRelease(id, ask(key, id, lease));
 	}
 
-	Runnable start() {
-		return this.store.connect();
+	/** Takes the key again, if that turns out to be needed. */
+	void retake(CompletableFuture<Boolean> needed, String key, HoldId id, Duration lease) {
+		beforeRelease(id, needed
+			.thenCompose((yes) -> yes ? ask(key, id, lease) : CompletableFuture.completedFuture(AcquireResult.WON)));
 	}
 
-	CompletableFuture<AcquireResult> take(String key, HoldId token, Duration lease) {
-		return beforeRelease(token, ask(key, token, lease));
+	private CompletableFuture<AcquireResult> ask(String key, HoldId id, Duration lease) {
+		return send((node) -> node.acquire(key, id, lease, ONCE));
 	}
 
-	void retake(CompletableFuture<Boolean> needed, String key, HoldId token, Duration lease) {
-		beforeRelease(token, needed
-			.thenCompose((yes) -> yes ? ask(key, token, lease) : CompletableFuture.completedFuture(AcquireResult.WON)));
-	}
-
-	private CompletableFuture<AcquireResult> ask(String key, HoldId token, Duration lease) {
-		return send((node) -> node.acquire(key, token, lease, ONCE));
-	}
-
-	private <T> CompletableFuture<T> beforeRelease(HoldId token, CompletableFuture<T> command) {
-		CompletableFuture<?> all = this.unsettled.merge(token, command, CompletableFuture::allOf);
-		all.handle((done, failure) -> this.unsettled.remove(token, all));
+	private <T> CompletableFuture<T> beforeRelease(HoldId id, CompletableFuture<T> command) {
+		CompletableFuture<?> all = this.unsettled.merge(id, command, CompletableFuture::allOf);
+		all.handle((done, failure) -> this.unsettled.remove(id, all));
 		return command;
 	}
 
 	/** Releases what the attempt may have written. */
-	void undo(CompletableFuture<AcquireResult> attempt, String key, HoldId token) {
+	void undo(CompletableFuture<AcquireResult> attempt, String key, HoldId id) {
 		CompletableFuture<Boolean> mayBeWritten = attempt.handle((answer, failure) -> (failure != null)
 				? StoreException.from(failure).mayHaveRun() : answer instanceof AcquireResult.Won);
 		track(mayBeWritten.thenCompose(
-				(written) -> written ? release(key, token, Duration.ZERO) : CompletableFuture.completedFuture(false)));
+				(written) -> written ? release(key, id, Duration.ZERO) : CompletableFuture.completedFuture(false)));
 	}
 
-	CompletableFuture<Boolean> release(String key, HoldId token, Duration keep) {
-		return track(this.unsettled.getOrDefault(token, CompletableFuture.completedFuture(true))
+	CompletableFuture<Boolean> release(String key, HoldId id, Duration keep) {
+		return track(this.unsettled.getOrDefault(id, CompletableFuture.completedFuture(true))
 			.handle((done, failure) -> true)
-			.thenCompose((settled) -> send((node) -> node.release(key, token, keep)))
+			.thenCompose((settled) -> send((node) -> node.release(key, id, keep)))
 			.whenComplete((held, failure) -> {
 				if (failure != null && keep.isZero()) {
-					this.missed.offer(() -> this.store.release(key, token, keep));
+					this.missed.offer(() -> this.store.release(key, id, keep));
 				}
 			}));
 	}
@@ -107,10 +101,6 @@ final class Node {
 		List<CompletableFuture<Boolean>> open = List.copyOf(this.releasing);
 		open.forEach(this.releasing::remove);
 		return open;
-	}
-
-	void close() {
-		this.store.close();
 	}
 
 }
