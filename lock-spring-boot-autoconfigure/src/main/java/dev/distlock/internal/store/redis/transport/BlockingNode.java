@@ -9,7 +9,7 @@ import java.util.function.Function;
 import dev.distlock.internal.support.Threads;
 
 /** Runs a blocking client's calls on worker threads, so that callers can time out. */
-public abstract class BlockingNode implements Driver.Node {
+public abstract class BlockingNode extends Driver.Node {
 
 	protected final ExecutorService workers = Threads.pool("redis", 16, 100_000);
 

@@ -6,12 +6,11 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.BooleanSupplier;
-import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -35,7 +34,7 @@ public final class ClusterDriver implements Driver {
 
 	private final Client client;
 
-	private final Map<Target, Member> members = new ConcurrentHashMap<>();
+	private final Map<Target, Node> members = new ConcurrentHashMap<>();
 
 	private final AtomicBoolean refreshing = new AtomicBoolean();
 
@@ -48,20 +47,20 @@ public final class ClusterDriver implements Driver {
 	}
 
 	/**
-	 * Returns another node in place of a failing master. That node redirects to the
+	 * Returns another node in place of a silent master. That node redirects to the
 	 * successor, long before the map is up to date.
 	 */
 	@Override
 	public Node nodeFor(String key) {
 		Address mapped = masterOf(key);
-		Member master = (mapped != null) ? member(mapped, false) : null;
-		if (master != null && !master.failing) {
+		Node master = (mapped != null) ? member(mapped, false) : null;
+		if (master != null && !master.silent) {
 			return master;
 		}
 		refresh();
-		List<Member> all = new ArrayList<>(this.client.nodes().stream().map((node) -> member(node, false)).toList());
+		List<Node> all = new ArrayList<>(this.client.nodes().stream().map((node) -> member(node, false)).toList());
 		Collections.shuffle(all);
-		return all.stream().min(Comparator.comparing((node) -> node.failing)).orElseThrow();
+		return all.stream().min(Comparator.comparing((node) -> node.silent)).orElseThrow();
 	}
 
 	@Override
@@ -69,15 +68,15 @@ public final class ClusterDriver implements Driver {
 		return this.client.masterOf(slot(key));
 	}
 
-	/** While a master is failing, an error reply has come from another node. */
+	/** While a master is silent, an error reply has come from another node. */
 	@Override
 	public boolean mayBeUp(String key, boolean replied) {
 		Address mapped = masterOf(key);
 		if (mapped == null) {
 			return replied;
 		}
-		Member master = member(mapped, false);
-		return master.node.mayBeUp(key, replied && !master.failing);
+		Node master = member(mapped, false);
+		return master.mayBeUp(key, replied && !master.silent);
 	}
 
 	@Override
@@ -92,7 +91,20 @@ public final class ClusterDriver implements Driver {
 			refresh();
 		}
 		Address named = new Address(redirection.group(2), Integer.parseInt(redirection.group(3)));
-		return member(named.host().matches("\\??") ? onPort(named.port(), ((Member) tried).address) : named, asking);
+		if (!named.host().matches("\\??")) {
+			return member(named, asking);
+		}
+		// The sender may have been dropped from the map meanwhile.
+		return addressOf(tried).map((sender) -> member(onPort(named.port(), sender), asking))
+			.orElseGet(() -> nodeFor(key));
+	}
+
+	private Optional<Address> addressOf(Node node) {
+		return this.members.entrySet()
+			.stream()
+			.filter((member) -> member.getValue().equals(node))
+			.map((member) -> member.getKey().address())
+			.findAny();
 	}
 
 	/** Finds the node for a redirection that names only a port. */
@@ -103,9 +115,8 @@ public final class ClusterDriver implements Driver {
 				: known.stream().filter((node) -> node.port() == port).findFirst().orElse(beside);
 	}
 
-	private Member member(Address address, boolean asking) {
-		return this.members.computeIfAbsent(new Target(address, asking),
-				(absent) -> new Member(address, this.client.open(address, asking)));
+	private Node member(Address address, boolean asking) {
+		return this.members.computeIfAbsent(new Target(address, asking), (absent) -> this.client.open(address, asking));
 	}
 
 	/** Reloads the map in the background, at most once a second. */
@@ -120,7 +131,7 @@ public final class ClusterDriver implements Driver {
 		this.client.refresh();
 		List<Address> known = this.client.nodes();
 		this.members.forEach((target, member) -> {
-			if (member.failing && !known.contains(target.address()) && this.members.remove(target, member)) {
+			if (member.silent && !known.contains(target.address()) && this.members.remove(target, member)) {
 				member.close();
 			}
 		});
@@ -165,54 +176,6 @@ public final class ClusterDriver implements Driver {
 	}
 
 	private record Target(Address address, boolean asking) {
-	}
-
-	/** A node, and whether its last command got no answer. */
-	private static final class Member implements Node {
-
-		private final Address address;
-
-		private final Node node;
-
-		private volatile boolean failing;
-
-		Member(Address address, Node node) {
-			this.address = address;
-			this.node = node;
-		}
-
-		@Override
-		public <T> CompletableFuture<T> lend(BooleanSupplier wanted, Function<Wire, CompletableFuture<T>> work) {
-			return noteAnswer(this.node.lend(wanted, work));
-		}
-
-		@Override
-		public <T> CompletableFuture<T> lendToConfirm(BooleanSupplier wanted,
-				Function<Wire, CompletableFuture<T>> work) {
-			return noteAnswer(this.node.lendToConfirm(wanted, work));
-		}
-
-		private <T> CompletableFuture<T> noteAnswer(CompletableFuture<T> sent) {
-			return sent.whenComplete(
-					(reply, failure) -> this.failing = failure != null && Failures.replyIn(failure).isEmpty());
-		}
-
-		@Override
-		public void timedOut(long began) {
-			this.failing = true;
-			this.node.timedOut(began);
-		}
-
-		@Override
-		public void listen(Subscription subscription) {
-			this.node.listen(subscription);
-		}
-
-		@Override
-		public void close() {
-			this.node.close();
-		}
-
 	}
 
 }

@@ -50,7 +50,7 @@ public sealed interface Command {
 		}
 
 		/** Null stands for a WAIT that failed. */
-		public boolean isMetBy(@Nullable String reply) {
+		boolean isMetBy(@Nullable String reply) {
 			return reply != null && Integer.parseInt(reply) >= this.replicas;
 		}
 

@@ -54,10 +54,16 @@ public interface Driver {
 	/**
 	 * One server. As a driver, it sends every key to itself and follows no redirection.
 	 */
-	interface Node extends Driver {
+	abstract class Node implements Driver {
+
+		/** The last command got no answer. {@code Exchange} writes this and the next. */
+		volatile boolean silent;
+
+		/** The last WAIT found too few replicas. */
+		volatile boolean lagging;
 
 		@Override
-		default Node nodeFor(String key) {
+		public Node nodeFor(String key) {
 			return this;
 		}
 
@@ -65,25 +71,26 @@ public interface Driver {
 		 * Gives a connection to the work, and takes it back when that has ended.
 		 * @param wanted turns false when nobody waits for the result any more
 		 */
-		<T> CompletableFuture<T> lend(BooleanSupplier wanted, Function<Wire, CompletableFuture<T>> work);
+		public abstract <T> CompletableFuture<T> lend(BooleanSupplier wanted,
+				Function<Wire, CompletableFuture<T>> work);
 
 		/** As {@link #lend}, for work that will hold its connection up with a WAIT. */
-		default <T> CompletableFuture<T> lendToConfirm(BooleanSupplier wanted,
+		public <T> CompletableFuture<T> lendToConfirm(BooleanSupplier wanted,
 				Function<Wire, CompletableFuture<T>> work) {
 			return lend(wanted, work);
 		}
 
 		/** Returns a connection that is ready to send on the calling thread, if any. */
-		default @Nullable Wire blocking() {
+		public @Nullable Wire blocking() {
 			return null;
 		}
 
 		/** A command that began at that {@code System.nanoTime()} has timed out. */
-		default void timedOut(long began) {
+		public void timedOut(long began) {
 		}
 
 		/** Blocks until the subscription breaks or is ended. */
-		void listen(Subscription subscription);
+		public abstract void listen(Subscription subscription);
 
 	}
 
@@ -94,12 +101,11 @@ public interface Driver {
 		CompletableFuture<@Nullable String> send(Command command);
 
 		/**
-		 * Sends the WAIT right behind the write, before either is answered. A WAIT blocks
-		 * its connection even if the reply turns out not to need it, so a wire leaves it
-		 * out while the replicas lag.
+		 * Sends the WAIT right behind the write, before either is answered. A wire that
+		 * is shared may leave the WAIT out, rather than stall others.
 		 */
 		default Sent send(Command write, Command.Wait wait) {
-			return new Sent(send(write), null);
+			return new Sent(send(write), send(wait));
 		}
 
 	}

@@ -89,6 +89,7 @@ final class Exchange {
 		this.node = target;
 		CompletableFuture<@Nullable String> sent = sendTo(target, this.replicas.apply(driver, target), mayBlock);
 		sent.whenComplete((reply, failure) -> {
+			target.silent = failure != null && Failures.replyIn(failure).isEmpty();
 			if (failure == null) {
 				this.result.complete(reply);
 				return;
@@ -113,35 +114,40 @@ final class Exchange {
 		Acks acks = Objects.requireNonNullElse(known, Acks.NONE);
 		BooleanSupplier wanted = () -> !this.result.isDone();
 		if (acks.required() > 0 && mayGrant()) {
-			return target.lendToConfirm(wanted, (wire) -> run(wire, acks));
+			return target.lendToConfirm(wanted, (wire) -> run(target, wire, acks));
 		}
 		Wire direct = mayBlock ? target.blocking() : null;
-		return (direct != null) ? run(direct, acks) : target.lend(wanted, (wire) -> run(wire, acks));
+		return (direct != null) ? run(target, direct, acks) : target.lend(wanted, (wire) -> run(target, wire, acks));
 	}
 
-	private CompletableFuture<@Nullable String> run(Wire wire, Acks acks) {
-		return write(wire, this.command, acks)
+	private CompletableFuture<@Nullable String> run(Node target, Wire wire, Acks acks) {
+		return write(target, wire, this.command, acks)
 			.exceptionallyCompose((failure) -> (this.command instanceof Command.Eval eval
 					&& Failures.replyIn(failure).startsWith("NOSCRIPT"))
-							? write(wire, new Command.Eval(eval.script(), eval.keys(), eval.arguments(), true), acks)
+							? write(target, wire, new Command.Eval(eval.script(), eval.keys(), eval.arguments(), true),
+									acks)
 							: CompletableFuture.failedFuture(failure));
 	}
 
 	/** Each write is confirmed on its own, so no retry can use an earlier one's WAIT. */
-	private CompletableFuture<@Nullable String> write(Wire wire, Command next, Acks acks) {
+	private CompletableFuture<@Nullable String> write(Node target, Wire wire, Command next, Acks acks) {
 		if (!markWritten(true)) {
 			return this.result;
 		}
 		if (acks.required() == 0) {
 			return wire.send(next);
 		}
-		Sent sent = (mayGrant() && !acks.missing()) ? wire.send(next, this.limits.earlyWait(acks.required()))
+		Command.Wait early = this.limits.earlyWait(acks.required());
+		// While replicas lag, an early WAIT would stall even a refusal's connection.
+		Sent sent = (mayGrant() && !acks.missing() && !target.lagging) ? wire.send(next, early)
 				: new Sent(wire.send(next), null);
+		CompletableFuture<@Nullable String> earlyCount = (sent.replicas() != null)
+				? noteLag(target, early, sent.replicas()) : null;
 		return sent.reply().thenCompose((reply) -> {
 			if (reply != null && this.grants.test(reply)) {
-				return confirm(wire, sent, acks).thenApply((done) -> reply);
+				return confirm(target, wire, earlyCount, acks).thenApply((done) -> reply);
 			}
-			if (sent.replicas() != null) {
+			if (earlyCount != null) {
 				// Answer now: a borrowed connection is given back only after the WAIT.
 				this.result.complete(reply);
 			}
@@ -157,18 +163,18 @@ final class Exchange {
 		return this.grants.test("yes");
 	}
 
-	private CompletableFuture<Boolean> confirm(Wire wire, Sent sent, Acks acks) {
+	private CompletableFuture<Boolean> confirm(Node target, Wire wire,
+			@Nullable CompletableFuture<@Nullable String> earlyCount, Acks acks) {
 		this.confirming = true;
 		int required = acks.required();
 		if (acks.missing()) {
 			throw unconfirmed(String.valueOf(acks.warning()));
 		}
 		Command.Wait early = this.limits.earlyWait(required);
-		CompletableFuture<@Nullable String> counted = (sent.replicas() == null)
-				? wire.send(this.limits.waitAfter(required, Duration.ZERO))
-				: sent.replicas()
-					.thenCompose((replicas) -> early.isMetBy(replicas) ? CompletableFuture.completedFuture(replicas)
-							: wire.send(this.limits.waitAfter(required, early.timeout())));
+		Command.Wait late = this.limits.waitAfter(required, (earlyCount != null) ? early.timeout() : Duration.ZERO);
+		CompletableFuture<@Nullable String> counted = (earlyCount == null) ? noteLag(target, late, wire.send(late))
+				: earlyCount.thenCompose(
+						(replicas) -> early.isMetBy(replicas) ? earlyCount : noteLag(target, late, wire.send(late)));
 		return counted.handle((replicas, failure) -> {
 			if (failure != null) {
 				throw Failures.afterAWrite(failure);
@@ -179,6 +185,11 @@ final class Exchange {
 			}
 			return true;
 		});
+	}
+
+	private static CompletableFuture<@Nullable String> noteLag(Node target, Command.Wait wait,
+			CompletableFuture<@Nullable String> count) {
+		return count.whenComplete((replicas, failure) -> target.lagging = !wait.isMetBy(replicas));
 	}
 
 	private static StoreException unconfirmed(String reason) {
@@ -211,6 +222,7 @@ final class Exchange {
 		}
 		Node last = this.node;
 		if (last != null && timeLeft() <= 0) {
+			last.silent = true;
 			last.timedOut(this.began);
 		}
 		this.result.completeExceptionally(classify(failure));

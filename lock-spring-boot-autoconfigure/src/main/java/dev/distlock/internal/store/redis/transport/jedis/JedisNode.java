@@ -5,7 +5,6 @@ import java.util.NoSuchElementException;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
@@ -43,9 +42,6 @@ final class JedisNode extends BlockingNode {
 	/** The last connection broke, or could not be opened. */
 	private volatile boolean broken;
 
-	/** The server's last WAIT found too few replicas. */
-	private final AtomicBoolean lagging = new AtomicBoolean();
-
 	private final ConfirmedWrites confirmed = new ConfirmedWrites(this.workers, (work) -> borrow((wire) -> {
 		work.accept(wire);
 		return true;
@@ -67,7 +63,7 @@ final class JedisNode extends BlockingNode {
 			Connection connection = loan.connection();
 			int applicationTimeout = connection.getSoTimeout();
 			connection.setSoTimeout(this.timeoutMillis);
-			Pipeline wire = new Pipeline(connection, this.asking, this.lagging);
+			Pipeline wire = new Pipeline(connection, this.asking);
 			this.sending.incrementAndGet();
 			try {
 				T result = work.apply(wire);

@@ -4,7 +4,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicBoolean;
 
 import dev.distlock.internal.store.redis.transport.Command;
 import dev.distlock.internal.store.redis.transport.Driver;
@@ -26,26 +25,22 @@ final class Pipeline implements Driver.Wire {
 
 	private final boolean asking;
 
-	/** The server's last WAIT found too few replicas. */
-	private final AtomicBoolean lagging;
-
 	private List<Request> writes = new ArrayList<>();
 
 	private @Nullable Request wait;
 
-	Pipeline(Connection connection, boolean asking, AtomicBoolean lagging) {
+	Pipeline(Connection connection, boolean asking) {
 		this.connection = connection;
 		this.asking = asking;
-		this.lagging = lagging;
 	}
 
 	@Override
 	public CompletableFuture<@Nullable String> send(Command command) {
-		if (command instanceof Command.Wait wanted) {
+		if (command instanceof Command.Wait) {
 			if (this.wait == null) {
-				this.wait = new Request(wanted.words());
+				this.wait = new Request(command.words());
 			}
-			return this.wait.reply().whenComplete((replicas, failure) -> this.lagging.set(!wanted.isMetBy(replicas)));
+			return this.wait.reply();
 		}
 		if (this.asking) {
 			this.writes.add(new Request(List.of("ASKING")));
@@ -53,14 +48,6 @@ final class Pipeline implements Driver.Wire {
 		Request write = new Request(command.words());
 		this.writes.add(write);
 		return write.reply();
-	}
-
-	@Override
-	public Driver.Sent send(Command write, Command.Wait wanted) {
-		if (this.lagging.get()) {
-			return new Driver.Sent(send(write), null);
-		}
-		return new Driver.Sent(send(write), send(wanted));
 	}
 
 	/** Returns once every command has been answered, also those that a reply leads to. */

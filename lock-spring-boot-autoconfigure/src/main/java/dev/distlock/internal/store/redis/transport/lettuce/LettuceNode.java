@@ -13,7 +13,7 @@ import io.lettuce.core.codec.ByteArrayCodec;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps one session with a server, whose address is looked up for each new one. */
-final class LettuceNode implements Driver.Node {
+final class LettuceNode extends Driver.Node {
 
 	final Reopening<Session> session;
 

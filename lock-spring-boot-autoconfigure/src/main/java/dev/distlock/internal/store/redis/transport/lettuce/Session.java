@@ -38,9 +38,6 @@ final class Session implements Driver.Wire, LettuceConnectionProvider {
 
 	private final Semaphore earlyWaits = new Semaphore(MOST_EARLY_WAITS);
 
-	/** The last WAIT found too few replicas. */
-	private volatile boolean lagging;
-
 	private volatile CompletableFuture<?> closing = CompletableFuture.completedFuture(true);
 
 	private volatile long lastReplyAt = System.nanoTime();
@@ -70,12 +67,12 @@ final class Session implements Driver.Wire, LettuceConnectionProvider {
 	 */
 	@Override
 	public Driver.Sent send(Command write, Command.Wait wait) {
-		if (this.lagging || !this.lateWait.isDone() || !this.earlyWaits.tryAcquire()) {
+		if (!this.lateWait.isDone() || !this.earlyWaits.tryAcquire()) {
 			return new Driver.Sent(send(write), null);
 		}
 		AsyncCommand<byte[], byte[], @Nullable String> reply = encode(write);
 		AsyncCommand<byte[], byte[], @Nullable String> count = encode(wait);
-		CompletableFuture<@Nullable String> replicas = noteLag(wait, count)
+		CompletableFuture<@Nullable String> replicas = noteReply(count)
 			.whenComplete((text, failure) -> this.earlyWaits.release());
 		try {
 			askIfRedirected();
@@ -96,7 +93,7 @@ final class Session implements Driver.Wire, LettuceConnectionProvider {
 	private CompletableFuture<@Nullable String> share(Command.Wait wait) {
 		CompletableFuture<@Nullable String> last = this.lateWait;
 		if (!last.isDone()) {
-			return noteLag(wait, last);
+			return last;
 		}
 		AsyncCommand<byte[], byte[], @Nullable String> count = encode(wait);
 		// Noted before it is sent, or another thread could queue an early WAIT behind it.
@@ -108,7 +105,7 @@ final class Session implements Driver.Wire, LettuceConnectionProvider {
 			// Left open, it would be shared by every later write.
 			count.completeExceptionally(ex);
 		}
-		return noteLag(wait, count);
+		return noteReply(count);
 	}
 
 	CompletableFuture<@Nullable String> sendOnThisThread(Command command) {
@@ -127,10 +124,6 @@ final class Session implements Driver.Wire, LettuceConnectionProvider {
 		words.subList(1, words.size()).forEach((word) -> arguments.add(word.getBytes(StandardCharsets.UTF_8)));
 		return new AsyncCommand<>(
 				new io.lettuce.core.protocol.Command<>(CommandType.valueOf(words.get(0)), new Text(), arguments));
-	}
-
-	private CompletableFuture<@Nullable String> noteLag(Command.Wait wait, CompletableFuture<@Nullable String> count) {
-		return noteReply(count).whenComplete((replicas, failure) -> this.lagging = !wait.isMetBy(replicas));
 	}
 
 	private CompletableFuture<@Nullable String> noteReply(CompletableFuture<@Nullable String> reply) {

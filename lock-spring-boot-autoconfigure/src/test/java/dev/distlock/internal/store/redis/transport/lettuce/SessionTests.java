@@ -58,8 +58,6 @@ class SessionTests {
 		for (int i = 0; i < 4; i++) {
 			this.failNext.set(true);
 			assertThatException().isThrownBy(() -> this.session.send(write, WAIT)).withMessageContaining("tracer");
-			// A late WAIT shows that the replicas do not lag.
-			assertThat(this.session.send(WAIT)).succeedsWithin(PATIENCE);
 		}
 		assertThat(this.session.send(write, WAIT).replicas()).succeedsWithin(PATIENCE).isEqualTo("0");
 	}
