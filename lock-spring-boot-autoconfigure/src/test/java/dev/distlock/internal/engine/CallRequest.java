@@ -19,12 +19,13 @@ record CallRequest(String key, List<String> followers, Mode mode, int lease, int
 	static CallRequest random(Dice dice, boolean sharedHolds) {
 		int first = dice.percent(80) ? 0 : 1;
 		Mode mode = (sharedHolds && dice.percent(40))
-				? dice.oneOf(List.of(Mode.READER, Mode.READER, Mode.permits(1), Mode.permits(2), Mode.permits(3)))
+				? dice.oneOf(List.of(Mode.READER, Mode.READER, Mode.permits(1), Mode.permits(2), Mode.permits(4)))
 				: Mode.EXCLUSIVE;
 		int lease = dice.oneOf(300, 300, 1000, 3000, 6000);
-		return new CallRequest(KEYS.get(first), dice.percent(25) ? KEYS.subList(first + 1, KEYS.size()) : List.of(),
-				mode, lease, dice.percent(15) ? dice.oneOf(50, 250, 1500) : 0,
-				dice.percent(15) ? lease * dice.between(1, 2) : 0, dice.percent(25), 0);
+		int maxHold = dice.percent(15) ? lease * dice.between(1, 2) : 0;
+		int minHold = dice.percent(15) ? dice.oneOf(50, 250, (maxHold > 0) ? maxHold : 1500) : 0;
+		List<String> followers = dice.percent(25) ? KEYS.subList(first + 1, KEYS.size()) : List.of();
+		return new CallRequest(KEYS.get(first), followers, mode, lease, minHold, maxHold, dice.percent(25), 0);
 	}
 
 	CallRequest waiting(int millis) {

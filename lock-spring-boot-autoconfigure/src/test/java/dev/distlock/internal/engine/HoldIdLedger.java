@@ -1,10 +1,10 @@
 package dev.distlock.internal.engine;
 
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
+import java.util.stream.Stream;
 
 import dev.distlock.internal.store.AcquireOptions;
 import dev.distlock.internal.store.AcquireResult;
@@ -26,9 +26,6 @@ final class HoldIdLedger {
 
 	private final Map<HoldId, Entry> entries = new LinkedHashMap<>();
 
-	/** For each key, when the latest command that was refused had been sent. */
-	private final Map<String, Long> refusalSentAt = new HashMap<>();
-
 	HoldIdLedger(Simulation simulation) {
 		this.simulation = simulation;
 	}
@@ -44,13 +41,17 @@ final class HoldIdLedger {
 				failed(entry, further, failure);
 			}
 			else if (result instanceof AcquireResult.Won won) {
-				entry.won();
-				further.subList(0, won.further()).forEach(Entry::won);
+				entry.won(sentAt, lease);
+				further.subList(0, won.further()).forEach((other) -> other.won(sentAt, lease));
 				reachIf(won.further() > 0 && id.mode().isPermit(), ScheduleCase.FURTHER_PERMITS);
-				reachIf(this.simulation.now() - sentAt > lease, ScheduleCase.LATE_WIN);
+				// The engine also allows two milliseconds for the store's rounding.
+				boolean late = this.simulation.now() + 3 >= sentAt + lease - lease / 100;
+				entry.inDoubt |= late;
+				further.forEach((other) -> other.inDoubt |= late);
+				reachIf(late, ScheduleCase.LATE_WIN);
 			}
 			else {
-				this.refusalSentAt.merge(key, sentAt, Math::max);
+
 				entry.inStore = result instanceof AcquireResult.Refused refusal && refusal.queued();
 				entry.turnedAway = !entry.inStore;
 				reachIf(result instanceof AcquireResult.Split, ScheduleCase.SPLIT_VOTE);
@@ -69,7 +70,7 @@ final class HoldIdLedger {
 	}
 
 	private Entry use(String key, HoldId id, long lease) {
-		Entry entry = this.entries.computeIfAbsent(id, (absent) -> new Entry(key, id));
+		Entry entry = this.entries.computeIfAbsent(id, (absent) -> new Entry(key, id, this.simulation.now()));
 		this.simulation.require(entry.firstRelease == NEVER, "No id is used after its release", id);
 		this.simulation.require(!entry.turnedAway, "No id is used after a refusal that did not queue it", id);
 		entry.longestLease = Math.max(entry.longestLease, lease);
@@ -80,22 +81,55 @@ final class HoldIdLedger {
 		use(this.entries.get(id).key, id, lease);
 	}
 
-	void grantHeard(HoldId id) {
-		this.entries.get(id).grantHeard = true;
-	}
-
-	void denialHeard(HoldId id) {
-		this.entries.get(id).denied = true;
+	/** The message may be of any age, but is not older than the id's first command. */
+	void grantHeard(HoldId id, long lease) {
+		Entry entry = this.entries.get(id);
+		entry.grantHeard = true;
+		entry.prove(entry.firstSentAt, lease);
 	}
 
 	/** Returns what to call with the command's outcome. */
-	BiConsumer<Boolean, StoreException> releaseSent(HoldId id) {
+	BiConsumer<Boolean, StoreException> renewalSent(HoldId id, long lease) {
 		Entry entry = this.entries.get(id);
+		long sentAt = this.simulation.now();
+		// A minimum hold is asked for with a millisecond to spare.
+		this.simulation.require(lease == 0 || sentAt + lease - 1 <= entry.maximumHoldEnds,
+				"No renewal outlasts the maximum hold time", id);
+		return (held, failure) -> {
+			if (failure == null && held) {
+				entry.prove(sentAt, lease);
+			}
+			entry.denied |= failure == null && !held;
+		};
+	}
+
+	void granted(HoldId id, long maxHold) {
+		Entry entry = this.entries.get(id);
+		entry.granted = true;
+		if (maxHold > 0) {
+			entry.maximumHoldEnds = this.simulation.now() + maxHold;
+		}
+	}
+
+	void workStarts(HoldId id) {
+		this.entries.get(id).worked = true;
+	}
+
+	/** Returns what to call with the command's outcome. */
+	BiConsumer<Boolean, StoreException> releaseSent(HoldId id, long keep) {
+		Entry entry = this.entries.get(id);
+		this.simulation.require(keep == 0 || entry.worked, "A minimum hold applies only if work has run", id);
 		entry.firstRelease = Math.min(entry.firstRelease, this.simulation.now());
 		return (held, failure) -> {
+			entry.firstReleaseEnded = Math.min(entry.firstReleaseEnded, this.simulation.now());
 			entry.lastReleaseEnded = this.simulation.now();
 			entry.releaseAnswered |= failure == null;
 		};
+	}
+
+	/** Returns the time up to which the engine has proof that the id holds its key. */
+	long provenUntil(HoldId id) {
+		return this.entries.get(id).provenUntil;
 	}
 
 	boolean isReleased(HoldId id) {
@@ -111,19 +145,25 @@ final class HoldIdLedger {
 		return this.entries.get(id).won;
 	}
 
-	boolean hasRefusalSentSince(String key, long millis) {
-		return this.refusalSentAt.getOrDefault(key, -1L) >= millis;
+	/** Whether the engine had an exclusive win of the key at or after that time. */
+	boolean wasHeldOrReleasingSince(String key, long millis) {
+		return exclusiveWins(key).anyMatch((entry) -> entry.firstReleaseEnded >= millis);
 	}
 
-	/**
-	 * Whether the engine has had the key exclusively, up to this millisecond at least.
-	 */
-	boolean hasExclusiveWin(String key) {
+	private Stream<Entry> exclusiveWins(String key) {
 		return this.entries.values()
 			.stream()
-			.anyMatch(
-					(entry) -> entry.key.equals(key) && entry.id.mode().isExclusive() && (entry.won || entry.grantHeard)
-							&& (entry.lastReleaseEnded == 0 || entry.lastReleaseEnded >= this.simulation.now()));
+			.filter((entry) -> entry.key.equals(key) && entry.id.mode().isExclusive()
+					&& (entry.won || entry.grantHeard));
+	}
+
+	/** A caller's own id may remain: its hold is lost, and its work may still go on. */
+	void checkDrained() {
+		for (Entry entry : this.entries.values()) {
+			this.simulation.require(
+					!entry.inStore || entry.inDoubt || entry.granted || entry.firstReleaseEnded != NEVER,
+					"A drain waits for the release of each id that is known to be in the store", entry.id);
+		}
 	}
 
 	/** For an engine that has nothing left to do, and was not closed. */
@@ -163,12 +203,21 @@ final class HoldIdLedger {
 
 		final HoldId id;
 
+		final long firstSentAt;
+
 		long longestLease;
+
+		long provenUntil;
+
+		long maximumHoldEnds = NEVER;
 
 		/**
 		 * For all that the engine has heard, it may hold the key or wait in the queue.
 		 */
 		boolean inStore;
+
+		/** One of its commands may have run, but had no answer in time. */
+		boolean inDoubt;
 
 		boolean mayArriveLate;
 
@@ -178,9 +227,16 @@ final class HoldIdLedger {
 
 		boolean grantHeard;
 
+		/** A caller has been given it. */
+		boolean granted;
+
+		boolean worked;
+
 		boolean denied;
 
 		long firstRelease = NEVER;
+
+		long firstReleaseEnded = NEVER;
 
 		long lastReleaseEnded;
 
@@ -188,18 +244,26 @@ final class HoldIdLedger {
 
 		List<Entry> cleanedWith = List.of(this);
 
-		Entry(String key, HoldId id) {
+		Entry(String key, HoldId id, long firstSentAt) {
 			this.key = key;
 			this.id = id;
+			this.firstSentAt = firstSentAt;
 		}
 
-		void won() {
+		void won(long sentAt, long lease) {
 			this.won = true;
 			this.inStore = true;
+			prove(sentAt, lease);
+		}
+
+		/** The store's clock may be 1% faster than the engine's. */
+		void prove(long from, long lease) {
+			this.provenUntil = Math.max(this.provenUntil, from + lease - lease / 100);
 		}
 
 		void mayHaveRun(StoreException failure) {
 			this.inStore = true;
+			this.inDoubt = true;
 			this.mayArriveLate |= failure.kind() == StoreException.Kind.UNKNOWN;
 		}
 

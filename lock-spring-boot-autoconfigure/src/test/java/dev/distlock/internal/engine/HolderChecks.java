@@ -42,6 +42,9 @@ final class HolderChecks {
 				"A hold has the mode that was asked for", holder);
 		if (!instance.ledger.isWonByReply(holder.id)) {
 			this.simulation.reach(ScheduleCase.GRANT_BY_MESSAGE);
+			long left = instance.ledger.provenUntil(holder.id) - now;
+			this.simulation.require(this.firstGrantedAt.containsKey(holder.id) || left >= request.lease() * 2L / 3,
+					"A grant by message leaves two thirds of the lease", holder);
 		}
 		Long first = this.firstGrantedAt.putIfAbsent(holder.id, now);
 		if (first != null) {
@@ -49,11 +52,13 @@ final class HolderChecks {
 			this.simulation.require(now - first <= EngineDriver.LOCAL_HAND_OFF,
 					"A key is passed on inside an instance only just after its win", holder);
 		}
+		instance.ledger.granted(holder.id, request.maxHold());
 		checkMinimumHold(holder);
 		this.holders.add(holder);
 		held.onLoss(() -> lost(holder));
 		checkExclusion(holder.key);
 		check(holder);
+		checkProof(holder);
 		if (request.maxHold() > 0) {
 			this.simulation.after(request.maxHold(), () -> checkMaximumHold(holder));
 		}
@@ -70,6 +75,7 @@ final class HolderChecks {
 	/** For a hold that is valid as its work starts. */
 	void workStarts(Held held) {
 		Holder holder = find(held);
+		holder.instance.ledger.workStarts(holder.id);
 		if (!holder.id.mode().isExclusive() || this.server.wasTakenByForce(holder.id)) {
 			return;
 		}
@@ -110,6 +116,20 @@ final class HolderChecks {
 		}
 		else if (!this.server.holds(holder.key, holder.id) && !this.server.wasTakenByForce(holder.id)) {
 			requireLost(holder, "A valid holder has the key in the store");
+		}
+	}
+
+	/** It finds a lease that counts from too late, even if the store happens to agree. */
+	private void checkProof(Holder holder) {
+		if (!this.holders.contains(holder)) {
+			return;
+		}
+		long left = holder.instance.ledger.provenUntil(holder.id) - this.simulation.now();
+		if (left > 0) {
+			this.simulation.after(left, () -> checkProof(holder));
+		}
+		else {
+			requireLost(holder, "A hold lasts no longer than the store's answers prove");
 		}
 	}
 

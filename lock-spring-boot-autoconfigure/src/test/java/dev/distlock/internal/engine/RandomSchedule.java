@@ -58,9 +58,12 @@ final class RandomSchedule {
 	}
 
 	private void plan(SimulatedInstance instance) {
+		int start = this.dice.oneOf(0, 0, someTime() / 4);
+		int spread = this.dice.oneOf(0, 3, 30, 600);
 		for (int i = this.dice.oneOf(1, 1, 2, 4); i > 0; i--) {
 			this.callersAtWork++;
-			callSoon(instance, this.dice.between(1, 2));
+			int calls = this.dice.between(1, 2);
+			instance.process.after(start + this.dice.between(0, spread), () -> call(instance, calls));
 		}
 		if (this.dice.percent(8)) {
 			instance.process.after(someTime(), () -> instance.drain(() -> this.holders.checkNoneIsValidIn(instance)));
@@ -90,18 +93,22 @@ final class RandomSchedule {
 		return this.dice.between(0, this.dice.oneOf(50, 500, 3000));
 	}
 
-	private void callSoon(SimulatedInstance instance, int calls) {
-		if (calls == 0) {
-			this.callersAtWork--;
-			return;
-		}
-		instance.process.after(this.dice.between(0, this.dice.oneOf(3, 30, 600)), () -> {
-			CallRequest request = this.dice.oneOf(this.requests).waiting(this.dice.oneOf(0, 30, 700, 4000, 4000));
-			new SimulatedCall(this.simulation, instance, this.holders, request, instance + "#" + ++this.callsStarted,
-					this.faultless)
-				.start()
-				.thenRun(() -> callSoon(instance, calls - 1));
-		});
+	/** One caller makes that many calls in a row, some from the engine's own callback. */
+	private void call(SimulatedInstance instance, int calls) {
+		CallRequest request = this.dice.oneOf(this.requests).waiting(this.dice.oneOf(0, 30, 700, 4000, 4000));
+		String name = instance + "#" + ++this.callsStarted;
+		new SimulatedCall(this.simulation, instance, this.holders, request, name, this.faultless).start()
+			.thenRun(() -> this.simulation.run(() -> {
+				if (calls == 1) {
+					this.callersAtWork--;
+				}
+				else if (this.dice.percent(25)) {
+					call(instance, calls - 1);
+				}
+				else {
+					instance.process.after(someTime() / 4, () -> call(instance, calls - 1));
+				}
+			}));
 	}
 
 	private void runToRest() {

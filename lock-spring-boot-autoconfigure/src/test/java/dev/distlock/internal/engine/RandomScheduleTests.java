@@ -13,7 +13,8 @@ import static org.assertj.core.api.Assertions.fail;
 /**
  * Runs several engines through random schedules of calls and faults, on one thread and a
  * manual clock. The invariants are the sentences in {@link HolderChecks},
- * {@link HoldIdLedger}, {@link SimulatedCall} and {@link SimulatedInstance}.
+ * {@link HoldIdLedger}, {@link WaitChecks}, {@link SimulatedCall} and
+ * {@link SimulatedInstance}.
  * <p>
  * {@code -Dschedule.seeds=200000} runs more seeds, and {@code -Dschedule.seed=42} runs
  * that one and prints its trace.

@@ -5,6 +5,8 @@ enum ScheduleCase {
 
 	GRANT_BY_MESSAGE, STALE_GRANT_MESSAGE, LOCAL_HAND_OFF, READER_GROUP, FURTHER_PERMITS, FOLLOWERS, SPLIT_VOTE,
 
+	WAKE_UP_BEFORE_A_REFUSAL,
+
 	/** The store's answer came when the lease that it granted had run out. */
 	LATE_WIN,
 

@@ -5,10 +5,11 @@ import java.util.concurrent.CompletableFuture;
 
 import dev.distlock.internal.engine.EngineDriver.Failure;
 import dev.distlock.internal.engine.EngineDriver.Held;
+import dev.distlock.internal.engine.WaitChecks.Waiting;
 
 /**
- * One caller, from its request to its release, with the checks on how its wait ends. Like
- * a lease, it prepares its keys, works, and releases them; or it gives them back.
+ * One caller, from its request to its release. Like a lease, it prepares its keys, works,
+ * and releases them; or it gives them back.
  */
 final class SimulatedCall {
 
@@ -27,9 +28,12 @@ final class SimulatedCall {
 	/** Nothing goes wrong in this schedule, so nothing may fail or be lost. */
 	private final boolean faultless;
 
-	private final long since;
-
 	private final CompletableFuture<Boolean> ended = new CompletableFuture<>();
+
+	private Waiting wait;
+
+	/** Null until the engine has returned from the request. */
+	private Runnable cancel;
 
 	private boolean cancelled;
 
@@ -42,50 +46,46 @@ final class SimulatedCall {
 		this.request = request;
 		this.name = name;
 		this.faultless = faultless;
-		this.since = simulation.now();
+
 	}
 
 	/** Returns the end of the call. */
 	CompletableFuture<?> start() {
 		this.simulation.trace.add(this, "asks for", this.request);
-		this.instance.waiting.add(this);
-		Runnable cancel = this.instance.engine.acquire(this.request,
-				(holds) -> this.simulation.run(() -> granted(holds)),
+		this.wait = this.instance.waits.begin(this.name, this.request, this::cancel);
+		this.cancel = this.instance.engine.acquire(this.request, (holds) -> this.simulation.run(() -> granted(holds)),
 				(failure) -> this.simulation.run(() -> failed(failure)));
 		if (this.dice.percent(15)) {
-			this.instance.process.after(this.dice.between(0, this.dice.oneOf(5, 100, 1000)), () -> cancel(cancel));
+			this.instance.process.after(this.dice.between(0, this.dice.oneOf(5, 100, 1000)), this::cancel);
 		}
-		this.simulation.after(this.request.waitTime() + this.instance.commandTimeout + 1L, this::checkWaitHasEnded);
 		return this.ended;
 	}
 
-	private boolean isWaiting() {
-		return this.instance.waiting.contains(this);
-	}
-
-	private void cancel(Runnable cancel) {
-		if (isWaiting()) {
+	private void cancel() {
+		if (this.cancel != null && this.instance.waits.isWaiting(this.wait)) {
 			this.simulation.trace.add(this, "cancels");
 			this.simulation.reach(ScheduleCase.CANCELLED);
 			this.cancelled = true;
-			cancel.run();
+			this.cancel.run();
 		}
 	}
 
-	private void checkWaitHasEnded() {
-		if (isWaiting() && this.instance.process.wasPausedSince(this.simulation.now())) {
-			this.instance.process.after(5, this::checkWaitHasEnded);
-		}
-		else {
-			this.simulation.require(!isWaiting(), "A wait ends within its wait time and a command timeout", this);
+	/**
+	 * The engine may have decided the other's wait already, and not told it yet. So this
+	 * stands for a cancellation on another thread that wins the race with a grant.
+	 */
+	private void sometimesCancelAnother() {
+		List<Waiting> others = this.instance.waits.all();
+		if (!others.isEmpty() && this.dice.percent(8)) {
+			others.get(0).cancel().run();
 		}
 	}
 
 	private void failed(Failure failure) {
 		this.simulation.trace.add(this, "ends as", failure);
-		this.instance.waiting.remove(this);
+		this.instance.waits.ended(this.wait);
 		switch (failure) {
-			case BUSY -> checkBusy();
+			case BUSY -> this.instance.waits.checkBusy(this.wait);
 			case UNAVAILABLE -> {
 				this.simulation.reach(ScheduleCase.UNAVAILABLE);
 				this.simulation.require(!this.faultless || this.instance.isShuttingDown(),
@@ -94,26 +94,19 @@ final class SimulatedCall {
 			case CANCELLED -> this.simulation.require(this.cancelled, "Only its caller cancels a wait", this);
 			case UNEXPECTED -> this.simulation.require(false, "A wait fails only as busy or unavailable", this);
 		}
+		sometimesCancelAnother();
 		this.ended.complete(true);
-	}
-
-	private void checkBusy() {
-		boolean refused = this.instance.ledger.hasRefusalSentSince(this.request.key(), this.since);
-		this.simulation.reach(refused ? ScheduleCase.BUSY_BY_REFUSAL : ScheduleCase.BUSY_BY_LOCAL_HOLDER);
-		this.simulation.require(refused || this.instance.ledger.hasExclusiveWin(this.request.key()),
-				"Busy needs a fresh refusal or a local holder", this);
-		this.simulation.require(this.simulation.now() - this.since >= this.request.waitTime(),
-				"Busy comes only after the wait time", this);
 	}
 
 	private void granted(List<Held> holds) {
 		this.simulation.trace.add(this, "gets", holds.stream().map(Held::id).toList());
-		checkItWasFirst();
-		this.instance.waiting.remove(this);
+		this.instance.waits.checkItIsFirst(this.wait);
+		this.instance.waits.ended(this.wait);
 		if (holds.size() > 1) {
 			this.simulation.reach(ScheduleCase.FOLLOWERS);
 		}
 		holds.forEach((held) -> this.holders.granted(this.instance, this.request, held));
+		sometimesCancelAnother();
 		if (this.dice.percent(10)) {
 			soonOrAtOnce(20, () -> giveBack(holds));
 			return;
@@ -128,17 +121,6 @@ final class SimulatedCall {
 					giveBack(holds);
 				}
 			}));
-	}
-
-	/** Shared holds that are granted together may reach their callers in any order. */
-	private void checkItWasFirst() {
-		this.instance.waiting.stream()
-			.takeWhile((earlier) -> earlier != this)
-			.filter((earlier) -> earlier.request.key().equals(this.request.key())
-					&& earlier.request.mode().isExclusive()
-					&& this.simulation.now() - earlier.since < earlier.request.waitTime()
-					&& !this.instance.isShuttingDown())
-			.forEach((earlier) -> this.simulation.require(false, "An instance serves its callers in order", earlier));
 	}
 
 	private void work(List<Held> holds) {

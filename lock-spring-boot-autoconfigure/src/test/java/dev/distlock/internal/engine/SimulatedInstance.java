@@ -1,8 +1,5 @@
 package dev.distlock.internal.engine;
 
-import java.util.ArrayList;
-import java.util.List;
-
 /** One application: an engine in a process, with its way to the store. */
 final class SimulatedInstance {
 
@@ -14,10 +11,7 @@ final class SimulatedInstance {
 
 	final EngineDriver engine;
 
-	final int commandTimeout;
-
-	/** The calls that wait for a key, in order of arrival. */
-	final List<SimulatedCall> waiting = new ArrayList<>();
+	final WaitChecks waits;
 
 	private final Simulation simulation;
 
@@ -29,13 +23,14 @@ final class SimulatedInstance {
 
 	SimulatedInstance(Simulation simulation, String name, SimulatedServer server, int commandTimeout) {
 		this.simulation = simulation;
-		this.commandTimeout = commandTimeout;
+
 		this.process = new SimulatedProcess(simulation, name);
 		this.network = new SimulatedNetwork(simulation, this.process, commandTimeout);
 		this.ledger = new HoldIdLedger(simulation);
+		this.waits = new WaitChecks(simulation, this.process, this.ledger, commandTimeout);
 		this.engine = new EngineDriver(name,
-				new SimulatedStore(simulation, this.process, this.network, server, this.ledger), this.process,
-				commandTimeout);
+				new SimulatedStore(simulation, this.process, this.network, server, this.ledger, this.waits),
+				this.process, commandTimeout);
 	}
 
 	void drain(Runnable whenDrained) {
@@ -50,6 +45,7 @@ final class SimulatedInstance {
 			this.awaitsDrain = false;
 			if (!this.closed) {
 				this.simulation.reach(ScheduleCase.DRAINED);
+				this.ledger.checkDrained();
 				whenDrained.run();
 			}
 		}));
@@ -60,7 +56,7 @@ final class SimulatedInstance {
 		this.shuttingDown = true;
 		this.closed = true;
 		this.engine.close();
-		this.simulation.require(this.waiting.isEmpty(), "A close ends every wait", this.waiting);
+		this.simulation.require(this.waits.all().isEmpty(), "A close ends every wait", this);
 	}
 
 	boolean isShuttingDown() {

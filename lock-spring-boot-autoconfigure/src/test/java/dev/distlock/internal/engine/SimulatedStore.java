@@ -15,7 +15,7 @@ import dev.distlock.internal.store.Snapshot;
 import dev.distlock.internal.store.StoreException;
 import dev.distlock.internal.store.StoreException.Kind;
 
-/** One engine's view of the server. The ledger sees each command and each reply first. */
+/** One engine's view of the server. The checks see each command and each reply first. */
 final class SimulatedStore implements LockExecutor {
 
 	private final Simulation simulation;
@@ -28,15 +28,18 @@ final class SimulatedStore implements LockExecutor {
 
 	private final HoldIdLedger ledger;
 
+	private final WaitChecks waits;
+
 	private Listener listener;
 
 	SimulatedStore(Simulation simulation, SimulatedProcess process, SimulatedNetwork network, SimulatedServer server,
-			HoldIdLedger ledger) {
+			HoldIdLedger ledger, WaitChecks waits) {
 		this.simulation = simulation;
 		this.process = process;
 		this.network = network;
 		this.server = server;
 		this.ledger = ledger;
+		this.waits = waits;
 		server.subscribe(process.name, (message) -> network.deliver(() -> hear(message)));
 	}
 
@@ -45,8 +48,11 @@ final class SimulatedStore implements LockExecutor {
 			return;
 		}
 		this.simulation.trace.add(this.process, "hears", message);
+		if (message instanceof StoreMessage.Wake wake) {
+			this.waits.wakeUpHeard(wake.key());
+		}
 		if (message instanceof StoreMessage.Granted granted) {
-			this.ledger.grantHeard(granted.id());
+			this.ledger.grantHeard(granted.id(), granted.lease());
 			if (!this.server.holds(granted.key(), granted.id())) {
 				this.simulation.reach(ScheduleCase.STALE_GRANT_MESSAGE);
 			}
@@ -61,7 +67,8 @@ final class SimulatedStore implements LockExecutor {
 
 	@Override
 	public CompletableFuture<AcquireResult> acquire(String key, HoldId id, Duration lease, AcquireOptions options) {
-		BiConsumer<AcquireResult, StoreException> outcome = this.ledger.acquireSent(key, id, lease.toMillis(), options);
+		BiConsumer<AcquireResult, StoreException> outcome = this.ledger.acquireSent(key, id, lease.toMillis(), options)
+			.andThen(this.waits.acquireSent(key));
 		List<HoldId> further = options.further().stream().map(AcquireOptions.Further::id).toList();
 		return observed(this.network.send(() -> {
 			AcquireResult result = this.server.acquire(key, id, lease.toMillis(), options);
@@ -85,17 +92,14 @@ final class SimulatedStore implements LockExecutor {
 
 	@Override
 	public CompletableFuture<Boolean> renew(String key, HoldId id, Duration lease) {
+		BiConsumer<Boolean, StoreException> outcome = this.ledger.renewalSent(id, lease.toMillis());
 		return observed(this.network.send(() -> this.server.key(key).renew(id, lease.toMillis()), "renew", key, id,
-				lease.toMillis()), (held, failure) -> {
-					if (Boolean.FALSE.equals(held)) {
-						this.ledger.denialHeard(id);
-					}
-				});
+				lease.toMillis()), outcome);
 	}
 
 	@Override
 	public CompletableFuture<Boolean> release(String key, HoldId id, Duration keep) {
-		BiConsumer<Boolean, StoreException> outcome = this.ledger.releaseSent(id);
+		BiConsumer<Boolean, StoreException> outcome = this.ledger.releaseSent(id, keep.toMillis());
 		return observed(this.network.send(() -> this.server.key(key).release(id, keep.toMillis()), "release", key, id,
 				"keep", keep.toMillis()), outcome);
 	}
