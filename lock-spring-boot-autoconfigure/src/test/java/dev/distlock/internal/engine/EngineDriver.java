@@ -17,16 +17,14 @@ import dev.distlock.internal.support.Waits;
 /** Every call that a random schedule makes to the engine. Times are in milliseconds. */
 final class EngineDriver {
 
-	static final int LOCAL_HAND_OFF = 10;
-
 	private final LockEngine engine;
 
 	private final Timer timer;
 
-	EngineDriver(String name, LockExecutor store, Timer timer, int commandTimeout) {
+	EngineDriver(String name, LockExecutor store, Timer timer, int commandTimeout, int localHandOff) {
 		this.timer = timer;
 		this.engine = new LockEngine(store, timer,
-				new EngineSettings(name, Duration.ofMillis(commandTimeout), Duration.ofMillis(LOCAL_HAND_OFF)));
+				new EngineSettings(name, Duration.ofMillis(commandTimeout), Duration.ofMillis(localHandOff)));
 		this.engine.start();
 	}
 
@@ -56,6 +54,15 @@ final class EngineDriver {
 	/** Ends holds under which no work ran. */
 	void giveBack(List<Held> holds) {
 		Hold.giveBack(holds.stream().map(Held::hold).toList());
+	}
+
+	/** Yields whether every key was held throughout. */
+	CompletableFuture<Boolean> release(List<Held> holds) {
+		return Hold.endAll(holds.stream().map(Held::hold).toList(), (hold) -> Ending.Released.COMPLETED, false)
+			.stream()
+			.map((ended) -> ended.thenApply((loss) -> loss == null))
+			.reduce((one, other) -> one.thenCombine(other, Boolean::logicalAnd))
+			.orElseThrow();
 	}
 
 	CompletableFuture<?> drain() {
@@ -106,13 +113,6 @@ final class EngineDriver {
 		/** Asks the store, as before a commit. */
 		CompletableFuture<?> confirm() {
 			return this.hold.confirm();
-		}
-
-		/** Yields whether the key was held throughout. */
-		CompletableFuture<Boolean> release() {
-			return Hold.endAll(List.of(this.hold), (same) -> Ending.Released.COMPLETED, false)
-				.get(0)
-				.thenApply((loss) -> loss == null);
 		}
 
 	}

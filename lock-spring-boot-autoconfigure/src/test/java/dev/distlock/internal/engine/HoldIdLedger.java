@@ -146,6 +146,11 @@ final class HoldIdLedger {
 	}
 
 	/** Whether the engine had an exclusive win of the key at or after that time. */
+	boolean wasHeldSince(String key, long millis) {
+		return exclusiveWins(key).anyMatch((entry) -> entry.firstRelease >= millis);
+	}
+
+	/** As {@link #wasHeldSince}, but a win lasts until its release is answered. */
 	boolean wasHeldOrReleasingSince(String key, long millis) {
 		return exclusiveWins(key).anyMatch((entry) -> entry.firstReleaseEnded >= millis);
 	}

@@ -49,7 +49,7 @@ final class HolderChecks {
 		Long first = this.firstGrantedAt.putIfAbsent(holder.id, now);
 		if (first != null) {
 			this.simulation.reach(holder.id.mode().isGroup() ? ScheduleCase.READER_GROUP : ScheduleCase.LOCAL_HAND_OFF);
-			this.simulation.require(now - first <= EngineDriver.LOCAL_HAND_OFF,
+			this.simulation.require(now - first <= instance.localHandOff,
 					"A key is passed on inside an instance only just after its win", holder);
 		}
 		instance.ledger.granted(holder.id, request.maxHold());

@@ -1,11 +1,13 @@
 package dev.distlock.internal.engine;
 
+import java.util.concurrent.TimeUnit;
 import java.util.logging.Level;
 import java.util.logging.Logger;
 
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.fail;
@@ -38,6 +40,16 @@ class RandomScheduleTests {
 	}
 
 	@Test
+	void seedReplaysExactly() {
+		for (long seed = 0; seed < 100; seed++) {
+			assertThat(RandomSchedule.run(seed).story()).as("seed %d", seed)
+				.isEqualTo(RandomSchedule.run(seed).story());
+		}
+	}
+
+	/** The usual time limit is too short for many more seeds. */
+	@Test
+	@Timeout(value = 1, unit = TimeUnit.HOURS)
 	void noScheduleBreaksAnInvariant() {
 		Long only = Long.getLong("schedule.seed");
 		if (only != null) {
@@ -52,7 +64,7 @@ class RandomScheduleTests {
 			results.add(seed, RandomSchedule.run(seed));
 		}
 		if (results.hasViolations()) {
-			System.out.println(results.describeViolations());
+
 			fail(results.describeViolations());
 		}
 		System.out.println(results.seedsByCase());

@@ -157,17 +157,12 @@ final class SimulatedCall {
 		this.simulation.trace.add(this, "releases");
 		holds.forEach(this.holders::ended);
 		boolean mayBeLost = !this.faultless || this.request.maxHold() > 0;
-		CompletableFuture
-			.allOf(holds.stream()
-				.map((held) -> held.release()
-					.thenAccept((heldThroughout) -> this.simulation.require(
-							heldThroughout || mayBeLost || this.instance.isClosed(), "No hold is lost without a fault",
-							this)))
-				.toArray(CompletableFuture[]::new))
-			.whenComplete((released, failure) -> {
-				this.simulation.require(failure == null, "A release never fails", this, failure);
-				this.ended.complete(true);
-			});
+		this.instance.engine.release(holds).whenComplete((heldThroughout, failure) -> {
+			this.simulation.require(failure == null, "A release never fails", this, failure);
+			this.simulation.require(Boolean.TRUE.equals(heldThroughout) || mayBeLost || this.instance.isClosed(),
+					"No hold is lost without a fault", this);
+			this.ended.complete(true);
+		});
 	}
 
 	@Override

@@ -13,6 +13,9 @@ final class SimulatedInstance {
 
 	final WaitChecks waits;
 
+	/** For how many milliseconds after a win the key may pass between its callers. */
+	final int localHandOff;
+
 	private final Simulation simulation;
 
 	private boolean shuttingDown;
@@ -24,13 +27,14 @@ final class SimulatedInstance {
 	SimulatedInstance(Simulation simulation, String name, SimulatedServer server, int commandTimeout) {
 		this.simulation = simulation;
 
+		this.localHandOff = simulation.dice.oneOf(0, 10, 10, 500);
 		this.process = new SimulatedProcess(simulation, name);
 		this.network = new SimulatedNetwork(simulation, this.process, commandTimeout);
 		this.ledger = new HoldIdLedger(simulation);
 		this.waits = new WaitChecks(simulation, this.process, this.ledger, commandTimeout);
 		this.engine = new EngineDriver(name,
 				new SimulatedStore(simulation, this.process, this.network, server, this.ledger, this.waits),
-				this.process, commandTimeout);
+				this.process, commandTimeout, this.localHandOff);
 	}
 
 	void drain(Runnable whenDrained) {

@@ -80,7 +80,7 @@ final class WaitChecks {
 		long now = this.simulation.now();
 		boolean refused = commandsOf(wait.key()).lastRefusedSentAt >= wait.since();
 		this.simulation.reach(refused ? ScheduleCase.BUSY_BY_REFUSAL : ScheduleCase.BUSY_BY_LOCAL_HOLDER);
-		this.simulation.require(refused || this.ledger.wasHeldOrReleasingSince(wait.key(), now),
+		this.simulation.require(refused || this.ledger.wasHeldSince(wait.key(), now),
 				"Busy needs a fresh refusal or a local holder", wait);
 		this.simulation.require(now - wait.since() >= wait.request().waitTime(), "Busy comes only after the wait time",
 				wait);
