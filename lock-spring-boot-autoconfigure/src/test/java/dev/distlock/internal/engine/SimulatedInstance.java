@@ -1,5 +1,7 @@
 package dev.distlock.internal.engine;
 
+import java.util.concurrent.CompletableFuture;
+
 /** One application: an engine in a process, with its way to the store. */
 final class SimulatedInstance {
 
@@ -44,10 +46,14 @@ final class SimulatedInstance {
 		this.simulation.trace.add(this, "drains");
 		this.shuttingDown = true;
 		this.awaitsDrain = true;
-		this.engine.drain().thenRun(() -> this.simulation.run(() -> {
+		int waitsBefore = this.waits.begun();
+		CompletableFuture<?> drained = this.engine.drain();
+		// A callback may have made a new call between the drain's end and its return.
+		boolean overtaken = drained.isDone() && this.waits.begun() > waitsBefore;
+		drained.thenRun(() -> this.simulation.run(() -> {
 			this.simulation.trace.add(this, "is drained");
 			this.awaitsDrain = false;
-			if (!this.closed) {
+			if (!this.closed && !overtaken) {
 				this.simulation.reach(ScheduleCase.DRAINED);
 				this.ledger.checkDrained();
 				whenDrained.run();

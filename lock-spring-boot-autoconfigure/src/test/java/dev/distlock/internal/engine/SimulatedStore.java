@@ -149,7 +149,7 @@ final class SimulatedStore implements LockExecutor {
 
 	@Override
 	public CompletableFuture<Boolean> swap(String key, HoldId from, HoldId to, Duration lease) {
-		throw new UnsupportedOperationException("The engine blocks for a swap, which one thread cannot simulate");
+		throw new UnsupportedOperationException("Swaps are not simulated, since a resume blocks its thread");
 	}
 
 	@Override

@@ -28,6 +28,8 @@ final class WaitChecks {
 
 	private final Map<String, Commands> commandsByKey = new HashMap<>();
 
+	private int begun;
+
 	WaitChecks(Simulation simulation, SimulatedProcess process, HoldIdLedger ledger, int commandTimeout) {
 		this.simulation = simulation;
 		this.process = process;
@@ -38,9 +40,15 @@ final class WaitChecks {
 	Waiting begin(String caller, CallRequest request, Runnable cancel) {
 		Waiting wait = new Waiting(caller, request, this.simulation.now(), cancel);
 		this.waits.add(wait);
+		this.begun++;
 		requireEnd(wait, request.waitTime() + this.commandTimeout,
 				"A wait ends within its wait time and a command timeout");
 		return wait;
+	}
+
+	/** Returns how many waits have ever begun. */
+	int begun() {
+		return this.begun;
 	}
 
 	List<Waiting> all() {
