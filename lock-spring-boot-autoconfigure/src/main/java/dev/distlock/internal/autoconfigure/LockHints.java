@@ -40,8 +40,7 @@ class LockHints implements RuntimeHintsRegistrar {
 		for (String library : List.of(LockRuntime.JDBC, LockRuntime.MYBATIS)) {
 			hints.reflection().registerTypeIfPresent(loader, library);
 		}
-		hints.proxies().registerJdkProxy(LockExecutor.class);
-		List<String> called = new ArrayList<>(List.of(LockExecutor.class.getName()));
+		List<String> called = new ArrayList<>();
 		for (String indicator : List.of(LocksHealth.BOOT_3, LocksHealth.BOOT_4)) {
 			if (ClassUtils.isPresent(indicator, loader)) {
 				hints.proxies().registerJdkProxy(TypeReference.of(indicator));
