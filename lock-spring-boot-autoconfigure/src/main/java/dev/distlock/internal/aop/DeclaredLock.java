@@ -19,7 +19,6 @@ import dev.distlock.internal.aop.expression.KeyExpression;
 import dev.distlock.internal.aop.expression.LockExpression;
 import dev.distlock.internal.aop.expression.Parameters;
 import dev.distlock.internal.aop.expression.Placeholders;
-import dev.distlock.internal.options.CallOverrides;
 import dev.distlock.internal.options.KeySet;
 import dev.distlock.internal.options.LockOptions;
 import dev.distlock.internal.options.LockPlan;

@@ -7,7 +7,6 @@ import java.util.Map;
 import dev.distlock.FleetView;
 import dev.distlock.LockAdmin;
 import dev.distlock.internal.observability.LocksHealth;
-import dev.distlock.internal.store.LockExecutor;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.aot.hint.BindingReflectionHintsRegistrar;

@@ -17,7 +17,7 @@ import dev.distlock.LockMode;
 import dev.distlock.LockRequest;
 import dev.distlock.OnLost;
 import dev.distlock.OnUnavailable;
-import dev.distlock.internal.options.CallOverrides;
+import dev.distlock.internal.aop.CallOverrides;
 import dev.distlock.internal.options.LockOptions;
 import dev.distlock.internal.options.LockPlanner;
 import dev.distlock.internal.options.Overrides;

@@ -17,10 +17,9 @@ import dev.distlock.internal.store.StoreException.Kind;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-import static dev.distlock.support.Rig.PATIENCE;
-import static dev.distlock.support.Rig.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 /** Deadlines and orders of events that a real clock cannot produce on demand. */
 class ScheduleTests {
@@ -93,7 +92,7 @@ class ScheduleTests {
 		Hold hold = hold(POLICY);
 		this.timer.advance(11_000);
 		CompletableFuture<?> shared = CompletableFuture.runAsync(() -> hold.shareAs(List.of(Mode.READER)));
-		eventually().until(() -> !this.store.swaps.isEmpty());
+		await().until(() -> !this.store.swaps.isEmpty());
 		this.store.renewals.remove().answer(false);
 		HoldId reader = this.store.swaps.remove().answer(true);
 		shared.join();
@@ -115,13 +114,13 @@ class ScheduleTests {
 		CompletableFuture<Hold> second = resume.get();
 		assertThat(nextSwap().answer(true)).isEqualTo(marker);
 		nextSwap().answer(false);
-		assertThat(second).failsWithin(PATIENCE)
+		assertThat(second).failsWithin(Duration.ofSeconds(10))
 			.withThrowableThat()
 			.withCauseInstanceOf(LockUnavailableException.class);
 	}
 
 	private ManualStore.Call<Boolean> nextSwap() {
-		return eventually().until(this.store.swaps::poll, Objects::nonNull);
+		return await().until(this.store.swaps::poll, Objects::nonNull);
 	}
 
 	@Test

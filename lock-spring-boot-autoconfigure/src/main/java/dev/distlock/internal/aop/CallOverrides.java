@@ -1,10 +1,11 @@
-package dev.distlock.internal.options;
+package dev.distlock.internal.aop;
 
 import java.time.Duration;
 
 import dev.distlock.DistributedLock;
 import dev.distlock.LockMode;
 import dev.distlock.OnUnavailable;
+import dev.distlock.internal.options.Overrides;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.boot.convert.DurationStyle;
