@@ -236,6 +236,17 @@ class SqlPoolTests {
 		assertThat(inUseAtEachRequest).doesNotContain(0);
 	}
 
+	@Test
+	void stoppedStoreKeepsNoConnectionAndKeepsOneAgainAfterARestart() {
+		HikariDataSource pool = pool(SqlDatabase.create(Dialect.H2), 4);
+		Instance app = start(pool);
+		((Lifecycle) app.context()).stop();
+		eventually().until(() -> pool.getHikariPoolMXBean().getActiveConnections() == 0);
+		((Lifecycle) app.context()).start();
+		app.locks().acquire("key").close();
+		eventually().during(Duration.ofMillis(500)).until(() -> pool.getHikariPoolMXBean().getActiveConnections() > 0);
+	}
+
 	private HikariDataSource pool(SqlDatabase database, int size) {
 		this.address.setUrl(database.url());
 		HikariDataSource pool = this.rig.own(new HikariDataSource());

@@ -2,7 +2,6 @@ package dev.distlock.internal.store.jdbc;
 
 import java.time.Duration;
 import java.util.Map;
-import java.util.function.Consumer;
 
 import javax.sql.DataSource;
 
@@ -10,11 +9,8 @@ import dev.distlock.internal.sql.Schema;
 import dev.distlock.internal.sql.Sql;
 import dev.distlock.internal.store.Capabilities;
 import dev.distlock.internal.store.Prefixes;
-import dev.distlock.internal.store.record.Connector;
 import dev.distlock.internal.store.record.RecordExecutor;
-import dev.distlock.internal.store.record.RecordStore;
 import dev.distlock.internal.store.redis.transport.Limits;
-import org.jspecify.annotations.Nullable;
 
 /** Keeps locks in a database, through the application's own pool. */
 public final class JdbcStore extends RecordExecutor {
@@ -27,49 +23,6 @@ public final class JdbcStore extends RecordExecutor {
 		super(new PoolConnector(new Connections(source, schema, timeout)), CAPABILITIES, prefixes,
 				new Limits(4, Capabilities.FEW_PERMITS, Duration.ofMillis(250), timeout));
 		prefixes.all().values().forEach(Sql::checkedPrefix);
-	}
-
-	/** The main connection is the kept one. Any other is borrowed for one turn. */
-	private static final class PoolConnector implements Connector {
-
-		private final Connections connections;
-
-		private volatile @Nullable KeptConnection kept;
-
-		PoolConnector(Connections connections) {
-			this.connections = connections;
-		}
-
-		@Override
-		public Runnable start() {
-			KeptConnection started = KeptConnection.start(this.connections);
-			this.kept = started;
-			return started::stop;
-		}
-
-		@Override
-		public void withMain(Consumer<RecordStore> work) {
-			KeptConnection main = this.kept;
-			if (main == null || !main.use(work)) {
-				withSpare(work);
-			}
-		}
-
-		@Override
-		public void withSpare(Consumer<RecordStore> work) {
-			this.connections.borrowFor(work);
-		}
-
-		@Override
-		public @Nullable Throwable lastFailure() {
-			return this.connections.lastFailure();
-		}
-
-		@Override
-		public boolean isUnreachable() {
-			return this.connections.isUnreachable();
-		}
-
 	}
 
 }

@@ -12,6 +12,7 @@ import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 
 import dev.distlock.internal.store.jdbc.Connections.Loan;
+import dev.distlock.internal.store.record.Connector;
 import dev.distlock.internal.store.record.RecordStore;
 import dev.distlock.internal.support.Threads;
 import dev.distlock.internal.support.TimeLimits;
@@ -19,12 +20,12 @@ import dev.distlock.internal.support.Waits;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps one connection, so that commands get through when the application has used up its
- * pool. A thread exchanges it every second, because a pool cannot retire a connection
- * that is out on loan, and takes it for a leak. The old connection serves until the new
- * one is there.
+ * Keeps one connection as the main one, so that commands get through when the application
+ * has used up its pool. A thread exchanges it every second, because a pool cannot retire
+ * a connection that is out on loan, and takes it for a leak. The old connection serves
+ * until the new one is there.
  */
-final class KeptConnection {
+final class PoolConnector implements Connector {
 
 	/** Hikari's least threshold for a leak is two seconds. */
 	private static final long KEPT_FOR = TimeUnit.SECONDS.toNanos(1);
@@ -40,59 +41,85 @@ final class KeptConnection {
 
 	private final Connections connections;
 
-	private final Thread keeper;
+	/** Null while the store is stopped. A thread that is no longer named here ends. */
+	private volatile @Nullable Thread keeper;
 
 	/** Written under the lock. */
 	private volatile @Nullable Loan kept;
 
-	private volatile boolean stopped;
-
-	private KeptConnection(Connections connections) {
+	PoolConnector(Connections connections) {
 		this.connections = connections;
-		CompletableFuture<Loan> first = borrow();
-		Waits.join(first);
-		this.keeper = Threads.named("jdbc").newThread(() -> keepUntilStopped(first));
 	}
 
-	/** Returns once the first connection is there. */
-	static KeptConnection start(Connections connections) {
+	@Override
+	public Runnable start() {
+		CompletableFuture<Loan> first = borrow();
 		try {
-			KeptConnection started = new KeptConnection(connections);
-			started.keeper.start();
-			return started;
+			Waits.join(first);
 		}
 		catch (CompletionException ex) {
 			Throwable cause = Waits.unwrap(ex);
 			throw (cause instanceof RuntimeException unchecked) ? unchecked : new IllegalStateException(
 					"distributed-lock cannot reach its database: " + cause.getMessage(), cause);
 		}
+		Thread thread = Threads.named("jdbc").newThread(() -> keepUntilStopped(first));
+		this.keeper = thread;
+		thread.start();
+		return () -> {
+			this.keeper = null;
+			LockSupport.unpark(thread);
+			Threads.awaitBriefly(thread);
+		};
 	}
 
-	/** Waits for the connection and runs the work. Returns false after the stop. */
-	boolean use(Consumer<RecordStore> work) {
+	@Override
+	public void withMain(Consumer<RecordStore> work) {
 		this.lock.lock();
 		try {
-			while (this.kept == null && !this.stopped) {
+			while (this.kept == null && this.keeper != null) {
 				this.exchanged.awaitUninterruptibly();
 			}
 			Loan loan = this.kept;
-			if (loan != null && !this.connections.runOrDiscard(loan, work)) {
-				this.kept = null;
-				LockSupport.unpark(this.keeper);
+			if (loan != null) {
+				if (!this.connections.runOrDiscard(loan, work)) {
+					this.kept = null;
+					LockSupport.unpark(this.keeper);
+				}
+				return;
 			}
-			return loan != null;
 		}
 		finally {
 			this.lock.unlock();
 		}
+		// The store is stopped, and so keeps no connection.
+		withSpare(work);
+	}
+
+	@Override
+	public void withSpare(Consumer<RecordStore> work) {
+		this.connections.borrowFor(work);
+	}
+
+	@Override
+	public @Nullable Throwable lastFailure() {
+		return this.connections.lastFailure();
+	}
+
+	@Override
+	public boolean isUnreachable() {
+		return this.connections.isUnreachable();
 	}
 
 	private void keepUntilStopped(CompletableFuture<Loan> first) {
 		keep(first);
-		while (!this.stopped) {
+		while (!isStopped()) {
 			keep(borrow());
 		}
 		exchangeFor(null);
+	}
+
+	private boolean isStopped() {
+		return !Thread.currentThread().equals(this.keeper);
 	}
 
 	/** If the pool refuses, the old connection serves on. */
@@ -111,7 +138,7 @@ final class KeptConnection {
 			this.connections.recovered();
 		}
 		long end = System.nanoTime() + KEPT_FOR;
-		while (this.kept != null && !this.stopped && end - System.nanoTime() > 0 && !Thread.interrupted()) {
+		while (this.kept != null && !isStopped() && end - System.nanoTime() > 0 && !Thread.interrupted()) {
 			LockSupport.parkNanos(end - System.nanoTime());
 		}
 		if (this.kept == null) {
@@ -122,7 +149,7 @@ final class KeptConnection {
 	/** A pool that has no other connection needs the old one back first. */
 	private Loan await(CompletableFuture<Loan> request) {
 		while (!request.isDone()) {
-			if (this.stopped || this.connections.onlyTheStoreWaits()) {
+			if (isStopped() || this.connections.onlyTheStoreWaits()) {
 				exchangeFor(null);
 			}
 			TimeLimits.awaitEnd(request, CHECK_INTERVAL);
@@ -155,12 +182,6 @@ final class KeptConnection {
 				throw new CompletionException(ex);
 			}
 		}, this.borrower);
-	}
-
-	void stop() {
-		this.stopped = true;
-		LockSupport.unpark(this.keeper);
-		Threads.awaitBriefly(this.keeper);
 	}
 
 }
