@@ -125,6 +125,11 @@ final class SimulatedCall {
 
 	private void work(List<Held> holds) {
 		holds.forEach(this.holders::workStarts);
+		// A holder that outsleeps its lease shows where the engine put the deadline.
+		boolean byMessage = !this.instance.ledger.isWonByReply(holds.get(0).id());
+		if (!this.faultless && this.dice.percent(byMessage ? 25 : 2)) {
+			this.simulation.after(0, () -> this.instance.process.pause(this.request.lease()));
+		}
 		soonOrAtOnce(this.dice.oneOf(5, 5, 60, 60, 400, 2500), () -> {
 			if (this.dice.percent(15)) {
 				holds.get(0).confirm().thenRun(() -> this.simulation.run(() -> release(holds)));
