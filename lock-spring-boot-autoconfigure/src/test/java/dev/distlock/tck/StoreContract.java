@@ -358,13 +358,13 @@ public abstract class StoreContract {
 
 	void assertLastsLong(HoldId id) {
 		eventually().untilAsserted(() -> assertThat(this.store.inspect(this.key).join().holders())
-			.filteredOn((entry) -> id.equals(entry.token()))
+			.filteredOn((entry) -> id.equals(entry.id()))
 			.singleElement()
 			.satisfies((entry) -> assertThat(entry.remaining()).isBetween(LONG.dividedBy(2), LONG.plusSeconds(1))));
 	}
 
 	List<HoldId> holders(String key) {
-		return this.store.inspect(key).join().holders().stream().map(Snapshot.Entry::token).toList();
+		return this.store.inspect(key).join().holders().stream().map(Snapshot.Entry::id).toList();
 	}
 
 	static ConditionFactory eventually() {

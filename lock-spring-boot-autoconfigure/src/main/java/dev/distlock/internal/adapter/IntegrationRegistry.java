@@ -21,7 +21,7 @@ import org.springframework.util.Assert;
 public final class IntegrationRegistry implements LockRegistry {
 
 	/** Begins this adapter's keys within the library, and selects their stored prefix. */
-	public static final String KEY_TAG = "~lock-registry:";
+	public static final String NAMESPACE = "~lock-registry:";
 
 	/**
 	 * One name for meters and settings, since the keys are often ids and unbounded in
@@ -46,7 +46,7 @@ public final class IntegrationRegistry implements LockRegistry {
 	@Override
 	public Lock obtain(Object lockKey) {
 		Assert.isInstanceOf(String.class, lockKey, "The key of a lock from the registry must be a String");
-		String key = this.prefixes.keyOf(KEY_TAG, (String) lockKey);
+		String key = this.prefixes.keyOf(NAMESPACE, (String) lockKey);
 		return new LockView(this.locks, new LockView.Id(List.of(key), false),
 				(waitTime) -> this.planner.planExact(key, NAME, ADAPTER.with((set) -> set.waitTime = waitTime), false));
 	}

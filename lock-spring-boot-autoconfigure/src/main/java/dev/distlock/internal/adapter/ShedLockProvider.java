@@ -34,7 +34,7 @@ import org.springframework.util.function.SingletonSupplier;
 public final class ShedLockProvider implements ExtensibleLockProvider {
 
 	/** Begins this adapter's keys within the library, and selects their stored prefix. */
-	public static final String KEY_TAG = "~shedlock:";
+	public static final String NAMESPACE = "~shedlock:";
 
 	/**
 	 * A lease must outlast the round trip that wins it. A job with a shorter
@@ -72,7 +72,7 @@ public final class ShedLockProvider implements ExtensibleLockProvider {
 		});
 		try {
 			DefaultLease lease = this.locks.acquire(
-					this.planner.planExact(this.prefixes.keyOf(KEY_TAG, job.getName()), job.getName(), call, true));
+					this.planner.planExact(this.prefixes.keyOf(NAMESPACE, job.getName()), job.getName(), call, true));
 			return Optional.of(new Held(job, lease, lease.holds().get(0)));
 		}
 		catch (LockBusyException ex) {

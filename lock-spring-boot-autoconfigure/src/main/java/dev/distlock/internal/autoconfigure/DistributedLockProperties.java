@@ -91,10 +91,10 @@ record DistributedLockProperties(@DefaultValue("redis") Store store, @DefaultVal
 	Prefixes prefixes() {
 		Map<String, String> byAdapter = new HashMap<>();
 		if (this.adapters.shedlock().enabled()) {
-			byAdapter.put(ShedLockProvider.KEY_TAG, this.adapters.shedlock().keyPrefix());
+			byAdapter.put(ShedLockProvider.NAMESPACE, this.adapters.shedlock().keyPrefix());
 		}
 		if (this.adapters.lockRegistry().enabled()) {
-			byAdapter.put(IntegrationRegistry.KEY_TAG,
+			byAdapter.put(IntegrationRegistry.NAMESPACE,
 					Objects.requireNonNullElse(this.adapters.lockRegistry().keyPrefix(), this.keyPrefix));
 		}
 		byAdapter.values().removeIf(this.keyPrefix::equals);

@@ -33,13 +33,13 @@ final class AcquireMachine {
 
 	private final WaiterQueue waiters;
 
-	private final LocalHold local;
+	private final LocalHolder local;
 
 	private final KeyCommands commands;
 
 	private AcquireState state = new Idle(Reason.FIRST_CALLER);
 
-	AcquireMachine(EngineContext context, WaiterQueue waiters, LocalHold local, KeyCommands commands) {
+	AcquireMachine(EngineContext context, WaiterQueue waiters, LocalHolder local, KeyCommands commands) {
 		this.context = context;
 		this.waiters = waiters;
 		this.local = local;

@@ -76,7 +76,7 @@ sealed interface AcquireState {
 	record Contested(AcquireResult.Refused suspect, long since) implements AcquireState {
 
 		static Contested after(AcquireState before, AcquireResult.Refused suspect, long now) {
-			return (before instanceof Contested earlier && earlier.suspect.mark() == suspect.mark()) ? earlier
+			return (before instanceof Contested earlier && earlier.suspect.holdHash() == suspect.holdHash()) ? earlier
 					: new Contested(suspect, now);
 		}
 

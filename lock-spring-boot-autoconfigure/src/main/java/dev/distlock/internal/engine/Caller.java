@@ -6,8 +6,8 @@ import dev.distlock.internal.support.Timer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Who has asked for one or several keys, as an operator sees it. It watches each key for
- * as long as it holds it.
+ * Who has asked for one or several keys, as an operator sees it. A caller is also a
+ * watcher of each key that it holds.
  */
 public class Caller implements Watcher {
 
@@ -107,7 +107,7 @@ public class Caller implements Watcher {
 		return due;
 	}
 
-	/** It may be told more than once. */
+	/** A caller with several keys is told once for each. */
 	@Override
 	public void lost() {
 	}

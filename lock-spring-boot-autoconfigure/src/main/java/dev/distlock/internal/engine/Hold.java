@@ -55,12 +55,12 @@ public final class Hold {
 		return this.grant.sent().key();
 	}
 
-	public HoldId token() {
+	public HoldId id() {
 		return this.grant.sent().id();
 	}
 
 	public Mode mode() {
-		return token().mode();
+		return id().mode();
 	}
 
 	public boolean isHeld() {
@@ -176,7 +176,7 @@ public final class Hold {
 		if (!modes.isEmpty() && modes.size() == this.entries.get() && mode().isExclusive()
 				&& modes.stream().noneMatch(Mode::isExclusive)) {
 			Mode strictest = modes.stream().reduce((one, other) -> one.covers(other) ? one : other).orElseThrow();
-			SentId shared = this.grant.sent().replacedBy(token().sharedAs(strictest));
+			SentId shared = this.grant.sent().replacedBy(id().sharedAs(strictest));
 			this.grant.share(shared.id());
 			if (loss() != null) {
 				// The store may have either id, and the release names only one.

@@ -21,17 +21,17 @@ final class KeyCoordinator {
 
 	private final WaiterQueue waiters;
 
-	private final LocalHold local;
+	private final LocalHolder local;
 
 	private final AcquireMachine machine;
 
 	private final Consumer<KeyCoordinator> onRetire;
 
-	KeyCoordinator(EngineContext context, LocalHold.Registry registry, Consumer<KeyCoordinator> onRetire) {
+	KeyCoordinator(EngineContext context, LocalHolder.Registry registry, Consumer<KeyCoordinator> onRetire) {
 		this.context = context;
 		this.onRetire = onRetire;
 		this.waiters = new WaiterQueue(context, this.monitor);
-		this.local = new LocalHold(context, this.monitor, this.waiters, registry);
+		this.local = new LocalHolder(context, this.monitor, this.waiters, registry);
 		this.machine = new AcquireMachine(context, this.waiters, this.local, new KeyCommands(context, this.monitor));
 	}
 

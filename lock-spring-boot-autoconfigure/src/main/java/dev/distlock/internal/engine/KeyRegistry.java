@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * This instance's coordinators and grants. It passes each of the store's messages to the
  * coordinator of its key.
  */
-final class KeyRegistry implements LocalHold.Registry, LockExecutor.Listener {
+final class KeyRegistry implements LocalHolder.Registry, LockExecutor.Listener {
 
 	private final EngineContext context;
 

@@ -100,6 +100,7 @@ final class Outages {
 		this.byServer.values().forEach(Silence::end);
 	}
 
+	/** One server that has failed a command, and has not answered since. */
 	private final class Silence {
 
 		final CompletableFuture<Boolean> verdict = new CompletableFuture<>();
@@ -121,12 +122,11 @@ final class Outages {
 		}
 
 		/**
-		 * It does not wait for the last probe, which may hang long after the server is
-		 * back.
+		 * Probes go out at a fixed interval, since one may hang until long after the
+		 * server is back.
 		 */
 		void probe() {
-			// The key's slot may have moved to another server, which says nothing of this
-			// one.
+			// If the key has moved to another server, its probes say nothing of this one.
 			if (!this.server.equals(Outages.this.store.serverOf(this.key))) {
 				end();
 			}

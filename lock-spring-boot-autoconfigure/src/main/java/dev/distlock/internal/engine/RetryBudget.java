@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class RetryBudget {
 
-	/** 200 a second. */
+	/** The budget is 200 commands a second. */
 	private static final long INTERVAL = TimeUnit.MILLISECONDS.toNanos(5);
 
 	private static final int BURST = 50;
@@ -30,7 +30,8 @@ final class RetryBudget {
 	private static final List<Purpose> WAITERS_FIRST = List.of(Purpose.values());
 
 	/**
-	 * Every fourth turn, so that waiters on a broken server do not keep keys on others.
+	 * The order of every fourth turn. Otherwise the waiters on one broken server could
+	 * use the whole budget, and keys on other servers would stay taken.
 	 */
 	private static final List<Purpose> RELEASES_FIRST = List.of(Purpose.RELEASE, Purpose.WAITER, Purpose.PRECAUTION);
 
@@ -54,8 +55,9 @@ final class RetryBudget {
 	}
 
 	/**
-	 * Runs the task after the pause, once the budget allows. It is dropped if too many
-	 * wait: a key expires by itself, and a waiter has its last try.
+	 * Runs the task after the pause, once the budget allows. If too many are waiting, the
+	 * task is dropped. That is safe: a key expires by itself, and a waiter still has its
+	 * last try.
 	 */
 	Future<?> schedule(Purpose purpose, long pause, Runnable task) {
 		Retry retry = new Retry(task, new CompletableFuture<>());
@@ -139,10 +141,10 @@ final class RetryBudget {
 		/** A caller waits for it. */
 		WAITER,
 
-		/** The store may hold a token that nobody uses. */
+		/** The store may hold a hold id that nobody uses. */
 		RELEASE,
 
-		/** The store had no such token, but a late command may yet write it. */
+		/** The store had no such hold id, but a late command may yet write it. */
 		PRECAUTION
 
 	}

@@ -7,7 +7,7 @@ import dev.distlock.internal.store.Mode;
 /**
  * One caller's wait for one key, at one moment.
  *
- * @param id with its start, tells it from this instance's other waits
+ * @param id together with {@code since}, tells this wait from this instance's other waits
  * @param since its start, on the engine's timer
  * @param refused whether the key is known to be taken, and not just the store silent
  */

@@ -3,8 +3,8 @@
  * {@code docs/architecture.md} first: it has the table of states and the invariants.
  * <p>
  * <b>Waiting.</b> Each key that is held or awaited here has a {@code KeyCoordinator}.
- * Under one {@code KeyMonitor} it has a {@code WaiterQueue}, a {@code LocalHold}, and an
- * {@code AcquireMachine}, which decides what {@code KeyCommands} sends.
+ * Under one {@code KeyMonitor} it has a {@code WaiterQueue}, a {@code LocalHolder}, and
+ * an {@code AcquireMachine}, which decides what {@code KeyCommands} sends.
  * <p>
  * <b>Holding.</b> A win becomes a {@code Grant}. Its {@code Watchdog} renews it, its
  * {@code Validity} knows whether it is lost, and each caller has a {@code Hold} on it.

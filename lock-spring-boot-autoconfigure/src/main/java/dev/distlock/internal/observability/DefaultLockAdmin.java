@@ -51,7 +51,7 @@ public final class DefaultLockAdmin implements LockAdmin {
 	}
 
 	private static Holder holder(Snapshot.Entry entry) {
-		HoldId id = entry.token();
+		HoldId id = entry.id();
 		if (id == null) {
 			return new Holder(null, null, LockMode.EXCLUSIVE, 1, entry.remaining());
 		}

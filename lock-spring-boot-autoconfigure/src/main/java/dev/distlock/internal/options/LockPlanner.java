@@ -237,7 +237,7 @@ public final class LockPlanner {
 		if (key == null || key.isBlank()) {
 			throw new IllegalArgumentException("The LockKeyResolver gave no text for key " + LogText.of(text));
 		}
-		if (this.prefixes.isAdapted(key)) {
+		if (this.prefixes.hasOwnPrefix(key)) {
 			throw new IllegalArgumentException(
 					"Lock key " + LogText.of(key) + " is reserved for an adapter's lock. Give the lock a name");
 		}

@@ -35,9 +35,9 @@ public sealed interface AcquireResult {
 	 * @param retryIn when to ask again if no wake-up comes first
 	 * @param queued whether the hold id waits in the queue; if not, it must not be used
 	 * again
-	 * @param mark a hash of the blocking hold, so equal for refusals by the same one
+	 * @param holdHash a hash of the blocking hold, so equal for refusals by the same one
 	 */
-	record Refused(@Nullable String holder, Duration retryIn, boolean queued, int mark) implements AcquireResult {
+	record Refused(@Nullable String holder, Duration retryIn, boolean queued, int holdHash) implements AcquireResult {
 
 		public Refused(@Nullable String holder, Duration retryIn, boolean queued) {
 			this(holder, retryIn, queued, 0);

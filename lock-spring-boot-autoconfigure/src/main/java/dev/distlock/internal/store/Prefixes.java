@@ -15,7 +15,7 @@ import dev.distlock.internal.support.LogText;
 public record Prefixes(String main, Map<String, String> byNamespace) {
 
 	/** Whether the key is stored under an adapter's own prefix. */
-	public boolean isAdapted(String key) {
+	public boolean hasOwnPrefix(String key) {
 		return !namespaceOf(key).isEmpty();
 	}
 

@@ -15,10 +15,10 @@ public record Snapshot(List<Entry> holders, List<HoldId> queue) {
 	/**
 	 * One hold.
 	 *
-	 * @param token the hold id, or null for another library's hold
+	 * @param id null for another library's hold
 	 * @param remaining null if it never expires
 	 */
-	public record Entry(@Nullable HoldId token, @Nullable Duration remaining) {
+	public record Entry(@Nullable HoldId id, @Nullable Duration remaining) {
 
 	}
 

@@ -85,7 +85,7 @@ final class EngineDriver {
 		}
 
 		HoldId id() {
-			return this.hold.token();
+			return this.hold.id();
 		}
 
 		boolean isHeld() {

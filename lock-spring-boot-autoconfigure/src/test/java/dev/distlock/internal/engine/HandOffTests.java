@@ -44,7 +44,7 @@ class HandOffTests {
 		sayReady();
 		grant();
 
-		assertThat(this.waiter.getNow(null).token()).isEqualTo(this.id);
+		assertThat(this.waiter.getNow(null).id()).isEqualTo(this.id);
 		this.timer.advance(1000);
 		assertThat(this.store.acquires).isEmpty();
 	}
@@ -97,7 +97,7 @@ class HandOffTests {
 		this.timer.advance(500);
 		this.store.acquires.remove().answer(AcquireResult.WON);
 
-		assertThat(this.waiter.getNow(null).token()).isEqualTo(this.id);
+		assertThat(this.waiter.getNow(null).id()).isEqualTo(this.id);
 	}
 
 	@Test

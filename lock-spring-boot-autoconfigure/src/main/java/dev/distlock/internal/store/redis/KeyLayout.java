@@ -50,7 +50,7 @@ final class KeyLayout {
 	}
 
 	boolean hasMainPrefix(String key) {
-		return !this.prefixes.isAdapted(key);
+		return !this.prefixes.hasOwnPrefix(key);
 	}
 
 	String queue(String key) {

@@ -86,7 +86,7 @@ public final class RedlockExecutor implements LockExecutor {
 		if (votes.isMajority(rival.size())) {
 			return strongest;
 		}
-		int allRivals = votes.no().stream().mapToInt((refusal) -> ((Refused) refusal).mark()).distinct().sum();
+		int allRivals = votes.no().stream().mapToInt((refusal) -> ((Refused) refusal).holdHash()).distinct().sum();
 		// Rivals must come back further apart than a vote takes.
 		long spread = Math.min(LEAST_SPREAD.toNanos() + 6 * voteNanos, GRACE.toNanos());
 		return new AcquireResult.Split(Duration.ofNanos(ThreadLocalRandom.current().nextLong(spread)),
@@ -98,7 +98,7 @@ public final class RedlockExecutor implements LockExecutor {
 		return votes.no()
 			.stream()
 			.map(Refused.class::cast)
-			.collect(Collectors.groupingBy(Refused::mark))
+			.collect(Collectors.groupingBy(Refused::holdHash))
 			.values()
 			.stream()
 			.max(Comparator.comparingInt(List::size))
@@ -177,7 +177,7 @@ public final class RedlockExecutor implements LockExecutor {
 		return askAll((node) -> node.inspect(key)).thenApply((answers) -> {
 			Map<Optional<HoldId>, Snapshot.Entry> holders = new LinkedHashMap<>();
 			answers.forEach((answer) -> answer.holders()
-				.forEach((entry) -> holders.putIfAbsent(Optional.ofNullable(entry.token()), entry)));
+				.forEach((entry) -> holders.putIfAbsent(Optional.ofNullable(entry.id()), entry)));
 			return new Snapshot(List.copyOf(holders.values()), List.of());
 		});
 	}

@@ -112,7 +112,7 @@ final class CommitGuard {
 	}
 
 	private void claim(Hold hold, DefaultLease lease, Sql sql, Supplier<Duration> timeLeft) throws SQLException {
-		Claim claim = new Claim(this.settings.prefix() + hold.key(), UUID.randomUUID().toString(), hold.token().text());
+		Claim claim = new Claim(this.settings.prefix() + hold.key(), UUID.randomUUID().toString(), hold.id().text());
 		// A holder that knows that it is stale must not displace its successor.
 		lease.ensureHeld();
 		while (!claim.tryWrite(sql, this.settings.application())) {

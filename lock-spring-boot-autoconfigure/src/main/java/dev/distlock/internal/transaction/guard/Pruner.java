@@ -105,7 +105,7 @@ final class Pruner {
 				&& Waits.join(this.settings.store().inspect(claim.key().substring(prefix.length())))
 					.holders()
 					.stream()
-					.noneMatch((holder) -> holder.token() != null && holder.token().text().equals(claim.holdId()));
+					.noneMatch((holder) -> holder.id() != null && holder.id().text().equals(claim.holdId()));
 	}
 
 	private static void quietly(Callable<?> step) {

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * keeps nobody from asking, so it is not remembered here. The key's {@link KeyMonitor}
  * guards the fields.
  */
-final class LocalHold implements Grant.Owner {
+final class LocalHolder implements Grant.Owner {
 
 	private final EngineContext context;
 
@@ -27,7 +27,7 @@ final class LocalHold implements Grant.Owner {
 	/** The exclusive grant's last caller has left, and its release is on its way. */
 	private boolean releasing;
 
-	LocalHold(EngineContext context, KeyMonitor monitor, WaiterQueue waiters, Registry registry) {
+	LocalHolder(EngineContext context, KeyMonitor monitor, WaiterQueue waiters, Registry registry) {
 		this.context = context;
 		this.monitor = monitor;
 		this.waiters = waiters;
