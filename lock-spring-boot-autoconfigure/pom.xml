@@ -420,7 +420,7 @@
 							<!-- Tests may use what the starters bring, and the goal has no switch to leave them out. -->
 							<excludedClasses>
 								<pattern>dev\.distlock\..*Tests(\$.*)?</pattern>
-								<pattern>dev\.distlock\.(chaos|contract|faults|guard|jvm|manual|migration|portable|spring|support|transactions)\..*</pattern>
+								<pattern>dev\.distlock\.(annotation|async|chaos|configuration|failover|guard|jpa|jvm|keys|kotlin|leases|lifecycle|manual|migration|observability|outages|sharing|stores|support|tck|transactions)\..*</pattern>
 							</excludedClasses>
 							<ignoredUsedUndeclaredDependencies>
 								<pattern>org.assertj</pattern>

@@ -168,7 +168,19 @@
 										<root>${project.basedir}/../../lock-spring-boot-autoconfigure/src/test/java</root>
 									</compileSourceRoots>
 									<testIncludes>
-										<include>dev/distlock/portable/*.java</include>
+										<include>dev/distlock/annotation/MockTests.java</include>
+										<include>dev/distlock/annotation/SelfCallTests.java</include>
+										<include>dev/distlock/annotation/WebTests.java</include>
+										<include>dev/distlock/configuration/CacheManagerTests.java</include>
+										<include>dev/distlock/jpa/JpaConflictTests.java</include>
+										<include>dev/distlock/jpa/JpaMariaDbTests.java</include>
+										<include>dev/distlock/jpa/JpaPostgresTests.java</include>
+										<include>dev/distlock/jpa/JpaTests.java</include>
+										<include>dev/distlock/keys/KeyTests.java</include>
+										<include>dev/distlock/lifecycle/LazyInitializationTests.java</include>
+										<include>dev/distlock/lifecycle/ShutdownTests.java</include>
+										<include>dev/distlock/migration/RegistryTests.java</include>
+										<include>dev/distlock/transactions/TransactionManagersTests.java</include>
 										<include>**/ClassPathTests.java</include>
 									</testIncludes>
 								</configuration>
