@@ -22,6 +22,10 @@
 	</licenses>
 
 	<modules>
+		<module>lock-core</module>
+		<module>lock-stores/redis</module>
+		<module>lock-stores/jdbc</module>
+		<module>lock-stores/tck</module>
 		<module>lock-spring-boot-autoconfigure</module>
 		<module>lock-spring-boot-starter</module>
 		<module>lock-spring-boot-starter-jdbc</module>
@@ -38,6 +42,7 @@
 		<spring-boot.run.skip>true</spring-boot.run.skip>
 		<!-- Only the library and the starters turn this off. Their installed POMs have no parent. -->
 		<maven.install.skip>true</maven.install.skip>
+		<automatic-module-name>dev.distlock.sample</automatic-module-name>
 		<!-- A fixed date in every archive, so that the same sources give the same jars. -->
 		<project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
 		<excludedGroups>slow</excludedGroups>
@@ -82,6 +87,83 @@
 							<phase>prepare-package</phase>
 							<goals>
 								<goal>flatten</goal>
+							</goals>
+						</execution>
+					</executions>
+				</plugin>
+				<plugin>
+					<!-- Fails if the library uses a dependency that it does not declare. -->
+					<artifactId>maven-dependency-plugin</artifactId>
+					<executions>
+						<execution>
+							<phase>prepare-package</phase>
+							<goals>
+								<goal>analyze-only</goal>
+							</goals>
+							<configuration>
+								<failOnWarning>true</failOnWarning>
+								<ignoreNonCompile>true</ignoreNonCompile>
+								<!-- Tests may use what the starters bring, and the goal has no switch to leave them out. -->
+								<excludedClasses>
+									<pattern>dev\.distlock\..*Tests(\$.*)?</pattern>
+									<pattern>dev\.distlock\.(annotation|async|chaos|configuration|failover|guard|jpa|jvm|keys|kotlin|leases|lifecycle|manual|migration|observability|outages|sharing|stores|support|transactions)\..*</pattern>
+								</excludedClasses>
+								<ignoredUsedUndeclaredDependencies>
+									<pattern>org.assertj</pattern>
+									<pattern>org.awaitility</pattern>
+									<pattern>org.junit.*</pattern>
+								</ignoredUsedUndeclaredDependencies>
+							</configuration>
+						</execution>
+					</executions>
+				</plugin>
+				<plugin>
+					<artifactId>maven-jar-plugin</artifactId>
+					<configuration>
+						<archive>
+							<manifestEntries>
+								<Automatic-Module-Name>${automatic-module-name}</Automatic-Module-Name>
+							</manifestEntries>
+						</archive>
+					</configuration>
+				</plugin>
+				<plugin>
+					<artifactId>maven-source-plugin</artifactId>
+					<executions>
+						<execution>
+							<goals>
+								<goal>jar-no-fork</goal>
+							</goals>
+						</execution>
+					</executions>
+				</plugin>
+				<plugin>
+					<artifactId>maven-javadoc-plugin</artifactId>
+					<configuration>
+						<doctitle>distlock ${project.version}</doctitle>
+						<windowtitle>distlock ${project.version}</windowtitle>
+						<!-- The default is a copyright line with no holder. -->
+						<bottom>distlock ${project.version}</bottom>
+						<sourceFileIncludes>
+							<include>dev/distlock/*.java</include>
+							<include>dev/distlock/test/*.java</include>
+						</sourceFileIncludes>
+						<!-- The module name is only an automatic one. -->
+						<legacyMode>true</legacyMode>
+						<doclint>all,-missing</doclint>
+						<quiet>true</quiet>
+						<detectJavaApiLink>false</detectJavaApiLink>
+						<detectOfflineLinks>false</detectOfflineLinks>
+						<additionalOptions>
+							<option>--no-platform-links</option>
+							<!-- Resolves the internal types that are not documented. It runs in target/reports/apidocs. -->
+							<option>--source-path ../../../src/main/java</option>
+						</additionalOptions>
+					</configuration>
+					<executions>
+						<execution>
+							<goals>
+								<goal>jar</goal>
 							</goals>
 						</execution>
 					</executions>

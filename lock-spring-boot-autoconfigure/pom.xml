@@ -10,13 +10,35 @@
 	</parent>
 
 	<artifactId>lock-spring-boot-autoconfigure</artifactId>
-	<description>The lock, its annotation and its auto-configuration</description>
+	<description>The annotation's advice, transactions, observability and the auto-configuration</description>
 
 	<properties>
 		<maven.install.skip>false</maven.install.skip>
+		<automatic-module-name>dev.distlock.autoconfigure</automatic-module-name>
 	</properties>
 
 	<dependencies>
+		<dependency>
+			<groupId>dev.distlock</groupId>
+			<artifactId>lock-core</artifactId>
+			<version>${project.version}</version>
+		</dependency>
+		<dependency>
+			<groupId>dev.distlock</groupId>
+			<artifactId>lock-store-redis</artifactId>
+			<version>${project.version}</version>
+		</dependency>
+		<dependency>
+			<groupId>dev.distlock</groupId>
+			<artifactId>lock-store-jdbc</artifactId>
+			<version>${project.version}</version>
+		</dependency>
+		<dependency>
+			<groupId>dev.distlock</groupId>
+			<artifactId>lock-store-tck</artifactId>
+			<version>${project.version}</version>
+			<scope>test</scope>
+		</dependency>
 		<dependency>
 			<groupId>org.springframework.boot</groupId>
 			<artifactId>spring-boot</artifactId>
@@ -72,12 +94,12 @@
 		<dependency>
 			<groupId>io.lettuce</groupId>
 			<artifactId>lettuce-core</artifactId>
-			<optional>true</optional>
+			<scope>test</scope>
 		</dependency>
 		<dependency>
 			<groupId>redis.clients</groupId>
 			<artifactId>jedis</artifactId>
-			<optional>true</optional>
+			<scope>test</scope>
 		</dependency>
 		<dependency>
 			<groupId>org.reactivestreams</groupId>
@@ -192,7 +214,7 @@
 		<dependency>
 			<groupId>com.zaxxer</groupId>
 			<artifactId>HikariCP</artifactId>
-			<optional>true</optional>
+			<scope>test</scope>
 		</dependency>
 		<dependency>
 			<groupId>org.postgresql</groupId>
@@ -406,85 +428,17 @@
 				</executions>
 			</plugin>
 			<plugin>
-				<!-- Fails if the library uses a dependency that it does not declare. -->
 				<artifactId>maven-dependency-plugin</artifactId>
-				<executions>
-					<execution>
-						<phase>prepare-package</phase>
-						<goals>
-							<goal>analyze-only</goal>
-						</goals>
-						<configuration>
-							<failOnWarning>true</failOnWarning>
-							<ignoreNonCompile>true</ignoreNonCompile>
-							<!-- Tests may use what the starters bring, and the goal has no switch to leave them out. -->
-							<excludedClasses>
-								<pattern>dev\.distlock\..*Tests(\$.*)?</pattern>
-								<pattern>dev\.distlock\.(annotation|async|chaos|configuration|failover|guard|jpa|jvm|keys|kotlin|leases|lifecycle|manual|migration|observability|outages|sharing|stores|support|tck|transactions)\..*</pattern>
-							</excludedClasses>
-							<ignoredUsedUndeclaredDependencies>
-								<pattern>org.assertj</pattern>
-								<pattern>org.awaitility</pattern>
-								<pattern>org.junit.*</pattern>
-							</ignoredUsedUndeclaredDependencies>
-						</configuration>
-					</execution>
-				</executions>
 			</plugin>
 			<plugin>
 				<groupId>org.codehaus.mojo</groupId>
 				<artifactId>flatten-maven-plugin</artifactId>
 			</plugin>
 			<plugin>
-				<artifactId>maven-jar-plugin</artifactId>
-				<configuration>
-					<archive>
-						<manifestEntries>
-							<Automatic-Module-Name>dev.distlock</Automatic-Module-Name>
-						</manifestEntries>
-					</archive>
-				</configuration>
-			</plugin>
-			<plugin>
 				<artifactId>maven-source-plugin</artifactId>
-				<executions>
-					<execution>
-						<goals>
-							<goal>jar-no-fork</goal>
-						</goals>
-					</execution>
-				</executions>
 			</plugin>
 			<plugin>
 				<artifactId>maven-javadoc-plugin</artifactId>
-				<configuration>
-					<doctitle>distlock ${project.version}</doctitle>
-					<windowtitle>distlock ${project.version}</windowtitle>
-					<!-- The default is a copyright line with no holder. -->
-					<bottom>distlock ${project.version}</bottom>
-					<sourceFileIncludes>
-						<include>dev/distlock/*.java</include>
-						<include>dev/distlock/test/*.java</include>
-					</sourceFileIncludes>
-					<!-- The module name is only an automatic one. -->
-					<legacyMode>true</legacyMode>
-					<doclint>all,-missing</doclint>
-					<quiet>true</quiet>
-					<detectJavaApiLink>false</detectJavaApiLink>
-					<detectOfflineLinks>false</detectOfflineLinks>
-					<additionalOptions>
-						<option>--no-platform-links</option>
-						<!-- Resolves the internal types that are not documented. It runs in target/reports/apidocs. -->
-						<option>--source-path ../../../src/main/java</option>
-					</additionalOptions>
-				</configuration>
-				<executions>
-					<execution>
-						<goals>
-							<goal>jar</goal>
-						</goals>
-					</execution>
-				</executions>
 			</plugin>
 		</plugins>
 	</build>

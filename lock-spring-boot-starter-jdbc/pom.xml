@@ -14,6 +14,7 @@
 
 	<properties>
 		<maven.install.skip>false</maven.install.skip>
+		<automatic-module-name>dev.distlock.starter.jdbc</automatic-module-name>
 	</properties>
 
 	<dependencies>
@@ -43,16 +44,6 @@
 			<plugin>
 				<groupId>org.codehaus.mojo</groupId>
 				<artifactId>flatten-maven-plugin</artifactId>
-			</plugin>
-			<plugin>
-				<artifactId>maven-jar-plugin</artifactId>
-				<configuration>
-					<archive>
-						<manifestEntries>
-							<Automatic-Module-Name>dev.distlock.starter.jdbc</Automatic-Module-Name>
-						</manifestEntries>
-					</archive>
-				</configuration>
 			</plugin>
 		</plugins>
 	</build>

@@ -14,6 +14,7 @@
 
 	<properties>
 		<maven.install.skip>false</maven.install.skip>
+		<automatic-module-name>dev.distlock.starter</automatic-module-name>
 	</properties>
 
 	<dependencies>
@@ -37,16 +38,6 @@
 			<plugin>
 				<groupId>org.codehaus.mojo</groupId>
 				<artifactId>flatten-maven-plugin</artifactId>
-			</plugin>
-			<plugin>
-				<artifactId>maven-jar-plugin</artifactId>
-				<configuration>
-					<archive>
-						<manifestEntries>
-							<Automatic-Module-Name>dev.distlock.starter</Automatic-Module-Name>
-						</manifestEntries>
-					</archive>
-				</configuration>
 			</plugin>
 		</plugins>
 	</build>

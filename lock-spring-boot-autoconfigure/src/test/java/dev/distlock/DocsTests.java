@@ -56,7 +56,7 @@ class DocsTests {
 
 	@Test
 	void architectureNamesOnlyClassesThatExist() throws IOException {
-		String code = read(Path.of("src"));
+		String code = read(Path.of("src")) + read(Path.of("../lock-core/src")) + read(Path.of("../lock-stores"));
 		assertThat(Pattern.compile("`([A-Z][a-z]\\w+)")
 			.matcher(Docs.page("architecture.md"))
 			.results()

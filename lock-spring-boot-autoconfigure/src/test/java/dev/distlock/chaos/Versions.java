@@ -1,11 +1,17 @@
 package dev.distlock.chaos;
 
+import java.io.File;
 import java.net.URI;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 import dev.distlock.LockTemplate;
+import dev.distlock.internal.store.jdbc.JdbcStore;
+import dev.distlock.internal.store.redis.RedisLockExecutor;
 import dev.distlock.support.Rig;
+import dev.distlock.test.InMemoryLocks;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -25,8 +31,11 @@ record Versions(Path released) {
 			+ "+getrange +del +type +pttl +pexpire +pexpireat +hset +hget +hdel +hvals +zadd +zrem +zscore +zrange "
 			+ "+zremrangebyscore";
 
-	private static final Path TODAY = Path
-		.of(URI.create(LockTemplate.class.getProtectionDomain().getCodeSource().getLocation().toString()));
+	private static final Path TODAY = moduleOf(LockTemplate.class);
+
+	/** The released jar takes the place of all these. */
+	private static final List<Path> MODULES = List.of(TODAY, moduleOf(RedisLockExecutor.class),
+			moduleOf(JdbcStore.class), moduleOf(InMemoryLocks.class));
 
 	/** How a contender's name begins, and so the names of its attempts. */
 	private static final String OLD = "released";
@@ -57,7 +66,15 @@ record Versions(Path released) {
 	}
 
 	String classPath(int contender) {
-		return System.getProperty("java.class.path").replace(TODAY.toString(), library(contender).toString());
+		return Stream.of(System.getProperty("java.class.path").split(File.pathSeparator))
+			.map((entry) -> (isReleased(contender) && MODULES.contains(Path.of(entry))) ? this.released.toString()
+					: entry)
+			.distinct()
+			.collect(Collectors.joining(File.pathSeparator));
+	}
+
+	private static Path moduleOf(Class<?> type) {
+		return Path.of(URI.create(type.getProtectionDomain().getCodeSource().getLocation().toString()));
 	}
 
 	List<String> loggedIn(int contender, List<String> settings) {

@@ -10,7 +10,6 @@ import dev.distlock.internal.store.Capabilities;
 import dev.distlock.internal.store.HoldId;
 import dev.distlock.internal.store.Prefixes;
 import dev.distlock.internal.store.record.RecordExecutor;
-import dev.distlock.internal.store.redis.transport.Limits;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps locks in memory, wakes their waiters, and lets a test interfere. */

@@ -10,7 +10,6 @@ import dev.distlock.internal.sql.Sql;
 import dev.distlock.internal.store.Capabilities;
 import dev.distlock.internal.store.Prefixes;
 import dev.distlock.internal.store.record.RecordExecutor;
-import dev.distlock.internal.store.redis.transport.Limits;
 
 /** Keeps locks in a database, through the application's own pool. */
 public final class JdbcStore extends RecordExecutor {
