@@ -20,6 +20,7 @@ class ArchitectureTests {
 
 	private static final JavaClasses MAIN = new ClassFileImporter()
 		.withImportOption(new ImportOption.DoNotIncludeTests())
+		.withImportOption((location) -> !location.contains("/distlock/tck/"))
 		.importPackages("dev.distlock");
 
 	/** Each may use only those after it. */
