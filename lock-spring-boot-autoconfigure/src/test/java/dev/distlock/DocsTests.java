@@ -5,7 +5,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 import dev.distlock.support.Docs;
@@ -57,14 +59,15 @@ class DocsTests {
 	@Test
 	void architectureNamesOnlyClassesThatExist() throws IOException {
 		String code = read(Path.of("src")) + read(Path.of("../lock-core/src")) + read(Path.of("../lock-stores"));
+		Set<String> known = Pattern.compile("(?:class |interface |record |import [\\w.]+\\.)(\\w+)")
+			.matcher(code)
+			.results()
+			.map((name) -> name.group(1))
+			.collect(Collectors.toSet());
 		assertThat(Pattern.compile("`([A-Z][a-z]\\w+)")
 			.matcher(Docs.page("architecture.md"))
 			.results()
-			.map((name) -> name.group(1)))
-			.isNotEmpty()
-			.filteredOn((name) -> !code.contains("." + name + ";")
-					&& !Pattern.compile("(class|interface|record) " + name + "\\b").matcher(code).find())
-			.isEmpty();
+			.map((name) -> name.group(1))).isNotEmpty().filteredOn((name) -> !known.contains(name)).isEmpty();
 	}
 
 	private static String read(Path root) throws IOException {

@@ -16,6 +16,7 @@ import dev.distlock.LockBusyException;
 import dev.distlock.LockMode;
 import dev.distlock.OnBusy;
 import dev.distlock.support.Instance;
+import dev.distlock.support.Slow;
 import dev.distlock.support.SpringTestCase;
 import org.junit.jupiter.api.Test;
 import reactor.core.publisher.Mono;
@@ -63,6 +64,7 @@ class SeveralLocksTests extends SpringTestCase {
 
 	/** Each caller passes the first key on as soon as it has got it. */
 	@Test
+	@Slow
 	void longLineOfCallersThatFindTheirSecondKeyBusyEndsAndFreesTheFirst() {
 		Instance passing = start(List.of("distributed-lock.local-handoff=1m"), Service.class);
 		try (Lease ignored = passing.locks().acquire("second")) {

@@ -5,6 +5,7 @@ import java.util.List;
 import dev.distlock.support.ChildJvm;
 import dev.distlock.support.RedisServer;
 import dev.distlock.support.Rig;
+import dev.distlock.support.Slow;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -33,6 +34,7 @@ class ForkJoinTests {
 	@ParameterizedTest
 	@CsvSource({ "lock, 0 overlaps in 100 calls", "inspect, 0 overlaps in 100 calls", "fan-out, 12 ran",
 			"own-wait, 0 overlaps" })
+	@Slow
 	void tasksOfTheCommonPoolTakeTurns(String scenario, String answer) throws InterruptedException {
 		assertThat(JVM.ask(scenario)).startsWith(answer);
 	}

@@ -84,6 +84,7 @@ class JvmTests {
 	}
 
 	@Test
+	@Slow
 	void applicationWithNoOptionalLibraryStartsAndLocks() throws Exception {
 		List<String> bare = CLASS_PATH.stream()
 			.filter((entry) -> !Path.of(entry)

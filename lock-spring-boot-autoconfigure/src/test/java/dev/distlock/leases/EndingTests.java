@@ -18,6 +18,7 @@ import dev.distlock.LockTemplate;
 import dev.distlock.support.ChildJvm;
 import dev.distlock.support.Instance;
 import dev.distlock.support.Puppet;
+import dev.distlock.support.Slow;
 import dev.distlock.support.SpringTestCase;
 import io.reactivex.rxjava3.core.Single;
 import org.junit.jupiter.api.Test;
@@ -79,6 +80,7 @@ class EndingTests extends SpringTestCase {
 
 	@ParameterizedTest
 	@ValueSource(booleans = { true, false })
+	@Slow
 	void stackOverflowReleases(boolean sameKey) throws Exception {
 		for (int padding = 0; padding < 12; padding++) {
 			int frames = 7 * padding;
@@ -122,6 +124,7 @@ class EndingTests extends SpringTestCase {
 	}
 
 	@Test
+	@Slow
 	void minimumHoldOfAWriterAndOfAReaderOutlastsACrash() throws Exception {
 		ChildJvm holder = this.rig.own(Puppet.start(this.redis, "distributed-lock.lease-time=1s",
 				"distributed-lock.locks.job.min-hold-time=1h"));

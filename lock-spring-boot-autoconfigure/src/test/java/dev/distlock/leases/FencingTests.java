@@ -32,6 +32,7 @@ class FencingTests extends FaultTestCase {
 
 	@Test
 	@FirstClientOnly
+	@Slow
 	void documentedSqlRefusesAHolderThatWasFrozenPastItsLease() throws Exception {
 		EmbeddedDatabase database = new EmbeddedDatabaseBuilder().setType(EmbeddedDatabaseType.H2)
 			.generateUniqueName(true)

@@ -9,6 +9,7 @@ import dev.distlock.support.ChildJvm;
 import dev.distlock.support.Puppet;
 import dev.distlock.support.RedisServer;
 import dev.distlock.support.Rig;
+import dev.distlock.support.Slow;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
@@ -47,6 +48,7 @@ class ProcessTests {
 	}
 
 	@Test
+	@Slow
 	void killedHolderBlocksOthersForAtMostOneLease() throws Exception {
 		ChildJvm holder = this.rig.own(Puppet.start(this.redis, "distributed-lock.lease-time=2s"));
 		LockTemplate locks = this.rig.start(this.redis).locks();

@@ -26,6 +26,7 @@ import dev.distlock.support.ChildJvm;
 import dev.distlock.support.Instance;
 import dev.distlock.support.Puppet;
 import dev.distlock.support.Rig;
+import dev.distlock.support.Slow;
 import dev.distlock.support.SpringTestCase;
 import org.aspectj.lang.annotation.AfterReturning;
 import org.aspectj.lang.annotation.Aspect;
@@ -151,6 +152,7 @@ class LifecycleTests extends SpringTestCase {
 	}
 
 	@Test
+	@Slow
 	void holderCanExitTheJvm() throws Exception {
 		ChildJvm job = this.rig.own(Puppet.start(this.redis, "spring.lifecycle.timeout-per-shutdown-phase=10m"));
 		assertThat(job.ask("exit job")).isEqualTo("closed");

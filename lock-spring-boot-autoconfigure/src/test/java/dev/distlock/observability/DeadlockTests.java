@@ -147,6 +147,7 @@ class DeadlockTests extends SpringTestCase {
 	}
 
 	@Test
+	@Slow
 	void cycleWithinAnInstanceIsFoundWithReportsOffAlsoBetweenPublishers() {
 		Instance app = start(List.of("distributed-lock.fleet-reports=false"));
 		ReactiveLockTemplate locks = app.bean(ReactiveLockTemplate.class);

@@ -22,6 +22,7 @@ import dev.distlock.internal.store.ReportStore;
 import dev.distlock.support.Docs;
 import dev.distlock.support.Electorate;
 import dev.distlock.support.Instance;
+import dev.distlock.support.Slow;
 import dev.distlock.support.SpringTestCase;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -100,6 +101,7 @@ class FleetTests extends SpringTestCase {
 	}
 
 	@Test
+	@Slow
 	void shortLocksWriteNothingAndALongOneNeedsOnlyTheSmallestAcl() {
 		String acl = Docs.page("redis.md")
 			.lines()

@@ -91,6 +91,7 @@ class NetworkTests extends FaultTestCase {
 	}
 
 	@Test
+	@Slow
 	void holdsSurviveHalfALeaseWithoutRedisAndARenewalThatFails() {
 		LockTemplate locks = connect(this.relay.settings(), "distributed-lock.lease-time=4s");
 		try (Lease one = locks.acquire("one"); Lease other = locks.acquire("other")) {

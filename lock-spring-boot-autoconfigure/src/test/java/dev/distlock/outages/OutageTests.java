@@ -114,6 +114,7 @@ class OutageTests extends FaultTestCase {
 	}
 
 	@Test
+	@Slow
 	void knownHolderAndShutdownKeepAMethodOut() {
 		RedisServer redis = this.rig.own(new RedisServer());
 		Instance app = start(redis.settings(), "distributed-lock.locks.job.wait-time=3s");

@@ -14,6 +14,7 @@ import dev.distlock.support.FirstClientOnly;
 import dev.distlock.support.Instance;
 import dev.distlock.support.RedisServer;
 import dev.distlock.support.Relay;
+import dev.distlock.support.Slow;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -34,6 +35,7 @@ class RecoveryTests extends FaultTestCase {
 	private final RedisServer redis = this.rig.own(new RedisServer());
 
 	@Test
+	@Slow
 	void commandsThatAFrozenRedisNeverGotAreNotCleanedUp() {
 		LockTemplate locks = connect(this.redis.settings(), "distributed-lock.command-timeout=500ms");
 		this.redis.call(Jedis::configResetStat);
@@ -82,6 +84,7 @@ class RecoveryTests extends FaultTestCase {
 
 	@ParameterizedTest
 	@ValueSource(booleans = { false, true })
+	@Slow
 	void missingWakeUpLeadsToPollingAndANewSubscription(boolean deadSubscription, CapturedOutput output)
 			throws Exception {
 		Relay relay = this.rig.own(new Relay(this.redis.port()));

@@ -17,6 +17,7 @@ import dev.distlock.support.Instance;
 import dev.distlock.support.RedisServer;
 import dev.distlock.support.RedlockNodes;
 import dev.distlock.support.Relay;
+import dev.distlock.support.Slow;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -59,6 +60,7 @@ class RedlockTests extends FaultTestCase {
 
 	@ParameterizedTest
 	@ValueSource(booleans = { true, false })
+	@Slow
 	void threeOfFiveNodesFrozenOrDeadMeanUnavailableAndALoss(boolean frozen) {
 		LockTemplate locks = connect(this.redlock.settings(), "distributed-lock.command-timeout=1s");
 		Lease lease = locks.acquire(LockRequest.of("held").leaseTime(Duration.ofSeconds(1)));

@@ -157,6 +157,7 @@ class ReplicaCountTests extends FaultTestCase {
 	}
 
 	@Test
+	@Slow
 	void waitThatIsRefusedLaterDoesNotTurnTheProtectionOff() {
 		addReplica(1);
 		LockTemplate locks = connect(this.master.settings());

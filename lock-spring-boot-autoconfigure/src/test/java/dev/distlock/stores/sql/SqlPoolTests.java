@@ -218,6 +218,7 @@ class SqlPoolTests {
 	}
 
 	@Test
+	@Slow
 	void storeIsNeverWithoutAConnectionThatThePoolCouldLend() {
 		HikariDataSource pool = pool(SqlDatabase.create(Dialect.H2), 4);
 		Queue<Integer> inUseAtEachRequest = new ConcurrentLinkedQueue<>();
