@@ -71,13 +71,13 @@ final class LockRuntime {
 		List<LeaseHook> hooks = new ArrayList<>(hookBeans);
 		if (ClassUtils.isPresent(JDBC, context.getClassLoader())) {
 			// The first hook ends a snapshot that the second would otherwise refuse.
-			hooks.add(FinishedConnections.create(context.getBean(TransactionHook.class), scope));
-			hooks.add(JdbcSnapshots.create(scope));
+			hooks.add(new FinishedConnections(context.getBean(TransactionHook.class), scope));
+			hooks.add(new JdbcSnapshots(scope));
 		}
 		if (ClassUtils.isPresent(MYBATIS, context.getClassLoader())) {
-			hooks.add(MyBatisHook.create());
+			hooks.add(new MyBatisHook());
 		}
-		context.getBeanProvider(NewSessions.class).ifAvailable((sessions) -> hooks.add(JpaHook.create(sessions)));
+		context.getBeanProvider(NewSessions.class).ifAvailable((sessions) -> hooks.add(new JpaHook(sessions)));
 		return List.copyOf(hooks);
 	}
 

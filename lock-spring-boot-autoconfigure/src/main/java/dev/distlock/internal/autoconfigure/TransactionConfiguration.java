@@ -64,7 +64,7 @@ class TransactionConfiguration {
 		DistributedLockProperties properties = context.getBean(DistributedLockProperties.class);
 		NewSessions sessions = context.getBeanProvider(NewSessions.class).getIfAvailable();
 		return new GuardSettings(source, context.getBeansOfType(PlatformTransactionManager.class).values(),
-				(sessions != null) ? JpaOrm.create(sessions) : Orm.NONE, context.getBean(Inspector.class),
+				(sessions != null) ? new JpaOrm(sessions) : Orm.NONE, context.getBean(Inspector.class),
 				properties.jdbc().schemaOf(Schema.Part.GUARD), Sql.checkedPrefix(properties.keyPrefix()),
 				InstanceNames.ofApplication(context.getEnvironment()));
 	}

@@ -28,16 +28,9 @@ public final class FinishedConnections implements LeaseHook {
 
 	private final ThreadScope scope;
 
-	private FinishedConnections(TransactionHook transactions, ThreadScope scope) {
+	public FinishedConnections(TransactionHook transactions, ThreadScope scope) {
 		this.transactions = transactions;
 		this.scope = scope;
-	}
-
-	/**
-	 * Typed as the interface, so that its caller can be loaded where there is no JDBC.
-	 */
-	public static LeaseHook create(TransactionHook transactions, ThreadScope scope) {
-		return new FinishedConnections(transactions, scope);
 	}
 
 	@Override

@@ -9,14 +9,6 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 /** Empties the cache from which MyBatis answers a query that a transaction repeats. */
 public final class MyBatisHook implements LeaseHook {
 
-	private MyBatisHook() {
-	}
-
-	/** Typed as the interface, so that its caller can be loaded without MyBatis. */
-	public static LeaseHook create() {
-		return new MyBatisHook();
-	}
-
 	@Override
 	public void acquired(DefaultLease lease) {
 		for (Object bound : TransactionSynchronizationManager.getResourceMap().values()) {

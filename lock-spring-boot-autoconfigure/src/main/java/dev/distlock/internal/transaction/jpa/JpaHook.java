@@ -24,13 +24,8 @@ public final class JpaHook implements LeaseHook {
 
 	private final NewSessions shared;
 
-	private JpaHook(NewSessions shared) {
+	public JpaHook(NewSessions shared) {
 		this.shared = shared;
-	}
-
-	/** Typed as the interface, so that its caller can be loaded where there is no JPA. */
-	public static LeaseHook create(NewSessions sessions) {
-		return new JpaHook(sessions);
 	}
 
 	@Override

@@ -19,13 +19,8 @@ public final class JpaOrm implements Orm {
 
 	private final LoadTimes loadTimes;
 
-	private JpaOrm(LoadTimes loadTimes) {
-		this.loadTimes = loadTimes;
-	}
-
-	/** Typed as the interface, so that its caller can be loaded where there is no JPA. */
-	public static Orm create(NewSessions sessions) {
-		return new JpaOrm(sessions.loadTimes);
+	public JpaOrm(NewSessions sessions) {
+		this.loadTimes = sessions.loadTimes;
 	}
 
 	@Override

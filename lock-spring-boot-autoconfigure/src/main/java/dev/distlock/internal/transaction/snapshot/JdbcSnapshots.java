@@ -18,15 +18,8 @@ public final class JdbcSnapshots implements LeaseHook {
 
 	private final ThreadScope scope;
 
-	private JdbcSnapshots(ThreadScope scope) {
+	public JdbcSnapshots(ThreadScope scope) {
 		this.scope = scope;
-	}
-
-	/**
-	 * Typed as the interface, so that its caller can be loaded where there is no JDBC.
-	 */
-	public static LeaseHook create(ThreadScope scope) {
-		return new JdbcSnapshots(scope);
 	}
 
 	@Override
