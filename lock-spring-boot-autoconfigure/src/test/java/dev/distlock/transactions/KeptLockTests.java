@@ -13,16 +13,19 @@ import java.util.function.Consumer;
 
 import javax.sql.DataSource;
 
+import dev.distlock.DistributedLock;
 import dev.distlock.Lease;
 import dev.distlock.LockBusyException;
 import dev.distlock.LockLostException;
 import dev.distlock.LockRequest;
 import dev.distlock.LockTemplate;
 import dev.distlock.internal.sql.Dialect;
+import dev.distlock.support.Instance;
 import dev.distlock.support.SqlDatabase;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
+import org.springframework.context.annotation.Import;
 import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.TransactionStatus;
@@ -330,6 +333,16 @@ class KeptLockTests extends AccountTestCase {
 	}
 
 	@Test
+	void futureThatFailsAfterItClosedItsLeaseHasNoMinimumHold() {
+		Instance app = start(Submissions.class);
+		inTransaction(() -> {
+			assertThat(app.bean(Submissions.class).closeAndFail(app.locks())).isCompletedExceptionally();
+			assertThat(this.redis.keys("*")).containsExactly("lock:submit");
+		});
+		assertThat(this.redis.keys("*")).isEmpty();
+	}
+
+	@Test
 	void threadThatEndsInsideItsTransactionLeavesNoKey() throws Exception {
 		Thread thread = new Thread(() -> {
 			this.transactions.getTransactionManager().getTransaction(null);
@@ -339,6 +352,17 @@ class KeptLockTests extends AccountTestCase {
 		thread.start();
 		thread.join();
 		eventually().until(() -> this.redis.keys("*").isEmpty());
+	}
+
+	@Import(Account.OnJdbc.class)
+	static class Submissions {
+
+		@DistributedLock(name = "submit", minHoldTime = "1m", minHoldOnlyOnSuccess = true)
+		CompletableFuture<Void> closeAndFail(LockTemplate locks) {
+			locks.current().orElseThrow().close();
+			return CompletableFuture.failedFuture(new ArithmeticException());
+		}
+
 	}
 
 }

@@ -104,7 +104,12 @@ public final class FutureLocks {
 
 	private static CompletableFuture<@Nullable LockLostException> release(DefaultLease lease,
 			@Nullable Throwable failure) {
-		return lease.end((failure != null) ? Released.FAILED : Released.COMPLETED);
+		if (failure != null) {
+			// The work may have closed a lease that its transaction still keeps, and a
+			// second ending would not count.
+			lease.state().markFailed();
+		}
+		return lease.end(Released.COMPLETED);
 	}
 
 	private Callbacks.Lane tracedLane() {

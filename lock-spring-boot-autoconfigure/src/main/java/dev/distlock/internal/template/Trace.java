@@ -16,12 +16,12 @@ import org.slf4j.MDC;
  *
  * @param id the trace id in the caller's log lines
  */
-public record Trace(@Nullable Observation observation, @Nullable String id) {
+record Trace(@Nullable Observation observation, @Nullable String id) {
 
 	/** All registries share one current observation. */
 	private static final ObservationRegistry ANY_REGISTRY = ObservationRegistry.create();
 
-	public static @Nullable String currentId() {
+	private static @Nullable String currentId() {
 		return MDC.get(ObservedCaller.TRACE_ID);
 	}
 
