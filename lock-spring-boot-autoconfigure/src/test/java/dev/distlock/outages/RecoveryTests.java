@@ -1,6 +1,7 @@
 package dev.distlock.outages;
 
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
@@ -112,6 +113,25 @@ class RecoveryTests extends FaultTestCase {
 		eventually().atMost(Duration.ofSeconds(15)).until(() -> this.redis.calls("evalsha") > before + 40);
 		lease.close();
 		assertThat(waiter.get()).isTrue();
+	}
+
+	@Test
+	void instanceThatMayNotPublishIsNoticedAmongOthersThatMay(CapturedOutput output) {
+		this.redis.call((it) -> it.aclSetUser("mute", "on", ">secret", "~*", "&*", "+@all", "-publish"));
+		LockTemplate mute = connect(this.redis.settings(), "spring.data.redis.username=mute",
+				"spring.data.redis.password=secret");
+		LockTemplate sound = connect(this.redis.settings());
+		LockTemplate waiting = connect(this.redis.settings());
+		this.redis.awaitListeners(3);
+		eventually().atMost(Duration.ofSeconds(15)).until(() -> {
+			for (LockTemplate holder : List.of(sound, mute)) {
+				Lease lease = holder.acquire(KEY);
+				Future<Boolean> waiter = queue(waiting, this.redis);
+				lease.close();
+				assertThat(waiter.get()).isTrue();
+			}
+			return output.getAll().contains("A wake-up did not arrive");
+		});
 	}
 
 }

@@ -19,8 +19,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * This instance's one subscription, which a thread of its own keeps up. A subscription
- * can die with no sign, and other instances may lack the right to publish. Both show when
- * a poll finds that we were given a key, and the channel has been silent.
+ * can die with no sign, and some instances may lack the right to publish. Both show when
+ * polls find that we were given more keys than wake-ups have told of.
  */
 final class WakeChannel {
 
@@ -58,10 +58,17 @@ final class WakeChannel {
 
 	private volatile @Nullable Thread thread;
 
-	private volatile long heardAt = System.nanoTime() - STALE;
+	/** This object's monitor guards the fields from here on. */
+	private long heard;
 
-	/** Only the thread for time limits writes it. */
-	private volatile long missedAt = System.nanoTime() - DISTRUST;
+	/** How many wake-ups should have been heard by now. */
+	private long owed;
+
+	private long heardAt = System.nanoTime();
+
+	private long missedAt = this.heardAt - DISTRUST;
+
+	private long replacedAt = this.missedAt;
 
 	WakeChannel(KeyLayout layout, String instanceId, LockExecutor.Listener listener) {
 		this.name = layout.channelPrefix() + instanceId;
@@ -76,27 +83,35 @@ final class WakeChannel {
 	}
 
 	/** Whether a waiter can count on being woken. */
-	boolean isReliable() {
+	synchronized boolean isReliable() {
 		return this.subscribed && this.heardAt - this.missedAt > 0 && System.nanoTime() - this.missedAt >= DISTRUST;
 	}
 
-	/**
-	 * A poll found that Redis had given us a key, so a wake-up was published. If none
-	 * arrives, the subscription is dead.
-	 */
-	void expectWakeUp() {
-		long lastHeard = this.heardAt;
-		if (this.subscribed && System.nanoTime() - lastHeard > STALE) {
-			TimeLimits.after(LATE, () -> replaceIfSilentSince(lastHeard));
+	/** A poll found that Redis had given us a key, so a wake-up should tell of it. */
+	synchronized void expectWakeUp() {
+		if (!this.subscribed) {
+			return;
+		}
+		if (System.nanoTime() - this.heardAt > STALE) {
+			this.owed = Math.max(this.owed, this.heard);
+		}
+		long number = ++this.owed;
+		if (this.heard < number) {
+			TimeLimits.after(LATE, () -> replaceUnlessHeard(number));
 		}
 	}
 
-	private void replaceIfSilentSince(long lastHeard) {
-		long now = System.nanoTime();
-		if (this.heardAt != lastHeard || now - this.missedAt < DISTRUST) {
+	private synchronized void replaceUnlessHeard(long number) {
+		if (this.heard >= number) {
 			return;
 		}
-		this.missedAt = now;
+		// The missing ones will never come, and must not count against later ones.
+		this.heard = this.owed;
+		this.missedAt = System.nanoTime();
+		if (this.missedAt - this.replacedAt < DISTRUST) {
+			return;
+		}
+		this.replacedAt = this.missedAt;
 		// Both steps may block, which the thread for time limits must not.
 		Threads.named("wake-ups").newThread(() -> {
 			subscribeAgain();
@@ -107,7 +122,7 @@ final class WakeChannel {
 
 	private void hear(String channel, String message) {
 		if (channel.equals(this.name)) {
-			this.heardAt = System.nanoTime();
+			countWakeUp();
 			this.layout.forEachKeyOf(message, this.listener::wake);
 			return;
 		}
@@ -119,9 +134,14 @@ final class WakeChannel {
 			this.layout.forEachKeyOf(turn.group(3), this.listener::next);
 			return;
 		}
-		this.heardAt = System.nanoTime();
+		countWakeUp();
 		Duration lease = Duration.ofMillis(Long.parseLong(turn.group(1)));
 		this.layout.forEachKeyOf(turn.group(3), (key) -> this.listener.granted(key, turn.group(2), lease));
+	}
+
+	private synchronized void countWakeUp() {
+		this.heard++;
+		this.heardAt = System.nanoTime();
 	}
 
 	void subscribeAgain() {
