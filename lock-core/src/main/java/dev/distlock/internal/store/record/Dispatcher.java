@@ -137,7 +137,7 @@ final class Dispatcher {
 			command.reply().complete(runUntilNoConflict(command, store));
 			return true;
 		}
-		catch (RuntimeException ex) {
+		catch (RuntimeException | Error ex) {
 			command.reply().completeExceptionally(StoreException.from(ex));
 			return false;
 		}

@@ -3,6 +3,7 @@ package dev.distlock.internal.store.record;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -169,11 +170,15 @@ public class RecordExecutor implements LockExecutor, ReportStore {
 		return this.dispatcher.send((store) -> store.readReports(this.prefixes.main() + topic.storedName()));
 	}
 
-	/** A command also fails when a pool is merely used up, so the connector decides. */
+	/**
+	 * It only reads, since a server that refuses writes or holds them up is still in
+	 * reach. A command also fails when a pool is merely used up, so the connector
+	 * decides.
+	 */
 	@Override
 	public CompletableFuture<Boolean> reaches(String key) {
-		return this.dispatcher.sendFirst(task(RecordStore::checkWritable))
-			.handle((done, failure) -> failure == null || !this.connector.isUnreachable());
+		return this.dispatcher.sendFirst((store) -> Optional.ofNullable(store.read(stored(key))))
+			.handle((read, failure) -> failure == null || !this.connector.isUnreachable());
 	}
 
 	@Override

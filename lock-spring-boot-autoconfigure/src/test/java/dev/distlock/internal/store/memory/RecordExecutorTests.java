@@ -45,15 +45,10 @@ class RecordExecutorTests {
 	@Test
 	void lateWriteDoesNotOverwriteTheNextHolder() {
 		this.direct.acquire("key", FIRST, LEASE, FIRST_TRY).join();
-		ProxyFactory pausing = new ProxyFactory(this.records);
-		pausing.addAdvice((MethodInterceptor) (call) -> {
-			if (call.getMethod().getName().equals("replace")) {
-				this.direct.evict("key", FIRST).join();
-				this.direct.acquire("key", SECOND, LEASE, FIRST_TRY).join();
-			}
-			return call.proceed();
+		LockExecutor late = executorThatRunsBefore("replace", () -> {
+			this.direct.evict("key", FIRST).join();
+			this.direct.acquire("key", SECOND, LEASE, FIRST_TRY).join();
 		});
-		LockExecutor late = executor((work) -> work.accept((RecordStore) pausing.getProxy()), PATIENCE);
 		assertThat(late.renew("key", FIRST, LEASE.multipliedBy(2)).join()).isFalse();
 		assertThat(this.direct.renew("key", SECOND, LEASE).join()).isTrue();
 	}
@@ -81,6 +76,40 @@ class RecordExecutorTests {
 		assertThat(failure.kind()).isEqualTo(StoreException.Kind.NOT_RUN);
 		connected.complete(true);
 		assertThat(executor.acquire("key", SECOND, LEASE, FIRST_TRY).join()).isEqualTo(AcquireResult.WON);
+	}
+
+	@Test
+	void errorFailsItsCommandAtOnce() {
+		LockExecutor executor = executorThatRunsBefore("insert", () -> {
+			throw new OutOfMemoryError("A test");
+		});
+		assertThat(executor.acquire("key", FIRST, LEASE, FIRST_TRY)).failsWithin(Duration.ofSeconds(10))
+			.withThrowableThat()
+			.withCauseInstanceOf(StoreException.class);
+		assertThat(executor.inspect("key").join().holders()).isEmpty();
+	}
+
+	@Test
+	void storeWhoseWritesHangIsReachedAtOnce() {
+		CompletableFuture<Boolean> writable = new CompletableFuture<>();
+		LockExecutor executor = executorThatRunsBefore("checkWritable", writable::join);
+		try {
+			assertThat(executor.reaches("key")).succeedsWithin(Duration.ofSeconds(10)).isEqualTo(true);
+		}
+		finally {
+			writable.complete(true);
+		}
+	}
+
+	private LockExecutor executorThatRunsBefore(String method, Runnable action) {
+		ProxyFactory store = new ProxyFactory(this.records);
+		store.addAdvice((MethodInterceptor) (call) -> {
+			if (call.getMethod().getName().equals(method)) {
+				action.run();
+			}
+			return call.proceed();
+		});
+		return executor((work) -> work.accept((RecordStore) store.getProxy()), PATIENCE);
 	}
 
 	private LockExecutor executorThatWaitsFor(CompletableFuture<?> connected, Duration timeout) {
