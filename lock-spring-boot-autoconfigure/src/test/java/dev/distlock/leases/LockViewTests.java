@@ -6,6 +6,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReadWriteLock;
 
+import dev.distlock.Lease;
 import dev.distlock.support.InMemoryTestCase;
 import org.junit.jupiter.api.Test;
 
@@ -50,6 +51,22 @@ class LockViewTests extends InMemoryTestCase {
 			return waiter;
 		});
 		assertThat(flag.get()).isTrue();
+	}
+
+	@Test
+	void writerWhoseLeaseWasClosedBeforeItsUnlockStillBecomesAReader() {
+		ReadWriteLock mine = this.here.asReadWriteLock("key");
+		Lock otherReader = this.there.asReadWriteLock("key").readLock();
+		assertThat(mine.writeLock().tryLock()).isTrue();
+		Lease write = this.here.current().orElseThrow();
+		assertThat(mine.readLock().tryLock()).isTrue();
+
+		write.close();
+		mine.writeLock().unlock();
+
+		assertThat(otherReader.tryLock()).isTrue();
+		otherReader.unlock();
+		mine.readLock().unlock();
 	}
 
 	@Test

@@ -3,8 +3,10 @@ package dev.distlock.internal.engine;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 
 import dev.distlock.internal.store.AcquireOptions;
+import dev.distlock.internal.store.AcquireResult;
 import dev.distlock.internal.store.Mode;
 import org.jspecify.annotations.Nullable;
 
@@ -64,6 +66,11 @@ record AcquireCommand(Waiter asker, SentId sent, List<SentId> further, AcquireOp
 
 	HoldPolicy policy() {
 		return this.asker.policy();
+	}
+
+	/** Returns all the ids that hold a key by that answer. */
+	List<SentId> idsOf(AcquireResult.Won won) {
+		return Stream.concat(Stream.of(this.sent), this.further.stream().limit(won.further())).toList();
 	}
 
 	/** Why the store is asked now, which decides how it is asked. */

@@ -1,7 +1,6 @@
 package dev.distlock.internal.engine;
 
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 
@@ -27,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class AcquireMachine {
 
-	private static final Idle IDLE = new Idle(Reason.OTHER);
+	private static final Idle IDLE = new Idle(null, Reason.OTHER);
 
 	private final EngineContext context;
 
@@ -37,7 +36,7 @@ final class AcquireMachine {
 
 	private final KeyCommands commands;
 
-	private AcquireState state = new Idle(Reason.FIRST_CALLER);
+	private AcquireState state = new Idle(null, Reason.FIRST_CALLER);
 
 	AcquireMachine(EngineContext context, WaiterQueue waiters, LocalHolder local, KeyCommands commands) {
 		this.context = context;
@@ -61,9 +60,12 @@ final class AcquireMachine {
 			return;
 		}
 		SentId sent = this.state.sent();
-		if (!isKeyWanted()) {
+		if (this.waiters.isEmpty()) {
 			this.commands.release((sent != null) ? List.of(sent) : List.of());
 			moveTo(IDLE);
+		}
+		else if (this.local.exists()) {
+			moveTo(new Idle(sent, Reason.OTHER));
 		}
 		else if (this.state instanceof Idle idle) {
 			ask(idle.next());
@@ -161,40 +163,44 @@ final class AcquireMachine {
 		}
 	}
 
+	/**
+	 * What nobody here can use is released first, so that no waiter finds it in the way.
+	 */
 	private void won(AcquireCommand command, AcquireResult.Won won) {
 		HoldPolicy policy = command.policy();
-		List<SentId> unused = new ArrayList<>(command.further().subList(0, won.further()));
+		List<SentId> further = command.further().subList(0, won.further());
 		moveTo(IDLE);
 		if (!this.waiters.headWants(policy)) {
 			// The asker has left, and its lease cannot be changed for the next waiter.
-			unused.add(command.sent());
+			this.commands.release(command.idsOf(won));
+			return;
 		}
-		else if (Validity.deadline(command.sentAt(), policy.lease().toNanos()) - this.context.now() <= 0) {
-			unused.add(command.sent());
+		if (Validity.deadline(command.sentAt(), policy.lease().toNanos()) - this.context.now() <= 0) {
+			this.commands.release(command.idsOf(won));
 			backOff(IDLE, null, new StoreException(Kind.UNCONFIRMED,
 					this.context.store().capabilities().name() + " answered only after the lease had run out", null));
+			return;
 		}
-		else if (policy.mode().isPermit()) {
-			this.local.grant(command.sent(), command.sentAt(), fencingTokenForHead(command, won), List.of());
-			while (!unused.isEmpty() && this.waiters.headWants(policy)) {
-				this.local.grant(unused.remove(0), command.sentAt(), 0, List.of());
+		boolean forAsker = this.waiters.head().equals(command.asker());
+		List<SentId> furtherKeys = policy.mode().isPermit() ? List.of() : further;
+		this.commands.release(forAsker ? List.of() : furtherKeys);
+		this.local.grant(command.sent(), command.sentAt(), forAsker ? won.fencingToken() : 0,
+				forAsker ? furtherKeys : List.of());
+		if (policy.mode().isPermit()) {
+			grantPermits(command, further);
+		}
+	}
+
+	private void grantPermits(AcquireCommand command, List<SentId> permits) {
+		for (SentId permit : permits) {
+			if (this.waiters.headWants(command.policy())) {
+				this.local.grant(permit, command.sentAt(), 0, List.of());
 			}
-			moveTo(new Idle(Reason.MORE_PERMITS_LIKELY));
+			else {
+				this.commands.release(List.of(permit));
+			}
 		}
-		else {
-			List<SentId> furtherKeys = isAskerStillFirst(command) ? List.copyOf(unused) : List.of();
-			unused.removeAll(furtherKeys);
-			this.local.grant(command.sent(), command.sentAt(), fencingTokenForHead(command, won), furtherKeys);
-		}
-		this.commands.release(unused);
-	}
-
-	private long fencingTokenForHead(AcquireCommand command, AcquireResult.Won won) {
-		return isAskerStillFirst(command) ? won.fencingToken() : 0;
-	}
-
-	private boolean isAskerStillFirst(AcquireCommand command) {
-		return this.waiters.head().equals(command.asker());
+		moveTo(new Idle(null, Reason.MORE_PERMITS_LIKELY));
 	}
 
 	/**

@@ -33,8 +33,13 @@ sealed interface AcquireState {
 		return null;
 	}
 
-	/** The store knows nothing of these waiters, and they have no answer to go by. */
-	record Idle(AcquireCommand.Reason next) implements AcquireState {
+	/**
+	 * Nothing is asked of the store, and there is no answer to go by.
+	 *
+	 * @param sent set only if a caller here got the key, by a resume or with another key,
+	 * while the waiters had a place in the store's queue
+	 */
+	record Idle(@Nullable SentId sent, AcquireCommand.Reason next) implements AcquireState {
 
 	}
 

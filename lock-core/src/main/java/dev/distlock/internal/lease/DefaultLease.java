@@ -73,6 +73,10 @@ public final class DefaultLease implements Lease {
 		return this.state.isReleased() ? List.of() : this.keys.holds();
 	}
 
+	List<Hold> holdsEvenIfReleased() {
+		return this.keys.holds();
+	}
+
 	/** Returns null unless this lease still has the key. */
 	public @Nullable Hold holdOn(String key) {
 		return this.state.isReleased() ? null : this.keys.holdOn(key);

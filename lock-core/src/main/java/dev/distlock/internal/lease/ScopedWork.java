@@ -82,9 +82,8 @@ public final class ScopedWork {
 	 * A thread that unlocks a write lock, and still has the read lock, becomes a reader.
 	 */
 	private void closeAndShare(DefaultLease lease) {
-		List<Hold> holds = lease.holds();
 		lease.close();
-		for (Hold hold : holds) {
+		for (Hold hold : lease.holdsEvenIfReleased()) {
 			List<Mode> remaining = this.scope.modesOf(hold);
 			hold.shareAs(remaining);
 			if (!remaining.isEmpty() && lease.throwsLoss()) {

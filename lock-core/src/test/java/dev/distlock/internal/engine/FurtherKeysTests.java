@@ -108,6 +108,34 @@ class FurtherKeysTests {
 	}
 
 	@Test
+	void furtherKeysOfACallerThatLeftAreReleasedBeforeTheNextCallerCanAskForThem() {
+		CompletableFuture<List<Hold>> gone = ask("a", false, "b", "c");
+		CompletableFuture<List<HoldId>> releasedBeforeItsGrant = ask("a", false, "b").thenApply((holds) -> released());
+		gone.cancel(false);
+
+		this.store.acquires.remove().answer(new AcquireResult.Won(2, 0));
+
+		assertThat(releasedBeforeItsGrant).isCompletedWithValue(furtherIds());
+	}
+
+	@Test
+	void waiterKeepsItsPlaceInTheQueueWhileACallerHereHoldsItsKeyByAnotherCommand() {
+		CompletableFuture<List<Hold>> both = ask("a", false, "b");
+		ManualStore.Call<AcquireResult> first = this.store.acquires.remove();
+		ask("b", false);
+		HoldId queued = this.store.acquires.remove()
+			.answer(new AcquireResult.Refused("me", Duration.ofMillis(500), true));
+		first.answer(new AcquireResult.Won(1, 0));
+		this.timer.advance(20);
+		assertThat(this.store.releases).isEmpty();
+
+		Calls.release(both.getNow(null).get(1));
+		this.store.releases.remove().answer(true);
+
+		assertThat(this.store.acquires.remove().id()).isEqualTo(queued);
+	}
+
+	@Test
 	void shutdownWaitsUntilEveryKeyOfACallerThatLeftHasBeenReleased() {
 		ask("a", false, "b", "c").cancel(false);
 		CompletableFuture<?> drained = this.engine.drain();
