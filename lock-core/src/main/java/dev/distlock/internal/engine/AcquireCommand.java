@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param further what it takes with the key if it can: the asker's other keys, or more
  * permits
  */
-record AcquireCommand(Waiter asker, SentId sent, List<SentId> further, AcquireOptions options, long sentAt) {
+record AcquireCommand(Waiter asker, SentId sentId, List<SentId> further, AcquireOptions options, long sentAt) {
 
 	private static final int MOST_FURTHER_PERMITS = 100;
 
@@ -26,7 +26,8 @@ record AcquireCommand(Waiter asker, SentId sent, List<SentId> further, AcquireOp
 	 * @param previous the id that stands for the waiters in the store, which is used
 	 * again if it can be
 	 */
-	static AcquireCommand next(EngineContext context, WaiterQueue waiters, @Nullable SentId previous, Reason reason) {
+	static AcquireCommand forHead(EngineContext context, WaiterQueue waiters, @Nullable SentId previous,
+			Reason reason) {
 		Waiter asker = waiters.head();
 		HoldRequest request = asker.request;
 		Duration lease = request.policy().lease();
@@ -70,7 +71,7 @@ record AcquireCommand(Waiter asker, SentId sent, List<SentId> further, AcquireOp
 
 	/** Returns all the ids that hold a key by that answer. */
 	List<SentId> idsOf(AcquireResult.Won won) {
-		return Stream.concat(Stream.of(this.sent), this.further.stream().limit(won.further())).toList();
+		return Stream.concat(Stream.of(this.sentId), this.further.stream().limit(won.further())).toList();
 	}
 
 	/** Why the store is asked now, which decides how it is asked. */

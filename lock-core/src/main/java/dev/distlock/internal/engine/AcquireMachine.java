@@ -59,7 +59,7 @@ final class AcquireMachine {
 		if (isInFlight()) {
 			return;
 		}
-		SentId sent = this.state.sent();
+		SentId sent = this.state.sentId();
 		if (this.waiters.isEmpty()) {
 			this.commands.release((sent != null) ? List.of(sent) : List.of());
 			moveTo(IDLE);
@@ -68,7 +68,7 @@ final class AcquireMachine {
 			moveTo(new Idle(sent, Reason.OTHER));
 		}
 		else if (this.state instanceof Idle idle) {
-			ask(idle.next());
+			ask(idle.reason());
 		}
 		else if (needsLastTry() || (sent != null && !sent.id().mode().equals(this.waiters.modeToAskFor()))) {
 			ask(Reason.OTHER);
@@ -87,7 +87,7 @@ final class AcquireMachine {
 	/** The store says that the key may be free, or reserved for this instance. */
 	void wake() {
 		if (this.state instanceof InFlight flight) {
-			this.state = new InFlight(flight.command(), flight.before(), true);
+			moveTo(new InFlight(flight.command(), flight.before(), true));
 		}
 		else if (isKeyWanted()) {
 			ask(Reason.OTHER);
@@ -101,8 +101,8 @@ final class AcquireMachine {
 	}
 
 	/** The store says that this instance is now first in the key's queue. */
-	void next() {
-		SentId sent = this.state.sent();
+	void toldNext() {
+		SentId sent = this.state.sentId();
 		if (sent != null && this.state.isRefused() && headCanStartOnMessage(sent)) {
 			Duration lease = this.waiters.head().policy().lease();
 			// Not moveTo: the poll timer goes on, in case no message comes.
@@ -117,7 +117,7 @@ final class AcquireMachine {
 	 * wake-up.
 	 */
 	void granted(String id, Duration lease) {
-		SentId sent = (this.state instanceof InFlight flight) ? flight.command().sent() : this.state.sent();
+		SentId sent = (this.state instanceof InFlight flight) ? flight.command().sentId() : this.state.sentId();
 		if (sent == null || !sent.id().text().equals(id)) {
 			return;
 		}
@@ -138,7 +138,7 @@ final class AcquireMachine {
 	}
 
 	private void ask(Reason reason) {
-		AcquireCommand command = AcquireCommand.next(this.context, this.waiters, this.state.sent(), reason);
+		AcquireCommand command = AcquireCommand.forHead(this.context, this.waiters, this.state.sentId(), reason);
 		moveTo(new InFlight(command, this.state, false));
 		this.commands.acquire(command, this::answered, this::failed);
 	}
@@ -153,7 +153,7 @@ final class AcquireMachine {
 			this.commands.retrySucceeded();
 		}
 		if (result instanceof AcquireResult.Refused refusal) {
-			SentId sent = flight.command().sent();
+			SentId sent = flight.command().sentId();
 			AcquireState inQueue = sent.saidReady() ? new Ready(sent) : new Queued(sent);
 			endOverdueAsBusy(flight.command(), refusal);
 			awaitTurn(flight, refusal.queued() ? inQueue : new Polling(), refusal.retryIn());
@@ -177,6 +177,7 @@ final class AcquireMachine {
 		}
 		if (Validity.deadline(command.sentAt(), policy.lease().toNanos()) - this.context.now() <= 0) {
 			this.commands.release(command.idsOf(won));
+			// The store did answer, so this counts as the first failure of a new run.
 			backOff(IDLE, null, new StoreException(Kind.UNCONFIRMED,
 					this.context.store().capabilities().name() + " answered only after the lease had run out", null));
 			return;
@@ -184,7 +185,7 @@ final class AcquireMachine {
 		boolean forAsker = this.waiters.head().equals(command.asker());
 		List<SentId> furtherKeys = policy.mode().isPermit() ? List.of() : further;
 		this.commands.release(forAsker ? List.of() : furtherKeys);
-		this.local.grant(command.sent(), command.sentAt(), forAsker ? won.fencingToken() : 0,
+		this.local.grant(command.sentId(), command.sentAt(), forAsker ? won.fencingToken() : 0,
 				forAsker ? furtherKeys : List.of());
 		if (policy.mode().isPermit()) {
 			grantPermits(command, further);
@@ -229,9 +230,9 @@ final class AcquireMachine {
 
 	private void awaitTurn(InFlight flight, AcquireState next, Duration pollIn) {
 		AcquireCommand command = flight.command();
-		if (next.sent() == null && command.sent().outcomeUnknown()) {
+		if (next.sentId() == null && command.sentId().outcomeUnknown()) {
 			// The id is not used again, but an earlier command may still write it.
-			this.commands.release(List.of(command.sent()));
+			this.commands.release(List.of(command.sentId()));
 		}
 		moveTo(next);
 		this.commands.pollIn(pollIn.toNanos(), this::timerFired);
@@ -245,7 +246,7 @@ final class AcquireMachine {
 
 	private void failed(StoreException failure, long outageAge) {
 		InFlight flight = endFlight();
-		SentId sent = flight.command().sent();
+		SentId sent = flight.command().sentId();
 		if (failure.kind() == Kind.UNCONFIRMED) {
 			this.commands.release(List.of(sent.unanswered()));
 			backOff(flight.before(), null, failure);
@@ -279,7 +280,7 @@ final class AcquireMachine {
 	/** An id that was replaced is released only now, when the new one has its place. */
 	private InFlight endFlight() {
 		InFlight flight = (InFlight) this.state;
-		SentId previous = flight.before().sent();
+		SentId previous = flight.before().sentId();
 		if (previous != null && !flight.reusesId()) {
 			this.commands.release(List.of(previous));
 		}

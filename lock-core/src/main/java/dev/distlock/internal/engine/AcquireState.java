@@ -14,11 +14,11 @@ import org.jspecify.annotations.Nullable;
 sealed interface AcquireState {
 
 	/** Returns the id that the store may have for these waiters, if there is one. */
-	default @Nullable SentId sent() {
+	default @Nullable SentId sentId() {
 		return null;
 	}
 
-	/** Whether the store's last answer was a refusal. */
+	/** Whether a refusal led to this state. */
 	default boolean isRefused() {
 		return this instanceof Queued || this instanceof Ready || this instanceof Polling;
 	}
@@ -36,10 +36,10 @@ sealed interface AcquireState {
 	/**
 	 * Nothing is asked of the store, and there is no answer to go by.
 	 *
-	 * @param sent set only if a caller here got the key, by a resume or with another key,
-	 * while the waiters had a place in the store's queue
+	 * @param sentId set only if a caller here got the key, by a resume or with another
+	 * key, while the waiters had a place in the store's queue
 	 */
-	record Idle(@Nullable SentId sent, AcquireCommand.Reason next) implements AcquireState {
+	record Idle(@Nullable SentId sentId, AcquireCommand.Reason reason) implements AcquireState {
 
 	}
 
@@ -52,19 +52,19 @@ sealed interface AcquireState {
 	record InFlight(AcquireCommand command, AcquireState before, boolean woken) implements AcquireState {
 
 		boolean reusesId() {
-			SentId previous = this.before.sent();
-			return previous != null && previous.id().equals(this.command.sent().id());
+			SentId previous = this.before.sentId();
+			return previous != null && previous.id().equals(this.command.sentId().id());
 		}
 
 	}
 
 	/** The id has a place in the store's queue, and each poll keeps that place. */
-	record Queued(SentId sent) implements AcquireState {
+	record Queued(SentId sentId) implements AcquireState {
 
 	}
 
 	/** As {@link Queued}, and the store may grant the key by a message. */
-	record Ready(SentId sent) implements AcquireState {
+	record Ready(SentId sentId) implements AcquireState {
 
 	}
 
@@ -93,17 +93,18 @@ sealed interface AcquireState {
 	}
 
 	/** That many commands in a row have failed. */
-	record BackingOff(@Nullable SentId sent, int failures, String problem,
+	record BackingOff(@Nullable SentId sentId, int failures, String problem,
 			boolean knowsOfAHolder) implements AcquireState {
 
-		static BackingOff after(AcquireState before, @Nullable SentId sent, StoreException failure) {
+		static BackingOff after(AcquireState before, @Nullable SentId sentId, StoreException failure) {
 			int failures = (before instanceof BackingOff earlier) ? earlier.failures + 1 : 1;
-			return new BackingOff(sent, failures, String.valueOf(failure.getMessage()), before.knowsOfAHolder());
+			return new BackingOff(sentId, failures, String.valueOf(failure.getMessage()), before.knowsOfAHolder());
 		}
 
 		/**
-		 * It differs between instances, and is well within the time for which a queue
-		 * keeps a silent waiter.
+		 * Returns the nanoseconds before the next try. They are random, so that waiters
+		 * that failed together do not all try again together, and well under the two
+		 * seconds for which a queue keeps a silent waiter.
 		 */
 		long pause(long now) {
 			long millis = new SplittableRandom(now).nextLong(50, 150);

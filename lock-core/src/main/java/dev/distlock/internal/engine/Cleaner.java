@@ -71,7 +71,7 @@ final class Cleaner {
 
 	private void afterTry(Task task, long pause, @Nullable Throwable failure) {
 		long age = this.timer.now() - task.start();
-		long lease = task.sent().lease().toNanos();
+		long lease = task.sentId().lease().toNanos();
 		if (failure != null) {
 			if (age < Math.max(lease, task.extendedFor())) {
 				repeat(task, RetryBudget.Purpose.RELEASE, pause);
@@ -79,8 +79,8 @@ final class Cleaner {
 			return;
 		}
 		sendAll(task.behind().stream().map(task::forOnly).toList(), pause);
-		if (task.sent().outcomeUnknown() && age < lease) {
-			repeat(task.forOnly(task.sent()), RetryBudget.Purpose.PRECAUTION, pause);
+		if (task.sentId().outcomeUnknown() && age < lease) {
+			repeat(task.forOnly(task.sentId()), RetryBudget.Purpose.PRECAUTION, pause);
 		}
 	}
 
@@ -117,7 +117,7 @@ final class Cleaner {
 		private CompletableFuture<Boolean> add(Task task, long pause) {
 			long keepStill = Math.max(0, task.keepFor() - (Cleaner.this.timer.now() - task.start()));
 			CompletableFuture<Boolean> answer = new CompletableFuture<>();
-			this.releases.add(new Release(task.sent().key(), task.sent().id(), Duration.ofNanos(keepStill)));
+			this.releases.add(new Release(task.sentId().key(), task.sentId().id(), Duration.ofNanos(keepStill)));
 			this.answers.add(answer);
 			return answer.whenComplete((held, failure) -> afterTry(task, pause, failure));
 		}
@@ -138,7 +138,7 @@ final class Cleaner {
 	 *
 	 * @param behind the ids that are released once the store has answered this release
 	 */
-	private record Task(SentId sent, long start, long keepFor, long extendedFor, List<SentId> behind) {
+	private record Task(SentId sentId, long start, long keepFor, long extendedFor, List<SentId> behind) {
 
 		Task forOnly(SentId other) {
 			return new Task(other, this.start, this.keepFor, this.extendedFor, List.of());

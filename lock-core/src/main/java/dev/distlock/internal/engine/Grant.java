@@ -64,8 +64,8 @@ final class Grant {
 		this.owner.ended(this);
 	}
 
-	SentId sent() {
-		return this.watchdog.sent();
+	SentId sentId() {
+		return this.watchdog.sentId();
 	}
 
 	synchronized void admit(Caller caller) {
@@ -113,7 +113,7 @@ final class Grant {
 	 * Lets other shared holders in, unless a minimum hold must keep them out. It blocks.
 	 */
 	void share(HoldId shared) {
-		SentId exclusive = sent();
+		SentId exclusive = sentId();
 		if (minimumLeft() <= 0 && this.validity.isValid() && this.watchdog.changeTo(shared)) {
 			this.context.cleaner().abandonReplaced(exclusive);
 			this.owner.noLongerExclusive(this);
@@ -131,7 +131,7 @@ final class Grant {
 			return handOver(caller, handedOver);
 		}
 		boolean completed = ending != Released.FAILED && ending != Released.UNUSED;
-		if (completed && sent().id().mode().isGroup() && callers().size() > 1 && this.validity.isValid()) {
+		if (completed && sentId().id().mode().isGroup() && callers().size() > 1 && this.validity.isValid()) {
 			return leaveGroup(caller);
 		}
 		return leaveNow(caller, completed, batch);
@@ -170,8 +170,8 @@ final class Grant {
 		}
 		stopRenewing();
 		HoldId marker = this.markerToRestore;
-		CompletableFuture<Boolean> release = (marker != null) ? this.context.swaps().restore(sent(), marker)
-				: batch.release(sent(), timeToKeep(), minimumLeft());
+		CompletableFuture<Boolean> release = (marker != null) ? this.context.swaps().restore(sentId(), marker)
+				: batch.release(sentId(), timeToKeep(), minimumLeft());
 		return (loss != null) ? CompletableFuture.completedFuture(loss) : release.handle(this::released);
 	}
 
@@ -197,7 +197,7 @@ final class Grant {
 			this.context.log()
 				.warn("are being released in the background",
 						() -> LOG.log(Level.WARNING,
-								"Lock " + LogText.of(sent().key()) + " is being released in the background. "
+								"Lock " + LogText.of(sentId().key()) + " is being released in the background. "
 										+ StoreException.from(failure).getMessage()));
 		}
 		// After the deadline, the key may just have expired with the work long done.
@@ -213,18 +213,18 @@ final class Grant {
 		remove(caller, true);
 		long lasting = Math.max(ending.time().toNanos(), minimumLeft());
 		return this.context.swaps()
-			.replace(sent(), ending.marker(), Duration.ofNanos(lasting))
+			.replace(sentId(), ending.marker(), Duration.ofNanos(lasting))
 			.<@Nullable Loss>handle((held, thrown) -> {
 				if (thrown == null) {
-					this.context.cleaner().abandonReplaced(sent());
+					this.context.cleaner().abandonReplaced(sentId());
 					return held ? null : this.validity.deniedAtRelease();
 				}
 				// The caller gets no text to resume with, so neither id may stay.
 				StoreException failure = StoreException.from(thrown);
 				Cleaner.Batch batch = this.context.cleaner().newBatch();
-				batch.release(sent(), minimumLeft(), 0);
+				batch.release(sentId(), minimumLeft(), 0);
 				if (failure.mayHaveRun()) {
-					batch.release(sent().replacedBy(ending.marker()).unanswered(), minimumLeft(), lasting);
+					batch.release(sentId().replacedBy(ending.marker()).unanswered(), minimumLeft(), lasting);
 				}
 				batch.send(false);
 				throw unavailable("could not be handed over, and is being released", failure);
@@ -233,7 +233,7 @@ final class Grant {
 	}
 
 	LockUnavailableException unavailable(String problem, Throwable failure) {
-		String key = sent().key();
+		String key = sentId().key();
 		return new LockUnavailableException(
 				"Lock " + LogText.of(key) + " " + problem + ". " + StoreException.from(failure).getMessage(),
 				List.of(key), failure);

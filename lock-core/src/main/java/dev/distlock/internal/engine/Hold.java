@@ -52,11 +52,11 @@ public final class Hold {
 	}
 
 	public String key() {
-		return this.grant.sent().key();
+		return this.grant.sentId().key();
 	}
 
 	public HoldId id() {
-		return this.grant.sent().id();
+		return this.grant.sentId().id();
 	}
 
 	public Mode mode() {
@@ -102,7 +102,7 @@ public final class Hold {
 			return CompletableFuture.completedFuture(true);
 		}
 		return require("got no fencing token", timeLeft,
-				() -> this.context.store().fence(this.grant.sent()).thenAccept((token) -> {
+				() -> this.context.store().fence(this.grant.sentId()).thenAccept((token) -> {
 					if (token == 0) {
 						this.grant.validity.denied();
 					}
@@ -176,7 +176,7 @@ public final class Hold {
 		if (!modes.isEmpty() && modes.size() == this.entries.get() && mode().isExclusive()
 				&& modes.stream().noneMatch(Mode::isExclusive)) {
 			Mode strictest = modes.stream().reduce((one, other) -> one.covers(other) ? one : other).orElseThrow();
-			SentId shared = this.grant.sent().replacedBy(id().sharedAs(strictest));
+			SentId shared = this.grant.sentId().replacedBy(id().sharedAs(strictest));
 			this.grant.share(shared.id());
 			if (loss() != null) {
 				// The store may have either id, and the release names only one.

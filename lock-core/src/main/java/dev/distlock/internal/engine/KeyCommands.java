@@ -29,10 +29,10 @@ final class KeyCommands {
 
 	/** A failure comes with the {@link Outages#age} of the key's server. */
 	void acquire(AcquireCommand command, Consumer<AcquireResult> answered, BiConsumer<StoreException, Long> failed) {
-		String key = command.sent().key();
+		String key = command.sentId().key();
 		Outages outages = this.context.outages();
 		this.monitor.later(() -> this.context.store()
-			.acquire(command.sent(), command.policy().lease(), command.options())
+			.acquire(command.sentId(), command.policy().lease(), command.options())
 			.whenComplete((result, failure) -> {
 				if (failure == null) {
 					outages.answered(key);

@@ -111,8 +111,8 @@ final class KeyCoordinator {
 		});
 	}
 
-	void next() {
-		this.monitor.handle(this.machine::next);
+	void toldNext() {
+		this.monitor.handle(this.machine::toldNext);
 	}
 
 	void granted(String id, Duration lease) {

@@ -103,7 +103,7 @@ final class KeyRegistry implements LocalHolder.Registry, LockExecutor.Listener {
 
 	@Override
 	public void next(String key) {
-		tell(key, KeyCoordinator::next);
+		tell(key, KeyCoordinator::toldNext);
 	}
 
 	@Override

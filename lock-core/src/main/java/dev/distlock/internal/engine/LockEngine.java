@@ -111,15 +111,15 @@ public final class LockEngine implements AutoCloseable {
 	private boolean isInUseHere(List<String> keys, Mode mode) {
 		return this.registry.grantsWithTheLost()
 			.stream()
-			.filter((grant) -> keys.contains(grant.sent().key()) && !grant.callers().isEmpty())
-			.anyMatch((grant) -> !mode.isReader() || !grant.sent().id().mode().isReader());
+			.filter((grant) -> keys.contains(grant.sentId().key()) && !grant.callers().isEmpty())
+			.anyMatch((grant) -> !mode.isReader() || !grant.sentId().id().mode().isReader());
 	}
 
 	/** Declares this instance's holds on the key lost. */
 	public void lose(String key, String reason) {
 		this.registry.grants()
 			.stream()
-			.filter((grant) -> grant.sent().key().equals(key))
+			.filter((grant) -> grant.sentId().key().equals(key))
 			.forEach((grant) -> grant.validity.lose(reason));
 	}
 
@@ -212,7 +212,7 @@ public final class LockEngine implements AutoCloseable {
 
 	public void forEachHold(Visitor visitor) {
 		for (Grant grant : this.registry.grants()) {
-			grant.callers().forEach((caller) -> visitor.visit(grant.sent().key(), grant.sent().id(), caller));
+			grant.callers().forEach((caller) -> visitor.visit(grant.sentId().key(), grant.sentId().id(), caller));
 		}
 	}
 

@@ -54,7 +54,7 @@ final class Watchdog {
 		this.confirmedAt = this.wonAt;
 	}
 
-	SentId sent() {
+	SentId sentId() {
 		return this.sent;
 	}
 
