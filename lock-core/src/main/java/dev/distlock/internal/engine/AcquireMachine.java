@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class AcquireMachine {
 
-	private static final Idle IDLE = new Idle(null, Reason.OTHER);
+	private static final Idle IDLE = new Idle(Reason.OTHER);
 
 	private final EngineContext context;
 
@@ -36,7 +36,7 @@ final class AcquireMachine {
 
 	private final KeyCommands commands;
 
-	private AcquireState state = new Idle(null, Reason.FIRST_CALLER);
+	private AcquireState state = new Idle(Reason.FIRST_CALLER);
 
 	AcquireMachine(EngineContext context, WaiterQueue waiters, LocalHolder local, KeyCommands commands) {
 		this.context = context;
@@ -65,7 +65,7 @@ final class AcquireMachine {
 			moveTo(IDLE);
 		}
 		else if (this.local.exists()) {
-			moveTo(new Idle(sent, Reason.OTHER));
+			moveTo(new Idle(sent, Reason.OTHER, this.state.knowsOfAHolder()));
 		}
 		else if (this.state instanceof Idle idle) {
 			ask(idle.reason());
@@ -201,7 +201,7 @@ final class AcquireMachine {
 				this.commands.release(List.of(permit));
 			}
 		}
-		moveTo(new Idle(null, Reason.MORE_PERMITS_LIKELY));
+		moveTo(new Idle(Reason.MORE_PERMITS_LIKELY));
 	}
 
 	/**

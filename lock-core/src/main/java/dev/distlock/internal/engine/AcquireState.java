@@ -34,12 +34,16 @@ sealed interface AcquireState {
 	}
 
 	/**
-	 * Nothing is asked of the store, and there is no answer to go by.
+	 * Nothing is being asked of the store, and no timer is set.
 	 *
 	 * @param sentId set only if a caller here got the key, by a resume or with another
 	 * key, while the waiters had a place in the store's queue
 	 */
-	record Idle(@Nullable SentId sentId, AcquireCommand.Reason reason) implements AcquireState {
+	record Idle(@Nullable SentId sentId, AcquireCommand.Reason reason, boolean knowsOfAHolder) implements AcquireState {
+
+		Idle(AcquireCommand.Reason reason) {
+			this(null, reason, false);
+		}
 
 	}
 

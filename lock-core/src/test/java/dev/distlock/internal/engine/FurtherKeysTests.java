@@ -136,6 +136,23 @@ class FurtherKeysTests {
 	}
 
 	@Test
+	void waiterStillKnowsOfAHolderAfterACallerHereHeldItsKeyByAnotherCommand() {
+		CompletableFuture<List<Hold>> both = ask("a", false, "b");
+		ManualStore.Call<AcquireResult> first = this.store.acquires.remove();
+		Caller waiting = Calls.caller(this.engine);
+		this.engine.acquireAll(new HoldRequest(List.of("b"), POLICY, Duration.ofMinutes(5), false, false, waiting));
+		this.store.acquires.remove().answer(new AcquireResult.Refused("me", Duration.ofMillis(500), true));
+		first.answer(new AcquireResult.Won(1, 0));
+		this.timer.advance(20);
+		Calls.release(both.getNow(null).get(1));
+		this.store.releases.remove().answer(true);
+
+		this.store.acquires.remove().fail(Kind.DENIED);
+
+		assertThat(waiting.knowsOfAHolder()).isTrue();
+	}
+
+	@Test
 	void shutdownWaitsUntilEveryKeyOfACallerThatLeftHasBeenReleased() {
 		ask("a", false, "b", "c").cancel(false);
 		CompletableFuture<?> drained = this.engine.drain();

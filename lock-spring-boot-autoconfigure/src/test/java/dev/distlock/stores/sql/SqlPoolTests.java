@@ -10,6 +10,7 @@ import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 
 import javax.sql.DataSource;
@@ -35,6 +36,8 @@ import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
+import org.springframework.aop.MethodBeforeAdvice;
+import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.Lifecycle;
@@ -94,6 +97,36 @@ class SqlPoolTests {
 				.until(() -> log.getAll().contains("leak detection triggered for " + leak.unwrap(Connection.class)));
 		}
 		assertThat(log.getAll()).containsOnlyOnce("leak detection triggered");
+	}
+
+	@Test
+	void storeGoesOnExchangingItsConnectionAfterAnError() {
+		HikariDataSource pool = pool(SqlDatabase.create(Dialect.H2), 4);
+		AtomicBoolean failNext = new AtomicBoolean();
+		AtomicInteger loansSinceTheError = new AtomicInteger();
+		LockTemplate locks = start(new DelegatingDataSource(pool) {
+
+			@Override
+			public Connection getConnection() throws SQLException {
+				loansSinceTheError.incrementAndGet();
+				ProxyFactory connection = new ProxyFactory(pool.getConnection());
+				connection.addAdvice((MethodBeforeAdvice) (method, arguments, target) -> {
+					boolean isKeeper = Thread.currentThread().getName().startsWith("distlock-jdbc");
+					if (isKeeper && method.getName().equals("prepareStatement") && failNext.getAndSet(false)) {
+						loansSinceTheError.set(0);
+						throw new OutOfMemoryError("on purpose");
+					}
+				});
+				return (Connection) connection.getProxy();
+			}
+
+		}).locks();
+
+		failNext.set(true);
+
+		eventually().until(() -> !failNext.get() && loansSinceTheError.get() >= 2);
+		eventually().until(() -> pool.getHikariPoolMXBean().getActiveConnections() == 1);
+		locks.acquire("key").close();
 	}
 
 	@Test

@@ -80,7 +80,7 @@ final class Connections {
 			connection.setReadOnly(false);
 			return new Loan(this.schema.on(connection, this.source), theirTimeout, autoCommit, readOnly);
 		}
-		catch (SQLException | RuntimeException ex) {
+		catch (SQLException | RuntimeException | Error ex) {
 			discard(connection, ex);
 			throw ex;
 		}
@@ -117,7 +117,7 @@ final class Connections {
 			store.throwIfFailed();
 			return true;
 		}
-		catch (SQLException | RuntimeException ex) {
+		catch (SQLException | RuntimeException | Error ex) {
 			discard(loan.sql().connection(), ex);
 			return false;
 		}
@@ -132,7 +132,7 @@ final class Connections {
 			connection.setNetworkTimeout(Runnable::run, loan.timeoutMillis());
 			connection.close();
 		}
-		catch (SQLException | RuntimeException ex) {
+		catch (SQLException | RuntimeException | Error ex) {
 			discard(connection, ex);
 		}
 	}
@@ -141,7 +141,7 @@ final class Connections {
 	 * The pool would lend the connection again, though its server may have turned
 	 * read-only. The next one may lead elsewhere, so the database is examined anew.
 	 */
-	private void discard(Connection connection, Exception failure) {
+	private void discard(Connection connection, Throwable failure) {
 		note(failure);
 		this.schema.forget();
 		try (connection) {
@@ -152,7 +152,7 @@ final class Connections {
 		}
 	}
 
-	private void note(Exception failure) {
+	private void note(Throwable failure) {
 		this.lastFailure = failure;
 		LOG.log(Level.DEBUG, "A connection for locks failed", failure);
 	}

@@ -113,7 +113,13 @@ final class PoolConnector implements Connector {
 	private void keepUntilStopped(CompletableFuture<Loan> first) {
 		keep(first);
 		while (!isStopped()) {
-			keep(borrow());
+			try {
+				keep(borrow());
+			}
+			catch (OutOfMemoryError noThread) {
+				// Commands would wait for ever for a connection if this thread ended.
+				this.connections.pause();
+			}
 		}
 		exchangeFor(null);
 	}
