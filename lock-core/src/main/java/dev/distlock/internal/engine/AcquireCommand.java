@@ -38,8 +38,8 @@ record AcquireCommand(Waiter asker, SentId sentId, List<SentId> further, Acquire
 		boolean firstTry = reason == Reason.FIRST_CALLER && request.policy().allowsFirstTry();
 		List<String> furtherKeys = firstTry ? request.keys().subList(1, request.keys().size())
 				: (reason == Reason.MORE_PERMITS_LIKELY) ? permitsWantedBehind(asker, waiters) : List.of();
-		List<SentId> further = new ArrayList<>();
-		List<AcquireOptions.Further> toTake = new ArrayList<>();
+		List<SentId> further = new ArrayList<>(furtherKeys.size());
+		List<AcquireOptions.Further> toTake = new ArrayList<>(furtherKeys.size());
 		for (String key : furtherKeys) {
 			SentId more = context.newId(key, request.policy().mode(), lease);
 			further.add(more);

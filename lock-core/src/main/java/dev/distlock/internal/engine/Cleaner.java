@@ -78,7 +78,9 @@ final class Cleaner {
 			}
 			return;
 		}
-		sendAll(task.behind().stream().map(task::forOnly).toList(), pause);
+		if (!task.behind().isEmpty()) {
+			sendAll(task.behind().stream().map(task::forOnly).toList(), pause);
+		}
 		if (task.sentId().outcomeUnknown() && age < lease) {
 			repeat(task.forOnly(task.sentId()), RetryBudget.Purpose.PRECAUTION, pause);
 		}
@@ -98,9 +100,9 @@ final class Cleaner {
 	/** Gathers releases, so that the store can send them together. For one thread. */
 	final class Batch {
 
-		private final List<Release> releases = new ArrayList<>();
+		private final List<Release> releases = new ArrayList<>(0);
 
-		private final List<CompletableFuture<Boolean>> answers = new ArrayList<>();
+		private final List<CompletableFuture<Boolean>> answers = new ArrayList<>(0);
 
 		/**
 		 * Adds a release. Times are in nanoseconds from now.

@@ -39,7 +39,7 @@ final class KeyCoordinator {
 		if (this.local.exists() && !this.waiters.isEmpty()) {
 			this.waiters.markContended();
 		}
-		if (this.local.isInUse()) {
+		if (this.local.isInUse() && !this.waiters.overdue().isEmpty()) {
 			this.waiters.endAsBusy(this.waiters.overdue(), this.context.settings().instanceName());
 		}
 		this.machine.advance();

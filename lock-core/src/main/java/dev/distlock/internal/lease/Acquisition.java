@@ -149,28 +149,34 @@ public final class Acquisition extends CompletableFuture<DefaultLease> {
 	}
 
 	private void fence() {
-		prepare((hold) -> this.plan.optionsOf(hold.key()).fenced(), Hold::fence, this::secureMinimum);
+		List<Hold> holds = this.taken.all();
+		prepare(holds, (hold) -> this.plan.optionsOf(hold.key()).fenced(), Hold::fence, this::secureMinimum);
 	}
 
 	/** This comes last, since an earlier step may fail and the work then never starts. */
-	private void secureMinimum() {
-		prepare((hold) -> hold.expiresBeforeMinimum() && !this.plan.optionsOf(hold.key()).minHoldOnlyOnSuccess(),
+	private void secureMinimum(List<Hold> holds) {
+		prepare(holds, (hold) -> hold.expiresBeforeMinimum() && !this.plan.optionsOf(hold.key()).minHoldOnlyOnSuccess(),
 				Hold::secureMinimum, this::finish);
 	}
 
-	private void prepare(Predicate<Hold> needed, BiFunction<Hold, Duration, CompletableFuture<?>> command,
-			Runnable next) {
+	private void prepare(List<Hold> holds, Predicate<Hold> needed,
+			BiFunction<Hold, Duration, CompletableFuture<?>> command, Consumer<List<Hold>> next) {
 		List<CompletableFuture<?>> sent = new ArrayList<>(0);
-		for (Hold hold : this.taken.all()) {
+		for (Hold hold : holds) {
 			if (needed.test(hold)) {
 				sent.add(command.apply(hold, timeLeft(options())));
 			}
 		}
-		then(CompletableFuture.allOf(sent.toArray(CompletableFuture[]::new)), (done) -> next.run(), this::rollBack);
+		if (sent.isEmpty()) {
+			next.accept(holds);
+		}
+		else {
+			then(CompletableFuture.allOf(sent.toArray(CompletableFuture[]::new)), (done) -> next.accept(holds),
+					this::rollBack);
+		}
 	}
 
-	private void finish() {
-		List<Hold> holds = this.taken.all();
+	private void finish(List<Hold> holds) {
 		// An early key can be lost during the wait for a later one.
 		holds.forEach(TakenKeys::ensureHeld);
 		DefaultLease lease = new DefaultLease(this.plan, List.copyOf(holds), this.callbacks, this.caller);
