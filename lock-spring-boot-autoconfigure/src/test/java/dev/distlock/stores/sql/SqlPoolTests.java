@@ -99,8 +99,9 @@ class SqlPoolTests {
 		assertThat(log.getAll()).containsOnlyOnce("leak detection triggered");
 	}
 
-	@Test
-	void storeGoesOnExchangingItsConnectionAfterAnError() {
+	@ParameterizedTest
+	@ValueSource(strings = { "getMetaData", "prepareStatement", "close" })
+	void storeGoesOnExchangingItsConnectionAfterAnErrorIn(String failing) {
 		HikariDataSource pool = pool(SqlDatabase.create(Dialect.H2), 4);
 		AtomicBoolean failNext = new AtomicBoolean();
 		AtomicInteger loansSinceTheError = new AtomicInteger();
@@ -112,9 +113,9 @@ class SqlPoolTests {
 				ProxyFactory connection = new ProxyFactory(pool.getConnection());
 				connection.addAdvice((MethodBeforeAdvice) (method, arguments, target) -> {
 					boolean isKeeper = Thread.currentThread().getName().startsWith("distlock-jdbc");
-					if (isKeeper && method.getName().equals("prepareStatement") && failNext.getAndSet(false)) {
+					if (isKeeper && method.getName().equals(failing) && failNext.getAndSet(false)) {
 						loansSinceTheError.set(0);
-						throw new OutOfMemoryError("on purpose");
+						throw new NoClassDefFoundError("on purpose");
 					}
 				});
 				return (Connection) connection.getProxy();

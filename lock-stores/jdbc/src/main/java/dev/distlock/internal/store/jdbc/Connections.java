@@ -57,7 +57,7 @@ final class Connections {
 				return;
 			}
 		}
-		catch (SQLException | RuntimeException ex) {
+		catch (SQLException | RuntimeException | Error ex) {
 			// The failure has been noted, and the commands stay in their queue.
 		}
 		pause();
@@ -90,13 +90,11 @@ final class Connections {
 		this.lastAsked = System.nanoTime();
 		this.borrowers.incrementAndGet();
 		try {
-			Connection connection = this.source.getConnection();
-			// Makes a lazy proxy fetch its connection now, before it has a command.
-			connection.getMetaData();
+			Connection connection = fetched(this.source.getConnection());
 			this.unreachable = false;
 			return connection;
 		}
-		catch (SQLException | RuntimeException ex) {
+		catch (SQLException | RuntimeException | Error ex) {
 			if (ex instanceof SQLException refusal) {
 				// State 08004 comes from a live server, as for too many connections.
 				this.unreachable = String.valueOf(refusal.getSQLState()).matches("08(?!004).*");
@@ -106,6 +104,20 @@ final class Connections {
 		}
 		finally {
 			this.borrowers.decrementAndGet();
+		}
+	}
+
+	/** Makes a lazy proxy fetch its connection now, before it has a command. */
+	private static Connection fetched(Connection connection) throws SQLException {
+		try {
+			connection.getMetaData();
+			return connection;
+		}
+		catch (SQLException | RuntimeException | Error ex) {
+			// Not discarded, which would make such a proxy wait for its pool again.
+			try (connection) {
+				throw ex;
+			}
 		}
 	}
 
@@ -147,7 +159,7 @@ final class Connections {
 		try (connection) {
 			connection.abort(Runnable::run);
 		}
-		catch (SQLException | RuntimeException ex) {
+		catch (SQLException | RuntimeException | Error ex) {
 			LOG.log(Level.TRACE, "The pool has noticed that the connection is closed", ex);
 		}
 	}
