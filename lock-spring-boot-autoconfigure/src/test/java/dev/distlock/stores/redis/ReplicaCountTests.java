@@ -90,8 +90,10 @@ class ReplicaCountTests extends FaultTestCase {
 		this.master.call((it) -> it.eval("for i = 1, 2000 do redis.call('SET', i, string.rep(math.random(), 50)) end"));
 		addReplica(1);
 		Instance app = start(this.master.settings()).warmedUp();
-		this.rig.own(new RedisServer("replicaof 127.0.0.1 " + this.master.port(), "key-load-delay 30000",
-				"loading-process-events-interval-bytes 1024"));
+		// It follows the master only once it has started, since it answers no PING while
+		// it loads.
+		this.rig.own(new RedisServer("key-load-delay 30000", "loading-process-events-interval-bytes 1024"))
+			.call((it) -> it.replicaof("127.0.0.1", this.master.port()));
 		eventually().until(() -> this.master.call((it) -> it.info("replication")).contains("online,offset=0"));
 		eventually().during(Duration.ofMillis(2500)).untilAsserted(() -> app.locks().acquire(KEY).close());
 		assertThat(health(app)).containsEntry("replicaAcks", 1);

@@ -131,7 +131,8 @@ final class Exchange {
 
 	/** Each write is confirmed on its own, so no retry can use an earlier one's WAIT. */
 	private CompletableFuture<@Nullable String> write(Node target, Wire wire, Command next, Acks acks) {
-		if (!markWritten(true)) {
+		// The alarm may be late. Sent now, the command would only need cleaning up.
+		if (timeLeft() <= 0 || !markWritten(true)) {
 			return this.result;
 		}
 		if (acks.required() == 0) {
