@@ -41,6 +41,8 @@ class RecoveryTests extends FaultTestCase {
 		LockTemplate locks = connect(this.redis.settings(), "distributed-lock.command-timeout=500ms");
 		this.redis.call(Jedis::configResetStat);
 		this.redis.freeze();
+		// A timeout closes the connection, unless an earlier reply was still on its way.
+		assertUnavailable(locks);
 		assertUnavailable(locks);
 		failMany(locks, 1000, Duration.ZERO);
 		this.redis.thaw();
