@@ -12,15 +12,12 @@ import dev.distlock.internal.store.AcquireOptions;
 import dev.distlock.internal.store.AcquireResult;
 import dev.distlock.internal.store.Capabilities;
 import dev.distlock.internal.store.HoldId;
-import dev.distlock.internal.store.LockExecutor;
-import dev.distlock.internal.store.ReportStore;
-import dev.distlock.internal.store.Snapshot;
 import dev.distlock.internal.store.StoreException;
 
 import static org.assertj.core.api.Assertions.fail;
 
 /** Lets a test choose when and how each command is answered, to force a schedule. */
-public final class ManualStore implements LockExecutor {
+public final class ManualStore extends EngineOnlyStore {
 
 	public final Queue<Call<AcquireResult>> acquires = new ArrayDeque<>();
 
@@ -95,26 +92,6 @@ public final class ManualStore implements LockExecutor {
 	public Runnable start(String instanceId, Listener listener) {
 		this.listener = listener;
 		return () -> this.listener = null;
-	}
-
-	@Override
-	public CompletableFuture<Snapshot> inspect(String key) {
-		throw new UnsupportedOperationException();
-	}
-
-	@Override
-	public CompletableFuture<Boolean> evict(String key, HoldId id) {
-		throw new UnsupportedOperationException();
-	}
-
-	@Override
-	public ReportStore reports() {
-		throw new UnsupportedOperationException();
-	}
-
-	@Override
-	public CompletableFuture<Quorum> quorum() {
-		throw new UnsupportedOperationException();
 	}
 
 	@Override

@@ -9,14 +9,11 @@ import dev.distlock.internal.store.AcquireOptions;
 import dev.distlock.internal.store.AcquireResult;
 import dev.distlock.internal.store.Capabilities;
 import dev.distlock.internal.store.HoldId;
-import dev.distlock.internal.store.LockExecutor;
-import dev.distlock.internal.store.ReportStore;
-import dev.distlock.internal.store.Snapshot;
 import dev.distlock.internal.store.StoreException;
 import dev.distlock.internal.store.StoreException.Kind;
 
 /** One engine's view of the server. The checks see each command and each reply first. */
-final class SimulatedStore implements LockExecutor {
+final class SimulatedStore extends EngineOnlyStore {
 
 	private final Simulation simulation;
 
@@ -150,26 +147,6 @@ final class SimulatedStore implements LockExecutor {
 	@Override
 	public CompletableFuture<Boolean> swap(String key, HoldId from, HoldId to, Duration lease) {
 		throw new UnsupportedOperationException("Swaps are not simulated, since a resume blocks its thread");
-	}
-
-	@Override
-	public CompletableFuture<Snapshot> inspect(String key) {
-		throw new UnsupportedOperationException();
-	}
-
-	@Override
-	public CompletableFuture<Boolean> evict(String key, HoldId id) {
-		throw new UnsupportedOperationException();
-	}
-
-	@Override
-	public ReportStore reports() {
-		throw new UnsupportedOperationException();
-	}
-
-	@Override
-	public CompletableFuture<Quorum> quorum() {
-		throw new UnsupportedOperationException();
 	}
 
 }
