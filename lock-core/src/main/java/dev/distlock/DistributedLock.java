@@ -19,6 +19,9 @@ import java.lang.annotation.Target;
  * ends. Inside a transaction, the lock is also kept until that completes. The application
  * does not start if a method would run without its lock.
  * <p>
+ * A {@code @Scheduled} method runs once for each tick of its schedule, on one of all the
+ * instances. Any other call of that method is an ordinary locked call.
+ * <p>
  * One of {@link #key()} and {@link #name()} is required. Times take Spring Boot's forms
  * ({@code 5s}, {@code PT5S}) and <code>${...}</code> placeholders. A time that is left
  * empty comes from the {@code distributed-lock} settings.
@@ -66,8 +69,7 @@ public @interface DistributedLock {
 
 	/**
 	 * How long others stay out, counted from the acquisition, even if the method ends or
-	 * throws sooner. It keeps a short scheduled job from running again on an instance
-	 * that fires late. No thread waits for it.
+	 * throws sooner. No thread waits for it.
 	 * @return the time
 	 */
 	String minHoldTime() default "";
@@ -155,6 +157,21 @@ public @interface DistributedLock {
 	 * @return the expression
 	 */
 	String condition() default "";
+
+	/**
+	 * Whether a {@code @Scheduled} method makes up for a tick that was missed, or whose
+	 * instance died during the run. Several such ticks give one run. A tick may then
+	 * start more than once, so the work must be safe to repeat.
+	 * @return true to run such a tick as soon as an instance can
+	 */
+	boolean catchUp() default false;
+
+	/**
+	 * Whether every instance runs a {@code @Scheduled} method, one at a time, in place of
+	 * one instance for each tick.
+	 * @return true to make each scheduled call an ordinary locked call
+	 */
+	boolean everyInstance() default false;
 
 	/** Holds the annotations of a method that has several. The compiler writes it. */
 	@Documented

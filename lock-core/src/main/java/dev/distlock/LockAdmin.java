@@ -38,6 +38,13 @@ public interface LockAdmin {
 	FleetView fleet(@Nullable String name, @Nullable String keyPrefix);
 
 	/**
+	 * Reads the state of every instance's scheduled jobs, up to 1,000, in the order of
+	 * their methods. It blocks for about three command timeouts at most.
+	 * @throws LockUnavailableException if the store gives no usable answer
+	 */
+	List<JobStatus> jobs();
+
+	/**
 	 * Ends one hold, of any instance, and hands the key to the next waiter. The holder's
 	 * work is not stopped, and overlaps with its successor until it heeds the loss. An
 	 * exclusive holder on one Redis is woken to check its lease; any other learns of it

@@ -24,8 +24,8 @@ class ArchitectureTests {
 		.importPackages("dev.distlock");
 
 	/** Each may use only those after it. */
-	private static final List<String> LAYERS = List.of("autoconfigure", "adapter", "observability", "aop", "template",
-			"leader", "transaction", "lease", "options", "engine", "store", "sql", "support");
+	private static final List<String> LAYERS = List.of("autoconfigure", "adapter", "observability", "aop", "jobs",
+			"template", "leader", "transaction", "lease", "options", "engine", "store", "sql", "support");
 
 	@Test
 	void aCallFlowsOneWay() {

@@ -5,12 +5,15 @@ import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 
 import dev.distlock.DistributedLock;
+import dev.distlock.JobStatus;
 import dev.distlock.LeaderElection;
 import dev.distlock.Lease;
 import dev.distlock.LockAdmin;
 import dev.distlock.LockTemplate;
 import dev.distlock.ReactiveLockTemplate;
 import dev.distlock.internal.engine.LockEngine;
+import dev.distlock.internal.jobs.Jobs;
+import dev.distlock.internal.jobs.scheduling.JobProcessor;
 import dev.distlock.internal.lease.LeaseHook;
 import dev.distlock.internal.options.KeySet;
 import dev.distlock.internal.store.HoldId;
@@ -104,6 +107,20 @@ public final class InMemoryLocks implements AutoCloseable {
 	}
 
 	/**
+	 * Runs the next tick of a scheduled job now, on this thread, and waits until the run
+	 * has ended. It needs no {@code @EnableScheduling}. An exception comes through as it
+	 * would reach the scheduler.
+	 * @param job a bean, or the result of {@link #proxy}
+	 * @param method the name of its {@code @Scheduled} method. Of several schedules, the
+	 * one that is due first runs
+	 * @return the job's state afterwards
+	 */
+	public JobStatus runNextTick(Object job, String method) {
+		return this.context.getBean(Jobs.class)
+			.runNextTick(JobProcessor.schedulesOf(job, method, this.context.getBeanFactory()));
+	}
+
+	/**
 	 * Holds a key as an instance named {@code elsewhere}, until the result is closed.
 	 * @throws IllegalStateException if the key is not free
 	 */
@@ -142,11 +159,13 @@ public final class InMemoryLocks implements AutoCloseable {
 	}
 
 	/**
-	 * Ends an outage and frees every key, for tests that share an application context.
+	 * Ends an outage, frees every key and forgets the runs of jobs, for tests that share
+	 * an application context.
 	 */
 	public void reset() {
 		setUnavailable(false);
 		heldKeys().forEach(this::takeAway);
+		this.store.deleteJobs();
 	}
 
 	/** Stops the engine, unless it belongs to a Spring test's context. */

@@ -1,12 +1,9 @@
 package dev.distlock.internal.lease;
 
 import java.nio.charset.StandardCharsets;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.Base64;
-import java.util.HexFormat;
 import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -18,6 +15,7 @@ import dev.distlock.internal.options.LockPlanner;
 import dev.distlock.internal.options.Overrides;
 import dev.distlock.internal.options.Purpose;
 import dev.distlock.internal.store.HoldId;
+import dev.distlock.internal.support.Digests;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -75,15 +73,9 @@ public final class HandOverText {
 
 	/** The marker has the form of a hold id, so that any version can show and free it. */
 	static HoldId markerOf(String text) {
-		try {
-			String hash = HexFormat.of()
-				.formatHex(MessageDigest.getInstance("SHA-256").digest(text.getBytes(StandardCharsets.UTF_8)));
-			return Objects
-				.requireNonNull(HoldId.parse("handed-over:" + hash.substring(0, 32) + ":" + hash.substring(32) + ":x"));
-		}
-		catch (NoSuchAlgorithmException ex) {
-			throw new IllegalStateException(ex);
-		}
+		String hash = Digests.sha256(text);
+		return Objects
+			.requireNonNull(HoldId.parse("handed-over:" + hash.substring(0, 32) + ":" + hash.substring(32) + ":x"));
 	}
 
 	private static @Nullable Duration millis(String digits) {

@@ -156,6 +156,22 @@ public final class LockPlanner {
 	}
 
 	/**
+	 * Plans the lock that marks a scheduled job as running. No setting applies to it.
+	 * @param job the options of the job's own lock
+	 */
+	public LockPlan runOfJob(String key, LockOptions job, Duration wait) {
+		Overrides options = Overrides.of((set) -> {
+			set.waitTime = wait;
+			set.leaseTime = job.policy().lease();
+			set.onUnavailable = job.onUnavailable();
+			set.onLost = OnLost.LOG;
+			set.freshReads = false;
+			set.warnAfter = Duration.ZERO;
+		});
+		return new LockPlan(List.of(key), resolve(options, "run of " + job.label()));
+	}
+
+	/**
 	 * Fills in what the call leaves open.
 	 * @param tryOnce whether to ignore the default wait time, and try once
 	 */

@@ -16,6 +16,8 @@ public interface Inspector {
 
 	ReportStore reports();
 
+	JobStore jobs();
+
 	/** Counts the servers that would run lock commands now. It never fails. */
 	CompletableFuture<Quorum> quorum();
 

@@ -3,6 +3,7 @@ package dev.distlock.internal.engine;
 import java.util.concurrent.CompletableFuture;
 
 import dev.distlock.internal.store.HoldId;
+import dev.distlock.internal.store.JobStore;
 import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.internal.store.ReportStore;
 import dev.distlock.internal.store.Snapshot;
@@ -22,6 +23,11 @@ abstract class EngineOnlyStore implements LockExecutor {
 
 	@Override
 	public ReportStore reports() {
+		throw new UnsupportedOperationException();
+	}
+
+	@Override
+	public JobStore jobs() {
 		throw new UnsupportedOperationException();
 	}
 

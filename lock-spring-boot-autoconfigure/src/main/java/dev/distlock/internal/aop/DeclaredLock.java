@@ -142,13 +142,27 @@ final class DeclaredLock {
 				return null;
 			}
 			Assert.isTrue(needed instanceof Boolean, "the condition must be true or false");
+		}
+		catch (IllegalArgumentException | ExpressionException ex) {
+			throw mistake(ex);
+		}
+		return planRegardless(call);
+	}
+
+	/** As {@link #plan}, whatever the condition says. */
+	LockPlan planRegardless(ExpressionRoot call) {
+		try {
 			KeySet keys = (this.key != null) ? this.key.evaluate(call, this.planner.keys(this.name))
 					: this.planner.keys(null).add(String.valueOf(this.name));
 			return new LockPlan(keys.toList(), this.options);
 		}
 		catch (IllegalArgumentException | ExpressionException ex) {
-			throw new IllegalArgumentException(this.where + ": " + ex.getMessage(), ex);
+			throw mistake(ex);
 		}
+	}
+
+	private IllegalArgumentException mistake(RuntimeException cause) {
+		return new IllegalArgumentException(this.where + ": " + cause.getMessage(), cause);
 	}
 
 	boolean handles(Throwable failure) {

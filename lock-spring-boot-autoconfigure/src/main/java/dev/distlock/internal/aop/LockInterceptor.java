@@ -1,11 +1,15 @@
 package dev.distlock.internal.aop;
 
 import java.lang.reflect.Method;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 
+import dev.distlock.DistributedLock;
+import dev.distlock.internal.jobs.scheduling.LockedMethods;
+import dev.distlock.internal.options.LockPlan;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
@@ -20,7 +24,7 @@ import org.springframework.core.MethodClassKey;
 import org.springframework.util.ClassUtils;
 
 /** Runs an annotated method under its lock. */
-public final class LockInterceptor implements MethodInterceptor {
+public final class LockInterceptor implements MethodInterceptor, LockedMethods {
 
 	private final Map<MethodClassKey, LockOperation> operations = new ConcurrentHashMap<>();
 
@@ -38,6 +42,17 @@ public final class LockInterceptor implements MethodInterceptor {
 	public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
 		Class<?> type = AopUtils.getTargetClass(Objects.requireNonNull(invocation.getThis()));
 		return operation(invocation.getMethod(), type, true).run(new Proxied((ProxyMethodInvocation) invocation));
+	}
+
+	@Override
+	public List<DistributedLock> locksOf(Method method) {
+		return Declaration.on(method).stream().map(Declaration::lock).toList();
+	}
+
+	@Override
+	public LockPlan planOf(Method method, Object bean) {
+		Object target = AopProxyUtils.getSingletonTarget(bean);
+		return (target != null) ? planOf(method, target) : operation(method, bean.getClass(), false).planOfJob(bean);
 	}
 
 	/**

@@ -7,10 +7,14 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 
+import dev.distlock.DistributedLock;
 import dev.distlock.Lease;
 import dev.distlock.LockBusyException;
 import dev.distlock.internal.aop.expression.ExpressionRoot;
 import dev.distlock.internal.aop.expression.Parameters;
+import dev.distlock.internal.jobs.ScheduledCall;
+import dev.distlock.internal.jobs.scheduling.JobResults;
+import dev.distlock.internal.jobs.scheduling.JobRules;
 import dev.distlock.internal.lease.Proceed;
 import dev.distlock.internal.options.LockPlan;
 import dev.distlock.internal.options.Overrides;
@@ -39,12 +43,17 @@ final class LockOperation {
 
 	private final List<DeclaredLock> locks;
 
+	private final boolean isJob;
+
 	LockOperation(Method method, Class<?> owner, ConfigurableListableBeanFactory beans, AdviceMode mode) {
 		this.method = method;
 		this.owner = owner;
 		this.argumentCount = Parameters.countOf(method);
 		List<Declaration> declarations = Declaration.on(method);
+		List<DistributedLock> annotations = declarations.stream().map(Declaration::lock).toList();
+		this.isJob = JobRules.isJob(method, annotations);
 		try {
+			JobRules.check(method, owner, annotations, beans);
 			this.style = ReturnStyle.of(method, owner, beans);
 		}
 		catch (IllegalArgumentException ex) {
@@ -61,9 +70,19 @@ final class LockOperation {
 		return this.locks;
 	}
 
+	LockPlan planOfJob(Object target) {
+		ExpressionRoot root = new ExpressionRoot(this.method, target, this.owner, new Object[0]);
+		return LockPlan.of(this.locks.stream().map((lock) -> lock.planRegardless(root)).toList());
+	}
+
+	@Nullable Object run(Invocation call) throws Throwable {
+		return this.isJob ? JobResults.follow(this.method, () -> run(call, ScheduledCall.of(this.method)))
+				: run(call, null);
+	}
+
 	/** NullAway cannot see that the work's type argument is nullable. */
 	@SuppressWarnings("NullAway")
-	@Nullable Object run(Invocation call) throws Throwable {
+	private @Nullable Object run(Invocation call, @Nullable ScheduledCall scheduled) throws Throwable {
 		List<DeclaredLock> needed = new ArrayList<>(this.locks.size());
 		List<LockPlan> plans = new ArrayList<>(this.locks.size());
 		ExpressionRoot root = new ExpressionRoot(this.method, call.target(), this.owner,
@@ -75,10 +94,7 @@ final class LockOperation {
 				plans.add(plan);
 			}
 		}
-		if (plans.isEmpty()) {
-			return call.proceed();
-		}
-		return this.style.runner().run(LockPlan.of(plans), new LockedWork<>() {
+		LockedWork<@Nullable Object> work = new LockedWork<>() {
 			@Override
 			public @Nullable Object run(Lease lease) throws Throwable {
 				return proceed(call);
@@ -92,7 +108,14 @@ final class LockOperation {
 				return (failure instanceof Proceed) ? proceed(call) : instead(failure, needed, plans, call);
 			}
 
-		});
+		};
+		if (scheduled != null) {
+			work = scheduled.watch(work);
+			if (scheduled.outage() != null) {
+				return work.refused(scheduled.outage());
+			}
+		}
+		return plans.isEmpty() ? call.proceed() : this.style.runner().run(LockPlan.of(plans), work);
 	}
 
 	private @Nullable Object proceed(Invocation call) throws Throwable {

@@ -9,6 +9,7 @@ import dev.distlock.LockTemplate;
 import dev.distlock.ReactiveLockTemplate;
 import dev.distlock.internal.engine.EngineSettings;
 import dev.distlock.internal.engine.LockEngine;
+import dev.distlock.internal.jobs.Jobs;
 import dev.distlock.internal.leader.DefaultLeaderElection;
 import dev.distlock.internal.lease.LeaseHook;
 import dev.distlock.internal.lease.ThreadScope;
@@ -41,7 +42,7 @@ import org.springframework.core.env.Environment;
 		beforeName = { "org.springframework.boot.autoconfigure.web.reactive.error.ErrorWebFluxAutoConfiguration",
 				"org.springframework.boot.webflux.autoconfigure.error.ErrorWebFluxAutoConfiguration" })
 @EnableConfigurationProperties(DistributedLockProperties.class)
-@Import({ StoreConfiguration.class, TransactionConfiguration.class, AdviceConfiguration.class,
+@Import({ StoreConfiguration.class, TransactionConfiguration.class, AdviceConfiguration.class, JobConfiguration.class,
 		ObservabilityConfiguration.class, AdapterConfiguration.class })
 public class DistributedLockAutoConfiguration {
 
@@ -109,8 +110,8 @@ public class DistributedLockAutoConfiguration {
 
 	@Bean
 	@BacksOff(LockAdmin.class)
-	LockAdmin distributedLockAdmin(LockEngine engine, LockExecutor store, LockRuntime runtime) {
-		return new DefaultLockAdmin(engine, store, runtime.reporter);
+	LockAdmin distributedLockAdmin(LockEngine engine, LockExecutor store, LockRuntime runtime, Jobs jobs) {
+		return new DefaultLockAdmin(engine, store, runtime.reporter, jobs);
 	}
 
 	@Configuration(proxyBeanMethods = false)

@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Map;
 
 import dev.distlock.FleetView;
+import dev.distlock.JobStatus;
 import dev.distlock.LockAdmin;
 import dev.distlock.internal.observability.LocksHealth;
 import org.jspecify.annotations.Nullable;
@@ -50,7 +51,7 @@ class LockHints implements RuntimeHintsRegistrar {
 		called.forEach(
 				(type) -> hints.reflection().registerTypeIfPresent(loader, type, MemberCategory.INVOKE_PUBLIC_METHODS));
 		new BindingReflectionHintsRegistrar().registerReflectionHints(hints.reflection(), LockAdmin.State.class,
-				LockAdmin.LocalHold.class, FleetView.class);
+				LockAdmin.LocalHold.class, FleetView.class, JobStatus.class);
 	}
 
 }

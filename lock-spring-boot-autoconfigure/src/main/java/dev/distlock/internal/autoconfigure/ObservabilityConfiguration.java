@@ -3,6 +3,8 @@ package dev.distlock.internal.autoconfigure;
 import dev.distlock.LockAdmin;
 import dev.distlock.LockListener;
 import dev.distlock.internal.engine.LockEngine;
+import dev.distlock.internal.jobs.Jobs;
+import dev.distlock.internal.observability.JobMeters;
 import dev.distlock.internal.observability.ListenerFeed;
 import dev.distlock.internal.observability.LockMeters;
 import dev.distlock.internal.observability.LockTraces;
@@ -61,9 +63,12 @@ class ObservabilityConfiguration {
 	static class MetersConfiguration {
 
 		@Bean
-		SmartInitializingSingleton distributedLockMeters(LockRuntime runtime, LockEngine engine,
+		SmartInitializingSingleton distributedLockMeters(LockRuntime runtime, LockEngine engine, Jobs jobs,
 				ObjectProvider<MeterRegistry> registry) {
-			return () -> registry.ifUnique((found) -> runtime.acquirer.observe(new LockMeters(found, engine)));
+			return () -> registry.ifUnique((found) -> {
+				runtime.acquirer.observe(new LockMeters(found, engine));
+				jobs.observe(new JobMeters(found, jobs)::add);
+			});
 		}
 
 	}

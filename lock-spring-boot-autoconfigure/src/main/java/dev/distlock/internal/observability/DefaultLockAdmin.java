@@ -9,10 +9,12 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 
 import dev.distlock.FleetView;
+import dev.distlock.JobStatus;
 import dev.distlock.LockAdmin;
 import dev.distlock.LockMode;
 import dev.distlock.LockUnavailableException;
 import dev.distlock.internal.engine.LockEngine;
+import dev.distlock.internal.jobs.Jobs;
 import dev.distlock.internal.observability.fleet.ReportMerger;
 import dev.distlock.internal.observability.fleet.Reporter;
 import dev.distlock.internal.options.KeySet;
@@ -37,7 +39,10 @@ public final class DefaultLockAdmin implements LockAdmin {
 
 	private final ReportMerger reports;
 
-	public DefaultLockAdmin(LockEngine engine, Inspector store, Reporter reporter) {
+	private final Jobs jobs;
+
+	public DefaultLockAdmin(LockEngine engine, Inspector store, Reporter reporter, Jobs jobs) {
+		this.jobs = jobs;
 		this.reports = new ReportMerger(reporter);
 		this.engine = engine;
 		this.store = store;
@@ -73,6 +78,11 @@ public final class DefaultLockAdmin implements LockAdmin {
 	public FleetView fleet(@Nullable String name, @Nullable String keyPrefix) {
 		return this.reports.view(await("The fleet view", List.of(), this.store.reports().read(ReportStore.Topic.LOCKS)),
 				name, keyPrefix);
+	}
+
+	@Override
+	public List<JobStatus> jobs() {
+		return this.jobs.statuses();
 	}
 
 	@Override

@@ -41,7 +41,7 @@ public class LocksEndpoint {
 	public Object locks(@org.springframework.lang.Nullable String key, @org.springframework.lang.Nullable String scope,
 			@org.springframework.lang.Nullable String name, @org.springframework.lang.Nullable String prefix) {
 		if (scope == null && name == null && prefix == null) {
-			return (key != null) ? lock(key) : Map.of("held", this.admin.heldHere());
+			return (key != null) ? lock(key) : overview();
 		}
 		return answer(() -> {
 			Assert.isTrue(scope != null && scope.strip().equalsIgnoreCase("fleet"),
@@ -49,6 +49,16 @@ public class LocksEndpoint {
 			Assert.isTrue(key == null, "scope=fleet takes prefix=, and key= stands alone");
 			return fleet(StringUtils.hasText(name) ? name.strip() : null, prefix);
 		});
+	}
+
+	/** What this instance holds is wanted most while the store is down. */
+	private Object overview() {
+		try {
+			return Map.of("held", this.admin.heldHere(), "jobs", this.admin.jobs());
+		}
+		catch (LockUnavailableException ex) {
+			return Map.of("held", this.admin.heldHere(), "error", String.valueOf(ex.getMessage()));
+		}
 	}
 
 	private Object fleet(@Nullable String name, @Nullable String prefix) {

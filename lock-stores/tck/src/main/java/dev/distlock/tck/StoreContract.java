@@ -1,6 +1,7 @@
 package dev.distlock.tck;
 
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -13,6 +14,7 @@ import java.util.stream.Stream;
 import dev.distlock.internal.store.AcquireOptions;
 import dev.distlock.internal.store.AcquireResult;
 import dev.distlock.internal.store.HoldId;
+import dev.distlock.internal.store.JobStore;
 import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.internal.store.Mode;
 import dev.distlock.internal.store.Release;
@@ -291,6 +293,44 @@ public abstract class StoreContract {
 		assertReports(Topic.LOCKS);
 		reports.post(Topic.BLOCKED, "tck-a", "", Duration.ZERO).join();
 		assertReports(Topic.BLOCKED);
+	}
+
+	@Test
+	void jobsRecordGivesWayOnlyToALaterVersion() {
+		JobStore jobs = this.store.jobs();
+		// As large as real versions are, where a rounding would hide a step of 1.
+		long version = 4_000_000_000_000_000L;
+		JobStore.Entry claim = new JobStore.Entry(this.key, version, "claimed  here ");
+		assertThat(jobs.read(this.key).join().entries()).isEmpty();
+		assertThat(jobs.write(claim, LONG).join()).isTrue();
+		assertThat(jobs.write(claim, LONG).join()).as("a repeated write").isTrue();
+		assertThat(jobs.write(new JobStore.Entry(this.key, version, "rival"), LONG).join()).isFalse();
+		assertThat(jobs.read(this.key).join().entries()).containsExactly(claim);
+
+		JobStore.Entry end = new JobStore.Entry(this.key, version + 1, "ended");
+		assertThat(jobs.write(end, LONG).join()).isTrue();
+		assertThat(jobs.write(claim, LONG).join()).as("a late write").isFalse();
+		JobStore.Entry other = new JobStore.Entry(this.key + "other", 1, "new");
+		assertThat(jobs.write(other, LONG).join()).isTrue();
+		assertThat(jobs.read(this.key).join().entries()).containsExactly(end);
+		assertThat(jobs.read(null).join().entries()).contains(end, other);
+	}
+
+	@Test
+	void ofManyWhoClaimOneVersionOfAJobAtMostOneWins() {
+		List<CompletableFuture<Boolean>> answers = Stream.of("a", "b", "c", "d", "e", "f")
+			.map((instance) -> this.store.jobs().write(new JobStore.Entry(this.key, 1, instance), LONG))
+			.toList();
+		assertThat(answers.stream().filter(CompletableFuture::join)).hasSizeLessThanOrEqualTo(1);
+		assertThat(this.store.jobs().read(this.key).join().entries()).hasSize(1);
+	}
+
+	/** The server of a test has this machine's clock. */
+	@Test
+	void jobsAreToldTheTimeInUtc() {
+		Instant before = Instant.now();
+		assertThat(this.store.jobs().read(this.key).join().now()).isBetween(before.minusSeconds(60),
+				before.plusSeconds(60));
 	}
 
 	private void assertReports(Topic topic, String... expected) {

@@ -1,7 +1,9 @@
 package dev.distlock.internal.store.memory;
 
 import java.time.Duration;
+import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -9,7 +11,9 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
+import dev.distlock.internal.store.JobStore;
 import dev.distlock.internal.store.ReportStore.Posting;
 import dev.distlock.internal.store.StoreException;
 import dev.distlock.internal.store.record.Entries;
@@ -24,6 +28,9 @@ final class MemoryRecordStore implements RecordStore {
 
 	/** By topic and author. */
 	private final Map<List<String>, Report> reports = new HashMap<>();
+
+	/** By id. There is only one topic, since this store has no key prefix. */
+	private final Map<String, Job> jobs = new HashMap<>();
 
 	private long lastFencingToken;
 
@@ -76,10 +83,34 @@ final class MemoryRecordStore implements RecordStore {
 	}
 
 	@Override
+	public synchronized boolean writeJob(String topic, JobStore.Entry entry, Duration life) {
+		checkWritable();
+		Job stored = this.jobs.merge(entry.id(), new Job(entry, after(life)),
+				(old, next) -> (next.entry().version() > old.entry().version()) ? next : old);
+		return stored.entry().equals(entry);
+	}
+
+	@Override
+	public synchronized JobStore.Listing readJobs(String topic, @Nullable String id) {
+		checkWritable();
+		Stream<Job> found = (id != null) ? Stream.ofNullable(this.jobs.get(id)) : this.jobs.values().stream();
+		return new JobStore.Listing(Instant.now().truncatedTo(ChronoUnit.MILLIS),
+				found.sorted(Comparator.comparingLong(Job::expiresAt).reversed())
+					.limit(JobStore.MOST_JOBS)
+					.map(Job::entry)
+					.toList());
+	}
+
+	synchronized void deleteJobs() {
+		this.jobs.clear();
+	}
+
+	@Override
 	public synchronized void deleteExpired() {
 		long now = now();
 		this.records.values().removeIf((record) -> record.expiresAt() <= now);
 		this.reports.values().removeIf((report) -> report.expiresAt() <= now);
+		this.jobs.values().removeIf((job) -> job.expiresAt() <= now);
 	}
 
 	@Override
@@ -117,6 +148,9 @@ final class MemoryRecordStore implements RecordStore {
 	}
 
 	private record Report(String topic, String author, String text, long writtenAt, long expiresAt) {
+	}
+
+	private record Job(JobStore.Entry entry, long expiresAt) {
 	}
 
 }

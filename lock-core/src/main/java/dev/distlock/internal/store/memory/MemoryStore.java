@@ -85,6 +85,10 @@ public class MemoryStore extends RecordExecutor {
 		}
 	}
 
+	public void deleteJobs() {
+		this.records.deleteJobs();
+	}
+
 	public Set<String> heldKeys() {
 		return this.records.heldKeys();
 	}

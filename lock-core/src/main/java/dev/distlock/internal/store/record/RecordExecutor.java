@@ -14,6 +14,7 @@ import dev.distlock.internal.store.AcquireOptions;
 import dev.distlock.internal.store.AcquireResult;
 import dev.distlock.internal.store.Capabilities;
 import dev.distlock.internal.store.HoldId;
+import dev.distlock.internal.store.JobStore;
 import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.internal.store.Prefixes;
 import dev.distlock.internal.store.ReportStore;
@@ -168,6 +169,11 @@ public class RecordExecutor implements LockExecutor, ReportStore {
 	@Override
 	public CompletableFuture<List<Posting>> read(Topic topic) {
 		return this.dispatcher.send((store) -> store.readReports(this.prefixes.main() + topic.storedName()));
+	}
+
+	@Override
+	public JobStore jobs() {
+		return new RecordJobStore(this.dispatcher, this.prefixes.main() + JobStore.TOPIC);
 	}
 
 	/**

@@ -3,6 +3,7 @@ package dev.distlock.internal.store.record;
 import java.time.Duration;
 import java.util.List;
 
+import dev.distlock.internal.store.JobStore;
 import dev.distlock.internal.store.ReportStore.Posting;
 import dev.distlock.internal.store.StoreException;
 import org.jspecify.annotations.Nullable;
@@ -58,7 +59,13 @@ public interface RecordStore {
 	/** Returns the topic's reports that have not expired. */
 	List<Posting> readReports(String topic);
 
-	/** Deletes the records and reports that have expired. */
+	/** As {@link JobStore#write}, among the topic's jobs. */
+	boolean writeJob(String topic, JobStore.Entry entry, Duration life);
+
+	/** As {@link JobStore#read}, among the topic's jobs. */
+	JobStore.Listing readJobs(String topic, @Nullable String id);
+
+	/** Deletes the records, reports and jobs that have expired. */
 	void deleteExpired();
 
 	/** Changes nothing, and throws if a write would fail now. */

@@ -3,12 +3,14 @@ package dev.distlock.internal.store.jdbc;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 
 import dev.distlock.internal.sql.Schema;
 import dev.distlock.internal.sql.Sql;
+import dev.distlock.internal.store.JobStore;
 import dev.distlock.internal.store.ReportStore;
 import dev.distlock.internal.store.ReportStore.Posting;
 import dev.distlock.internal.store.StoreException;
@@ -32,6 +34,13 @@ final class JdbcRecordStore implements RecordStore {
 			SELECT author, {now} - written_at AS age,
 			CASE WHEN SUM(OCTET_LENGTH(report)) OVER (ORDER BY author) <= ? THEN report END AS report
 			FROM distlock_report WHERE topic = ? AND expires_at > {now} ORDER BY author {limit}""";
+
+	/** A job's record is a report, with its version in place of the time of writing. */
+	private static final String UPDATE_JOB = """
+			UPDATE distlock_report SET report = ?, written_at = ?, expires_at = {now} + ?
+			WHERE topic = ? AND author = ? AND (written_at < ? OR (written_at = ? AND report = ?))""";
+
+	private static final String READ_JOBS = "SELECT author, written_at, report FROM distlock_report WHERE topic = ?";
 
 	private final Sql sql;
 
@@ -123,6 +132,37 @@ final class JdbcRecordStore implements RecordStore {
 						Duration.of(Math.max(0, row.getLong("age")), ChronoUnit.MICROS),
 						(row.getBytes("report") != null) ? Sql.text(row, "report") : ""),
 				ReportStore.MOST_BYTES, Sql.bytes(topic), ReportStore.MOST_REPORTS));
+	}
+
+	@Override
+	public boolean writeJob(String topic, JobStore.Entry entry, Duration life) {
+		// The second update is for an earlier version that was inserted meanwhile.
+		return updateJob(topic, entry, life) || insertJob(topic, entry, life) || updateJob(topic, entry, life);
+	}
+
+	private boolean updateJob(String topic, JobStore.Entry entry, Duration life) {
+		return update(UPDATE_JOB, Sql.bytes(entry.text()), entry.version(), micros(life), Sql.bytes(topic),
+				Sql.bytes(entry.id()), entry.version(), entry.version(), Sql.bytes(entry.text()));
+	}
+
+	private boolean insertJob(String topic, JobStore.Entry entry, Duration life) {
+		return run((sql) -> sql.insertIfAbsent(
+				"distlock_report (report, written_at, expires_at, topic, author) VALUES (?, ?, {now} + ?, ?, ?)",
+				Sql.bytes(entry.text()), entry.version(), micros(life), Sql.bytes(topic), Sql.bytes(entry.id())));
+	}
+
+	@Override
+	public JobStore.Listing readJobs(String topic, @Nullable String id) {
+		Sql.Reader<JobStore.Entry> reader = (row) -> new JobStore.Entry(Sql.text(row, "author"),
+				row.getLong("written_at"), Sql.text(row, "report"));
+		return run((sql) -> {
+			List<JobStore.Entry> entries = (id != null)
+					? sql.query(READ_JOBS + " AND author = ?", reader, Sql.bytes(topic), Sql.bytes(id))
+					: sql.query(READ_JOBS + " ORDER BY expires_at DESC {limit}", reader, Sql.bytes(topic),
+							JobStore.MOST_JOBS);
+			long now = sql.query("SELECT {now}", (row) -> row.getLong(1)).get(0) - sql.database().clockOffset();
+			return new JobStore.Listing(Instant.ofEpochMilli(now / 1000), entries);
+		});
 	}
 
 	@Override

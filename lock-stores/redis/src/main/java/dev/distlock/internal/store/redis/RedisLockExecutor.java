@@ -11,6 +11,7 @@ import dev.distlock.internal.store.AcquireOptions;
 import dev.distlock.internal.store.AcquireResult;
 import dev.distlock.internal.store.Capabilities;
 import dev.distlock.internal.store.HoldId;
+import dev.distlock.internal.store.JobStore;
 import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.internal.store.Prefixes;
 import dev.distlock.internal.store.Release;
@@ -230,6 +231,11 @@ public final class RedisLockExecutor implements LockExecutor {
 	@Override
 	public ReportStore reports() {
 		return new RedisReportStore(this.scripts, this.layout);
+	}
+
+	@Override
+	public JobStore jobs() {
+		return new RedisJobStore(this.scripts, this.layout);
 	}
 
 	@Override

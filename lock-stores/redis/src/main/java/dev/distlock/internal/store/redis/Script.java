@@ -30,7 +30,8 @@ enum Script {
 
 	INSPECT("hold-id", "holders", "capacity", "queue", "inspect"),
 
-	EVICT("hold-id", "holders", "capacity", "queue", "turns", "evict", "release");
+	EVICT("hold-id", "holders", "capacity", "queue", "turns", "evict", "release"), WRITE_JOB("newer", "post"),
+	READ_JOBS("jobs");
 
 	private final RedisScript<String> lua;
 
@@ -82,8 +83,9 @@ enum Script {
 	 */
 	boolean grants(String reply) {
 		return switch (this) {
-			case TAKE, JOIN, RENEW, FENCE, COUNT, SWAP, SHARE -> !reply.equals("no") && !reply.startsWith("busy");
-			case PROBE, REPLICAS, POST, REPORTS, READY, RELEASE, INSPECT, EVICT -> false;
+			case TAKE, JOIN, RENEW, FENCE, COUNT, SWAP, SHARE, WRITE_JOB ->
+				!reply.equals("no") && !reply.startsWith("busy");
+			case PROBE, REPLICAS, POST, REPORTS, READY, RELEASE, INSPECT, EVICT, READ_JOBS -> false;
 		};
 	}
 

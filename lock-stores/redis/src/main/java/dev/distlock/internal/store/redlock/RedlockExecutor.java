@@ -17,6 +17,7 @@ import dev.distlock.internal.store.AcquireResult;
 import dev.distlock.internal.store.AcquireResult.Refused;
 import dev.distlock.internal.store.Capabilities;
 import dev.distlock.internal.store.HoldId;
+import dev.distlock.internal.store.JobStore;
 import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.internal.store.ReportStore;
 import dev.distlock.internal.store.Snapshot;
@@ -190,6 +191,11 @@ public final class RedlockExecutor implements LockExecutor {
 	@Override
 	public ReportStore reports() {
 		return new MajorityReportStore(this.nodes.stream().map(LockExecutor::reports).toList());
+	}
+
+	@Override
+	public JobStore jobs() {
+		return new MajorityJobStore(this.nodes.stream().map(LockExecutor::jobs).toList());
 	}
 
 	@Override

@@ -1,0 +1,237 @@
+package dev.distlock.internal.jobs;
+
+import java.lang.reflect.Method;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+
+import dev.distlock.JobStatus.Outcome;
+import dev.distlock.Lease;
+import dev.distlock.LockBusyException;
+import dev.distlock.LockException;
+import dev.distlock.internal.lease.Proceed;
+import dev.distlock.internal.template.LockedWork;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One call of a job's method by its schedule. It claims a tick before the method's advice
+ * runs, so retries belong to the same run, and it records how the call ends. The lock's
+ * advice finds it in the thread, and tells it whether the work got its lock.
+ */
+public final class ScheduledCall {
+
+	private static final ThreadLocal<ScheduledCall> CURRENT = new ThreadLocal<>();
+
+	/** Completes once the work has its lock, or never will. */
+	final CompletableFuture<Boolean> settled = new CompletableFuture<>();
+
+	/**
+	 * Completes once the call has ended and that is recorded. True if the next tick may
+	 * have come while this instance kept the others out.
+	 */
+	final CompletableFuture<Boolean> done = new CompletableFuture<>();
+
+	private final Job job;
+
+	private final JobContext context;
+
+	private volatile Stage stage = Stage.QUEUED;
+
+	private volatile @Nullable Claim claim;
+
+	/**
+	 * Why there is no claim, if the method is called only to fail, fall back or proceed.
+	 */
+	private volatile @Nullable RuntimeException outage;
+
+	/** Whether any attempt got the job's lock. */
+	private volatile boolean started;
+
+	/** Whether the last attempt did not. */
+	private volatile boolean refused;
+
+	ScheduledCall(Job job, JobContext context) {
+		this.job = job;
+		this.context = context;
+	}
+
+	/** Returns null unless the schedule is calling that method on this thread. */
+	public static @Nullable ScheduledCall of(Method method) {
+		ScheduledCall call = CURRENT.get();
+		return (call != null && call.job.definition.method().equals(method)) ? call : null;
+	}
+
+	/** Whether no thread has begun to claim a tick for it. */
+	public boolean isQueued() {
+		return this.stage == Stage.QUEUED;
+	}
+
+	/**
+	 * Runs on the scheduler's thread. An {@code @Async} method claims its tick in its
+	 * executor, which may queue the call for long, or drop it.
+	 */
+	void run() {
+		MethodCall<RuntimeException> task = () -> {
+			this.job.definition.task().run();
+			return null;
+		};
+		if (!this.job.definition.async()) {
+			claimAndCall(task);
+			return;
+		}
+		try {
+			asCurrent(task);
+		}
+		catch (RuntimeException | Error ex) {
+			finish(false);
+			throw ex;
+		}
+	}
+
+	/** Returns null without calling, if the tick is not this instance's. */
+	public <E extends Throwable> @Nullable Object claimAndCall(MethodCall<E> call) throws E {
+		this.stage = Stage.CALLING;
+		try {
+			if (!claim()) {
+				return null;
+			}
+			Object result = asCurrent(call);
+			if (this.stage != Stage.DEFERRED) {
+				end(Outcome.SUCCEEDED);
+			}
+			return result;
+		}
+		catch (Throwable ex) {
+			end(Outcome.FAILED);
+			throw ex;
+		}
+	}
+
+	/** Returns whether to call the method. If not, this call is done. */
+	private boolean claim() {
+		try {
+			Claim taken = this.context.isRunning().getAsBoolean() ? Claim.take(this.job, this.context) : null;
+			if (taken == null) {
+				finish(true);
+				return false;
+			}
+			taken.workOn(Thread.currentThread());
+			this.claim = taken;
+			return true;
+		}
+		catch (LockBusyException elsewhere) {
+			this.job.passDueTick();
+		}
+		catch (RuntimeException failure) {
+			// The tick stays due, and the method hears of each tick's failure only once.
+			if (this.job.owesFailure()) {
+				this.job.noteFailure();
+				this.outage = failure;
+				return true;
+			}
+		}
+		finish(false);
+		return false;
+	}
+
+	private <E extends Throwable> @Nullable Object asCurrent(MethodCall<E> call) throws E {
+		ScheduledCall outer = CURRENT.get();
+		CURRENT.set(this);
+		try {
+			return call.run();
+		}
+		finally {
+			if (outer != null) {
+				CURRENT.set(outer);
+			}
+			else {
+				CURRENT.remove();
+			}
+		}
+	}
+
+	/**
+	 * Returns true for the first advice that asks, which sees the call's final result.
+	 */
+	public boolean enter() {
+		boolean first = this.stage == Stage.CALLING;
+		if (first) {
+			this.stage = Stage.ENTERED;
+		}
+		return first;
+	}
+
+	/**
+	 * The call goes on after the method has returned. Returns the action that ends it.
+	 */
+	public Consumer<Outcome> defer() {
+		this.stage = Stage.DEFERRED;
+		Optional.ofNullable(this.claim).ifPresent((taken) -> taken.workOn(null));
+		return this::end;
+	}
+
+	/** Returns what the lock's advice must treat as its own failure to get the lock. */
+	public @Nullable RuntimeException outage() {
+		return this.outage;
+	}
+
+	/** Returns the same work, which now tells this call whether it got its lock. */
+	public <T extends @Nullable Object> LockedWork<T> watch(LockedWork<T> work) {
+		return new LockedWork<>() {
+
+			@Override
+			public T run(Lease lease) throws Throwable {
+				noteAttempt(true);
+				// A stuck run whose lock has been taken away must not hold up later
+				// ticks.
+				Optional.ofNullable(ScheduledCall.this.claim)
+					.ifPresent((taken) -> lease.onLost(() -> taken.end(Outcome.FAILED)));
+				return work.run(lease);
+			}
+
+			@Override
+			public T refused(Throwable failure) throws Throwable {
+				if (failure instanceof LockException || failure instanceof Proceed) {
+					noteAttempt(failure instanceof Proceed);
+				}
+				return work.refused(failure);
+			}
+
+		};
+	}
+
+	private void noteAttempt(boolean starts) {
+		this.started = this.started || starts;
+		this.refused = !starts;
+		this.settled.complete(true);
+	}
+
+	private void end(Outcome outcome) {
+		Claim taken = this.claim;
+		if (taken == null) {
+			if (this.started) {
+				this.job.pass(this.job.lastSeen().timeByNow());
+			}
+			finish(false);
+		}
+		else if (this.refused && !this.started) {
+			taken.endUnstarted().thenRun(() -> finish(false));
+		}
+		else {
+			// A retry that was skipped must not hide the failure before it.
+			taken.end(this.refused ? Outcome.FAILED : outcome).thenRun(() -> finish(true));
+		}
+	}
+
+	private void finish(boolean lookAtOnce) {
+		this.settled.complete(true);
+		this.done.complete(lookAtOnce);
+	}
+
+	private enum Stage {
+
+		QUEUED, CALLING, ENTERED, DEFERRED
+
+	}
+
+}
