@@ -50,8 +50,11 @@ groups:
             Check the lock store's latency and the network.
 
       # 600 seconds is the default of distributed-lock.warn-after.
+      # A scheduled job may hold its lock for longer, until it is overdue.
       - alert: DistlockStuck
-        expr: max by (job, instance, lock) (distlock_hold_longest_seconds) > 600
+        expr: |
+          max by (job, instance, lock) (distlock_hold_longest_seconds) > 600
+          unless max by (job, instance, lock) (distlock_job_overdue_seconds) < 300
         labels:
           severity: warning
         annotations:
@@ -87,7 +90,7 @@ groups:
             Calls in {{ $labels.job }} wait {{ $value | humanizeDuration }} on average for the lock {{ $labels.lock }}.
             See who holds it and who waits at /actuator/locks?scope=fleet.
 
-      # Skipped calls are left out, since a scheduled job is meant to skip on all instances but one.
+      # Skipped calls are left out, since their callers expect a busy lock.
       - alert: DistlockOftenBusy
         expr: |
           sum by (job, lock) (rate(distlock_outcomes_total{outcome="busy"}[5m]))
@@ -122,3 +125,16 @@ groups:
           summary: >-
             {{ $value }} instances of {{ $labels.job }} lead {{ $labels.lock }}.
             Compare /actuator/locks?scope=fleet on each, and check that they share one lock store and key prefix.
+
+      # The instance that has heard of the latest success reports the lowest value. One that has just
+      # started reports 0 until it has read the store, so max_over_time bridges that dip.
+      # "for" is longer than its range, which lets a job catch up quietly after all instances were down.
+      - alert: DistlockJobOverdue
+        expr: max_over_time(min by (job, lock, method, schedule) (distlock_job_overdue_seconds)[2m:15s]) > 300
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: >-
+            {{ $labels.method }} of {{ $labels.job }} has been due for {{ $value | humanizeDuration }} without a success.
+            See its last run under jobs at /actuator/locks, and the log of the instance that ran it.

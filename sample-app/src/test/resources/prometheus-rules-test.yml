@@ -257,3 +257,124 @@ tests:
         exp_samples:
           - { labels: '{alertname="DistlockSeveralLeaders", job="shop", lock="outbox"}', value: 1 }
       - { eval_time: 10m, expr: *firing, exp_samples: [] }
+
+  - name: a job that fails or misses its ticks fires until it succeeds, whatever its other schedule or another application does
+    interval: 1m
+    input_series:
+      - series: distlock_job_overdue_seconds{job="shop", instance="a", lock="report", method="Report.run", schedule="fixedRate PT1M"}
+        values: 0+60x20 0x10
+      - series: distlock_job_overdue_seconds{job="shop", instance="b", lock="report", method="Report.run", schedule="fixedRate PT1M"}
+        values: 0+60x20 0x10
+      - series: distlock_job_overdue_seconds{job="shop", instance="a", lock="report", method="Report.run", schedule="cron 0 0 4 * * *"}
+        values: 0x30
+      - series: distlock_job_overdue_seconds{job="billing", instance="a", lock="report", method="Report.run", schedule="fixedRate PT1M"}
+        values: 0x30
+    promql_expr_test:
+      - { eval_time: 10m, expr: *firing, exp_samples: [] }
+      - eval_time: 11m
+        expr: *firing
+        exp_samples:
+          - { labels: '{alertname="DistlockJobOverdue", job="shop", lock="report"}', value: 1 }
+      - { eval_time: 23m, expr: *firing, exp_samples: [] }
+    alert_rule_test:
+      - eval_time: 11m
+        alertname: DistlockJobOverdue
+        exp_alerts:
+          - exp_labels: { job: shop, lock: report, method: Report.run, schedule: fixedRate PT1M, severity: warning }
+            exp_annotations:
+              summary: >-
+                Report.run of shop has been due for 11m 0s without a success.
+                See its last run under jobs at /actuator/locks, and the log of the instance that ran it.
+
+  - name: an hourly job that hangs fires after its next tick
+    interval: 1m
+    input_series:
+      - series: distlock_job_overdue_seconds{job="shop", instance="a", lock="report", method="Report.run", schedule="fixedRate PT1H"}
+        values: 0x59 0+60x20
+      - series: distlock_job_overdue_seconds{job="shop", instance="b", lock="report", method="Report.run", schedule="fixedRate PT1H"}
+        values: 0x59 0+60x20
+      - series: distlock_hold_longest_seconds{job="shop", instance="a", lock="report"}
+        values: 0+60x80
+    promql_expr_test:
+      - { eval_time: 60m, expr: *firing, exp_samples: [] }
+      - eval_time: 65m
+        expr: *firing
+        exp_samples:
+          - { labels: '{alertname="DistlockStuck", job="shop", lock="report"}', value: 1 }
+      - eval_time: 71m
+        expr: *firing
+        exp_samples:
+          - { labels: '{alertname="DistlockStuck", job="shop", lock="report"}', value: 1 }
+          - { labels: '{alertname="DistlockJobOverdue", job="shop", lock="report"}', value: 1 }
+
+  - name: a nightly job that runs for three hours is quiet
+    interval: 1m
+    input_series:
+      - series: distlock_job_overdue_seconds{job="shop", instance="a", lock="report", method="Report.run", schedule="cron 0 0 4 * * *"}
+        values: 0x200
+      - series: distlock_job_overdue_seconds{job="shop", instance="b", lock="report", method="Report.run", schedule="cron 0 0 4 * * *"}
+        values: 0x200
+      - series: distlock_hold_longest_seconds{job="shop", instance="a", lock="report"}
+        values: 0+60x180 0x19
+    promql_expr_test:
+      - { eval_time: 15m, expr: *firing, exp_samples: [] }
+      - { eval_time: 180m, expr: *firing, exp_samples: [] }
+      - { eval_time: 200m, expr: *firing, exp_samples: [] }
+
+  - name: a job is quiet if only an instance that is cut off from the store finds it overdue
+    interval: 1m
+    input_series:
+      - series: distlock_job_overdue_seconds{job="shop", instance="a", lock="report", method="Report.run", schedule="fixedRate PT1M"}
+        values: 0x30
+      - series: distlock_job_overdue_seconds{job="shop", instance="b", lock="report", method="Report.run", schedule="fixedRate PT1M"}
+        values: 0+60x30
+    promql_expr_test:
+      - { eval_time: 30m, expr: *firing, exp_samples: [] }
+
+  - name: an overdue job keeps firing while instances restart and briefly report 0
+    interval: 1m
+    input_series:
+      - series: distlock_job_overdue_seconds{job="shop", instance="a", lock="report", method="Report.run", schedule="cron 0 0 4 * * *"}
+        values: 0+60x14 stale 0 1020+60x10
+      - series: distlock_job_overdue_seconds{job="shop", instance="b", lock="report", method="Report.run", schedule="cron 0 0 4 * * *"}
+        values: 0+60x19 stale
+      - series: distlock_job_overdue_seconds{job="shop", instance="c", lock="report", method="Report.run", schedule="cron 0 0 4 * * *"}
+        values: _x20 0 1260+60x6
+    promql_expr_test:
+      - eval_time: 16m
+        expr: *firing
+        exp_samples:
+          - { labels: '{alertname="DistlockJobOverdue", job="shop", lock="report"}', value: 1 }
+      - eval_time: 20m
+        expr: *firing
+        exp_samples:
+          - { labels: '{alertname="DistlockJobOverdue", job="shop", lock="report"}', value: 1 }
+      - eval_time: 22m
+        expr: *firing
+        exp_samples:
+          - { labels: '{alertname="DistlockJobOverdue", job="shop", lock="report"}', value: 1 }
+
+  - name: a job that catches up after all instances were down is quiet
+    interval: 1m
+    input_series:
+      - series: distlock_job_overdue_seconds{job="shop", instance="a", lock="report", method="Report.run", schedule="fixedRate PT1H"}
+        values: _x10 7200 7260 0x10
+    promql_expr_test:
+      - { eval_time: 11m, expr: *firing, exp_samples: [] }
+      - { eval_time: 13m, expr: *firing, exp_samples: [] }
+      - { eval_time: 16m, expr: *firing, exp_samples: [] }
+
+  - name: a cancelled job reports NaN, which neither fires nor hides another instance
+    interval: 1m
+    input_series:
+      - series: distlock_job_overdue_seconds{job="shop", instance="a", lock="report", method="Report.run", schedule="fixedRate PT1M"}
+        values: NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN
+      - series: distlock_job_overdue_seconds{job="shop", instance="b", lock="report", method="Report.run", schedule="fixedRate PT1M"}
+        values: 0+60x12
+      - series: distlock_job_overdue_seconds{job="shop", instance="a", lock="report", method="Report.run", schedule="cron 0 0 4 * * *"}
+        values: NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN
+    promql_expr_test:
+      - eval_time: 12m
+        expr: *firing
+        exp_samples:
+          - { labels: '{alertname="DistlockJobOverdue", job="shop", lock="report"}', value: 1 }
