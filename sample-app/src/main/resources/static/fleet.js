@@ -1,5 +1,5 @@
 import { request, seconds } from './api.js';
-import { element } from './dom.js';
+import { fill } from './dom.js';
 
 const NOTHING = { holds: [], waits: [], deadlocks: [], hotKeys: [] };
 
@@ -33,31 +33,6 @@ function draw({ holds, waits, deadlocks, hotKeys }) {
 	fill('waits', waits.map((it) => [it.key, ...caller(it)]));
 	fill('hot-keys', hotKeys.map((it) => [it.key, it.lock, `${it.waits}`, duration(it.waited)]));
 	deadlocks.flatMap((deadlock) => deadlock.waits).forEach((it) => deadlocked.add(it.key));
-}
-
-/** Changes only the cells that differ, so a visitor can select and copy a trace id. */
-function fill(id, rows) {
-	const table = byId(id);
-	const body = table.tBodies[0];
-	table.hidden = !rows.length;
-	[...body.rows].slice(rows.length).forEach((row) => row.remove());
-	rows.forEach((texts, index) => {
-		const row = body.rows[index] ?? body.appendChild(blankRow(table));
-		texts.forEach((text, column) => {
-			if (row.cells[column].textContent !== text) {
-				row.cells[column].textContent = text;
-			}
-		});
-	});
-}
-
-/** A phone has no room for headings, and shows each cell's label instead. */
-function blankRow(table) {
-	return element('tr', '', ...[...table.tHead.rows[0].cells].map((heading) => {
-		const cell = element('td', heading.className);
-		cell.dataset.label = heading.textContent;
-		return cell;
-	}));
 }
 
 /** Takes ISO-8601, such as PT1M2.5S. */

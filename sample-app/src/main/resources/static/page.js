@@ -2,6 +2,7 @@ import { pause, request } from './api.js';
 import { callers } from './callers.js';
 import { refreshFleet } from './fleet.js';
 import { scenarios } from './scenarios.js';
+import { refreshTicks } from './ticks.js';
 import { refreshTimeline, startRun } from './timeline.js';
 
 const byId = (id) => document.getElementById(id);
@@ -73,5 +74,6 @@ async function poll(work, millis) {
 }
 
 poll(refreshFleet, 1000);
+poll(refreshTicks, 1000);
 await whileBusy(findInstances);
 poll(refresh, 250);

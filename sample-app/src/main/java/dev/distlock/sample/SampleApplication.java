@@ -5,12 +5,14 @@ import java.io.IOException;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.context.aot.AbstractAotProcessor;
+import org.springframework.scheduling.annotation.EnableScheduling;
 
 /**
  * Runs one instance if it is given any {@code spring.data.redis.*} setting, and otherwise
  * two instances with a Redis of their own.
  */
 @SpringBootApplication(proxyBeanMethods = false)
+@EnableScheduling
 public class SampleApplication {
 
 	public static void main(String[] args) throws IOException {

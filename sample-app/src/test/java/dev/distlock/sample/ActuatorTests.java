@@ -54,7 +54,7 @@ class ActuatorTests {
 		assertThat(Duration.parse(holder.path("remaining").asString())).isPositive();
 		assertThat(get(operator, "/locks/job:report").at("/holders/0/token")).isEqualTo(holder.path("token"));
 		assertThat(get(worker, "/locks").findValuesAsString("key")).contains("job:report");
-		assertThat(get(operator, "/locks").at("/held").toString()).isEqualTo("[]");
+		assertThat(get(operator, "/locks").findValuesAsString("key")).doesNotContain("job:report");
 		job.close();
 		assertThat(get(operator, "/locks/job:report").at("/holders").toString()).isEqualTo("[]");
 	}

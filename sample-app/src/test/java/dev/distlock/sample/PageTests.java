@@ -145,7 +145,9 @@ class PageTests {
 			eventually(() -> assertThat(browser.texts("#fleet-status")).singleElement()
 				.asString()
 				.startsWith("The fleet view cannot be had. 503:"));
-			assertThat(browser.texts(".fleet td")).isEmpty();
+			assertThat(browser.texts("#fleet td")).isEmpty();
+			eventually(() -> assertThat(browser.texts("#ticks-status").get(0)).contains("is unknown. 503:"));
+			assertThat(browser.texts("#job td, #ticks td")).isEmpty();
 		}
 		eventually(() -> assertThat(browser.texts("#lanes .now")).containsExactly("lost", "done"));
 		assertThat(events()).containsOnlyOnce("A lost");
@@ -225,6 +227,30 @@ class PageTests {
 		try (Lease many = sample.bean(0, LockTemplate.class).acquire(LockRequest.of(keys))) {
 			eventually(() -> assertThat(browser.texts("#fleet-status").get(0)).contains("cut short"));
 			assertThat(browser.texts("#holds tbody tr")).isNotEmpty().hasSizeLessThan(many.keys().size());
+		}
+	}
+
+	@Test
+	void scheduledJobShowsItsStateAndWhoRanEachTick() {
+		eventually(() -> {
+			assertThat(browser.texts("#job td")).contains("roll-call")
+				.anyMatch((schedule) -> schedule.startsWith("cron */3 * * * * *"))
+				.containsAnyOf("succeeded on A", "succeeded on B");
+			assertThat(browser.texts("#ticks td:first-child")).hasSizeGreaterThan(1)
+				.doesNotHaveDuplicates()
+				.allMatch((time) -> time.matches(".*\\d\\D\\d\\d\\D\\d\\d.*"));
+			assertThat(browser.texts("#ticks td:last-child")).containsAnyOf("A", "B");
+		});
+	}
+
+	@Test
+	void nameOfTheInstanceThatRanATickStaysText() throws IOException {
+		String name = "<img>";
+		try (LocalRedis redis = LocalRedis.start();
+				SingleInstance single = SingleInstance.start(redis, "distributed-lock.instance-name=" + name)) {
+			browser.open(single.url());
+			eventually(() -> assertThat(browser.texts("#ticks td")).contains(name));
+			assertThat(browser.texts("img")).isEmpty();
 		}
 	}
 

@@ -38,8 +38,10 @@ class DemoController {
 
 	private final Deadlock deadlock;
 
+	private final ScheduledJob scheduled;
+
 	DemoController(Instances instances, Timeline timeline, Failures failures, Race race, LongJob job, Stall stall,
-			Accounts accounts, ForgottenKey forgotten, Deadlock deadlock) {
+			Accounts accounts, ForgottenKey forgotten, Deadlock deadlock, ScheduledJob scheduled) {
 		this.instances = instances;
 		this.timeline = timeline;
 		this.failures = failures;
@@ -49,6 +51,7 @@ class DemoController {
 		this.accounts = accounts;
 		this.forgotten = forgotten;
 		this.deadlock = deadlock;
+		this.scheduled = scheduled;
 	}
 
 	@GetMapping("/instances")
@@ -59,6 +62,11 @@ class DemoController {
 	@GetMapping("/timeline")
 	List<Timeline.Event> timeline() {
 		return this.timeline.events();
+	}
+
+	@GetMapping("/ticks")
+	ScheduledJob.View ticks() {
+		return this.scheduled.view();
 	}
 
 	@GetMapping("/number")
