@@ -206,7 +206,7 @@ class BypassTests extends SpringTestCase {
 		Witness witness;
 
 		@Locked
-		@Scheduled(initialDelay = 0)
+		@Scheduled(fixedDelayString = "1h")
 		void run() {
 			this.witness.sees();
 		}

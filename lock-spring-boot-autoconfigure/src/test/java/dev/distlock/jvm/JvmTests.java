@@ -37,10 +37,21 @@ class JvmTests {
 	@CsvSource({ "aspectj,Woven,[composed private] [static twice] [deferred] [async]", "proxy,Proxied,[once]" })
 	@Slow
 	void loadTimeWeavingLocksSelfCallsButNeverTwice(String mode, String bean, String held) throws Exception {
-		List<String> options = List.of("-javaagent:" + jar("aspectjweaver"),
-				"-Dorg.aspectj.weaver.loadtime.configuration=META-INF/aop.xml;weave-only-the-fixture.xml");
-		assertThat(run(options, CLASS_PATH, Weaving.class, "distributed-lock.advice-mode=" + mode, "bean=" + bean))
+		assertThat(run(weaver(), CLASS_PATH, Weaving.class, "distributed-lock.advice-mode=" + mode, "bean=" + bean))
 			.isEqualTo(held);
+	}
+
+	@ParameterizedTest
+	@CsvSource({ "FailingPublisher,FAILED", "WovenAsync,a woven @Async moves it" })
+	@Slow
+	void wovenJobIsFollowedToItsEndOrRefused(String job, String answer) throws Exception {
+		assertThat(run(weaver(), CLASS_PATH, LoneJob.class, "distributed-lock.advice-mode=aspectj", "job=" + job))
+			.contains(answer);
+	}
+
+	private static List<String> weaver() {
+		return List.of("-javaagent:" + jar("aspectjweaver"),
+				"-Dorg.aspectj.weaver.loadtime.configuration=META-INF/aop.xml;weave-only-the-fixture.xml");
 	}
 
 	@Test
@@ -96,6 +107,7 @@ class JvmTests {
 			.toList();
 		assertThat(bare).hasSizeLessThan(CLASS_PATH.size() - 15);
 		assertThat(run(List.of(), bare, Weaving.class, "bean=Proxied")).isEqualTo("[once]");
+		assertThat(run(List.of(), bare, LoneJob.class, "job=Blocking")).isEqualTo("SUCCEEDED");
 	}
 
 	@Test

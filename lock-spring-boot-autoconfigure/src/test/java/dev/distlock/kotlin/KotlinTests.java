@@ -2,6 +2,7 @@ package dev.distlock.kotlin;
 
 import java.util.Set;
 
+import dev.distlock.JobStatus;
 import dev.distlock.test.InMemoryLocks;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -24,6 +25,13 @@ class KotlinTests {
 	void selfCallThatWouldTakeNoLockIsRefused(Class<?> type) {
 		assertThatIllegalArgumentException().isThrownBy(() -> LOCKS.proxy(BeanUtils.instantiateClass(type)))
 			.withMessageContaining("the call from " + type.getSimpleName() + ".run");
+	}
+
+	@Test
+	void suspendingJobIsFollowedToItsEnd() {
+		SuspendingJob job = LOCKS.proxy(new SuspendingJob());
+		assertThat(LOCKS.runNextTick(job, "run").lastRun().outcome()).isEqualTo(JobStatus.Outcome.SUCCEEDED);
+		assertThat(LOCKS.runNextTick(job, "run").lastRun().outcome()).isEqualTo(JobStatus.Outcome.FAILED);
 	}
 
 	@Test

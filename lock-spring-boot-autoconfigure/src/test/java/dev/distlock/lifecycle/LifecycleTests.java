@@ -182,7 +182,7 @@ class LifecycleTests extends SpringTestCase {
 		}
 
 		@Scheduled(initialDelayString = "${delay}")
-		@DistributedLock(name = "job", onBusy = OnBusy.SKIP, minHoldTime = "5m")
+		@DistributedLock(name = "job", onBusy = OnBusy.SKIP, minHoldTime = "5m", everyInstance = true)
 		void run() {
 			this.runs.incrementAndGet();
 			LockSupport.parkNanos(50_000_000);

@@ -1,7 +1,6 @@
 package dev.distlock.manual;
 
 import dev.distlock.DistributedLock;
-import dev.distlock.OnBusy;
 
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.scheduling.annotation.Scheduled;
@@ -16,8 +15,8 @@ public class NightlyReport {
 		this.jdbc = jdbc;
 	}
 
-	@Scheduled(cron = "0 0 2 * * *")
-	@DistributedLock(name = "nightly-report", onBusy = OnBusy.SKIP, minHoldTime = "5m")
+	@Scheduled(cron = "0 0 4 * * *")
+	@DistributedLock(name = "nightly-report")
 	public void run() {
 		this.jdbc.update("INSERT INTO report (total) SELECT SUM(balance) FROM account");
 	}

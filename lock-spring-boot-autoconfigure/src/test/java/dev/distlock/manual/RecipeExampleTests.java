@@ -36,8 +36,8 @@ import static org.springframework.test.web.servlet.request.MockMvcRequestBuilder
 class RecipeExampleTests extends ManualTestCase {
 
 	private final Instance app = start(List.of("distributed-lock.wait-time=30s"), Shop.class, Prices.class,
-			TransferService.class, PaymentWebhook.class, NightlyReport.class, PriceCache.class, Cached.class,
-			EditSessions.class, CommentService.class)
+			TransferService.class, PaymentWebhook.class, PriceCache.class, Cached.class, EditSessions.class,
+			CommentService.class)
 		.warmedUp();
 
 	private final JdbcTemplate jdbc = this.app.bean(JdbcTemplate.class);
@@ -57,13 +57,6 @@ class RecipeExampleTests extends ManualTestCase {
 		this.rig.inParallel(8, (number) -> webhook.onPayment("evt_1"));
 		webhook.onPayment("evt_1");
 		assertThat(this.jdbc.queryForList("SELECT id FROM event", String.class)).containsExactly("evt_1");
-	}
-
-	@Test
-	void nightlyJobIsSkippedByALateInstance() {
-		this.app.bean(NightlyReport.class).run();
-		this.app.bean(NightlyReport.class).run();
-		assertThat(this.jdbc.queryForList("SELECT total FROM report", Integer.class)).containsExactly(30);
 	}
 
 	@Test
@@ -146,7 +139,7 @@ class RecipeExampleTests extends ManualTestCase {
 			TenantKeys.TENANT.remove();
 		}
 		shop.bean(NightlyReport.class).run();
-		assertThat(isLocked("nightly-report")).isTrue();
+		assertThat(shop.bean(JdbcTemplate.class).queryForList("SELECT total FROM report")).isNotEmpty();
 		assertThatException().isThrownBy(() -> shop.locks().acquire(order)).withMessage("No tenant is set");
 	}
 

@@ -3,20 +3,14 @@ package dev.distlock.manual;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicInteger;
 
 import dev.distlock.DistributedLock;
 import dev.distlock.Lease;
 import dev.distlock.LockRequest;
 import dev.distlock.LockTemplate;
-import dev.distlock.OnBusy;
 import dev.distlock.support.Instance;
 import org.junit.jupiter.api.Test;
 
-import org.springframework.scheduling.annotation.EnableScheduling;
-import org.springframework.scheduling.annotation.Scheduled;
-
-import static dev.distlock.support.Rig.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatException;
 
@@ -64,27 +58,6 @@ class TroubleshootingTests extends ManualTestCase {
 	}
 
 	@Test
-	void fixedRateJobRunsAgainWithinItsPeriodOnceTheMinimumHasPassed() {
-		List<String> settings = List.of("minimum=100ms");
-		HourlyJob first = start(settings, Scheduling.class, HourlyJob.class).bean(HourlyJob.class);
-		eventually().until(() -> first.runs() == 1 && !isLocked("hourly"));
-		HourlyJob second = start(settings, Scheduling.class, HourlyJob.class).bean(HourlyJob.class);
-		eventually().until(() -> second.runs() == 1 && !isLocked("hourly"));
-		assertThat(first.runs() + second.runs()).isEqualTo(2);
-	}
-
-	@Test
-	void minimumTurnsAwayEveryTickWithinItEvenOnTheInstanceThatRan() {
-		HourlyJob job = start(List.of("minimum=55m"), HourlyJob.class).warmedUp().bean(HourlyJob.class);
-		job.run();
-		job.run();
-		assertThat(job.runs()).isOne();
-		assertThat(this.rival.tryAcquire("hourly", Duration.ZERO)).isEmpty();
-		assertThat(this.redis.<Long>call((it) -> it.pttl("lock:hourly")))
-			.isGreaterThan(Duration.ofMinutes(50).toMillis());
-	}
-
-	@Test
 	void leaseThatWasNeverClosedDelaysTheShutdownByAWholePhase() {
 		Instance leaking = start(List.of("spring.lifecycle.timeout-per-shutdown-phase=300ms"));
 		Lease forgotten = leaking.locks().acquire("forgotten");
@@ -105,27 +78,6 @@ class TroubleshootingTests extends ManualTestCase {
 		@DistributedLock(name = "order", key = "#orderId")
 		CompletableFuture<String> payLater(long orderId, Surprises proxy) {
 			return CompletableFuture.completedFuture(proxy.pay(orderId));
-		}
-
-	}
-
-	@EnableScheduling
-	static class Scheduling {
-
-	}
-
-	static class HourlyJob {
-
-		private final AtomicInteger runs = new AtomicInteger();
-
-		@Scheduled(fixedRateString = "1h")
-		@DistributedLock(name = "hourly", onBusy = OnBusy.SKIP, minHoldTime = "${minimum}")
-		void run() {
-			this.runs.incrementAndGet();
-		}
-
-		int runs() {
-			return this.runs.get();
 		}
 
 	}

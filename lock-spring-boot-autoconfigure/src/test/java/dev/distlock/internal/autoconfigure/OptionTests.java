@@ -115,7 +115,8 @@ class OptionTests {
 	@SuppressWarnings("ImmutableEnumChecker")
 	enum Source {
 
-		ANNOTATION("onLost holdUntilCommit refreshEntities warnAfter", "key name onBusy fallback condition") {
+		ANNOTATION("onLost holdUntilCommit refreshEntities warnAfter",
+				"key name onBusy fallback condition catchUp everyInstance") {
 			@Override
 			Map<String, Class<?>> members() {
 				return Stream.of(DistributedLock.class.getDeclaredMethods())
