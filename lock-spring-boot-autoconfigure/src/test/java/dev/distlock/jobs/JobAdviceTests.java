@@ -1,7 +1,6 @@
 package dev.distlock.jobs;
 
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 
 import dev.distlock.DistributedLock;
@@ -20,11 +19,11 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 import org.springframework.beans.factory.annotation.Autowired;
-import org.springframework.context.annotation.Bean;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.resilience.annotation.EnableResilientMethods;
 import org.springframework.resilience.annotation.Retryable;
 import org.springframework.scheduling.annotation.Async;
+import org.springframework.scheduling.annotation.AsyncConfigurer;
 import org.springframework.scheduling.annotation.EnableAsync;
 import org.springframework.scheduling.annotation.Scheduled;
 import org.springframework.scheduling.annotation.ScheduledAnnotationBeanPostProcessor;
@@ -37,7 +36,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 class JobAdviceTests extends JobTestCase {
 
 	@ParameterizedTest
-	@ValueSource(classes = { InAnExecutor.class, ReturnsAFuture.class, ReturnsAMono.class, ReturnsAFlux.class })
+	@ValueSource(classes = { InAnExecutor.class, ReturnsAMono.class, ReturnsAFlux.class })
 	void workThatGoesOnElsewhereIsOneRunUntilItEnds(Class<?> job) {
 		Instance first = start(job, Advice.class);
 		this.diary.awaitRuns(1);
@@ -52,7 +51,7 @@ class JobAdviceTests extends JobTestCase {
 	}
 
 	@ParameterizedTest
-	@ValueSource(classes = { InAnExecutor.class, ReturnsAFuture.class, ReturnsAMono.class, ReturnsAFlux.class })
+	@ValueSource(classes = { InAnExecutor.class, ReturnsAMono.class, ReturnsAFlux.class })
 	void workThatFailsElsewhereShowsAsFailed(Class<?> job) {
 		this.diary.resumed.completeExceptionally(new IllegalStateException("the work has failed"));
 		assertThat(awaitOutcome(start(job, Advice.class), Outcome.FAILED).lastSuccess()).isNull();
@@ -69,8 +68,8 @@ class JobAdviceTests extends JobTestCase {
 
 	@Test
 	void executorThatDropsItsTasksLeavesTheTickToAnotherInstance() {
-		Instance dropping = start(RetriedInAnExecutor.class, Advice.class, Dropping.class);
-		dropping.bean(Dropping.class).dropped.join();
+		start(RetriedInAnExecutor.class, Advice.class, Dropping.class);
+		eventually().until(() -> !this.diary.threads.isEmpty());
 		JobStatus job = awaitOutcome(start(RetriedInAnExecutor.class, Advice.class), Outcome.SUCCEEDED);
 		assertThat(job.lastRun().instance()).isEqualTo("instance-1");
 	}
@@ -129,13 +128,14 @@ class JobAdviceTests extends JobTestCase {
 
 	}
 
-	static class Dropping {
+	static class Dropping implements AsyncConfigurer {
 
-		final CompletableFuture<Boolean> dropped = new CompletableFuture<>();
+		@Autowired
+		Diary diary;
 
-		@Bean
-		Executor taskExecutor() {
-			return (task) -> this.dropped.complete(true);
+		@Override
+		public Executor getAsyncExecutor() {
+			return (task) -> this.diary.threads.add(Thread.currentThread());
 		}
 
 	}
@@ -147,17 +147,6 @@ class JobAdviceTests extends JobTestCase {
 		@DistributedLock(name = "job")
 		void run() {
 			noteAndPause();
-		}
-
-	}
-
-	static class ReturnsAFuture extends Work {
-
-		@Scheduled(fixedRate = 50)
-		@DistributedLock(name = "job")
-		CompletableFuture<Boolean> run() {
-			note();
-			return this.diary.resumed;
 		}
 
 	}

@@ -100,7 +100,7 @@ class JobStoreTests extends JobTestCase {
 		JobStatus.Run run = awaitOutcome(start(Rig.with(redis.settings(), "period=1h"), TickTests.AtARate.class),
 				Outcome.SUCCEEDED)
 			.lastRun();
-		String hash = redis.keys("lock:~r*jobs").iterator().next();
+		String hash = redis.call((it) -> it.keys("lock:~r{*}jobs").iterator().next());
 		Map<String, String> records = redis.call((it) -> it.hgetAll(hash));
 		assertThat(records).containsOnlyKeys("e429eb41d8017e7d18263b5eca120e98");
 		List<String> words = Stream.of(records.values().iterator().next().split(" ", -1))

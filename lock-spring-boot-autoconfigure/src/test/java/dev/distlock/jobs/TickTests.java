@@ -8,6 +8,7 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 import dev.distlock.DistributedLock;
 import dev.distlock.JobStatus;
@@ -40,9 +41,10 @@ class TickTests extends JobTestCase {
 
 	@Test
 	void cronTickRunsOnOneOfThreeInstances() {
-		IntStream.range(0, 3).forEach((i) -> start(EverySecond.class));
+		List<Instance> instances = Stream.generate(() -> start(EverySecond.class)).limit(3).toList();
 		this.diary.awaitRuns(this.diary.runs.size() + 2);
 		assertThat(this.diary.ticks()).doesNotHaveDuplicates().allMatch((tick) -> tick.toEpochMilli() % 1000 == 0);
+		assertThat(instances).allMatch((instance) -> instance.bean(LockAdmin.class).fleet().hotKeys().isEmpty());
 		assertThat(this.diary.runs).allMatch((run) -> !run.start().isBefore(run.tick()));
 		assertThat(this.errors).isEmpty();
 	}

@@ -108,6 +108,7 @@ class JvmTests {
 		assertThat(bare).hasSizeLessThan(CLASS_PATH.size() - 15);
 		assertThat(run(List.of(), bare, Weaving.class, "bean=Proxied")).isEqualTo("[once]");
 		assertThat(run(List.of(), bare, LoneJob.class, "job=Blocking")).isEqualTo("SUCCEEDED");
+		assertThat(run(List.of(), bare, LoneJob.class, "job=FailingFuture")).isEqualTo("FAILED");
 	}
 
 	@Test

@@ -1,6 +1,8 @@
 package dev.distlock.jvm;
 
 import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 
 import dev.distlock.DistributedLock;
@@ -29,12 +31,15 @@ public final class LoneJob {
 	}
 
 	public static void main(String[] settings) throws Exception {
-		String job = Stream.of(settings).filter((setting) -> setting.startsWith("job=")).findFirst().orElseThrow();
-		Class<?> type = Class.forName(LoneJob.class.getName() + "$" + job.substring("job=".length()));
+		String name = Stream.of(settings).filter((setting) -> setting.startsWith("job=")).findFirst().orElseThrow();
+		Class<?> type = Class.forName(LoneJob.class.getName() + "$" + name.substring("job=".length()));
 		try (Instance app = new Instance(List.of(settings), (context) -> context.register(type))) {
-			List<JobStatus> jobs = eventually().until(app.bean(LockAdmin.class)::jobs,
-					(all) -> all.stream().anyMatch((one) -> one.lastRun() != null && one.lastRun().end() != null));
-			ChildJvm.answer(jobs.get(0).lastRun().outcome());
+			Optional<JobStatus> job = eventually().until(() -> app.bean(LockAdmin.class)
+				.jobs()
+				.stream()
+				.filter((one) -> one.scheduledHere() && one.lastRun() != null && one.lastRun().end() != null)
+				.findFirst(), Optional::isPresent);
+			ChildJvm.answer(job.get().lastRun().outcome());
 		}
 		catch (RuntimeException ex) {
 			ChildJvm.answer(NestedExceptionUtils.getMostSpecificCause(ex));
@@ -48,6 +53,20 @@ public final class LoneJob {
 		@DistributedLock(name = "job")
 		Object run() {
 			return "a result that might be a publisher";
+		}
+
+	}
+
+	/** Spring schedules it only in an application that has no Reactive Streams. */
+	@EnableScheduling
+	static class FailingFuture {
+
+		@Scheduled(fixedRateString = "1h")
+		@DistributedLock(name = "job")
+		CompletableFuture<Long> run() {
+			return CompletableFuture.supplyAsync(() -> {
+				throw new IllegalStateException("only the future has this");
+			});
 		}
 
 	}

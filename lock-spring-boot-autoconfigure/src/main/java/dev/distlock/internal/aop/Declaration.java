@@ -30,6 +30,10 @@ record Declaration(DistributedLock lock, Method source) {
 		return all.stream().filter((one) -> all.stream().noneMatch(one::isReplacedBy)).toList();
 	}
 
+	static List<DistributedLock> locksOn(Method method) {
+		return on(method).stream().map(Declaration::lock).toList();
+	}
+
 	private boolean isReplacedBy(Declaration other) {
 		Class<?> own = this.source.getDeclaringClass();
 		return own != other.source.getDeclaringClass() && own.isAssignableFrom(other.source.getDeclaringClass());

@@ -1,13 +1,13 @@
 package dev.distlock.internal.aop;
 
 import java.lang.reflect.Method;
-import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 
 import dev.distlock.DistributedLock;
+import dev.distlock.internal.jobs.scheduling.JobRules;
 import dev.distlock.internal.jobs.scheduling.LockedMethods;
 import dev.distlock.internal.options.LockPlan;
 import org.aopalliance.intercept.MethodInterceptor;
@@ -45,8 +45,13 @@ public final class LockInterceptor implements MethodInterceptor, LockedMethods {
 	}
 
 	@Override
-	public List<DistributedLock> locksOf(Method method) {
-		return Declaration.on(method).stream().map(Declaration::lock).toList();
+	public boolean isJob(Method method) {
+		return JobRules.isJob(method, Declaration.locksOn(method));
+	}
+
+	@Override
+	public boolean catchesUp(Method job) {
+		return Declaration.locksOn(job).stream().anyMatch(DistributedLock::catchUp);
 	}
 
 	@Override

@@ -50,7 +50,7 @@ final class LockOperation {
 		this.owner = owner;
 		this.argumentCount = Parameters.countOf(method);
 		List<Declaration> declarations = Declaration.on(method);
-		List<DistributedLock> annotations = declarations.stream().map(Declaration::lock).toList();
+		List<DistributedLock> annotations = Declaration.locksOn(method);
 		this.isJob = JobRules.isJob(method, annotations);
 		try {
 			JobRules.check(method, owner, annotations, beans);

@@ -1,6 +1,7 @@
 package dev.distlock.internal.autoconfigure;
 
 import java.util.List;
+import java.util.stream.Stream;
 
 import dev.distlock.internal.engine.LockEngine;
 import dev.distlock.internal.jobs.Jobs;
@@ -11,33 +12,35 @@ import dev.distlock.internal.options.LockPlanner;
 import dev.distlock.internal.store.LockExecutor;
 
 import org.springframework.beans.factory.config.BeanDefinition;
+import org.springframework.beans.factory.support.BeanDefinitionRegistry;
 import org.springframework.beans.factory.support.BeanDefinitionRegistryPostProcessor;
 import org.springframework.beans.factory.support.RootBeanDefinition;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.scheduling.annotation.ScheduledAnnotationBeanPostProcessor;
 import org.springframework.scheduling.annotation.SchedulingConfiguration;
-import org.springframework.scheduling.config.TaskManagementConfigUtils;
 
 /** Has locked {@code @Scheduled} methods run once for each tick. */
 @Configuration(proxyBeanMethods = false)
 class JobConfiguration {
 
-	private static final String PROCESSOR = TaskManagementConfigUtils.SCHEDULED_ANNOTATION_PROCESSOR_BEAN_NAME;
+	/** The end of its bean's name. The rest differs between Spring 6 and 7. */
+	private static final String PROCESSOR = ".internalScheduledAnnotationProcessor";
 
 	/** A processor of the application's own stays, and its jobs are refused. */
 	@Bean
 	static BeanDefinitionRegistryPostProcessor distributedLockScheduling() {
-		return (registry) -> {
-			if (registry.containsBeanDefinition(PROCESSOR) && isSprings(registry.getBeanDefinition(PROCESSOR))) {
-				RootBeanDefinition processor = new RootBeanDefinition(JobProcessor.class);
-				processor.setRole(BeanDefinition.ROLE_INFRASTRUCTURE);
-				processor.getPropertyValues()
-					.addPropertyValues(registry.getBeanDefinition(PROCESSOR).getPropertyValues());
-				registry.removeBeanDefinition(PROCESSOR);
-				registry.registerBeanDefinition(PROCESSOR, processor);
-			}
-		};
+		return (registry) -> Stream.of(registry.getBeanDefinitionNames())
+			.filter((name) -> name.endsWith(PROCESSOR) && isSprings(registry.getBeanDefinition(name)))
+			.forEach((name) -> replace(name, registry));
+	}
+
+	private static void replace(String name, BeanDefinitionRegistry registry) {
+		RootBeanDefinition processor = new RootBeanDefinition(JobProcessor.class);
+		processor.setRole(BeanDefinition.ROLE_INFRASTRUCTURE);
+		processor.getPropertyValues().addPropertyValues(registry.getBeanDefinition(name).getPropertyValues());
+		registry.removeBeanDefinition(name);
+		registry.registerBeanDefinition(name, processor);
 	}
 
 	/** Whether it comes from {@code @EnableScheduling}, or from its twin in XML. */

@@ -53,6 +53,10 @@ final class Claim {
 	static @Nullable Claim take(Job job, JobContext context) {
 		LockPlan plan = job.definition.plan().get();
 		JobName name = job.nameOf(plan);
+		if (job.runsEarly) {
+			// In an outage this fails at once, where the wait for the run key would not.
+			job.read(name);
+		}
 		DefaultLease runKey = context.acquirer()
 			.acquire(
 					context.planner()

@@ -17,6 +17,8 @@ import dev.distlock.internal.support.Digests;
  */
 record JobName(String id, String lock, String key, String method, Schedule schedule) {
 
+	static final String RUN_KEY = "~job:";
+
 	static JobName of(LockPlan plan, String method, Schedule schedule) {
 		String identity = Stream.concat(Stream.of(method, schedule.identity()), plan.keys().stream())
 			.map((part) -> URLEncoder.encode(part, StandardCharsets.UTF_8))
@@ -29,7 +31,7 @@ record JobName(String id, String lock, String key, String method, Schedule sched
 	 * Returns the key that an instance holds from before its claim until after its end.
 	 */
 	String runKey() {
-		return "~job:" + this.id;
+		return RUN_KEY + this.id;
 	}
 
 }

@@ -120,6 +120,11 @@ public final class Jobs implements SmartLifecycle {
 		}
 	}
 
+	/** Whether the key only says that a job is running. */
+	public static boolean isRunKey(String key) {
+		return key.startsWith(JobName.RUN_KEY);
+	}
+
 	public List<Job> all() {
 		return this.loops.stream().map((loop) -> loop.job).toList();
 	}

@@ -6,7 +6,6 @@ import java.time.ZoneId;
 import java.time.temporal.ChronoUnit;
 import java.util.Objects;
 
-import dev.distlock.DistributedLock;
 import dev.distlock.internal.jobs.JobDefinition;
 import dev.distlock.internal.jobs.Schedule;
 import dev.distlock.internal.options.LockPlan;
@@ -28,6 +27,8 @@ import org.springframework.util.ClassUtils;
  */
 record JobMethod(Object bean, Method method, @Nullable ZoneId zone, boolean async, LockedMethods locks) {
 
+	static final String OR_EVERY_INSTANCE = ", or set everyInstance = true to have every instance run it, one at a time";
+
 	/** The job for which Spring is creating a task on this thread. */
 	static final ThreadLocal<JobMethod> REGISTERING = new ThreadLocal<>();
 
@@ -40,12 +41,12 @@ record JobMethod(Object bean, Method method, @Nullable ZoneId zone, boolean asyn
 	 * @param task holds the schedule, which Spring has resolved and checked
 	 */
 	JobDefinition define(Task task, ZoneId schedulersZone) {
-		boolean catchUp = this.locks.locksOf(this.method).stream().anyMatch(DistributedLock::catchUp);
+
 		Duration initialDelay = (task instanceof IntervalTask interval) ? interval.getInitialDelayDuration()
 				: Duration.ZERO;
 		checkKeys();
 		return new JobDefinition(this.bean, this.method, name(), scheduleOf(task, schedulersZone), initialDelay,
-				catchUp, this.async, this::plan, task.getRunnable());
+				this.locks.catchesUp(this.method), this.async, this::plan, task.getRunnable());
 	}
 
 	private LockPlan plan() {
@@ -61,7 +62,7 @@ record JobMethod(Object bean, Method method, @Nullable ZoneId zone, boolean asyn
 		}
 		catch (RuntimeException ex) {
 			throw refusal("its key names the job's record, and so is needed from the start, on any thread. "
-					+ "Use a key that is known then" + JobRules.OR_EVERY_INSTANCE + ". " + ex.getMessage(), ex);
+					+ "Use a key that is known then" + OR_EVERY_INSTANCE + ". " + ex.getMessage(), ex);
 		}
 	}
 
@@ -73,12 +74,12 @@ record JobMethod(Object bean, Method method, @Nullable ZoneId zone, boolean asyn
 		if (!(task instanceof IntervalTask interval)) {
 			throw refusal(
 					"it runs once after each instance's start, so instances have no tick in common. Give it a schedule"
-							+ JobRules.OR_EVERY_INSTANCE,
+							+ OR_EVERY_INSTANCE,
 					null);
 		}
 		Duration period = interval.getIntervalDuration().truncatedTo(ChronoUnit.MILLIS);
 		if (period.isZero()) {
-			throw refusal("its period is shorter than a millisecond. Lengthen it" + JobRules.OR_EVERY_INSTANCE, null);
+			throw refusal("its period is shorter than a millisecond. Lengthen it" + OR_EVERY_INSTANCE, null);
 		}
 		return (task instanceof FixedRateTask) ? new Schedule.FixedRate(period) : new Schedule.FixedDelay(period);
 	}

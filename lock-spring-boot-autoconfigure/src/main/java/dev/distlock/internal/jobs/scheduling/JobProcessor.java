@@ -53,7 +53,7 @@ public final class JobProcessor extends ScheduledAnnotationBeanPostProcessor {
 	protected void processScheduled(Scheduled scheduled, Method method, Object bean) {
 		ConfigurableBeanFactory beans = Objects.requireNonNull(this.beans);
 		LockedMethods locks = beans.getBean(LockedMethods.class);
-		if (!JobRules.isJob(method, locks.locksOf(method))) {
+		if (!locks.isJob(method)) {
 			super.processScheduled(scheduled, method, bean);
 			return;
 		}

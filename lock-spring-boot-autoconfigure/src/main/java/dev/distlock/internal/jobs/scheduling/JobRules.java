@@ -17,8 +17,6 @@ import org.springframework.util.Assert;
 /** Says which locked methods are jobs, and refuses those whose ticks cannot be known. */
 public final class JobRules {
 
-	static final String OR_EVERY_INSTANCE = ", or set everyInstance = true to have every instance run it, one at a time";
-
 	private JobRules() {
 	}
 
@@ -47,12 +45,12 @@ public final class JobRules {
 					.stream()
 					.allMatch(JobProcessor.class::isInstance),
 				"the application has a ScheduledAnnotationBeanPostProcessor of its own, which would hide the ticks. "
-						+ "Use @EnableScheduling with a SchedulingConfigurer" + OR_EVERY_INSTANCE);
+						+ "Use @EnableScheduling with a SchedulingConfigurer" + JobMethod.OR_EVERY_INSTANCE);
 		boolean async = AnnotatedElementUtils.hasAnnotation(method, Async.class)
 				|| AnnotatedElementUtils.hasAnnotation(owner, Async.class);
 		Assert.isTrue(!async || !beans.containsBean(TaskManagementConfigUtils.ASYNC_EXECUTION_ASPECT_BEAN_NAME),
 				"a woven @Async moves it to another thread without its tick. Remove @Async and give the scheduler more threads"
-						+ OR_EVERY_INSTANCE);
+						+ JobMethod.OR_EVERY_INSTANCE);
 	}
 
 }

@@ -21,6 +21,7 @@ import dev.distlock.internal.engine.Hold;
 import dev.distlock.internal.engine.HotKeys;
 import dev.distlock.internal.engine.LockEngine;
 import dev.distlock.internal.engine.Wait;
+import dev.distlock.internal.jobs.Jobs;
 import dev.distlock.internal.lease.ObservedCaller;
 import dev.distlock.internal.store.Mode;
 
@@ -59,9 +60,10 @@ record LocalSnapshot(LockEngine engine) {
 				}
 			}
 		});
+		// Instances race for a job's run key at every tick, but nobody waits for it.
 		Stream<HotKey> hotKeys = hot.tallies()
 			.stream()
-			.filter((it) -> filter.test(it.label(), it.key()))
+			.filter((it) -> filter.test(it.label(), it.key()) && !Jobs.isRunKey(it.key()))
 			.map((it) -> new HotKey(it.key(), it.label(), it.waits(), Duration.ofMillis(it.waited() / 1_000_000)));
 		return new FleetView(holds.toList().stream().map(Supplier::get).toList(),
 				waits.toList().stream().map((wait) -> entry(wait, heldBy(wait, Set.of()))).toList(), deadlocks,
