@@ -21,7 +21,7 @@ import static org.assertj.core.api.Assertions.assertThat;
  *
  * @param released null if all run today's code
  */
-record Versions(Path released) {
+public record Versions(Path released) {
 
 	/**
 	 * A copy, not the manual's line: it must go on working whatever that comes to say. It
@@ -42,7 +42,7 @@ record Versions(Path released) {
 
 	private static final String NEW = "today";
 
-	static Versions fromSystemProperty() {
+	public static Versions fromSystemProperty() {
 		String jar = System.getProperty("chaos.released");
 		return new Versions((jar != null) ? Path.of(jar).toAbsolutePath() : null);
 	}
@@ -61,11 +61,11 @@ record Versions(Path released) {
 		return isReleased(contender) ? OLD : NEW;
 	}
 
-	Path library(int contender) {
+	public Path library(int contender) {
 		return isReleased(contender) ? this.released : TODAY;
 	}
 
-	String classPath(int contender) {
+	public String classPath(int contender) {
 		return Stream.of(System.getProperty("java.class.path").split(File.pathSeparator))
 			.map((entry) -> (isReleased(contender) && MODULES.contains(Path.of(entry))) ? this.released.toString()
 					: entry)

@@ -1,15 +1,19 @@
 package dev.distlock.support;
 
 import java.io.BufferedReader;
+import java.io.File;
 import java.io.PrintStream;
 import java.lang.management.ManagementFactory;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -37,6 +41,10 @@ public final class ChildJvm implements AutoCloseable {
 	}
 
 	public ChildJvm(List<String> options, Class<?> main, List<String> arguments) {
+		this(Map.of(), options, main, arguments);
+	}
+
+	public ChildJvm(Map<String, String> environment, List<String> options, Class<?> main, List<String> arguments) {
 		List<String> command = new ArrayList<>(
 				List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString(), "-Xmx256m",
 						"-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"));
@@ -44,7 +52,9 @@ public final class ChildJvm implements AutoCloseable {
 		command.addAll(options);
 		command.add(main.getName());
 		command.addAll(arguments);
-		this.process = Processes.start(new ProcessBuilder(command).redirectErrorStream(true));
+		ProcessBuilder builder = new ProcessBuilder(command).redirectErrorStream(true);
+		builder.environment().putAll(environment);
+		this.process = Processes.start(builder);
 		this.input = new PrintStream(this.process.getOutputStream(), true, StandardCharsets.UTF_8);
 		BufferedReader output = this.process.inputReader(StandardCharsets.UTF_8);
 		Thread reader = new Thread(() -> output.lines().forEach(this::heard));
@@ -82,6 +92,22 @@ public final class ChildJvm implements AutoCloseable {
 	public String ask(String line) throws InterruptedException {
 		tell(line);
 		return next();
+	}
+
+	/**
+	 * Leaves out large libraries that a child has no use for, but that Spring would load.
+	 */
+	public static String trimmed(String classPath) {
+		return Stream.of(classPath.split(File.pathSeparator))
+			.filter((entry) -> !new File(entry).getName().matches("(aspectjtools|hibernate|jackson|kotlin|rxjava).*"))
+			.collect(Collectors.joining(File.pathSeparator));
+	}
+
+	/** Sends SIGTERM, as a deploy does, and waits for the exit. */
+	public void terminate() throws InterruptedException {
+		this.process.toHandle().destroy();
+		assertThat(this.process.waitFor(Rig.PATIENCE.toSeconds(), TimeUnit.SECONDS)).as("the child has exited")
+			.isTrue();
 	}
 
 	public void freeze() {

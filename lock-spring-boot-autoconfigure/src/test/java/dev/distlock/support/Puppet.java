@@ -1,15 +1,12 @@
 package dev.distlock.support;
 
 import java.io.BufferedReader;
-import java.io.File;
 import java.io.InputStreamReader;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 import dev.distlock.DistributedLock;
 import dev.distlock.LeaderElection;
@@ -24,10 +21,7 @@ import org.springframework.data.redis.core.StringRedisTemplate;
 /** The application in a {@link ChildJvm}. Its arguments are its settings. */
 public final class Puppet {
 
-	/** Leaves out large libraries that it has no use for, but that Spring would load. */
-	private static final String CLASS_PATH = Stream.of(System.getProperty("java.class.path").split(File.pathSeparator))
-		.filter((entry) -> !new File(entry).getName().matches("(aspectjtools|hibernate|jackson|kotlin|rxjava).*"))
-		.collect(Collectors.joining(File.pathSeparator));
+	private static final String CLASS_PATH = ChildJvm.trimmed(System.getProperty("java.class.path"));
 
 	private final Instance instance;
 
