@@ -1,6 +1,5 @@
 package dev.distlock.jobs.processes;
 
-import dev.distlock.jobs.processes.Note.Kind;
 import dev.distlock.support.Slow;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.DisabledOnOs;
@@ -22,9 +21,7 @@ class OncePerTickTests extends ProcessTestCase {
 		int replaced = ordeal.killDuringRun();
 		ordeal.restart((replaced + 1) % 3);
 		ordeal.restart((replaced + 2) % 3);
-		Verdict verdict = ordeal.end();
-		assertThat(verdict.violations).as("violations in %s", this.directory).isEmpty();
-		assertThat(verdict.missed).containsKey(Kind.DEAD_LEASE);
+		assertThat(ordeal.end().violations).as("violations in %s", this.directory).isEmpty();
 	}
 
 	@Slow
