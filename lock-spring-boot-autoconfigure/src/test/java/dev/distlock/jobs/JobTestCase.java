@@ -32,11 +32,15 @@ abstract class JobTestCase {
 	/** What has reached the schedulers' error handlers. */
 	final Queue<Throwable> errors = new ConcurrentLinkedQueue<>();
 
-	final MemoryStore store = new MemoryStore(Map.of());
+	final MemoryStore store = newStore();
 
 	final Rig rig = new Rig();
 
 	private final List<Instance> instances = new ArrayList<>();
+
+	MemoryStore newStore() {
+		return new MemoryStore(Map.of());
+	}
 
 	Instance start(Class<?>... beans) {
 		return start(List.of(), beans);

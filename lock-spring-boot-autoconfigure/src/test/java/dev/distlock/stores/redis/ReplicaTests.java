@@ -8,6 +8,8 @@ import dev.distlock.Lease;
 import dev.distlock.LockLostException;
 import dev.distlock.LockTemplate;
 import dev.distlock.LockUnavailableException;
+import dev.distlock.internal.store.JobStore;
+import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.support.FaultTestCase;
 import dev.distlock.support.FirstClientOnly;
 import dev.distlock.support.Instance;
@@ -70,6 +72,16 @@ class ReplicaTests extends FaultTestCase {
 		assertThat(this.master.keys("*")).containsExactly("lock:key");
 		assertThatExceptionOfType(LockLostException.class).isThrownBy(lease::close)
 			.withMessageContaining("could not be renewed");
+	}
+
+	@Test
+	void unconfirmedClaimOfATickDoesNotCount() {
+		JobStore jobs = start(this.master.settings(), "distributed-lock.replicas.acks=1").warmedUp()
+			.bean(LockExecutor.class)
+			.jobs();
+		this.replica.freeze();
+		assertThatException().isThrownBy(jobs.write(new JobStore.Entry("job", 1, "claim"), Duration.ofMinutes(1))::join)
+			.withMessageContaining("Only 0 of the 1 replicas");
 	}
 
 	@Test

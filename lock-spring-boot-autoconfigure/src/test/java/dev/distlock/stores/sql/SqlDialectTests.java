@@ -3,6 +3,7 @@ package dev.distlock.stores.sql;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.UUID;
 
@@ -16,6 +17,7 @@ import dev.distlock.internal.sql.Dialect;
 import dev.distlock.internal.sql.Sql;
 import dev.distlock.internal.store.AcquireOptions;
 import dev.distlock.internal.store.HoldId;
+import dev.distlock.internal.store.JobStore;
 import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.internal.store.Mode;
 import dev.distlock.stores.LockContract;
@@ -61,6 +63,9 @@ class SqlDialectTests {
 					.isBetween(Duration.ofSeconds(10), Duration.ofSeconds(30));
 				assertThat(lease.isHeld()).isTrue();
 			}
+			assertThat(pair.get(0).bean(LockExecutor.class).jobs().read(null).join().now())
+				.as("the time for jobs is UTC")
+				.isBetween(Instant.now().minusSeconds(60), Instant.now().plusSeconds(60));
 		}
 	}
 
@@ -123,6 +128,11 @@ class SqlDialectTests {
 			.update("INSERT INTO distlock_guard VALUES (?, ?, ?, ?)", Sql.bytes("lock:crashed"),
 					UUID.randomUUID().toString(), Sql.bytes("gone"), Sql.bytes("application"));
 		LockRequest request = LockRequest.of("key").fenced().leaseTime(LockContract.SHORT_LEASE);
+		JobStore jobs = only.bean(LockExecutor.class).jobs();
+		assertThat(jobs.write(new JobStore.Entry("job", 1, "first"), Duration.ofDays(30)).join()).isTrue();
+		assertThat(jobs.write(new JobStore.Entry("job", 1, "first"), Duration.ofDays(30)).join()).isTrue();
+		assertThat(jobs.write(new JobStore.Entry("job", 1, "rival"), Duration.ofDays(30)).join()).isFalse();
+		assertThat(jobs.read("job").join().entries()).hasSize(1).isEqualTo(jobs.read(null).join().entries());
 		long before = only.locks().execute(request, Lease::fencingToken);
 		only.locks().executeWithoutResult(request, (lease) -> {
 			assertThat(only.bean(TransactionTemplate.class).<Long>execute((status) -> lease.fencingToken()))
