@@ -42,13 +42,13 @@ public record JobStatus(String lock, String key, String method, String schedule,
 		/** The method, or its future or publisher, ended normally. */
 		SUCCEEDED,
 
-		/** It ended with an exception, or lost its lock. */
+		/** It ended with an exception, or its lock was taken away. */
 		FAILED,
 
 		/** Its instance still renews its lease, or did so until less than a lease ago. */
 		RUNNING,
 
-		/** Its instance died or stopped before it could record an end. */
+		/** Its instance died, or a shutdown or an outage cut it short. */
 		UNFINISHED
 
 	}

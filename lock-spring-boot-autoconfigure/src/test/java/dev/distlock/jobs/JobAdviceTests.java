@@ -1,7 +1,9 @@
 package dev.distlock.jobs;
 
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicInteger;
 
 import dev.distlock.DistributedLock;
 import dev.distlock.JobStatus;
@@ -12,6 +14,9 @@ import dev.distlock.OnBusy;
 import dev.distlock.internal.sql.Dialect;
 import dev.distlock.support.Instance;
 import dev.distlock.support.SqlDatabase;
+import org.aspectj.lang.ProceedingJoinPoint;
+import org.aspectj.lang.annotation.Around;
+import org.aspectj.lang.annotation.Aspect;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -19,6 +24,7 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.core.annotation.Order;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.resilience.annotation.EnableResilientMethods;
 import org.springframework.resilience.annotation.Retryable;
@@ -116,6 +122,30 @@ class JobAdviceTests extends JobTestCase {
 	}
 
 	@Test
+	void jobThatIsInheritedFromAHiddenClassKeepsItsTick() {
+		awaitOutcome(start(Visible.class, Advice.class), Outcome.SUCCEEDED);
+		start(Visible.class, Advice.class);
+		assertRunsStayAt(1);
+	}
+
+	@Test
+	void tickThatOtherAdviceSkipsIsMissedAndLeftToAnotherInstance() {
+		Instance standby = start(TickTests.HourlyCatchingUp.class, Standby.class);
+		eventually().until(() -> job(standby).missedTick() != null);
+		eventually().during(Duration.ofMillis(1300)).until(() -> standby.bean(Standby.class).skipped.get() == 1);
+		assertThat(job(standby).lastRun()).isNull();
+		start(TickTests.HourlyCatchingUp.class);
+		this.diary.awaitRuns(1);
+	}
+
+	@Test
+	void failureThatOtherAdviceSwallowsIsStillAFailure() {
+		this.diary.resumed.completeExceptionally(new IllegalStateException("the work has failed"));
+		awaitOutcome(start(TickTests.Hourly.class, Swallowing.class), Outcome.FAILED);
+		assertThat(this.errors).isEmpty();
+	}
+
+	@Test
 	void falseConditionStillRunsTheTickOnce() {
 		awaitOutcome(start(Unlocked.class), Outcome.SUCCEEDED);
 		start(Unlocked.class);
@@ -125,6 +155,51 @@ class JobAdviceTests extends JobTestCase {
 	@EnableAsync
 	@EnableResilientMethods
 	static class Advice {
+
+	}
+
+	@Aspect
+	@Order(0)
+	static class Standby {
+
+		final AtomicInteger skipped = new AtomicInteger();
+
+		@Around("@annotation(org.springframework.scheduling.annotation.Scheduled)")
+		void skip() {
+			this.skipped.incrementAndGet();
+		}
+
+	}
+
+	@Aspect
+	@Order(0)
+	static class Swallowing {
+
+		@Around("@annotation(org.springframework.scheduling.annotation.Scheduled)")
+		Object swallow(ProceedingJoinPoint call) {
+			try {
+				return call.proceed();
+			}
+			catch (Throwable ex) {
+				return null;
+			}
+		}
+
+	}
+
+	static class Hidden extends Work {
+
+		@Async
+		@Scheduled(fixedRateString = "1h")
+		@DistributedLock(name = "job")
+		public void run() {
+			note();
+		}
+
+	}
+
+	/** The compiler gives it a bridge to the inherited method. */
+	public static class Visible extends Hidden {
 
 	}
 

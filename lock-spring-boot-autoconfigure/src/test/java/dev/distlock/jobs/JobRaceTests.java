@@ -75,7 +75,8 @@ class JobRaceTests extends JobTestCase {
 
 	private Instance startAndHoldUpItsClaim(List<String> settings) {
 		this.holdsUp = (command) -> command.endsWith("RUNNING");
-		Instance instance = start(settings, TickTests.AtARate.class);
+		// At a shutdown, this scheduler does not wait for its tasks.
+		Instance instance = start(settings, SchedulerTests.OwnSchedulers.class, TickTests.AtARate.class);
 		eventually().until(this.heldUp::isDone);
 		return instance;
 	}
@@ -90,6 +91,18 @@ class JobRaceTests extends JobTestCase {
 		slow.awaitIdle();
 		assertThat(this.diary.runs).hasSize(1);
 		assertThat(job(slow)).isEqualTo(ran);
+	}
+
+	@Test
+	void tickWhoseRunKeyWasHeldButThatNobodyClaimedStillRuns() {
+		startAndHoldUpItsClaim(HOURLY);
+		start(HOURLY, TickTests.AtARate.class);
+		assertRunsStayAt(0);
+		this.store.delete(this.store.heldKeys().iterator().next(), () -> {
+		});
+		this.diary.awaitRuns(1);
+		this.letGo.complete(true);
+		assertThat(this.diary.runs.get(0).instance()).isEqualTo("instance-1");
 	}
 
 	@Test

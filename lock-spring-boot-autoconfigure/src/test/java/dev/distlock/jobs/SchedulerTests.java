@@ -4,13 +4,16 @@ import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneOffset;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 import dev.distlock.DistributedLock;
 import dev.distlock.JobStatus;
+import dev.distlock.JobStatus.Outcome;
 import dev.distlock.LockAdmin;
+import dev.distlock.internal.jobs.Jobs;
 import dev.distlock.support.Instance;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledForJreRange;
@@ -31,6 +34,8 @@ import org.springframework.scheduling.concurrent.SimpleAsyncTaskScheduler;
 import org.springframework.scheduling.concurrent.ThreadPoolTaskScheduler;
 import org.springframework.scheduling.config.ScheduledTaskHolder;
 import org.springframework.scheduling.config.ScheduledTaskRegistrar;
+import org.springframework.scheduling.support.DelegatingErrorHandlingRunnable;
+import org.springframework.scheduling.support.TaskUtils;
 
 import static dev.distlock.support.Rig.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -130,8 +135,23 @@ class SchedulerTests extends JobTestCase {
 				arguments(List.of(KeyComesLater.class), "needed from the start"),
 				arguments(List.of(CatchesUpUnscheduled.class), "catchUp is for a @Scheduled method"),
 				arguments(List.of(CatchesUpEverywhere.class), "catchUp is for a @Scheduled method"),
+				arguments(List.of(Wrapping.class, Hourly.class), "has replaced its task"),
 				arguments(List.of(Undecided.class), "only some of its annotations"), arguments(
 						List.of(OwnProcessor.class, Hourly.class), "ScheduledAnnotationBeanPostProcessor of its own"));
+	}
+
+	@Test
+	void configurerMayRemoveAJobOrAddATaskBesideIt() {
+		assertThat(start(Removing.class, Hourly.class).bean(Jobs.class).all()).isEmpty();
+		awaitOutcome(start(Adding.class, Hourly.class), Outcome.SUCCEEDED);
+	}
+
+	@Test
+	void jobThatIsNotDueKeepsTheJvmAliveAsAnyScheduleDoes() {
+		ThreadPoolTaskScheduler scheduler = start(List.of("period=1h", "first=1h"), TickTests.AtARate.class)
+			.bean(ThreadPoolTaskScheduler.class);
+		assertThat(scheduler.getPoolSize()).isOne();
+		assertThat(scheduler.isDaemon()).isFalse();
 	}
 
 	@Test
@@ -173,6 +193,37 @@ class SchedulerTests extends JobTestCase {
 		@Override
 		public void close() {
 			this.scheduler.shutdown();
+		}
+
+	}
+
+	static class Removing implements SchedulingConfigurer {
+
+		@Override
+		public void configureTasks(ScheduledTaskRegistrar registrar) {
+			registrar.setFixedRateTasksList(new ArrayList<>());
+		}
+
+	}
+
+	static class Adding implements SchedulingConfigurer {
+
+		@Override
+		public void configureTasks(ScheduledTaskRegistrar registrar) {
+			registrar.addCronTask(Thread::onSpinWait, "@yearly");
+		}
+
+	}
+
+	static class Wrapping extends Removing {
+
+		@Override
+		public void configureTasks(ScheduledTaskRegistrar registrar) {
+			Runnable job = registrar.getFixedRateTaskList().get(0).getRunnable();
+			super.configureTasks(registrar);
+			registrar.addFixedRateTask(
+					new DelegatingErrorHandlingRunnable(job, TaskUtils.LOG_AND_SUPPRESS_ERROR_HANDLER),
+					Duration.ofHours(1));
 		}
 
 	}

@@ -18,6 +18,7 @@ import dev.distlock.LockAdmin;
 import dev.distlock.LockBusyException;
 import dev.distlock.LockUnavailableException;
 import dev.distlock.OnUnavailable;
+import dev.distlock.internal.jobs.Jobs;
 import dev.distlock.support.Instance;
 import dev.distlock.support.RedisServer;
 import dev.distlock.support.Relay;
@@ -246,6 +247,29 @@ class TickTests extends JobTestCase {
 		Instance survivor = start(redis.settings(), job);
 		network.cut();
 		return survivor;
+	}
+
+	@Test
+	void catchUpRepeatsARunThatFailsDuringAShutdown() {
+		Instance stopping = start(HourlyCatchingUp.class);
+		this.diary.awaitRuns(1);
+		start(HourlyCatchingUp.class);
+		stopping.bean(Jobs.class).stop();
+		this.diary.resumed.completeExceptionally(new IllegalStateException("the pool is closed"));
+		this.diary.awaitRuns(2);
+		assertThat(this.diary.runs.get(1).instance()).isEqualTo("instance-1");
+		assertRunsStayAt(2);
+	}
+
+	@Test
+	void runWhoseLeaseAnOutageHasCostIsUnfinished() {
+		Instance app = start(SHORT_LEASE, Hourly.class);
+		this.diary.awaitRuns(1);
+		this.store.setUnavailable(true);
+		eventually().until(() -> app.holding() == 0);
+		this.store.setUnavailable(false);
+		awaitOutcome(app, Outcome.UNFINISHED);
+		eventually().during(Duration.ofMillis(600)).until(() -> job(app).lastRun().outcome() == Outcome.UNFINISHED);
 	}
 
 	@Test

@@ -24,6 +24,7 @@ import dev.distlock.internal.transaction.DeclaredTransaction;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.core.BridgeMethodResolver;
 import org.springframework.util.ClassUtils;
 
 /** All the annotations of one method, parsed and checked once, and run for each call. */
@@ -43,7 +44,8 @@ final class LockOperation {
 
 	private final List<DeclaredLock> locks;
 
-	private final boolean isJob;
+	/** The method as its schedule knows it. Null unless it is a job. */
+	private final @Nullable Method job;
 
 	LockOperation(Method method, Class<?> owner, ConfigurableListableBeanFactory beans, AdviceMode mode) {
 		this.method = method;
@@ -51,7 +53,7 @@ final class LockOperation {
 		this.argumentCount = Parameters.countOf(method);
 		List<Declaration> declarations = Declaration.on(method);
 		List<DistributedLock> annotations = Declaration.locksOn(method);
-		this.isJob = JobRules.isJob(method, annotations);
+		this.job = JobRules.isJob(method, annotations) ? BridgeMethodResolver.findBridgedMethod(method) : null;
 		try {
 			JobRules.check(method, owner, annotations, beans);
 			this.style = ReturnStyle.of(method, owner, beans);
@@ -76,8 +78,8 @@ final class LockOperation {
 	}
 
 	@Nullable Object run(Invocation call) throws Throwable {
-		return this.isJob ? JobResults.follow(this.method, () -> run(call, ScheduledCall.of(this.method)))
-				: run(call, null);
+		Method job = this.job;
+		return (job != null) ? JobResults.follow(job, () -> run(call, ScheduledCall.of(job))) : run(call, null);
 	}
 
 	/** NullAway cannot see that the work's type argument is nullable. */
@@ -113,6 +115,9 @@ final class LockOperation {
 			work = scheduled.watch(work);
 			if (scheduled.outage() != null) {
 				return work.refused(scheduled.outage());
+			}
+			if (plans.isEmpty()) {
+				scheduled.noteUnlockedAttempt();
 			}
 		}
 		return plans.isEmpty() ? call.proceed() : this.style.runner().run(LockPlan.of(plans), work);

@@ -5,6 +5,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
 
 import dev.distlock.JobStatus.Outcome;
 import dev.distlock.LockBusyException;
@@ -85,7 +86,8 @@ final class Claim {
 		JobRecord record = state.record().claiming(name, run, state.missedBefore(tick));
 		// An unanswered write may have claimed the tick, which nobody else would then
 		// run.
-		boolean won = JobRecords.await(context.records().write(record, state.now(), runKey.options().policy().lease()));
+		boolean won = JobRecords
+			.await(context.records().write(record, state.now(), runKey.options().policy().lease(), () -> true));
 		job.pass(state.now());
 		return won ? new Claim(context, runKey, state, record) : null;
 	}
@@ -95,22 +97,29 @@ final class Claim {
 		this.runKey.workOn(thread);
 	}
 
-	/** Only the first end counts. Each future completes once the run key is released. */
+	Instant tick() {
+		return this.record.claimed();
+	}
+
+	/**
+	 * Only the first end counts. The future completes once the run key is released. A run
+	 * that a shutdown or an outage has made fail stays unfinished, and can be caught up.
+	 */
 	CompletableFuture<Boolean> end(Outcome outcome) {
-		return endWith((outcome == Outcome.UNFINISHED) ? null : this.record.ended(this.before.timeByNow(), outcome));
+		return endWith(this.record.ended(this.before.timeByNow(), outcome), () -> outcome == Outcome.SUCCEEDED
+				|| (outcome == Outcome.FAILED && this.context.isRunning().getAsBoolean() && this.runKey.isHeld()));
 	}
 
 	/** For a run that did not get the job's lock. */
 	CompletableFuture<Boolean> endUnstarted() {
-		return endWith(this.record.notStarted(this.before.record().run()));
+		return endWith(this.record.notStarted(this.before.record().run()), () -> true);
 	}
 
-	private CompletableFuture<Boolean> endWith(@Nullable JobRecord last) {
+	private CompletableFuture<Boolean> endWith(JobRecord last, BooleanSupplier isWanted) {
 		if (this.ending.compareAndSet(false, true)) {
-			CompletableFuture<Boolean> written = (last == null) ? CompletableFuture.completedFuture(true)
-					: this.context.records()
-						.write(last, this.before.timeByNow(), this.runKey.options().policy().lease());
-			written.exceptionally(this::logUnrecorded)
+			this.context.records()
+				.write(last, this.before.timeByNow(), this.runKey.options().policy().lease(), isWanted)
+				.exceptionally(this::logUnrecorded)
 				.thenCompose((stored) -> this.runKey.end(Ending.Released.COMPLETED))
 				.whenComplete((loss, failure) -> this.ended.complete(true));
 		}

@@ -28,7 +28,10 @@ public final class Job {
 	private final AtomicReference<Instant> passed = new AtomicReference<>(Instant.EPOCH);
 
 	/** When the method was last told that the store had failed. */
-	private volatile Instant failedAt = Instant.EPOCH;
+	private volatile Instant reportedAt = Instant.EPOCH;
+
+	/** A tick that this instance does not try to catch up again. */
+	private volatile Instant abandoned = Instant.EPOCH;
 
 	private volatile JobState lastSeen;
 
@@ -49,15 +52,25 @@ public final class Job {
 	JobState read(JobName name) {
 		JobState state = this.records.read(name, (now) -> unstored(name, now));
 		if (state.record().version() == 0) {
-			JobRecords.await(this.records.write(state.record().first(), state.now(), Duration.ZERO));
+			JobRecords.await(this.records.write(state.record().first(), state.now(), Duration.ZERO, () -> true));
 		}
+		forgetTimesAfter(state.now());
 		pass(state.busyUntil());
 		this.lastSeen = state;
 		return state;
 	}
 
 	private JobRecord unstored(JobName name, Instant now) {
-		return JobRecord.unstored(name, countsAfter(now), now);
+		forgetTimesAfter(now);
+		Instant origin = countsAfter(now);
+		return JobRecord.unstored(name, origin, Ticks.later(origin, now));
+	}
+
+	/**
+	 * Such a time came from a clock that was wrong, and would keep the job from running.
+	 */
+	private void forgetTimesAfter(Instant now) {
+		this.passed.updateAndGet((time) -> time.isAfter(now) ? now : time);
 	}
 
 	JobState lastSeen() {
@@ -68,12 +81,8 @@ public final class Job {
 		this.passed.accumulateAndGet(time, Ticks::later);
 	}
 
-	/** Leaves the tick that is due to the instance that holds the run key. */
-	void passDueTick() {
-		Instant due = dueTick(this.lastSeen.byNow());
-		if (due != null) {
-			pass(due);
-		}
+	void neverCatchUp(Instant tick) {
+		this.abandoned = tick;
 	}
 
 	/** Returns the latest tick that has come, unless it is taken or fell in a run. */
@@ -87,19 +96,20 @@ public final class Job {
 	}
 
 	@Nullable Instant tickToCatchUp(JobState state) {
-		return (this.definition.catchUp() && hasStarted()) ? state.tickToCatchUp() : null;
+		Instant tick = (this.definition.catchUp() && hasStarted()) ? state.tickToCatchUp() : null;
+		return this.abandoned.equals(tick) ? null : tick;
 	}
 
 	/**
 	 * Whether a tick has come since the method was last told that the store had failed.
 	 */
-	boolean owesFailure() {
-		JobState guess = this.lastSeen.byNow();
-		return dueTick(guess, Ticks.later(countsAfter(guess.now()), this.failedAt)) != null;
+	boolean hasUnreportedTick() {
+		JobState guess = this.lastSeen.extrapolated();
+		return dueTick(guess, Ticks.later(countsAfter(guess.now()), this.reportedAt)) != null;
 	}
 
-	void noteFailure() {
-		this.failedAt = this.lastSeen.timeByNow();
+	void noteReported() {
+		this.reportedAt = this.lastSeen.timeByNow();
 	}
 
 	/** Returns the time until the next tick that has not come, or until the start. */
@@ -122,7 +132,8 @@ public final class Job {
 	}
 
 	private Duration untilStart() {
-		return this.definition.initialDelay().minusNanos(System.nanoTime() - this.createdAt);
+		return (this.runsEarly ? Duration.ZERO : this.definition.initialDelay())
+			.minusNanos(System.nanoTime() - this.createdAt);
 	}
 
 	public Labels labels() {
@@ -135,8 +146,8 @@ public final class Job {
 		return this.lastSeen.sinceSuccess();
 	}
 
-	/** Returns for how long a success has been due. */
-	public Duration overdue() {
+	/** Returns for how long a success has been due, or null if that cannot be told. */
+	public @Nullable Duration overdue() {
 		return this.lastSeen.overdue();
 	}
 

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * Watches one job's record, and has the application's scheduler call the job when a tick
  * is due. To Spring it is the scheduled task's future, so cancelling that ends the loop.
  */
-final class JobLoop extends CompletableFuture<Object> implements ScheduledFuture<Object> {
+public final class JobLoop extends CompletableFuture<Object> implements ScheduledFuture<Object> {
 
 	private static final System.Logger LOG = System.getLogger(JobLoop.class.getName());
 
@@ -84,7 +84,7 @@ final class JobLoop extends CompletableFuture<Object> implements ScheduledFuture
 			this.failing = false;
 		}
 		catch (RuntimeException failure) {
-			pause = shorter(SHORT_PAUSE, this.job.untilNextTick(this.job.lastSeen().byNow()));
+			pause = shorter(SHORT_PAUSE, this.job.untilNextTick(this.job.lastSeen().extrapolated()));
 			fireToFail(failure);
 		}
 		finally {
@@ -95,6 +95,13 @@ final class JobLoop extends CompletableFuture<Object> implements ScheduledFuture
 	private Duration readAndFire() {
 		LockPlan plan = this.job.definition.plan().get();
 		JobState state = this.job.read(this.job.nameOf(plan));
+		if (state.isFromTheFuture()) {
+			LOG.log(Level.WARNING,
+					"Job " + this.job.definition.name() + " waits, since the store's clock has gone back from "
+							+ state.busyUntil() + " to " + state.now()
+							+ ". If it is right now, delete the record of job " + state.record().name().id());
+			return LONG_PAUSE;
+		}
 		boolean due = this.job.dueTick(state) != null;
 		boolean behind = this.job.tickToCatchUp(state) != null;
 		// A dead holder's lock can outlast its run key, and would make the call fail.
@@ -111,7 +118,7 @@ final class JobLoop extends CompletableFuture<Object> implements ScheduledFuture
 			LOG.log(Level.WARNING,
 					"Job " + this.job.definition.name() + " cannot tell whether it is due, and keeps trying", failure);
 		}
-		if (this.job.owesFailure()) {
+		if (this.job.hasUnreportedTick()) {
 			fire();
 		}
 	}
@@ -125,12 +132,13 @@ final class JobLoop extends CompletableFuture<Object> implements ScheduledFuture
 			}
 			this.last = fired;
 		}
-		fired.call().done.thenAccept((lookAtOnce) -> lookIn(lookAtOnce ? Duration.ZERO : SHORT_PAUSE));
+		fired.call().done
+			.thenAccept((next) -> lookIn((next == ScheduledCall.NextLook.AT_ONCE) ? Duration.ZERO : SHORT_PAUSE));
 		try {
 			fired.task().set(this.scheduler.apply(fired.call()::run));
 		}
 		catch (RejectedExecutionException fullOrShutDown) {
-			fired.call().done.complete(false);
+			fired.call().done.complete(ScheduledCall.NextLook.AFTER_A_PAUSE);
 		}
 	}
 

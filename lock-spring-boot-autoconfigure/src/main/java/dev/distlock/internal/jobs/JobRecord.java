@@ -22,7 +22,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param version 0 if it is not stored, and 1 until the first claim
  * @param claimed the last tick that was claimed, or else the schedule's origin
- * @param since the end of the last run that succeeded, or else when the record was made
+ * @param since the end of the last run that succeeded, or else the time from which one is
+ * expected
  * @param missed the last tick before the claimed one that did not run
  */
 record JobRecord(JobName name, long version, Instant claimed, Instant since, boolean hasSucceeded,
@@ -30,8 +31,8 @@ record JobRecord(JobName name, long version, Instant claimed, Instant since, boo
 
 	private static final int WORDS = 13;
 
-	static JobRecord unstored(JobName name, Instant origin, Instant now) {
-		return new JobRecord(name, 0, origin, now, false, null, null);
+	static JobRecord unstored(JobName name, Instant origin, Instant since) {
+		return new JobRecord(name, 0, origin, since, false, null, null);
 	}
 
 	JobRecord first() {

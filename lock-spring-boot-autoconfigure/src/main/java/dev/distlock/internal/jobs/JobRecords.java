@@ -9,6 +9,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 
@@ -123,25 +124,23 @@ final class JobRecords {
 	/**
 	 * Yields whether the store has the record.
 	 * @param patience for how long to repeat a write that fails
+	 * @param isWanted is asked before each try
 	 */
-	CompletableFuture<Boolean> write(JobRecord record, Instant now, Duration patience) {
-		CompletableFuture<Boolean> written = new CompletableFuture<>();
-		write(record.toEntry(), lifeOf(record, now), System.nanoTime() + patience.toNanos(), written);
-		return written;
+	CompletableFuture<Boolean> write(JobRecord record, Instant now, Duration patience, BooleanSupplier isWanted) {
+		return write(record.toEntry(), lifeOf(record, now), System.nanoTime() + patience.toNanos(), isWanted);
 	}
 
-	private void write(JobStore.Entry entry, Duration life, long deadline, CompletableFuture<Boolean> written) {
-		this.store.jobs().write(entry, life).whenComplete((stored, failure) -> {
-			if (failure == null) {
-				written.complete(stored);
+	private CompletableFuture<Boolean> write(JobStore.Entry entry, Duration life, long deadline,
+			BooleanSupplier isWanted) {
+		if (!isWanted.getAsBoolean()) {
+			return CompletableFuture.completedFuture(false);
+		}
+		return this.store.jobs().write(entry, life).exceptionallyCompose((failure) -> {
+			if (System.nanoTime() - deadline > 0 || StoreException.from(failure).kind() == StoreException.Kind.DENIED) {
+				return CompletableFuture.failedFuture(failure);
 			}
-			else if (System.nanoTime() - deadline > 0
-					|| StoreException.from(failure).kind() == StoreException.Kind.DENIED) {
-				written.completeExceptionally(failure);
-			}
-			else {
-				TimeLimits.after(RETRY_PAUSE, () -> write(entry, life, deadline, written));
-			}
+			return TimeLimits.completeAfter(RETRY_PAUSE, new CompletableFuture<>())
+				.thenCompose((paused) -> write(entry, life, deadline, isWanted));
 		});
 	}
 

@@ -28,7 +28,7 @@ record JobState(JobRecord record, Schedule schedule, Instant now, long nanoTime,
 	}
 
 	/** Returns the best guess while the store cannot be read. */
-	JobState byNow() {
+	JobState extrapolated() {
 		return new JobState(this.record, this.schedule, timeByNow(), System.nanoTime(), false);
 	}
 
@@ -64,7 +64,10 @@ record JobState(JobRecord record, Schedule schedule, Instant now, long nanoTime,
 
 	/** Returns the last tick before that time which has not run. */
 	@Nullable Instant missedBefore(Instant time) {
-		Instant unclaimed = ticks().latest(this.record.claimed(), time.minusMillis(1));
+		// A fixed delay has one tick at a time, which may come late but is not passed
+		// over.
+		Instant unclaimed = (this.schedule instanceof Schedule.FixedDelay) ? null
+				: ticks().latest(this.record.claimed(), time.minusMillis(1));
 		return (unclaimed != null) ? unclaimed : missedOfClaimed(this.record.claimed().isBefore(time));
 	}
 
@@ -73,19 +76,37 @@ record JobState(JobRecord record, Schedule schedule, Instant now, long nanoTime,
 	}
 
 	Duration sinceSuccess() {
-		return Duration.between(this.record.since(), timeByNow());
+		return elapsedSince(this.record.since());
 	}
 
 	/**
 	 * Returns how long ago the first tick after the last success was due. While the run
-	 * of that very tick is going on, the job has until the tick after it.
+	 * of that very tick is going on, the job has until the tick after it. A fixed delay
+	 * has no such tick yet, which gives null.
 	 */
-	Duration overdue() {
+	@Nullable Duration overdue() {
 		JobRecord.Run run = this.record.run();
-		boolean onTime = this.running && run != null && !run.tick().isAfter(firstTickAfter(this.record.since()));
-		Instant due = firstTickAfter((onTime && run != null) ? run.start() : this.record.since());
+		Instant due = firstTickAfter(this.record.since());
+		if (run != null && isFromTheFuture()) {
+			return Duration.between(this.now, run.start());
+		}
+		if (run == null || !this.running || run.tick().isAfter(due.plus(GRACE))) {
+			return elapsedSince(due);
+		}
+		return (this.schedule instanceof Schedule.FixedDelay) ? null : elapsedSince(firstTickAfter(run.start()));
+	}
+
+	/**
+	 * Whether the store's clock was well ahead at the last claim, or is well behind now.
+	 */
+	boolean isFromTheFuture() {
+		JobRecord.Run run = this.record.run();
+		return run != null && run.start().isAfter(this.now.plus(GRACE));
+	}
+
+	private Duration elapsedSince(Instant time) {
 		Instant now = timeByNow();
-		return now.isAfter(due) ? Duration.between(due, now) : Duration.ZERO;
+		return now.isAfter(time) ? Duration.between(time, now) : Duration.ZERO;
 	}
 
 	private Instant firstTickAfter(Instant time) {

@@ -8,7 +8,6 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
-import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
@@ -58,8 +57,7 @@ public final class Jobs implements SmartLifecycle {
 	 * Starts a job, until the result is cancelled.
 	 * @param scheduler runs a task as soon as it can
 	 */
-	public synchronized ScheduledFuture<?> schedule(JobDefinition definition,
-			Function<Runnable, @Nullable Future<?>> scheduler) {
+	public synchronized JobLoop schedule(JobDefinition definition, Function<Runnable, @Nullable Future<?>> scheduler) {
 		Job job = new Job(definition, this.context.records(), false);
 		all().forEach((other) -> refuseTwins(job, other));
 		JobLoop loop = new JobLoop(job, this.context, this.timer, scheduler);

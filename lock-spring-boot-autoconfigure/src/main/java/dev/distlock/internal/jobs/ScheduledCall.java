@@ -3,12 +3,14 @@ package dev.distlock.internal.jobs;
 import java.lang.reflect.Method;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
 import dev.distlock.JobStatus.Outcome;
 import dev.distlock.Lease;
 import dev.distlock.LockBusyException;
 import dev.distlock.LockException;
+import dev.distlock.internal.lease.DefaultLease;
 import dev.distlock.internal.lease.Proceed;
 import dev.distlock.internal.template.LockedWork;
 import org.jspecify.annotations.Nullable;
@@ -25,11 +27,8 @@ public final class ScheduledCall {
 	/** Completes once the work has its lock, or never will. */
 	final CompletableFuture<Boolean> settled = new CompletableFuture<>();
 
-	/**
-	 * Completes once the call has ended and that is recorded. True if the next tick may
-	 * have come while this instance kept the others out.
-	 */
-	final CompletableFuture<Boolean> done = new CompletableFuture<>();
+	/** Completes once the call has ended, and that is recorded. */
+	final CompletableFuture<NextLook> done = new CompletableFuture<>();
 
 	private final Job job;
 
@@ -44,11 +43,11 @@ public final class ScheduledCall {
 	 */
 	private volatile @Nullable RuntimeException outage;
 
-	/** Whether any attempt got the job's lock. */
+	/** Whether any attempt has got the job's lock, or may do without it. */
 	private volatile boolean started;
 
-	/** Whether the last attempt did not. */
-	private volatile boolean refused;
+	/** Tells how the last attempt went. Null until one has reached the lock's advice. */
+	private volatile @Nullable BooleanSupplier lastAttemptFailed;
 
 	ScheduledCall(Job job, JobContext context) {
 		this.job = job;
@@ -83,7 +82,7 @@ public final class ScheduledCall {
 			asCurrent(task);
 		}
 		catch (RuntimeException | Error ex) {
-			finish(false);
+			finish(NextLook.AFTER_A_PAUSE);
 			throw ex;
 		}
 	}
@@ -112,7 +111,7 @@ public final class ScheduledCall {
 		try {
 			Claim taken = this.context.isRunning().getAsBoolean() ? Claim.take(this.job, this.context) : null;
 			if (taken == null) {
-				finish(true);
+				finish(NextLook.AT_ONCE);
 				return false;
 			}
 			taken.workOn(Thread.currentThread());
@@ -120,17 +119,17 @@ public final class ScheduledCall {
 			return true;
 		}
 		catch (LockBusyException elsewhere) {
-			this.job.passDueTick();
+			// The tick stays due until the record shows that the other instance has it.
 		}
 		catch (RuntimeException failure) {
 			// The tick stays due, and the method hears of each tick's failure only once.
-			if (this.job.owesFailure()) {
-				this.job.noteFailure();
+			if (this.job.hasUnreportedTick()) {
+				this.job.noteReported();
 				this.outage = failure;
 				return true;
 			}
 		}
-		finish(false);
+		finish(NextLook.AFTER_A_PAUSE);
 		return false;
 	}
 
@@ -181,7 +180,7 @@ public final class ScheduledCall {
 
 			@Override
 			public T run(Lease lease) throws Throwable {
-				noteAttempt(true);
+				noteAttempt(true, ((DefaultLease) lease).state()::hasFailed);
 				// A stuck run whose lock has been taken away must not hold up later
 				// ticks.
 				Optional.ofNullable(ScheduledCall.this.claim)
@@ -191,8 +190,11 @@ public final class ScheduledCall {
 
 			@Override
 			public T refused(Throwable failure) throws Throwable {
-				if (failure instanceof LockException || failure instanceof Proceed) {
-					noteAttempt(failure instanceof Proceed);
+				if (failure instanceof Proceed) {
+					noteUnlockedAttempt();
+				}
+				else if (failure instanceof LockException) {
+					noteAttempt(false, () -> true);
 				}
 				return work.refused(failure);
 			}
@@ -200,37 +202,73 @@ public final class ScheduledCall {
 		};
 	}
 
-	private void noteAttempt(boolean starts) {
+	/** The work starts with no lock, by its condition or in an outage. */
+	public void noteUnlockedAttempt() {
+		noteAttempt(true, () -> false);
+	}
+
+	private void noteAttempt(boolean starts, BooleanSupplier failed) {
 		this.started = this.started || starts;
-		this.refused = !starts;
+		this.lastAttemptFailed = failed;
 		this.settled.complete(true);
 	}
 
+	/**
+	 * Other advice may have skipped the work or swallowed its failure, so both are asked.
+	 */
 	private void end(Outcome outcome) {
 		Claim taken = this.claim;
+		BooleanSupplier failed = this.lastAttemptFailed;
 		if (taken == null) {
 			if (this.started) {
 				this.job.pass(this.job.lastSeen().timeByNow());
 			}
-			finish(false);
+			finish(NextLook.AFTER_A_PAUSE);
 		}
-		else if (this.refused && !this.started) {
-			taken.endUnstarted().thenRun(() -> finish(false));
+		else if (this.started || (failed == null && outcome == Outcome.FAILED)) {
+			taken.end((failed != null && failed.getAsBoolean()) ? Outcome.FAILED : outcome)
+				.thenRun(() -> finish(NextLook.AT_ONCE));
 		}
 		else {
-			// A retry that was skipped must not hide the failure before it.
-			taken.end(this.refused ? Outcome.FAILED : outcome).thenRun(() -> finish(true));
+			if (failed == null) {
+				// Whatever kept the call from the lock would do so again.
+				this.job.neverCatchUp(taken.tick());
+			}
+			taken.endUnstarted().thenRun(() -> finish(NextLook.AFTER_A_PAUSE));
 		}
 	}
 
-	private void finish(boolean lookAtOnce) {
+	private void finish(NextLook next) {
 		this.settled.complete(true);
-		this.done.complete(lookAtOnce);
+		this.done.complete(next);
+	}
+
+	/** When the job's loop should read the record again. */
+	enum NextLook {
+
+		/** The next tick may have come while this instance kept the others out. */
+		AT_ONCE,
+
+		/** The same tick may still be due, and must not be tried in a tight loop. */
+		AFTER_A_PAUSE
+
 	}
 
 	private enum Stage {
 
-		QUEUED, CALLING, ENTERED, DEFERRED
+		/** No thread has begun to claim a tick. */
+		QUEUED,
+
+		/** A thread is claiming a tick, or is on its way to the method's advice. */
+		CALLING,
+
+		/**
+		 * The outermost of the library's advice has the call, and will see its result.
+		 */
+		ENTERED,
+
+		/** That result is a future or a publisher, whose end is the call's end. */
+		DEFERRED
 
 	}
 

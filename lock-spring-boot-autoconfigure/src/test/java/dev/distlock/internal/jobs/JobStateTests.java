@@ -110,8 +110,10 @@ class JobStateTests {
 		JobRecord running = claim(
 				state(first(Schedule.parse("fixedDelay PT1H"), at(1, "11:00")), at(1, "12:00"), false), at(1, "12:00"));
 		assertThat(state(running, at(1, "20:00"), true).toStatus(true).missedTick()).isNull();
+		assertThat(state(running, at(1, "20:00"), true).overdue()).isNull();
 		JobState ended = state(running.ended(at(1, "20:00"), Outcome.SUCCEEDED), at(9, "00:00"), false);
 		assertThat(ended.ticks().latest(ended.busyUntil(), ended.now())).isEqualTo(at(1, "21:00"));
+		assertThat(ended.missedBefore(at(9, "00:00"))).as("a tick that runs late").isNull();
 	}
 
 	@Test

@@ -84,7 +84,7 @@ record JobMethod(Object bean, Method method, @Nullable ZoneId zone, boolean asyn
 		return (task instanceof FixedRateTask) ? new Schedule.FixedRate(period) : new Schedule.FixedDelay(period);
 	}
 
-	private Misconfiguration refusal(String reason, @Nullable Throwable cause) {
+	Misconfiguration refusal(String reason, @Nullable Throwable cause) {
 		return new Misconfiguration("@DistributedLock on " + name() + ": " + reason, cause);
 	}
 

@@ -13,6 +13,7 @@ import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.config.ConfigurableBeanFactory;
 import org.springframework.beans.factory.config.EmbeddedValueResolver;
+import org.springframework.core.BridgeMethodResolver;
 import org.springframework.core.MethodIntrospector;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.scheduling.annotation.Scheduled;
@@ -58,10 +59,12 @@ public final class JobProcessor extends ScheduledAnnotationBeanPostProcessor {
 			return;
 		}
 		String zone = new EmbeddedValueResolver(beans).resolveStringValue(scheduled.zone());
-		JobMethod job = new JobMethod(bean, method,
+		// Advice sees the method behind the bridge that a public subclass may have.
+		Method bridged = BridgeMethodResolver.findBridgedMethod(method);
+		JobMethod job = new JobMethod(bean, bridged,
 				(StringUtils.hasText(zone) && StringUtils.hasText(scheduled.cron()))
 						? StringUtils.parseTimeZoneString(zone).toZoneId() : null,
-				JobAdvice.addTo(bean, method), locks);
+				JobAdvice.addTo(bean, bridged), locks);
 		JobMethod.REGISTERING.set(job);
 		try {
 			super.processScheduled(scheduled, method, bean);

@@ -1,21 +1,30 @@
 package dev.distlock.internal.jobs.scheduling;
 
 import java.time.Clock;
+import java.time.Instant;
 import java.time.ZoneId;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledFuture;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 import dev.distlock.internal.jobs.JobDefinition;
+import dev.distlock.internal.jobs.JobLoop;
 import dev.distlock.internal.jobs.Jobs;
+import dev.distlock.internal.support.Durations;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.scheduling.SchedulingAwareRunnable;
 import org.springframework.scheduling.TaskScheduler;
+import org.springframework.scheduling.Trigger;
+import org.springframework.scheduling.TriggerContext;
 import org.springframework.scheduling.config.CronTask;
 import org.springframework.scheduling.config.FixedDelayTask;
 import org.springframework.scheduling.config.FixedRateTask;
@@ -33,6 +42,9 @@ final class JobRegistrar extends ScheduledTaskRegistrar {
 
 	/** The jobs that wait for the scheduler, by their task's runnable. */
 	private final Map<Runnable, Pending> pending = new ConcurrentHashMap<>();
+
+	/** All tasks that Spring has found before it had a scheduler. */
+	private final Set<Task> found = ConcurrentHashMap.newKeySet();
 
 	private volatile @Nullable Supplier<Jobs> jobs;
 
@@ -69,10 +81,36 @@ final class JobRegistrar extends ScheduledTaskRegistrar {
 			this.pending.put(task.getRunnable(), new Pending(job, task));
 		}
 		TaskScheduler scheduler = super.getScheduler();
-		if (this.pending.containsKey(task.getRunnable()) && scheduler != null && !(scheduler instanceof Diverting)) {
+		if (scheduler == null) {
+			this.found.add(task);
+		}
+		else if (this.pending.containsKey(task.getRunnable()) && !(scheduler instanceof Diverting)) {
 			setTaskScheduler(diverting(scheduler));
 		}
 		return task;
+	}
+
+	/**
+	 * A configurer may remove a job's task. If it has also added tasks, one of those may
+	 * wrap the job, which every instance would then run.
+	 */
+	@Override
+	protected void scheduleTasks() {
+		Set<Task> tasks = Stream
+			.of(getCronTaskList(), getFixedRateTaskList(), getFixedDelayTaskList(), getTriggerTaskList())
+			.flatMap(List::stream)
+			.collect(Collectors.toSet());
+		for (Pending job : this.pending.values()) {
+			if (!tasks.contains(job.task()) && !this.found.containsAll(tasks)) {
+				throw job.method()
+					.refusal(
+							"a SchedulingConfigurer has replaced its task, which hides the ticks. Wrap tasks with a TaskDecorator on the scheduler"
+									+ JobMethod.OR_EVERY_INSTANCE,
+							null);
+			}
+		}
+		this.found.clear();
+		super.scheduleTasks();
 	}
 
 	/** A configurer may keep this registrar, and cast its scheduler. */
@@ -89,27 +127,21 @@ final class JobRegistrar extends ScheduledTaskRegistrar {
 		});
 	}
 
+	/**
+	 * The scheduler also gets a task that is never due. Its thread then keeps the JVM
+	 * alive, as for any schedule, and a qualifier that names no scheduler is refused now.
+	 */
 	private ScheduledFuture<?> start(Pending job, TaskScheduler scheduler) {
 		String qualifier = ((SchedulingAwareRunnable) job.task().getRunnable()).getQualifier();
-		Clock clock = clockOf(scheduler, qualifier);
-		return Objects.requireNonNull(this.jobs)
+		NeverDue trigger = new NeverDue(scheduler.getClock());
+		Future<?> standIn = scheduler.schedule(new Qualified(() -> {
+		}, qualifier), trigger);
+		JobLoop loop = Objects.requireNonNull(this.jobs)
 			.get()
-			.schedule(job.method().define(job.task(), clock.getZone()),
-					(call) -> scheduler.schedule(new Qualified(call, qualifier), clock.instant()));
-	}
-
-	/**
-	 * Spring's router has the system's clock, and only a trigger sees that of the
-	 * scheduler behind it. This also refuses a qualifier that names no scheduler.
-	 */
-	private static Clock clockOf(TaskScheduler scheduler, @Nullable String qualifier) {
-		AtomicReference<Clock> clock = new AtomicReference<>(scheduler.getClock());
-		scheduler.schedule(new Qualified(() -> {
-		}, qualifier), (context) -> {
-			clock.set(context.getClock());
-			return null;
-		});
-		return Objects.requireNonNull(clock.get());
+			.schedule(job.method().define(job.task(), trigger.clock.getZone()),
+					(call) -> scheduler.schedule(new Qualified(call, qualifier), trigger.clock.instant()));
+		loop.whenComplete((never, cancelled) -> Optional.ofNullable(standIn).ifPresent((task) -> task.cancel(false)));
+		return loop;
 	}
 
 	/** Returns the jobs that no scheduler has been given. */
@@ -121,6 +153,23 @@ final class JobRegistrar extends ScheduledTaskRegistrar {
 	}
 
 	private record Pending(JobMethod method, Task task) {
+	}
+
+	/** Only a trigger sees the clock of the real scheduler, behind Spring's router. */
+	private static final class NeverDue implements Trigger {
+
+		private volatile Clock clock;
+
+		NeverDue(Clock clock) {
+			this.clock = clock;
+		}
+
+		@Override
+		public Instant nextExecution(TriggerContext context) {
+			this.clock = context.getClock();
+			return this.clock.instant().plus(Durations.FOR_EVER);
+		}
+
 	}
 
 	/** Runs on the scheduler that {@code @Scheduled} names. */
