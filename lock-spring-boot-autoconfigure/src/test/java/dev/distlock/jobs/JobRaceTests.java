@@ -106,7 +106,7 @@ class JobRaceTests extends JobTestCase {
 	}
 
 	@Test
-	void shutdownWaitsUntilATickThatIsBeingClaimedHasItsLock() {
+	void shutdownLetsATickThatIsBeingClaimedRun() {
 		Instance app = startAndHoldUpItsClaim(List.of("period=1h", "spring.lifecycle.timeout-per-shutdown-phase=30s"));
 		SmartLifecycle jobs = app.bean(Jobs.class);
 		Future<?> closed = CompletableFuture.runAsync(app::close, (task) -> new Thread(task).start());

@@ -291,8 +291,9 @@ class TickTests extends JobTestCase {
 	@Test
 	void runThatLosesItsLockFailsAndHoldsUpNoLaterTick() {
 		List<String> settings = List.of("distributed-lock.max-hold-time=200ms");
-		start(settings, Slow.class);
-		start(settings, Slow.class);
+		// With a thread for each task, only the job keeps an instance from a second run.
+		start(settings, SchedulerTests.OwnSchedulers.class, Slow.class);
+		start(settings, SchedulerTests.OwnSchedulers.class, Slow.class);
 		this.diary.awaitRuns(2);
 		assertRunsStayAt(2);
 		assertThat(awaitOutcome(start(), Outcome.FAILED).lastSuccess()).isNull();

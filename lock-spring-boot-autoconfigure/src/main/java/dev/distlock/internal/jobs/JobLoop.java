@@ -146,12 +146,6 @@ public final class JobLoop extends CompletableFuture<Object> implements Schedule
 		return (one.compareTo(other) < 0) ? one : other;
 	}
 
-	/** Completes once no tick is claimed whose work has yet to get its lock. */
-	synchronized CompletableFuture<Boolean> settled() {
-		return (this.last == null || this.last.call().isQueued()) ? CompletableFuture.completedFuture(true)
-				: this.last.call().settled;
-	}
-
 	@Override
 	public synchronized boolean cancel(boolean mayInterruptIfRunning) {
 		Stream.of(this.nextLook, (this.last != null) ? this.last.task().get() : null)

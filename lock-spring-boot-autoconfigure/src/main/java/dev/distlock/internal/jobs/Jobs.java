@@ -5,7 +5,6 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
@@ -155,14 +154,6 @@ public final class Jobs implements SmartLifecycle {
 	@Override
 	public void stop() {
 		this.running = false;
-	}
-
-	/** A tick that has just been claimed must get its lock before the engine stops. */
-	@Override
-	public void stop(Runnable callback) {
-		stop();
-		CompletableFuture.allOf(this.loops.stream().map(JobLoop::settled).toArray(CompletableFuture[]::new))
-			.thenRun(callback);
 	}
 
 	@Override

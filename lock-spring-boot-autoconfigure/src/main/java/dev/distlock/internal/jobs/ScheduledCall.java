@@ -24,9 +24,6 @@ public final class ScheduledCall {
 
 	private static final ThreadLocal<ScheduledCall> CURRENT = new ThreadLocal<>();
 
-	/** Completes once the work has its lock, or never will. */
-	final CompletableFuture<Boolean> settled = new CompletableFuture<>();
-
 	/** Completes once the call has ended, and that is recorded. */
 	final CompletableFuture<NextLook> done = new CompletableFuture<>();
 
@@ -82,7 +79,7 @@ public final class ScheduledCall {
 			asCurrent(task);
 		}
 		catch (RuntimeException | Error ex) {
-			finish(NextLook.AFTER_A_PAUSE);
+			this.done.complete(NextLook.AFTER_A_PAUSE);
 			throw ex;
 		}
 	}
@@ -111,7 +108,7 @@ public final class ScheduledCall {
 		try {
 			Claim taken = this.context.isRunning().getAsBoolean() ? Claim.take(this.job, this.context) : null;
 			if (taken == null) {
-				finish(NextLook.AT_ONCE);
+				this.done.complete(NextLook.AT_ONCE);
 				return false;
 			}
 			taken.workOn(Thread.currentThread());
@@ -129,7 +126,7 @@ public final class ScheduledCall {
 				return true;
 			}
 		}
-		finish(NextLook.AFTER_A_PAUSE);
+		this.done.complete(NextLook.AFTER_A_PAUSE);
 		return false;
 	}
 
@@ -210,7 +207,7 @@ public final class ScheduledCall {
 	private void noteAttempt(boolean starts, BooleanSupplier failed) {
 		this.started = this.started || starts;
 		this.lastAttemptFailed = failed;
-		this.settled.complete(true);
+
 	}
 
 	/**
@@ -223,24 +220,19 @@ public final class ScheduledCall {
 			if (this.started) {
 				this.job.pass(this.job.lastSeen().timeByNow());
 			}
-			finish(NextLook.AFTER_A_PAUSE);
+			this.done.complete(NextLook.AFTER_A_PAUSE);
 		}
 		else if (this.started || (failed == null && outcome == Outcome.FAILED)) {
 			taken.end((failed != null && failed.getAsBoolean()) ? Outcome.FAILED : outcome)
-				.thenRun(() -> finish(NextLook.AT_ONCE));
+				.thenRun(() -> this.done.complete(NextLook.AT_ONCE));
 		}
 		else {
 			if (failed == null) {
 				// Whatever kept the call from the lock would do so again.
 				this.job.neverCatchUp(taken.tick());
 			}
-			taken.endUnstarted().thenRun(() -> finish(NextLook.AFTER_A_PAUSE));
+			taken.endUnstarted().thenRun(() -> this.done.complete(NextLook.AFTER_A_PAUSE));
 		}
-	}
-
-	private void finish(NextLook next) {
-		this.settled.complete(true);
-		this.done.complete(next);
 	}
 
 	/** When the job's loop should read the record again. */
