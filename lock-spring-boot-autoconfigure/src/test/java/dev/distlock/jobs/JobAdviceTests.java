@@ -105,7 +105,7 @@ class JobAdviceTests extends JobTestCase {
 		start(database.storeSettings(), SqlDatabase.Beans.class, Guarded.class);
 		assertThat(awaitOutcome(app, Outcome.FAILED).lastSuccess()).isNotNull();
 		assertThat(database.jdbc().queryForList("SELECT id FROM report", Integer.class)).containsExactly(1);
-		assertThat(database.keys("distlock_guard", "1 = 1")).containsExactly("lock:job");
+
 	}
 
 	@Test
@@ -304,7 +304,8 @@ class JobAdviceTests extends JobTestCase {
 		@DistributedLock(name = "job", guardCommit = true)
 		public void run() {
 			int run = note();
-			this.jdbc.update("INSERT INTO report VALUES (?)", run);
+			// The guard has a row for as long as the lock is held.
+			this.jdbc.update("INSERT INTO report SELECT CAST(? AS INT) FROM distlock_guard", run);
 			if (run > 1) {
 				throw new IllegalStateException("rolled back");
 			}

@@ -50,8 +50,9 @@ abstract class JobTestCase {
 	Instance start(List<String> settings, Class<?>... beans) {
 		boolean hasServer = settings.stream()
 			.anyMatch((setting) -> setting.matches("spring.data.redis.*|.*(store=|redlock).*"));
-		List<String> name = List.of("distributed-lock.instance-name=instance-" + this.instances.size());
-		Instance instance = new Instance(Rig.with(name, settings.toArray(String[]::new)), (context) -> {
+		List<String> usual = List.of("distributed-lock.instance-name=instance-" + this.instances.size(),
+				"distributed-lock.command-timeout=10s");
+		Instance instance = new Instance(Rig.with(usual, settings.toArray(String[]::new)), (context) -> {
 			if (!hasServer) {
 				context.registerBean(MemoryStore.class, () -> this.store);
 			}

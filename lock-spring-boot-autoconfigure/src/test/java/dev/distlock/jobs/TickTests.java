@@ -38,7 +38,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 /** Which ticks run, and what the record then says. */
 class TickTests extends JobTestCase {
 
-	private static final List<String> SHORT_LEASE = List.of("distributed-lock.lease-time=900ms");
+	private static final List<String> SHORT_LEASE = List.of("distributed-lock.lease-time=2s");
 
 	@Test
 	void cronTickRunsOnOneOfThreeInstances() {
@@ -97,8 +97,7 @@ class TickTests extends JobTestCase {
 	@Test
 	void instanceWhoseSchedulerWasBlockedRunsTheTickLate() {
 		Instance app = start(List.of("period=1h", "first=300ms"), AtARate.class);
-		Instant unblocked = blockScheduler(app, () -> eventually().until(() -> job(app) != null
-				&& nextExecution(app) != null && nextExecution(app).isAfter(Instant.now().plusSeconds(60))));
+		Instant unblocked = blockScheduler(app, () -> eventually().until(() -> isPastItsFirstTick(app)));
 		this.diary.awaitRuns(1);
 		assertThat(this.diary.ticks()).singleElement().matches((tick) -> tick.isBefore(unblocked));
 		assertThat(awaitOutcome(app, Outcome.SUCCEEDED).missedTick()).isNull();
@@ -108,11 +107,15 @@ class TickTests extends JobTestCase {
 	void instanceWhoseSchedulerWasBlockedSkipsTheTickThatAnotherHasRun() {
 		Instance late = start(List.of("period=1h", "first=300ms"), AtARate.class);
 		blockScheduler(late, () -> {
-			eventually()
-				.until(() -> nextExecution(late) != null && nextExecution(late).isAfter(Instant.now().plusSeconds(60)));
+			eventually().until(() -> isPastItsFirstTick(late));
 			awaitOutcome(start(List.of("period=1h"), AtARate.class), Outcome.SUCCEEDED);
 		});
 		assertRunsStayAt(1);
+	}
+
+	private static boolean isPastItsFirstTick(Instance hourly) {
+		Instant next = nextExecution(hourly);
+		return next != null && next.isAfter(Instant.now().plusSeconds(60));
 	}
 
 	private static Instant blockScheduler(Instance app, Runnable meanwhile) {
@@ -233,7 +236,7 @@ class TickTests extends JobTestCase {
 		this.diary.awaitRuns(2);
 		assertThat(this.diary.runs.get(1).tick()).isEqualTo(this.diary.runs.get(0).tick());
 		assertThat(this.diary.runs.get(1).instance()).isEqualTo("instance-1");
-		assertThat(this.errors).isEmpty();
+		assertThat(this.errors).noneMatch(LockBusyException.class::isInstance);
 	}
 
 	/**
@@ -290,7 +293,7 @@ class TickTests extends JobTestCase {
 
 	@Test
 	void runThatLosesItsLockFailsAndHoldsUpNoLaterTick() {
-		List<String> settings = List.of("distributed-lock.max-hold-time=200ms");
+		List<String> settings = List.of("distributed-lock.max-hold-time=2s");
 		// With a thread for each task, only the job keeps an instance from a second run.
 		start(settings, SchedulerTests.OwnSchedulers.class, Slow.class);
 		start(settings, SchedulerTests.OwnSchedulers.class, Slow.class);

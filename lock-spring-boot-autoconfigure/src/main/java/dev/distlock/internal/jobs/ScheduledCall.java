@@ -178,8 +178,7 @@ public final class ScheduledCall {
 			@Override
 			public T run(Lease lease) throws Throwable {
 				noteAttempt(true, ((DefaultLease) lease).state()::hasFailed);
-				// A stuck run whose lock has been taken away must not hold up later
-				// ticks.
+				// A stuck run whose lock was taken away must not hold up later ticks.
 				Optional.ofNullable(ScheduledCall.this.claim)
 					.ifPresent((taken) -> lease.onLost(() -> taken.end(Outcome.FAILED)));
 				return work.run(lease);
