@@ -6,6 +6,8 @@ import java.time.Instant;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -32,6 +34,7 @@ import org.springframework.scheduling.annotation.ScheduledAnnotationBeanPostProc
 import org.springframework.scheduling.annotation.SchedulingConfigurer;
 import org.springframework.scheduling.concurrent.SimpleAsyncTaskScheduler;
 import org.springframework.scheduling.concurrent.ThreadPoolTaskScheduler;
+import org.springframework.scheduling.config.CronTask;
 import org.springframework.scheduling.config.ScheduledTaskHolder;
 import org.springframework.scheduling.config.ScheduledTaskRegistrar;
 import org.springframework.scheduling.support.DelegatingErrorHandlingRunnable;
@@ -135,7 +138,8 @@ class SchedulerTests extends JobTestCase {
 				arguments(List.of(KeyComesLater.class), "needed from the start"),
 				arguments(List.of(CatchesUpUnscheduled.class), "catchUp is for a @Scheduled method"),
 				arguments(List.of(CatchesUpEverywhere.class), "catchUp is for a @Scheduled method"),
-				arguments(List.of(Wrapping.class, Hourly.class), "has replaced its task"),
+				arguments(List.of(Wrapping.class, Hourly.class), "has removed its task"),
+				arguments(List.of(WrappingAtOnce.class, Hourly.class), "has removed its task"),
 				arguments(List.of(Undecided.class), "only some of its annotations"), arguments(
 						List.of(OwnProcessor.class, Hourly.class), "ScheduledAnnotationBeanPostProcessor of its own"));
 	}
@@ -152,6 +156,13 @@ class SchedulerTests extends JobTestCase {
 			.bean(ThreadPoolTaskScheduler.class);
 		assertThat(scheduler.getPoolSize()).isOne();
 		assertThat(scheduler.isDaemon()).isFalse();
+	}
+
+	@Test
+	void refusedJobLeavesNoThreadThatWouldKeepTheJvmAlive() {
+		assertThatException().isThrownBy(() -> start(OwnExecutor.class, Once.class))
+			.withStackTraceContaining("no tick in common");
+		eventually().until(OwnExecutor.EXECUTOR::isTerminated);
 	}
 
 	@Test
@@ -224,6 +235,28 @@ class SchedulerTests extends JobTestCase {
 			registrar.addFixedRateTask(
 					new DelegatingErrorHandlingRunnable(job, TaskUtils.LOG_AND_SUPPRESS_ERROR_HANDLER),
 					Duration.ofHours(1));
+		}
+
+	}
+
+	static class WrappingAtOnce extends Removing {
+
+		@Override
+		public void configureTasks(ScheduledTaskRegistrar registrar) {
+			Runnable job = registrar.getFixedRateTaskList().get(0).getRunnable();
+			super.configureTasks(registrar);
+			registrar.scheduleCronTask(new CronTask(job, "@yearly"));
+		}
+
+	}
+
+	static class OwnExecutor {
+
+		static final ScheduledThreadPoolExecutor EXECUTOR = new ScheduledThreadPoolExecutor(1);
+
+		@Bean
+		ScheduledExecutorService executor() {
+			return EXECUTOR;
 		}
 
 	}

@@ -18,7 +18,6 @@ import dev.distlock.LockAdmin;
 import dev.distlock.LockBusyException;
 import dev.distlock.LockUnavailableException;
 import dev.distlock.OnUnavailable;
-import dev.distlock.internal.jobs.Jobs;
 import dev.distlock.support.Instance;
 import dev.distlock.support.RedisServer;
 import dev.distlock.support.Relay;
@@ -27,7 +26,10 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import org.junit.jupiter.api.Test;
 
+import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.context.event.ContextClosedEvent;
+import org.springframework.context.event.EventListener;
 import org.springframework.scheduling.TaskScheduler;
 import org.springframework.scheduling.annotation.Scheduled;
 import org.springframework.scheduling.config.ScheduledTaskHolder;
@@ -254,11 +256,10 @@ class TickTests extends JobTestCase {
 
 	@Test
 	void catchUpRepeatsARunThatFailsDuringAShutdown() {
-		Instance stopping = start(HourlyCatchingUp.class);
+		Instance stopping = start(HourlyCatchingUp.class, FailsWorkAtClose.class);
 		this.diary.awaitRuns(1);
 		start(HourlyCatchingUp.class);
-		stopping.bean(Jobs.class).stop();
-		this.diary.resumed.completeExceptionally(new IllegalStateException("the pool is closed"));
+		stopping.close();
 		this.diary.awaitRuns(2);
 		assertThat(this.diary.runs.get(1).instance()).isEqualTo("instance-1");
 		assertRunsStayAt(2);
@@ -339,6 +340,22 @@ class TickTests extends JobTestCase {
 		assertRunsStayAt(runs);
 		context.start();
 		this.diary.awaitRuns(runs + 1);
+	}
+
+	static class FailsWorkAtClose {
+
+		@Autowired
+		Diary diary;
+
+		@Autowired
+		LockAdmin admin;
+
+		@EventListener(ContextClosedEvent.class)
+		void failWork() {
+			this.diary.resumed.completeExceptionally(new IllegalStateException("told to stop"));
+			eventually().until(() -> this.admin.heldHere().isEmpty());
+		}
+
 	}
 
 	static class EverySecond extends Work {

@@ -75,7 +75,7 @@ final class Validity {
 	/** Returns null unless the key is lost. A deadline that has passed is declared. */
 	@Nullable Loss loss() {
 		if (!isValid()) {
-			lose(this.lastLease ? "it reached its maximum hold time" : "it could not be renewed within its lease time");
+			lose(this.lastLease ? "it reached its maximum hold time" : Loss.NOT_RENEWED);
 		}
 		return this.loss;
 	}

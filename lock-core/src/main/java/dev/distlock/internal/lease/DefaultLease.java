@@ -126,7 +126,7 @@ public final class DefaultLease implements Lease {
 				: new LockLostException("Lock " + LogText.of(keys()) + " has been released", keys());
 	}
 
-	private @Nullable Loss loss() {
+	public @Nullable Loss loss() {
 		for (Hold hold : holds()) {
 			Loss loss = hold.loss();
 			// If the key has been released meanwhile, that loss is its next holder's.

@@ -15,8 +15,12 @@ import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.support.BeanDefinitionRegistry;
 import org.springframework.beans.factory.support.BeanDefinitionRegistryPostProcessor;
 import org.springframework.beans.factory.support.RootBeanDefinition;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.ApplicationListener;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.event.ContextClosedEvent;
+import org.springframework.core.Ordered;
 import org.springframework.scheduling.annotation.ScheduledAnnotationBeanPostProcessor;
 import org.springframework.scheduling.annotation.SchedulingConfiguration;
 
@@ -49,10 +53,40 @@ class JobConfiguration {
 				|| ScheduledAnnotationBeanPostProcessor.class.getName().equals(processor.getBeanClassName());
 	}
 
+	/**
+	 * Other listeners may interrupt a run, which must count as cut short by the shutdown.
+	 */
+	@Bean
+	ApplicationListener<ContextClosedEvent> distributedLockJobsClosing(Jobs jobs, ApplicationContext context) {
+		return new StopsJobsFirst(jobs, context);
+	}
+
 	@Bean
 	Jobs distributedLockJobs(LockEngine engine, LockExecutor store, LockPlanner planner, ThreadScope scope,
 			LockRuntime runtime) {
 		return new Jobs(store, planner, new Acquirer(engine, scope, runtime.callbacks, List.of()), engine.log());
+	}
+
+	private record StopsJobsFirst(Jobs jobs,
+			ApplicationContext context) implements ApplicationListener<ContextClosedEvent>, Ordered {
+
+		@Override
+		public void onApplicationEvent(ContextClosedEvent event) {
+			if (this.context.equals(event.getApplicationContext())) {
+				this.jobs.stop();
+			}
+		}
+
+		@Override
+		public boolean supportsAsyncExecution() {
+			return false;
+		}
+
+		@Override
+		public int getOrder() {
+			return HIGHEST_PRECEDENCE;
+		}
+
 	}
 
 }

@@ -5,7 +5,6 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.BooleanSupplier;
 
 import dev.distlock.JobStatus.Outcome;
 import dev.distlock.LockBusyException;
@@ -86,8 +85,7 @@ final class Claim {
 		JobRecord record = state.record().claiming(name, run, state.missedBefore(tick));
 		// An unanswered write may have claimed the tick, which nobody else would then
 		// run.
-		boolean won = JobRecords
-			.await(context.records().write(record, state.now(), runKey.options().policy().lease(), () -> true));
+		boolean won = JobRecords.await(context.records().write(record, state.now(), runKey.options().policy().lease()));
 		job.pass(state.now());
 		return won ? new Claim(context, runKey, state, record) : null;
 	}
@@ -103,23 +101,25 @@ final class Claim {
 
 	/**
 	 * Only the first end counts. The future completes once the run key is released. A run
-	 * that a shutdown or an outage has made fail stays unfinished, and can be caught up.
+	 * that fails during a shutdown stays unfinished, so that it can be caught up.
 	 */
 	CompletableFuture<Boolean> end(Outcome outcome) {
-		return endWith(this.record.ended(this.before.timeByNow(), outcome), () -> outcome == Outcome.SUCCEEDED
-				|| (outcome == Outcome.FAILED && this.context.isRunning().getAsBoolean() && this.runKey.isHeld()));
+		boolean cutShort = outcome == Outcome.UNFINISHED
+				|| (outcome == Outcome.FAILED && !this.context.isRunning().getAsBoolean());
+		return endWith(cutShort ? null : this.record.ended(this.before.timeByNow(), outcome));
 	}
 
 	/** For a run that did not get the job's lock. */
 	CompletableFuture<Boolean> endUnstarted() {
-		return endWith(this.record.notStarted(this.before.record().run()), () -> true);
+		return endWith(this.record.notStarted(this.before.record().run()));
 	}
 
-	private CompletableFuture<Boolean> endWith(JobRecord last, BooleanSupplier isWanted) {
+	private CompletableFuture<Boolean> endWith(@Nullable JobRecord last) {
 		if (this.ending.compareAndSet(false, true)) {
-			this.context.records()
-				.write(last, this.before.timeByNow(), this.runKey.options().policy().lease(), isWanted)
-				.exceptionally(this::logUnrecorded)
+			CompletableFuture<Boolean> written = (last == null) ? CompletableFuture.completedFuture(false)
+					: this.context.records()
+						.write(last, this.before.timeByNow(), this.runKey.options().policy().lease());
+			written.exceptionally(this::logUnrecorded)
 				.thenCompose((stored) -> this.runKey.end(Ending.Released.COMPLETED))
 				.whenComplete((loss, failure) -> this.ended.complete(true));
 		}

@@ -52,7 +52,7 @@ public final class Job {
 	JobState read(JobName name) {
 		JobState state = this.records.read(name, (now) -> unstored(name, now));
 		if (state.record().version() == 0) {
-			JobRecords.await(this.records.write(state.record().first(), state.now(), Duration.ZERO, () -> true));
+			JobRecords.await(this.records.write(state.record().first(), state.now(), Duration.ZERO));
 		}
 		forgetTimesAfter(state.now());
 		pass(state.busyUntil());

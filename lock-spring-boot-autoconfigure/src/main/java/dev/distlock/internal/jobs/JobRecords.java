@@ -9,7 +9,6 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
-import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 
@@ -124,23 +123,20 @@ final class JobRecords {
 	/**
 	 * Yields whether the store has the record.
 	 * @param patience for how long to repeat a write that fails
-	 * @param isWanted is asked before each try
+	 *
 	 */
-	CompletableFuture<Boolean> write(JobRecord record, Instant now, Duration patience, BooleanSupplier isWanted) {
-		return write(record.toEntry(), lifeOf(record, now), System.nanoTime() + patience.toNanos(), isWanted);
+	CompletableFuture<Boolean> write(JobRecord record, Instant now, Duration patience) {
+		return write(record.toEntry(), lifeOf(record, now), System.nanoTime() + patience.toNanos());
 	}
 
-	private CompletableFuture<Boolean> write(JobStore.Entry entry, Duration life, long deadline,
-			BooleanSupplier isWanted) {
-		if (!isWanted.getAsBoolean()) {
-			return CompletableFuture.completedFuture(false);
-		}
+	private CompletableFuture<Boolean> write(JobStore.Entry entry, Duration life, long deadline) {
+
 		return this.store.jobs().write(entry, life).exceptionallyCompose((failure) -> {
 			if (System.nanoTime() - deadline > 0 || StoreException.from(failure).kind() == StoreException.Kind.DENIED) {
 				return CompletableFuture.failedFuture(failure);
 			}
 			return TimeLimits.completeAfter(RETRY_PAUSE, new CompletableFuture<>())
-				.thenCompose((paused) -> write(entry, life, deadline, isWanted));
+				.thenCompose((paused) -> write(entry, life, deadline));
 		});
 	}
 

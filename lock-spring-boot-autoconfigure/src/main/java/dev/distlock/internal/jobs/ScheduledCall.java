@@ -3,13 +3,14 @@ package dev.distlock.internal.jobs;
 import java.lang.reflect.Method;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 
 import dev.distlock.JobStatus.Outcome;
 import dev.distlock.Lease;
 import dev.distlock.LockBusyException;
 import dev.distlock.LockException;
+import dev.distlock.internal.engine.Loss;
 import dev.distlock.internal.lease.DefaultLease;
 import dev.distlock.internal.lease.Proceed;
 import dev.distlock.internal.template.LockedWork;
@@ -44,7 +45,7 @@ public final class ScheduledCall {
 	private volatile boolean started;
 
 	/** Tells how the last attempt went. Null until one has reached the lock's advice. */
-	private volatile @Nullable BooleanSupplier lastAttemptFailed;
+	private volatile @Nullable Supplier<Outcome> lastAttempt;
 
 	ScheduledCall(Job job, JobContext context) {
 		this.job = job;
@@ -177,10 +178,11 @@ public final class ScheduledCall {
 
 			@Override
 			public T run(Lease lease) throws Throwable {
-				noteAttempt(true, ((DefaultLease) lease).state()::hasFailed);
+				Supplier<Outcome> outcome = () -> outcomeOf((DefaultLease) lease);
+				noteAttempt(true, outcome);
 				// A stuck run whose lock was taken away must not hold up later ticks.
 				Optional.ofNullable(ScheduledCall.this.claim)
-					.ifPresent((taken) -> lease.onLost(() -> taken.end(Outcome.FAILED)));
+					.ifPresent((taken) -> lease.onLost(() -> taken.end(outcome.get())));
 				return work.run(lease);
 			}
 
@@ -190,7 +192,7 @@ public final class ScheduledCall {
 					noteUnlockedAttempt();
 				}
 				else if (failure instanceof LockException) {
-					noteAttempt(false, () -> true);
+					noteAttempt(false, () -> Outcome.FAILED);
 				}
 				return work.refused(failure);
 			}
@@ -198,14 +200,23 @@ public final class ScheduledCall {
 		};
 	}
 
-	/** The work starts with no lock, by its condition or in an outage. */
-	public void noteUnlockedAttempt() {
-		noteAttempt(true, () -> false);
+	/** A lapse is as a crash to the other instances, and so can be caught up. */
+	private static Outcome outcomeOf(DefaultLease lease) {
+		Loss loss = lease.loss();
+		if (loss != null) {
+			return loss.isLapse() ? Outcome.UNFINISHED : Outcome.FAILED;
+		}
+		return lease.state().hasFailed() ? Outcome.FAILED : Outcome.SUCCEEDED;
 	}
 
-	private void noteAttempt(boolean starts, BooleanSupplier failed) {
+	/** The work starts with no lock, by its condition or in an outage. */
+	public void noteUnlockedAttempt() {
+		noteAttempt(true, () -> Outcome.SUCCEEDED);
+	}
+
+	private void noteAttempt(boolean starts, Supplier<Outcome> outcome) {
 		this.started = this.started || starts;
-		this.lastAttemptFailed = failed;
+		this.lastAttempt = outcome;
 
 	}
 
@@ -214,19 +225,20 @@ public final class ScheduledCall {
 	 */
 	private void end(Outcome outcome) {
 		Claim taken = this.claim;
-		BooleanSupplier failed = this.lastAttemptFailed;
+		Supplier<Outcome> attempt = this.lastAttempt;
 		if (taken == null) {
 			if (this.started) {
 				this.job.pass(this.job.lastSeen().timeByNow());
 			}
 			this.done.complete(NextLook.AFTER_A_PAUSE);
 		}
-		else if (this.started || (failed == null && outcome == Outcome.FAILED)) {
-			taken.end((failed != null && failed.getAsBoolean()) ? Outcome.FAILED : outcome)
+		else if (this.started || (attempt == null && outcome == Outcome.FAILED)) {
+			Outcome ofWork = (attempt != null) ? attempt.get() : outcome;
+			taken.end((ofWork != Outcome.SUCCEEDED) ? ofWork : outcome)
 				.thenRun(() -> this.done.complete(NextLook.AT_ONCE));
 		}
 		else {
-			if (failed == null) {
+			if (attempt == null) {
 				// Whatever kept the call from the lock would do so again.
 				this.job.neverCatchUp(taken.tick());
 			}

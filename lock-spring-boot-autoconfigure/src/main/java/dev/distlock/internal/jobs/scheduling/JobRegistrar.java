@@ -46,6 +46,9 @@ final class JobRegistrar extends ScheduledTaskRegistrar {
 	/** All tasks that Spring has found before it had a scheduler. */
 	private final Set<Task> found = ConcurrentHashMap.newKeySet();
 
+	/** Whether a configurer has scheduled a task itself, which is then in no list. */
+	private volatile boolean scheduledDirectly;
+
 	private volatile @Nullable Supplier<Jobs> jobs;
 
 	void setJobs(Supplier<Jobs> jobs) {
@@ -84,7 +87,10 @@ final class JobRegistrar extends ScheduledTaskRegistrar {
 		if (scheduler == null) {
 			this.found.add(task);
 		}
-		else if (this.pending.containsKey(task.getRunnable()) && !(scheduler instanceof Diverting)) {
+		else if (!this.pending.containsKey(task.getRunnable())) {
+			this.scheduledDirectly = true;
+		}
+		else if (!(scheduler instanceof Diverting)) {
 			setTaskScheduler(diverting(scheduler));
 		}
 		return task;
@@ -100,13 +106,13 @@ final class JobRegistrar extends ScheduledTaskRegistrar {
 			.of(getCronTaskList(), getFixedRateTaskList(), getFixedDelayTaskList(), getTriggerTaskList())
 			.flatMap(List::stream)
 			.collect(Collectors.toSet());
+		boolean added = !this.found.containsAll(tasks) || this.scheduledDirectly;
 		for (Pending job : this.pending.values()) {
-			if (!tasks.contains(job.task()) && !this.found.containsAll(tasks)) {
+			if (added && !tasks.contains(job.task())) {
 				throw job.method()
-					.refusal(
-							"a SchedulingConfigurer has replaced its task, which hides the ticks. Wrap tasks with a TaskDecorator on the scheduler"
-									+ JobMethod.OR_EVERY_INSTANCE,
-							null);
+					.refusal("a SchedulingConfigurer has removed its task and added others, which may hide the ticks. "
+							+ "Wrap tasks with a TaskDecorator on the scheduler, turn a job off with cron = \"-\""
+							+ JobMethod.OR_EVERY_INSTANCE, null);
 			}
 		}
 		this.found.clear();
@@ -136,12 +142,19 @@ final class JobRegistrar extends ScheduledTaskRegistrar {
 		NeverDue trigger = new NeverDue(scheduler.getClock());
 		Future<?> standIn = scheduler.schedule(new Qualified(() -> {
 		}, qualifier), trigger);
-		JobLoop loop = Objects.requireNonNull(this.jobs)
-			.get()
-			.schedule(job.method().define(job.task(), trigger.clock.getZone()),
-					(call) -> scheduler.schedule(new Qualified(call, qualifier), trigger.clock.instant()));
-		loop.whenComplete((never, cancelled) -> Optional.ofNullable(standIn).ifPresent((task) -> task.cancel(false)));
-		return loop;
+		Runnable cancelStandIn = () -> Optional.ofNullable(standIn).ifPresent((task) -> task.cancel(false));
+		try {
+			JobLoop loop = Objects.requireNonNull(this.jobs)
+				.get()
+				.schedule(job.method().define(job.task(), trigger.clock.getZone()),
+						(call) -> scheduler.schedule(new Qualified(call, qualifier), trigger.clock.instant()));
+			loop.whenComplete((never, cancelled) -> cancelStandIn.run());
+			return loop;
+		}
+		catch (RuntimeException refusal) {
+			cancelStandIn.run();
+			throw refusal;
+		}
 	}
 
 	/** Returns the jobs that no scheduler has been given. */
