@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
+import dev.distlock.DistributedLock;
 import dev.distlock.JobStatus;
 import dev.distlock.JobStatus.Outcome;
 import dev.distlock.internal.sql.Dialect;
@@ -21,7 +22,10 @@ import dev.distlock.support.SqlDatabase;
 import org.junit.jupiter.api.Test;
 import redis.clients.jedis.Jedis;
 
+import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.data.redis.core.StringRedisTemplate;
+import org.springframework.scheduling.annotation.Scheduled;
 
 import static dev.distlock.support.Rig.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -77,6 +81,14 @@ class JobStoreTests extends JobTestCase {
 	}
 
 	@Test
+	void runWhoseReleaseFindsTheLockGoneIsNeverASuccess() {
+		RedisServer redis = this.rig.own(new RedisServer());
+		Instance app = start(redis.settings(), LosesItsKey.class);
+		this.diary.awaitRuns(30);
+		assertThat(job(app).lastSuccess()).isNull();
+	}
+
+	@Test
 	void instanceRepeatsNoTickWhenTheRecordIsLost() {
 		RedisServer redis = this.rig.own(new RedisServer());
 		Instance app = start(Rig.with(redis.settings(), "period=1h"), TickTests.AtARate.class);
@@ -114,6 +126,20 @@ class JobStoreTests extends JobTestCase {
 					run.end().toString(), "SUCCEEDED");
 		assertThat(Duration.ofMillis(redis.call((it) -> it.pttl(hash)))).isBetween(Duration.ofDays(30).plusHours(2),
 				Duration.ofDays(31));
+	}
+
+	static class LosesItsKey extends Work {
+
+		@Autowired
+		StringRedisTemplate redis;
+
+		@Scheduled(fixedDelay = 1)
+		@DistributedLock(name = "job")
+		void run() {
+			note();
+			this.redis.delete("lock:job");
+		}
+
 	}
 
 }

@@ -35,6 +35,8 @@ import org.springframework.scheduling.annotation.SchedulingConfigurer;
 import org.springframework.scheduling.concurrent.SimpleAsyncTaskScheduler;
 import org.springframework.scheduling.concurrent.ThreadPoolTaskScheduler;
 import org.springframework.scheduling.config.CronTask;
+import org.springframework.scheduling.config.FixedRateTask;
+import org.springframework.scheduling.config.IntervalTask;
 import org.springframework.scheduling.config.ScheduledTaskHolder;
 import org.springframework.scheduling.config.ScheduledTaskRegistrar;
 import org.springframework.scheduling.support.DelegatingErrorHandlingRunnable;
@@ -147,6 +149,7 @@ class SchedulerTests extends JobTestCase {
 	@Test
 	void configurerMayRemoveAJobOrAddATaskBesideIt() {
 		assertThat(start(Removing.class, Hourly.class).bean(Jobs.class).all()).isEmpty();
+		assertThat(start(KeepingTheRest.class, Hourly.class, Plain.class).bean(Jobs.class).all()).isEmpty();
 		awaitOutcome(start(Adding.class, Hourly.class), Outcome.SUCCEEDED);
 	}
 
@@ -226,6 +229,19 @@ class SchedulerTests extends JobTestCase {
 
 	}
 
+	static class KeepingTheRest extends Removing {
+
+		@Override
+		public void configureTasks(ScheduledTaskRegistrar registrar) {
+			List<IntervalTask> tasks = registrar.getFixedRateTaskList();
+			super.configureTasks(registrar);
+			tasks.stream()
+				.filter((task) -> task.toString().startsWith(Plain.class.getName()))
+				.forEach((task) -> registrar.scheduleFixedRateTask((FixedRateTask) task));
+		}
+
+	}
+
 	static class Wrapping extends Removing {
 
 		@Override
@@ -245,7 +261,7 @@ class SchedulerTests extends JobTestCase {
 		public void configureTasks(ScheduledTaskRegistrar registrar) {
 			Runnable job = registrar.getFixedRateTaskList().get(0).getRunnable();
 			super.configureTasks(registrar);
-			registrar.scheduleCronTask(new CronTask(job, "@yearly"));
+			registrar.scheduleTriggerTask(new CronTask(job, "@yearly"));
 		}
 
 	}

@@ -178,11 +178,9 @@ public final class ScheduledCall {
 
 			@Override
 			public T run(Lease lease) throws Throwable {
-				Supplier<Outcome> outcome = () -> outcomeOf((DefaultLease) lease);
-				noteAttempt(true, outcome);
-				// A stuck run whose lock was taken away must not hold up later ticks.
-				Optional.ofNullable(ScheduledCall.this.claim)
-					.ifPresent((taken) -> lease.onLost(() -> taken.end(outcome.get())));
+				DefaultLease held = (DefaultLease) lease;
+				noteAttempt(true, () -> outcomeOf(held));
+				held.onLost(() -> endEarly(held));
 				return work.run(lease);
 			}
 
@@ -200,11 +198,27 @@ public final class ScheduledCall {
 		};
 	}
 
+	/**
+	 * A stuck run whose lock is gone must not hold up later ticks. A lease shows no loss
+	 * while it is being released, but the call is then about to end by itself.
+	 */
+	private void endEarly(DefaultLease lease) {
+		Claim taken = this.claim;
+		Loss loss = lease.loss();
+		if (taken != null && loss != null) {
+			taken.end(outcomeOf(loss));
+		}
+	}
+
 	/** A lapse is as a crash to the other instances, and so can be caught up. */
+	private static Outcome outcomeOf(Loss loss) {
+		return loss.isLapse() ? Outcome.UNFINISHED : Outcome.FAILED;
+	}
+
 	private static Outcome outcomeOf(DefaultLease lease) {
 		Loss loss = lease.loss();
 		if (loss != null) {
-			return loss.isLapse() ? Outcome.UNFINISHED : Outcome.FAILED;
+			return outcomeOf(loss);
 		}
 		return lease.state().hasFailed() ? Outcome.FAILED : Outcome.SUCCEEDED;
 	}

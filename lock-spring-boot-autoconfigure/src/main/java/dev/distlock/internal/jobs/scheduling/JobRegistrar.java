@@ -32,6 +32,7 @@ import org.springframework.scheduling.config.OneTimeTask;
 import org.springframework.scheduling.config.ScheduledTask;
 import org.springframework.scheduling.config.ScheduledTaskRegistrar;
 import org.springframework.scheduling.config.Task;
+import org.springframework.scheduling.config.TriggerTask;
 
 /**
  * Spring's registrar, which gives the tasks of jobs to {@link Jobs} in place of the
@@ -53,6 +54,11 @@ final class JobRegistrar extends ScheduledTaskRegistrar {
 
 	void setJobs(Supplier<Jobs> jobs) {
 		this.jobs = jobs;
+	}
+
+	@Override
+	public @Nullable ScheduledTask scheduleTriggerTask(TriggerTask task) {
+		return super.scheduleTriggerTask(noted(task));
 	}
 
 	@Override
@@ -88,7 +94,7 @@ final class JobRegistrar extends ScheduledTaskRegistrar {
 			this.found.add(task);
 		}
 		else if (!this.pending.containsKey(task.getRunnable())) {
-			this.scheduledDirectly = true;
+			this.scheduledDirectly = this.scheduledDirectly || !this.found.contains(task);
 		}
 		else if (!(scheduler instanceof Diverting)) {
 			setTaskScheduler(diverting(scheduler));
