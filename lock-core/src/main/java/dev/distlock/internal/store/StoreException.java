@@ -1,5 +1,10 @@
 package dev.distlock.internal.store;
 
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+
+import dev.distlock.LockUnavailableException;
 import dev.distlock.internal.support.Waits;
 import org.jspecify.annotations.Nullable;
 
@@ -24,6 +29,21 @@ public final class StoreException extends RuntimeException {
 		Throwable cause = Waits.unwrap(failure);
 		return (cause instanceof StoreException known) ? known
 				: new StoreException(Kind.UNKNOWN, cause.toString(), cause);
+	}
+
+	/**
+	 * Blocks for a store's reply.
+	 * @param problem the first sentence of the exception that a failure becomes
+	 * @throws LockUnavailableException if the store gives no usable answer
+	 */
+	public static <T> T await(CompletableFuture<T> reply, String problem, List<String> keys) {
+		try {
+			return Waits.join(reply);
+		}
+		catch (CompletionException ex) {
+			StoreException failure = from(ex);
+			throw new LockUnavailableException(problem + " " + failure.getMessage(), keys, failure);
+		}
 	}
 
 	public static StoreException noAnswerFrom(Capabilities store) {

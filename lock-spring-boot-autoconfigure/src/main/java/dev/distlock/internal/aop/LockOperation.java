@@ -52,10 +52,10 @@ final class LockOperation {
 		this.owner = owner;
 		this.argumentCount = Parameters.countOf(method);
 		List<Declaration> declarations = Declaration.on(method);
-		List<DistributedLock> annotations = Declaration.locksOn(method);
+		List<DistributedLock> annotations = declarations.stream().map(Declaration::lock).toList();
 		this.job = JobRules.isJob(method, annotations) ? BridgeMethodResolver.findBridgedMethod(method) : null;
 		try {
-			JobRules.check(method, owner, annotations, beans);
+			JobRules.check(method, ReturnStyle.isAsync(method, owner), annotations, beans);
 			this.style = ReturnStyle.of(method, owner, beans);
 		}
 		catch (IllegalArgumentException ex) {

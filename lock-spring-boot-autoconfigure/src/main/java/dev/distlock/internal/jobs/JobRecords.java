@@ -7,7 +7,6 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.stream.IntStream;
@@ -22,7 +21,6 @@ import dev.distlock.internal.store.Snapshot;
 import dev.distlock.internal.store.StoreException;
 import dev.distlock.internal.support.LogText;
 import dev.distlock.internal.support.TimeLimits;
-import dev.distlock.internal.support.Waits;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -123,7 +121,6 @@ final class JobRecords {
 	/**
 	 * Yields whether the store has the record.
 	 * @param patience for how long to repeat a write that fails
-	 *
 	 */
 	CompletableFuture<Boolean> write(JobRecord record, Instant now, Duration patience) {
 		return write(record.toEntry(), lifeOf(record, now), System.nanoTime() + patience.toNanos());
@@ -148,14 +145,7 @@ final class JobRecords {
 	}
 
 	static <T> T await(CompletableFuture<T> reply) {
-		try {
-			return Waits.join(reply);
-		}
-		catch (CompletionException ex) {
-			StoreException failure = StoreException.from(ex);
-			throw new LockUnavailableException("The records of scheduled jobs are unavailable. " + failure.getMessage(),
-					List.of(), failure);
-		}
+		return StoreException.await(reply, "The records of scheduled jobs are unavailable.", List.of());
 	}
 
 	/**

@@ -231,7 +231,6 @@ public final class ScheduledCall {
 	private void noteAttempt(boolean starts, Supplier<Outcome> outcome) {
 		this.started = this.started || starts;
 		this.lastAttempt = outcome;
-
 	}
 
 	/**

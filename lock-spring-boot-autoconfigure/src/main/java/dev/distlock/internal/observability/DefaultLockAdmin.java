@@ -6,13 +6,11 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 
 import dev.distlock.FleetView;
 import dev.distlock.JobStatus;
 import dev.distlock.LockAdmin;
 import dev.distlock.LockMode;
-import dev.distlock.LockUnavailableException;
 import dev.distlock.internal.engine.LockEngine;
 import dev.distlock.internal.jobs.Jobs;
 import dev.distlock.internal.observability.fleet.ReportMerger;
@@ -25,7 +23,6 @@ import dev.distlock.internal.store.ReportStore;
 import dev.distlock.internal.store.Snapshot;
 import dev.distlock.internal.store.StoreException;
 import dev.distlock.internal.support.LogText;
-import dev.distlock.internal.support.Waits;
 import org.jspecify.annotations.Nullable;
 
 /** Asks the engine about this instance, and the store about all. */
@@ -76,8 +73,8 @@ public final class DefaultLockAdmin implements LockAdmin {
 
 	@Override
 	public FleetView fleet(@Nullable String name, @Nullable String keyPrefix) {
-		return this.reports.view(await("The fleet view", List.of(), this.store.reports().read(ReportStore.Topic.LOCKS)),
-				name, keyPrefix);
+		return this.reports.view(StoreException.await(this.store.reports().read(ReportStore.Topic.LOCKS),
+				"The fleet view is unavailable.", List.of()), name, keyPrefix);
 	}
 
 	@Override
@@ -100,17 +97,7 @@ public final class DefaultLockAdmin implements LockAdmin {
 	}
 
 	private static <T> T await(String key, CompletableFuture<T> reply) {
-		return await("Lock " + LogText.of(key), List.of(key), reply);
-	}
-
-	private static <T> T await(String subject, List<String> keys, CompletableFuture<T> reply) {
-		try {
-			return Waits.join(reply);
-		}
-		catch (CompletionException ex) {
-			StoreException failure = StoreException.from(ex);
-			throw new LockUnavailableException(subject + " is unavailable. " + failure.getMessage(), keys, failure);
-		}
+		return StoreException.await(reply, "Lock " + LogText.of(key) + " is unavailable.", List.of(key));
 	}
 
 }

@@ -7,7 +7,6 @@ import dev.distlock.DistributedLock;
 
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.core.annotation.AnnotatedElementUtils;
-import org.springframework.scheduling.annotation.Async;
 import org.springframework.scheduling.annotation.Scheduled;
 import org.springframework.scheduling.annotation.ScheduledAnnotationBeanPostProcessor;
 import org.springframework.scheduling.annotation.Schedules;
@@ -30,7 +29,7 @@ public final class JobRules {
 	 * Checks any locked method. The checks that need its schedule come when Spring
 	 * schedules it.
 	 */
-	public static void check(Method method, Class<?> owner, List<DistributedLock> locks, ListableBeanFactory beans) {
+	public static void check(Method method, boolean async, List<DistributedLock> locks, ListableBeanFactory beans) {
 		if (!isJob(method, locks)) {
 			Assert.isTrue(locks.stream().noneMatch(DistributedLock::catchUp),
 					"catchUp is for a @Scheduled method that runs once for each tick. "
@@ -46,8 +45,6 @@ public final class JobRules {
 					.allMatch(JobProcessor.class::isInstance),
 				"the application has a ScheduledAnnotationBeanPostProcessor of its own, which would hide the ticks. "
 						+ "Use @EnableScheduling with a SchedulingConfigurer" + JobMethod.OR_EVERY_INSTANCE);
-		boolean async = AnnotatedElementUtils.hasAnnotation(method, Async.class)
-				|| AnnotatedElementUtils.hasAnnotation(owner, Async.class);
 		Assert.isTrue(!async || !beans.containsBean(TaskManagementConfigUtils.ASYNC_EXECUTION_ASPECT_BEAN_NAME),
 				"a woven @Async moves it to another thread without its tick. Remove @Async and give the scheduler more threads"
 						+ JobMethod.OR_EVERY_INSTANCE);
