@@ -13,7 +13,6 @@ import dev.distlock.internal.support.TimeLimits;
 import io.lettuce.core.AbstractRedisClient;
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisChannelHandler;
-import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisConnectionStateListener;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.TimeoutOptions;
@@ -33,7 +32,7 @@ final class Connector {
 	/** A first handshake loads classes, and can outlast a short command timeout. */
 	private static final Duration LEAST_TO_CONNECT = Duration.ofSeconds(2);
 
-	final RedisClient client;
+	final BatchingClient client;
 
 	final Duration commandTimeout;
 
@@ -49,7 +48,7 @@ final class Connector {
 		this.commandTimeout = commandTimeout;
 		this.toConnect = Collections.max(List.of(commandTimeout, LEAST_TO_CONNECT));
 		ClientOptions options = applicationClient.getOptions();
-		this.client = RedisClient.create(applicationClient.getResources());
+		this.client = new BatchingClient(applicationClient.getResources());
 		this.client.setOptions(options.mutate()
 			.autoReconnect(false)
 			.disconnectedBehavior(ClientOptions.DisconnectedBehavior.REJECT_COMMANDS)

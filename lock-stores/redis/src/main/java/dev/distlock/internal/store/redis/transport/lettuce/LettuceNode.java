@@ -9,7 +9,6 @@ import dev.distlock.internal.store.redis.transport.Driver;
 import dev.distlock.internal.store.redis.transport.Reopening;
 import dev.distlock.internal.support.Waits;
 import io.lettuce.core.RedisURI;
-import io.lettuce.core.codec.ByteArrayCodec;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps one session with a server, whose address is looked up for each new one. */
@@ -25,8 +24,7 @@ final class LettuceNode extends Driver.Node {
 		this.connector = connector;
 		this.address = address;
 		this.session = new Reopening<>(
-				() -> new Session(connector.client.connect(ByteArrayCodec.INSTANCE, address.get()), asking,
-						connector.commandTimeout),
+				() -> new Session(connector.client.connectToShare(address.get()), asking, connector.commandTimeout),
 				Session::isOpen, Session::close);
 	}
 

@@ -5,6 +5,7 @@ import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Semaphore;
 
 import dev.distlock.internal.store.redis.transport.Command;
@@ -12,7 +13,6 @@ import dev.distlock.internal.store.redis.transport.Driver;
 import dev.distlock.internal.store.redis.transport.Failures;
 import dev.distlock.internal.store.redis.transport.TemplateWire;
 import io.lettuce.core.RedisChannelHandler;
-import io.lettuce.core.api.StatefulConnection;
 import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.codec.ByteArrayCodec;
 import io.lettuce.core.output.CommandOutput;
@@ -22,10 +22,9 @@ import io.lettuce.core.protocol.CommandType;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.data.redis.connection.lettuce.LettuceConnection;
-import org.springframework.data.redis.connection.lettuce.LettuceConnectionProvider;
 
 /** One connection, which commands share. Once it has dropped, it stays closed. */
-final class Session implements Driver.Wire, LettuceConnectionProvider {
+final class Session implements Driver.Wire {
 
 	/** Each WAIT stalls the connection in turn. Further writes share a late WAIT. */
 	private static final int MOST_EARLY_WAITS = 4;
@@ -47,7 +46,8 @@ final class Session implements Driver.Wire, LettuceConnectionProvider {
 	Session(StatefulRedisConnection<byte[], byte[]> connection, boolean asking, Duration timeout) {
 		this.connection = connection;
 		this.asking = asking;
-		this.template = new TemplateWire(() -> new LettuceConnection(null, this, timeout.toMillis(), 0));
+		Lent lent = new Lent(connection, timeout);
+		this.template = new TemplateWire(() -> lent);
 	}
 
 	@Override
@@ -159,15 +159,25 @@ final class Session implements Driver.Wire, LettuceConnectionProvider {
 		return this.closing;
 	}
 
-	/** Lends this connection to the template, for {@link #sendOnThisThread}. */
-	@Override
-	public <T extends StatefulConnection<?, ?>> CompletableFuture<T> getConnectionAsync(Class<T> type) {
-		return CompletableFuture.completedFuture(type.cast(this.connection));
-	}
+	/**
+	 * The connection as the template sees it. Threads can share one, since it has state
+	 * only in a transaction, a pipeline or a subscription, and the template begins none.
+	 */
+	private static final class Lent extends LettuceConnection {
 
-	@Override
-	public CompletableFuture<Void> releaseAsync(StatefulConnection<?, ?> lent) {
-		return CompletableFuture.completedFuture(null);
+		Lent(StatefulRedisConnection<byte[], byte[]> connection, Duration timeout) {
+			super(connection, Lent::noDedicatedConnection, timeout.toMillis(), 0);
+		}
+
+		private static <T> CompletionStage<T> noDedicatedConnection(Class<T> type) {
+			throw new UnsupportedOperationException();
+		}
+
+		/** The template calls this after each command. */
+		@Override
+		public void close() {
+		}
+
 	}
 
 	/** Reads a string or a number as text. */
