@@ -15,6 +15,16 @@
 	<properties>
 		<spring-boot.run.skip>false</spring-boot.run.skip>
 		<jmh.version>1.37</jmh.version>
+		<!-- A jar from .ci/build-commit, to measure that version in the same run. -->
+		<benchmarks.baseline></benchmarks.baseline>
+		<!-- With false, only distlock, the baseline and the floor race. -->
+		<benchmarks.peers>true</benchmarks.peers>
+		<!-- How long each contender is measured in a race. -->
+		<benchmarks.seconds>10</benchmarks.seconds>
+		<!-- Below 1, this shrinks the races, "idle" and "waiters" for a trial run. -->
+		<benchmarks.scale>1</benchmarks.scale>
+		<!-- MySQL's server program. Without it, "idle" skips MySQL. -->
+		<distlock.test.mysqld></distlock.test.mysqld>
 	</properties>
 
 	<dependencies>
@@ -49,6 +59,18 @@
 		<dependency>
 			<groupId>org.postgresql</groupId>
 			<artifactId>postgresql</artifactId>
+		</dependency>
+		<dependency>
+			<groupId>org.mariadb.jdbc</groupId>
+			<artifactId>mariadb-java-client</artifactId>
+		</dependency>
+		<dependency>
+			<groupId>com.mysql</groupId>
+			<artifactId>mysql-connector-j</artifactId>
+		</dependency>
+		<dependency>
+			<groupId>com.h2database</groupId>
+			<artifactId>h2</artifactId>
 		</dependency>
 
 		<dependency>
@@ -112,6 +134,13 @@
 					<optimizedLaunch>false</optimizedLaunch>
 					<!-- On 2 cores, the common pool that lock4j uses would start a thread for each task. -->
 					<jvmArguments>-Djava.util.concurrent.ForkJoinPool.common.parallelism=32 -Xms2g -Xmx2g -XX:+AlwaysPreTouch -Dlogback.configurationFile=logback-benchmarks.xml</jvmArguments>
+					<systemPropertyVariables>
+						<benchmarks.baseline>${benchmarks.baseline}</benchmarks.baseline>
+						<benchmarks.peers>${benchmarks.peers}</benchmarks.peers>
+						<benchmarks.seconds>${benchmarks.seconds}</benchmarks.seconds>
+						<benchmarks.scale>${benchmarks.scale}</benchmarks.scale>
+						<distlock.test.mysqld>${distlock.test.mysqld}</distlock.test.mysqld>
+					</systemPropertyVariables>
 				</configuration>
 			</plugin>
 		</plugins>

@@ -8,6 +8,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
+import dev.distlock.benchmarks.Contender.Role;
 import dev.distlock.support.RedisServer;
 import dev.distlock.support.Rig;
 
@@ -18,6 +19,8 @@ final class Comparison {
 
 	/** By the name under which each runs alone. */
 	static final Map<String, Workload> WORKLOADS = new LinkedHashMap<>();
+
+	private static final boolean PEERS = !"false".equals(System.getProperty("benchmarks.peers"));
 
 	static {
 		WORKLOADS.put("peers:1", new Workload("1 caller", 1, 1, false, false));
@@ -39,6 +42,8 @@ final class Comparison {
 		Map<Workload, Map<Contender, Race.Result>> all = new LinkedHashMap<>();
 		for (Workload workload : workloads) {
 			List<Contender> field = new ArrayList<>(List.of(Contender.DISTLOCK));
+			Baseline.VERSION
+				.ifPresent((version) -> field.add(Contender.onRedis(Contender.BASELINE, Role.BASELINE, version)));
 			if (workload.contendedLocally()) {
 				field.add(Contender.NO_HANDOFF);
 			}
@@ -47,20 +52,19 @@ final class Comparison {
 			}
 			field.addAll(Contender.PEERS);
 			try (Rig rig = new Rig()) {
-				Map<Contender, Race.Result> results = new Race(rig, rig.own(new RedisServer()), workload).run(field);
+				Map<Contender, Race.Result> results = new Race(rig, rig.own(new RedisServer()), workload)
+					.run(chosen(field));
 				print(workload, results);
 				all.put(workload, results);
 			}
 		}
-		Benchmarks.table("Against the best peer", "Workload", "Contender", "Rate", "p99 wait", "p99.9 wait",
-				"Longest wait");
-		all.forEach((workload, results) -> printRatios(workload, results, Contender.PEERS));
-		if (workloads.stream().anyMatch((workload) -> !workload.contended())) {
-			Benchmarks.table("Against the floor", "Workload", "Contender", "Rate", "p99 wait", "p99.9 wait",
-					"Longest wait");
-			all.forEach((workload, results) -> printRatios(workload, results, List.of(Contender.FLOOR)));
-		}
+		printRatios(all);
 		return all;
+	}
+
+	/** A quick run leaves out the peers and distlock's variants. */
+	static List<Contender> chosen(List<Contender> field) {
+		return field.stream().filter((it) -> PEERS || (it.role() != Role.PEER && it.role() != Role.VARIANT)).toList();
 	}
 
 	private static void print(Workload workload, Map<Contender, Race.Result> results) {
@@ -73,18 +77,36 @@ final class Comparison {
 				"Holders overlapped");
 	}
 
-	/** Each figure is set against the rival that did best on it. */
-	private static void printRatios(Workload workload, Map<Contender, Race.Result> results, List<Contender> rivals) {
-		if (!results.keySet().containsAll(rivals)) {
-			return;
+	static void printRatios(Map<Workload, Map<Contender, Race.Result>> all) {
+		printRatios("Against the best peer", all, Role.PEER, Role.DEFAULT, Role.VARIANT, Role.BASELINE, Role.FLOOR);
+		printRatios("Against the floor", all, Role.FLOOR, Role.DEFAULT, Role.VARIANT, Role.BASELINE);
+		printRatios("Against the baseline", all, Role.BASELINE, Role.DEFAULT);
+	}
+
+	private static void printRatios(String title, Map<Workload, Map<Contender, Race.Result>> all, Role rival,
+			Role... compared) {
+		Map<Workload, Map<Contender, Race.Result>> raced = new LinkedHashMap<>(all);
+		raced.values().removeIf((results) -> resultsOf(rival, results).isEmpty());
+		if (!raced.isEmpty()) {
+			Benchmarks.table(title, "Workload", "Contender", "Rate", "p99 wait", "p99.9 wait", "Longest wait");
+			raced.forEach((workload, results) -> printRows(workload, results, rival, List.of(compared)));
 		}
-		List<Race.Result> theirs = rivals.stream().map(results::get).toList();
+	}
+
+	private static List<Race.Result> resultsOf(Role role, Map<Contender, Race.Result> results) {
+		return results.keySet().stream().filter((it) -> it.role() == role).map(results::get).toList();
+	}
+
+	/** Each figure is set against the rival that did best on it. */
+	private static void printRows(Workload workload, Map<Contender, Race.Result> results, Role rival,
+			List<Role> compared) {
+		List<Race.Result> theirs = resultsOf(rival, results);
 		double rate = theirs.stream().mapToDouble(Race.Result::rate).max().orElseThrow();
 		double p99 = theirs.stream().mapToDouble(Race.Result::p99Millis).min().orElseThrow();
 		double p999 = theirs.stream().mapToDouble(Race.Result::p999Millis).min().orElseThrow();
 		double longest = theirs.stream().mapToDouble(Race.Result::longestMillis).min().orElseThrow();
 		results.forEach((contender, result) -> {
-			if (!Contender.PEERS.contains(contender) && !rivals.contains(contender)) {
+			if (compared.contains(contender.role())) {
 				Benchmarks.row("%s | %s | %.2f× | %.2f× | %.2f× | %.2f×", workload.name(), contender.name(),
 						result.rate() / rate, result.p99Millis() / p99, result.p999Millis() / p999,
 						result.longestMillis() / longest);

@@ -33,30 +33,41 @@ import org.springframework.util.Assert;
  *
  * @param connector starts one instance, with a client and connections of its own
  */
-record Contender(String name, Connector connector) {
+record Contender(String name, Role role, Connector connector) {
 
 	static final Duration LEASE = Duration.ofSeconds(30);
 
 	static final Duration WAIT = Duration.ofMinutes(2);
 
-	static final Contender DISTLOCK = distlock("distlock", UnaryOperator.identity());
+	static final Contender DISTLOCK = onRedis("distlock", Role.DEFAULT, Version.CURRENT);
 
-	static final Contender NO_HANDOFF = distlock("distlock, `local-handoff: 0`", UnaryOperator.identity(),
+	static final Contender NO_HANDOFF = onRedis("distlock, `local-handoff: 0`", Role.VARIANT, Version.CURRENT,
 			"distributed-lock.local-handoff=0");
 
-	static final Contender ANNOTATION = new Contender("distlock, annotation",
+	static final String BASELINE = "the baseline";
+
+	static final Contender ANNOTATION = new Contender("distlock, annotation", Role.VARIANT,
 			(rig, port) -> rig.start(Topology.standalone(port), Annotated.class).bean(Annotated.class)::run);
 
-	static final Contender FLOOR = new Contender("the floor", Contender::floor);
+	static final Contender FLOOR = new Contender("the floor", Role.FLOOR, Contender::floor);
 
 	static final List<Contender> PEERS = List.of(redisson("Redisson", RedissonClient::getLock),
 			redisson("Redisson, fair", RedissonClient::getFairLock),
 			integration("Spring Integration, spin", RedisLockRegistry.RedisLockType.SPIN_LOCK),
 			integration("Spring Integration, pub/sub", RedisLockRegistry.RedisLockType.PUB_SUB_LOCK),
-			new Contender("lock4j", Contender::lock4j));
+			new Contender("lock4j", Role.PEER, Contender::lock4j));
+
+	static Contender onRedis(String name, Role role, Version version, String... settings) {
+		return new Contender(name, role,
+				(rig, port) -> connect(rig, version, Rig.with(Topology.standalone(port), settings), List.of()));
+	}
+
+	static Locker connect(Rig rig, Version version, List<String> settings, List<Class<?>> beans) throws Exception {
+		return rig.own(version.start(Rig.with(settings, "distributed-lock.wait-time=" + WAIT), beans))::run;
+	}
 
 	static Contender distlock(String name, UnaryOperator<LockRequest> options, String... settings) {
-		return new Contender(name, (rig, port) -> {
+		return new Contender(name, Role.VARIANT, (rig, port) -> {
 			LockTemplate locks = rig
 				.start(Rig.with(Rig.with(Topology.standalone(port), "distributed-lock.wait-time=" + WAIT), settings))
 				.locks();
@@ -65,7 +76,7 @@ record Contender(String name, Connector connector) {
 	}
 
 	private static Contender redisson(String name, BiFunction<RedissonClient, String, Lock> kind) {
-		return new Contender(name, (rig, port) -> {
+		return new Contender(name, Role.PEER, (rig, port) -> {
 			Config config = new Config();
 			config.useSingleServer().setAddress("redis://127.0.0.1:" + port);
 			RedissonClient client = Redisson.create(config);
@@ -75,7 +86,7 @@ record Contender(String name, Connector connector) {
 	}
 
 	private static Contender integration(String name, RedisLockRegistry.RedisLockType type) {
-		return new Contender(name, (rig, port) -> {
+		return new Contender(name, Role.PEER, (rig, port) -> {
 			RedisLockRegistry registry = new RedisLockRegistry(factory(rig, port), "registry", LEASE.toMillis());
 			registry.setRedisLockType(type);
 			rig.<AutoCloseable>own(registry::destroy);
@@ -130,6 +141,18 @@ record Contender(String name, Connector connector) {
 		factory.afterPropertiesSet();
 		rig.<AutoCloseable>own(factory::destroy);
 		return factory;
+	}
+
+	enum Role {
+
+		/** This version of distlock, on its defaults. */
+		DEFAULT,
+
+		/** This version, with other settings or another API. */
+		VARIANT,
+
+		BASELINE, FLOOR, PEER
+
 	}
 
 	interface Connector {

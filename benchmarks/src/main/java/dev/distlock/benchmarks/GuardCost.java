@@ -68,7 +68,7 @@ final class GuardCost {
 
 	private Contender contender(String name, List<String> settings, UnaryOperator<LockRequest> options) {
 		this.database.jdbc().update("INSERT INTO counter VALUES (?, 0)", name);
-		return new Contender(name, (rig, port) -> {
+		return new Contender(name, Contender.Role.VARIANT, (rig, port) -> {
 			Instance app = rig.start(Rig.with(settings, "distributed-lock.wait-time=" + Contender.WAIT),
 					SqlDatabase.Beans.class);
 			TransactionTemplate transactions = app.bean(TransactionTemplate.class);

@@ -62,7 +62,7 @@ final class Profile {
 		return medians;
 	}
 
-	private static double median(double[] values) {
+	static double median(double[] values) {
 		return Arrays.stream(values).sorted().toArray()[values.length / 2];
 	}
 

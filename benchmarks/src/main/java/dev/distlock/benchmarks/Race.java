@@ -1,5 +1,7 @@
 package dev.distlock.benchmarks;
 
+import java.lang.management.CompilationMXBean;
+import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -22,10 +24,18 @@ import org.jspecify.annotations.Nullable;
 /** Lets contenders take turns at one workload, on one server. */
 final class Race {
 
-	private static final Duration WARM_UP = Duration.ofSeconds(4);
+	private static final Duration WARM_UP_TURN = Duration.ofMillis(Benchmarks.scaled(2000));
+
+	private static final int FEWEST_WARM_UP_TURNS = 3;
+
+	private static final int MOST_WARM_UP_TURNS = 20;
+
+	/** The share of the time that the JIT compiler may still work in a steady JVM. */
+	private static final double STEADY = 0.02;
 
 	/** For each contender, over all its rounds; twice that through the relay. */
-	private static final Duration MEASURED = Duration.ofSeconds(Long.getLong("benchmarks.seconds", 10));
+	private static final Duration MEASURED = Duration
+		.ofMillis(Benchmarks.scaled(1000) * Long.getLong("benchmarks.seconds", 10));
 
 	private final Rig rig;
 
@@ -79,26 +89,39 @@ final class Race {
 		return medians;
 	}
 
-	/** Through the relay contenders mostly sleep, so they can share the cores. */
+	/**
+	 * Gives all contenders the same turns, until the JIT compiler has come to rest. That
+	 * takes long when many callers leave it little of the cores.
+	 */
 	private void warmUp(List<Entrant> entrants, boolean relayed) throws Exception {
+		CompilationMXBean compiler = ManagementFactory.getCompilationMXBean();
+		int turns = 0;
+		double compiling;
+		do {
+			long start = System.nanoTime();
+			long compiled = compiler.getTotalCompilationTime();
+			warmUpOnce(entrants, relayed);
+			compiling = (compiler.getTotalCompilationTime() - compiled) * 1e6 / (System.nanoTime() - start);
+			turns++;
+		}
+		while (turns < FEWEST_WARM_UP_TURNS || (compiling > STEADY && turns < MOST_WARM_UP_TURNS));
+		System.err.printf("Warmed up for %d s each; the compiler worked for %.1f%% of the last turns%n",
+				WARM_UP_TURN.multipliedBy(turns).toSeconds(), 100 * compiling);
+	}
+
+	/** Through the relay contenders mostly sleep, so they can share the cores. */
+	private void warmUpOnce(List<Entrant> entrants, boolean relayed) throws Exception {
 		if (relayed) {
-			this.rig.inParallel(entrants.size(), (number) -> entrants.get(number).round(WARM_UP));
+			this.rig.inParallel(entrants.size(), (number) -> entrants.get(number).round(WARM_UP_TURN));
 			return;
 		}
 		for (Entrant entrant : entrants) {
-			entrant.round(WARM_UP);
+			entrant.round(WARM_UP_TURN);
 		}
 	}
 
 	private double redisCpuSeconds() {
-		if (this.redis == null) {
-			return 0;
-		}
-		return this.redis.call((it) -> it.info("cpu"))
-			.lines()
-			.filter((line) -> line.matches("used_cpu_(sys|user):.*"))
-			.mapToDouble((line) -> Double.parseDouble(line.substring(line.indexOf(':') + 1)))
-			.sum();
+		return (this.redis != null) ? RedisLoad.cpuSeconds(this.redis) : 0;
 	}
 
 	/**

@@ -9,7 +9,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.DoubleSupplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 import dev.distlock.Lease;
@@ -19,6 +18,7 @@ import dev.distlock.LockTemplate;
 import dev.distlock.support.Instance;
 import dev.distlock.support.RedisServer;
 import dev.distlock.support.Rig;
+import dev.distlock.support.Topology;
 
 import org.springframework.util.Assert;
 
@@ -103,41 +103,25 @@ final class RedisLoad {
 			}
 			Rig.eventually().until(() -> admin.inspect(key).queue().size() == length);
 		}
-		Scripts scripts = whileWaiting(redis, held, waiters, Duration.ofMillis(500), Duration.ofSeconds(1));
-		return scripts.micros() / scripts.calls();
-	}
-
-	static void polling() throws Exception {
-		int count = 10_000;
-		try (Rig rig = new Rig()) {
-			RedisServer redis = rig.own(new RedisServer());
-			List<Lease> held = Growth.hold(rig.start(redis, QUIET).locks(), count);
-			LockTemplate locks = rig.start(redis).locks();
-			List<CompletableFuture<?>> waiters = IntStream.range(0, count)
-				.<CompletableFuture<?>>mapToObj(
-						(number) -> locks.acquireAsync(Growth.request(number)).thenCompose(Lease::closeAsync))
-				.toList();
-			Duration window = Duration.ofSeconds(10);
-			Scripts scripts = whileWaiting(redis, held, waiters, Duration.ofSeconds(5), window);
-			double rate = scripts.calls() / window.toSeconds();
-			Benchmarks.table("Waiters on distinct held keys", "Waiters", "Scripts/s", "For each waiter",
-					"Redis's time in scripts");
-			Benchmarks.row("%,d | %,.0f | %.3f | %.1f%%", count, rate, rate / count,
-					100 * scripts.micros() / (window.toNanos() / 1000.0));
-		}
-	}
-
-	/** Counts once the waiters' first tries have ended, and then lets them through. */
-	private static Scripts whileWaiting(RedisServer redis, List<Lease> held, List<CompletableFuture<?>> waiters,
-			Duration settling, Duration window) {
-		DelayLine.sleepUntil(System.nanoTime() + settling.toNanos());
+		// Counts once the waiters' first tries have ended.
+		DelayLine.sleepUntil(System.nanoTime() + Duration.ofMillis(500).toNanos());
 		Scripts before = Scripts.of(redis);
-		DelayLine.sleepUntil(System.nanoTime() + window.toNanos());
+		DelayLine.sleepUntil(System.nanoTime() + Duration.ofSeconds(1).toNanos());
 		Scripts scripts = Scripts.of(redis).since(before);
 		Assert.state(waiters.stream().noneMatch(CompletableFuture::isDone), "A waiter stopped waiting");
 		Growth.close(held);
 		waiters.forEach(CompletableFuture::join);
-		return scripts;
+		return scripts.micros() / scripts.calls();
+	}
+
+	/** Returns the CPU time that all masters have used since they started. */
+	static double cpuSeconds(Topology redis) {
+		return redis.onMasters((master) -> master.info("cpu"))
+			.stream()
+			.flatMap(String::lines)
+			.filter((line) -> line.matches("used_cpu_(sys|user):.*"))
+			.mapToDouble((line) -> Double.parseDouble(line.substring(line.indexOf(':') + 1)))
+			.sum();
 	}
 
 	/** Each supplier measures one round, in microseconds. */

@@ -3,6 +3,8 @@ package dev.distlock.benchmarks;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -11,7 +13,7 @@ import java.util.concurrent.locks.LockSupport;
 import javax.sql.DataSource;
 
 import com.zaxxer.hikari.HikariDataSource;
-import dev.distlock.LockTemplate;
+import dev.distlock.benchmarks.Contender.Role;
 import dev.distlock.internal.sql.Dialect;
 import dev.distlock.support.Rig;
 import dev.distlock.support.SqlDatabase;
@@ -33,31 +35,45 @@ import org.springframework.util.Assert;
 /** The race against the peers that keep their locks in PostgreSQL. */
 final class SqlComparison {
 
-	private static final List<Workload> WORKLOADS = List.of(new Workload("1 caller", 1, 1, false, false),
-			new Workload("32 callers, 32 keys", 1, 32, false, false),
-			new Workload("4 instances × 8 callers, one key, 1 ms of work", 4, 8, true, true),
-			new Workload("8 × 1, one key, 1 ms of work", 8, 1, true, true));
+	/** By the name under which each runs alone. */
+	static final Map<String, Workload> WORKLOADS = new LinkedHashMap<>();
 
 	/** ShedLock cannot wait, so a refused caller asks again after this. */
 	private static final Duration POLL = Duration.ofMillis(10);
 
+	static {
+		WORKLOADS.put("sql:1", new Workload("1 caller", 1, 1, false, false));
+		WORKLOADS.put("sql:32", new Workload("32 callers, 32 keys", 1, 32, false, false));
+		WORKLOADS.put("sql:4x8", new Workload("4 instances × 8 callers, one key, 1 ms of work", 4, 8, true, true));
+		WORKLOADS.put("sql:8x1", new Workload("8 × 1, one key, 1 ms of work", 8, 1, true, true));
+	}
+
 	private SqlComparison() {
 	}
 
-	static void run() throws Exception {
+	static void compare(Collection<Workload> workloads) throws Exception {
+		Map<Workload, Map<Contender, Race.Result>> all = new LinkedHashMap<>();
 		try (SqlServer server = new SqlServer(Dialect.POSTGRESQL)) {
-			for (Workload workload : WORKLOADS) {
+			for (Workload workload : workloads) {
 				SqlDatabase database = server.newDatabase();
-				List<Contender> field = new ArrayList<>(List.of(distlock("distlock", database)));
+				List<Contender> field = new ArrayList<>(
+						List.of(distlock("distlock", Role.DEFAULT, Version.CURRENT, database)));
+				// In a database of its own, since its tables may differ.
+				Baseline.VERSION.ifPresent((version) -> field
+					.add(distlock(Contender.BASELINE, Role.BASELINE, version, server.newDatabase())));
 				if (workload.contendedLocally()) {
-					field.add(distlock(Contender.NO_HANDOFF.name(), database, "distributed-lock.local-handoff=0"));
+					field.add(distlock(Contender.NO_HANDOFF.name(), Role.VARIANT, Version.CURRENT, database,
+							"distributed-lock.local-handoff=0"));
 				}
 				field.addAll(List.of(shedLock(database), integration(database)));
 				try (Rig rig = new Rig()) {
-					print(workload, new Race(rig, server, workload).run(field));
+					Map<Contender, Race.Result> results = new Race(rig, server, workload).run(Comparison.chosen(field));
+					print(workload, results);
+					all.put(workload, results);
 				}
 			}
 		}
+		Comparison.printRatios(all);
 	}
 
 	private static void print(Workload workload, Map<Contender, Race.Result> results) {
@@ -70,19 +86,17 @@ final class SqlComparison {
 				"Holders overlapped");
 	}
 
-	private static Contender distlock(String name, SqlDatabase database, String... more) {
-		List<String> settings = Rig.with(database.storeSettings("distributed-lock.wait-time=" + Contender.WAIT), more);
-		return new Contender(name, (rig, port) -> {
-			LockTemplate locks = rig.start(settings, SqlDatabase.Beans.class).locks();
-			return (key, work) -> locks.executeWithoutResult(key, (lease) -> work.run());
-		});
+	private static Contender distlock(String name, Role role, Version version, SqlDatabase database,
+			String... settings) {
+		return new Contender(name, role, (rig, port) -> Contender.connect(rig, version,
+				database.storeSettings(settings), List.of(SqlDatabase.Beans.class)));
 	}
 
 	private static Contender shedLock(SqlDatabase database) {
 		database.jdbc()
 			.execute("CREATE TABLE shedlock (name VARCHAR(64) PRIMARY KEY, lock_until TIMESTAMP NOT NULL,"
 					+ " locked_at TIMESTAMP NOT NULL, locked_by VARCHAR(255) NOT NULL)");
-		return new Contender("ShedLock, " + POLL.toMillis() + " ms poll", (rig, port) -> {
+		return new Contender("ShedLock, " + POLL.toMillis() + " ms poll", Role.PEER, (rig, port) -> {
 			LockProvider provider = new JdbcTemplateLockProvider(JdbcTemplateLockProvider.Configuration.builder()
 				.withJdbcTemplate(new JdbcTemplate(pool(rig, database)))
 				.usingDbTime()
@@ -110,7 +124,7 @@ final class SqlComparison {
 		new ResourceDatabasePopulator(
 				new ClassPathResource("org/springframework/integration/jdbc/schema-postgresql.sql"))
 			.execute(new DriverManagerDataSource(database.url()));
-		return new Contender("Spring Integration", (rig, port) -> {
+		return new Contender("Spring Integration", Role.PEER, (rig, port) -> {
 			DataSource pool = pool(rig, database);
 			DefaultLockRepository repository = new DefaultLockRepository(pool);
 			repository.setTransactionManager(new JdbcTransactionManager(pool));
