@@ -18,9 +18,13 @@ final class StackRoom {
 
 	/**
 	 * The arguments outlive the call, so that even a compiled frame has room for them.
+	 * The result is always 0, so no time goes on reading them again.
 	 */
 	private static long descend(int frames, long a, long b, long c, long d, long e, long f, long g, long h) {
-		return (frames == 0) ? 0 : (((descend(frames - 1, b, c, d, e, f, g, h, a) * a + b) * c + d) * e + f) * g + h;
+		if (frames == 0 || descend(frames - 1, b, c, d, e, f, g, h, a) == 0) {
+			return 0;
+		}
+		return a + b + c + d + e + f + g + h;
 	}
 
 }
