@@ -49,7 +49,7 @@ record AcquireCommand(Waiter asker, SentId sentId, List<SentId> further, Acquire
 		boolean stayInQueue = waiters.overdue().size() < waiters.all().size();
 		boolean routine = reason == Reason.POLL && reusable != null && waiters.overdue().isEmpty();
 		AcquireOptions options = new AcquireOptions(firstTry, stayInQueue, routine, request.fenced(),
-				firstTry && request.mayBlock(), toTake);
+				firstTry && request.mayBlock(), toTake, context.crowd().keys());
 		return new AcquireCommand(asker, sent, further, options, context.now());
 	}
 

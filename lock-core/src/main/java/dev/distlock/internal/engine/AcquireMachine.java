@@ -36,6 +36,8 @@ final class AcquireMachine {
 
 	private final KeyCommands commands;
 
+	private final PollPace pace = new PollPace();
+
 	private AcquireState state = new Idle(Reason.FIRST_CALLER);
 
 	AcquireMachine(EngineContext context, WaiterQueue waiters, LocalHolder local, KeyCommands commands) {
@@ -91,6 +93,16 @@ final class AcquireMachine {
 		}
 		else if (isKeyWanted()) {
 			ask(Reason.OTHER);
+		}
+	}
+
+	/** A wake-up may have been lost, so the poll that was due later is due now. */
+	void pollNow() {
+		if (isInFlight()) {
+			wake();
+		}
+		else if (this.state.isRefused()) {
+			timerFired();
 		}
 	}
 
@@ -156,7 +168,8 @@ final class AcquireMachine {
 			SentId sent = flight.command().sentId();
 			AcquireState inQueue = sent.saidReady() ? new Ready(sent) : new Queued(sent);
 			endOverdueAsBusy(flight.command(), refusal);
-			awaitTurn(flight, refusal.queued() ? inQueue : new Polling(), refusal.retryIn());
+			awaitTurn(flight, refusal.queued() ? inQueue : new Polling(),
+					this.pace.pauseAfter(refusal, flight.command().sentAt()));
 		}
 		else {
 			won(flight.command(), (AcquireResult.Won) result);

@@ -11,7 +11,7 @@ import dev.distlock.internal.support.Timer;
 /** What all keys of one engine share. */
 record EngineContext(SafeStore store, Timer timer, EngineSettings settings, RateLimitedLog log, HoldIds ids,
 		RetryBudget budget, Retrier retrier, Cleaner cleaner, Swaps swaps, Outages outages, Drain drain,
-		HotKeys hotKeys) {
+		HotKeys hotKeys, Crowd crowd) {
 
 	static EngineContext of(LockExecutor executor, Timer timer, EngineSettings settings) {
 		SafeStore store = new SafeStore(executor);
@@ -20,7 +20,7 @@ record EngineContext(SafeStore store, Timer timer, EngineSettings settings, Rate
 		Retrier retrier = new Retrier(timer);
 		return new EngineContext(store, timer, settings, log, new HoldIds(settings.instanceName()), budget, retrier,
 				new Cleaner(store, timer, budget), new Swaps(store, timer, budget, retrier, settings.commandTimeout()),
-				new Outages(store, timer, log), new Drain(), new HotKeys(timer.now()));
+				new Outages(store, timer, log), new Drain(), new HotKeys(timer.now()), new Crowd());
 	}
 
 	long now() {

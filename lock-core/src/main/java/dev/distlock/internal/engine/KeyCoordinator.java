@@ -111,6 +111,10 @@ final class KeyCoordinator {
 		});
 	}
 
+	void pollNow() {
+		this.monitor.handle(this.machine::pollNow);
+	}
+
 	void toldNext() {
 		this.monitor.handle(this.machine::toldNext);
 	}
@@ -135,12 +139,6 @@ final class KeyCoordinator {
 	boolean isOnlyHeld() {
 		synchronized (this.monitor) {
 			return this.local.isInUse() && !this.machine.isInFlight();
-		}
-	}
-
-	int waiting() {
-		synchronized (this.monitor) {
-			return this.waiters.all().size();
 		}
 	}
 

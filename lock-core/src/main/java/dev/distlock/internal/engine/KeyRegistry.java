@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.WeakHashMap;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
@@ -20,6 +21,8 @@ import org.jspecify.annotations.Nullable;
  * coordinator of its key.
  */
 final class KeyRegistry implements LocalHolder.Registry, LockExecutor.Listener {
+
+	private static final long BETWEEN_POLLS = TimeUnit.MICROSECONDS.toNanos(100);
 
 	private final EngineContext context;
 
@@ -115,6 +118,16 @@ final class KeyRegistry implements LocalHolder.Registry, LockExecutor.Listener {
 		KeyCoordinator coordinator = this.coordinators.get(key);
 		if (coordinator != null) {
 			message.accept(coordinator);
+		}
+	}
+
+	/** The polls are spread out, so that thousands of them hold up no other command. */
+	@Override
+	public void subscribed() {
+		long delay = 0;
+		for (KeyCoordinator coordinator : coordinators()) {
+			this.context.timer().schedule(delay, coordinator::pollNow);
+			delay += BETWEEN_POLLS;
 		}
 	}
 

@@ -45,6 +45,11 @@ public final class LockEngine implements AutoCloseable {
 	 * must not be blocked
 	 */
 	public CompletableFuture<List<Hold>> acquireAll(HoldRequest request) {
+		if (waiting() >= Crowd.MOST_WAITERS) {
+			return CompletableFuture.failedFuture(Waiter.unavailable(request.key(), Crowd.MOST_WAITERS
+					+ " calls in this instance are waiting for locks already, which is the limit. Start fewer at once, or shorten their wait time",
+					null));
+		}
 		if (!this.closed) {
 			Waiter waiter = this.registry.enter(withKeysOfOneCommand(request));
 			if (!this.closed) {
@@ -203,7 +208,7 @@ public final class LockEngine implements AutoCloseable {
 	}
 
 	public int waiting() {
-		return this.registry.coordinators().stream().mapToInt(KeyCoordinator::waiting).sum();
+		return this.context.crowd().waiters();
 	}
 
 	public void forEachWait(Consumer<Wait> visitor) {

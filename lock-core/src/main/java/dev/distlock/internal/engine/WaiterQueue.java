@@ -42,6 +42,7 @@ final class WaiterQueue {
 	}
 
 	void add(Waiter waiter) {
+		this.context.crowd().enter(isEmpty());
 		this.waiters = with(this.waiters, waiter);
 	}
 
@@ -131,12 +132,16 @@ final class WaiterQueue {
 	}
 
 	void remove(Waiter waiter) {
-		if (this.contended && !waiter.caller().isLeader() && this.waiters.contains(waiter)) {
+		if (!this.waiters.contains(waiter)) {
+			return;
+		}
+		if (this.contended && !waiter.caller().isLeader()) {
 			long now = this.context.now();
 			this.context.hotKeys().add(waiter.request.key(), waiter.caller().label(), now - waiter.since, now);
 		}
 		this.waiters = without(this.waiters, waiter);
 		this.overdue = without(this.overdue, waiter);
+		this.context.crowd().leave(isEmpty());
 	}
 
 	private static Set<Waiter> with(Set<Waiter> set, Waiter waiter) {

@@ -16,12 +16,14 @@ import java.util.List;
  * send the command on that thread
  * @param further what the store may take in the same command, in order: more permits of
  * the same key, or other exclusive keys
+ * @param awaitedKeys how many keys this instance waits for. The more there are, the less
+ * often the store should have each one polled
  */
 public record AcquireOptions(boolean firstTry, boolean queue, boolean routine, boolean fenced, boolean mayBlock,
-		List<Further> further) {
+		List<Further> further, int awaitedKeys) {
 
 	public AcquireOptions(boolean firstTry, boolean queue) {
-		this(firstTry, queue, false, false, false, List.of());
+		this(firstTry, queue, false, false, false, List.of(), 1);
 	}
 
 	/** A key, and the hold id to take it with. */

@@ -33,14 +33,17 @@ public sealed interface AcquireResult {
 	 *
 	 * @param holder a holder's instance name, if known
 	 * @param retryIn when to ask again if no wake-up comes first
+	 * @param retryBy how far that may be put off, if the same hold has long been in the
+	 * way
 	 * @param queued whether the hold id waits in the queue; if not, it must not be used
 	 * again
 	 * @param holdHash a hash of the blocking hold, so equal for refusals by the same one
 	 */
-	record Refused(@Nullable String holder, Duration retryIn, boolean queued, int holdHash) implements AcquireResult {
+	record Refused(@Nullable String holder, Duration retryIn, Duration retryBy, boolean queued,
+			int holdHash) implements AcquireResult {
 
 		public Refused(@Nullable String holder, Duration retryIn, boolean queued) {
-			this(holder, retryIn, queued, 0);
+			this(holder, retryIn, retryIn, queued, 0);
 		}
 
 	}

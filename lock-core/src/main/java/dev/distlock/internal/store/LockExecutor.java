@@ -110,6 +110,9 @@ public interface LockExecutor extends Inspector, AutoCloseable {
 		 */
 		void granted(String key, String holdId, Duration lease);
 
+		/** Messages arrive from now on, and earlier ones may have been lost. */
+		void subscribed();
+
 		/** Another server has taken over, which may lack any key. */
 		void moved();
 

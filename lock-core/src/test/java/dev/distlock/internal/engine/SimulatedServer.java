@@ -108,11 +108,12 @@ final class SimulatedServer {
 
 	private AcquireResult.Refused refusal(SimulatedKey key, long poll, boolean queued) {
 		if (key.holders().isEmpty()) {
-			return new AcquireResult.Refused(null, Duration.ofMillis(poll), queued, this.dice.between(0, 1));
+			return new AcquireResult.Refused(null, Duration.ofMillis(poll), Duration.ofMillis(2L * poll), queued,
+					this.dice.between(0, 1));
 		}
 		HoldId holder = key.holders().get(0);
-		return new AcquireResult.Refused(holder.instanceName(),
-				Duration.ofMillis(Math.min(poll, key.timeLeftOf(holder) + 1)), queued,
+		Duration retryIn = Duration.ofMillis(Math.min(poll, key.timeLeftOf(holder) + 1));
+		return new AcquireResult.Refused(holder.instanceName(), retryIn, retryIn, queued,
 				holder.text().replace(holder.instanceId(), "").hashCode());
 	}
 

@@ -114,7 +114,7 @@ class RoundTripTests extends FaultTestCase {
 		LockExecutor store = takingTogether(this.redis.settings()).bean(LockExecutor.class);
 		HoldId token = HoldId.of("me", "0".repeat(32), 1, Mode.EXCLUSIVE);
 		AcquireOptions withFollower = new AcquireOptions(true, true, false, false, false,
-				List.of(new AcquireOptions.Further("b", token)));
+				List.of(new AcquireOptions.Further("b", token)), 1);
 		this.redis.call((it) -> it.configSet("maxmemory", "1"));
 
 		StoreException refusal = StoreException

@@ -125,7 +125,7 @@ public abstract class FullStoreContract extends StoreContract {
 			.map((id) -> new AcquireOptions.Further(this.key, id))
 			.toList();
 		AcquireResult.Won won = (AcquireResult.Won) acquire(ids.get(0), LONG,
-				new AcquireOptions(true, false, false, false, false, further));
+				new AcquireOptions(true, false, false, false, false, further, 1));
 		assertThat(holders(this.key)).hasSizeLessThan(4).hasSameElementsAs(ids.subList(0, 1 + won.further()));
 	}
 

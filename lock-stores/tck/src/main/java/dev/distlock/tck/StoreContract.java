@@ -115,8 +115,8 @@ public abstract class StoreContract {
 
 	@Test
 	void batchingAndBlockingChangeNoAnswer() {
-		AcquireOptions routine = new AcquireOptions(false, false, true, false, false, List.of());
-		AcquireOptions blocking = new AcquireOptions(true, false, false, false, true, List.of());
+		AcquireOptions routine = new AcquireOptions(false, false, true, false, false, List.of(), 1);
+		AcquireOptions blocking = new AcquireOptions(true, false, false, false, true, List.of(), 1);
 		for (AcquireOptions options : List.of(routine, blocking)) {
 			chooseKey();
 			HoldId holder = exclusive("a");
@@ -213,7 +213,7 @@ public abstract class StoreContract {
 			.map((other) -> new AcquireOptions.Further(other, tracked(other, exclusive("a"))))
 			.toList();
 		AcquireResult.Won won = (AcquireResult.Won) acquire(exclusive("a"), LONG,
-				new AcquireOptions(true, false, false, false, false, further));
+				new AcquireOptions(true, false, false, false, false, further, 1));
 		assertThat(further).filteredOn((one) -> holders(one.key()).contains(one.id()))
 			.isEqualTo(further.subList(0, won.further()));
 		assertThat(holders(busy)).containsExactly(rival);
@@ -249,7 +249,7 @@ public abstract class StoreContract {
 		assertHolders();
 		HoldId second = exclusive("b");
 		long withTheWin = ((AcquireResult.Won) acquire(second, LONG,
-				new AcquireOptions(true, false, false, true, false, List.of())))
+				new AcquireOptions(true, false, false, true, false, List.of(), 1)))
 			.fencingToken();
 		assertThat(withTheWin).matches((token) -> token == 0 || token > before, "none, or above " + before);
 		assertThat(fence(second, 0)).isGreaterThan(Math.max(before, withTheWin));
@@ -427,6 +427,10 @@ public abstract class StoreContract {
 
 		@Override
 		public void granted(String key, String holdId, Duration lease) {
+		}
+
+		@Override
+		public void subscribed() {
 		}
 
 		@Override

@@ -116,7 +116,7 @@ class ProtocolTests {
 	void severalKeysAreTakenUpToTheFirstThatIsNotFreeAlsoByARepeatedCommand() {
 		this.redis.call((it) -> it.sadd("lock:m", "foreign"));
 		AcquireOptions options = new AcquireOptions(true, true, false, false, false,
-				List.of(new Further("l", id('a', 2)), new Further("m", id('a', 3)), new Further("n", id('a', 4))));
+				List.of(new Further("l", id('a', 2)), new Further("m", id('a', 3)), new Further("n", id('a', 4))), 1);
 
 		for (Duration lease : List.of(LEASE, Duration.ofSeconds(1))) {
 			assertThat(this.store.acquire("key", id('a', 1), lease, options).join())
@@ -125,10 +125,13 @@ class ProtocolTests {
 		assertThat(this.redis.keys("*")).containsExactly("lock:key", "lock:l", "lock:m");
 		assertThat(millisLeft()).isGreaterThan(50_000);
 
-		assertThat(this.store
-			.acquire("key", id('b', 1), LEASE,
-					new AcquireOptions(true, true, false, false, false, List.of(new Further("n", id('b', 2)))))
-			.join()).isInstanceOf(AcquireResult.Refused.class);
+		assertThat(
+				this.store
+					.acquire("key", id('b', 1), LEASE,
+							new AcquireOptions(true, true, false, false, false, List.of(new Further("n", id('b', 2))),
+									1))
+					.join())
+			.isInstanceOf(AcquireResult.Refused.class);
 		assertThat(this.redis.keys("lock:n")).isEmpty();
 	}
 
@@ -137,7 +140,7 @@ class ProtocolTests {
 		this.redis.call((it) -> it.set("odd", "text\nwon 0 0"));
 		this.redis.call((it) -> it.set("no-queue", "text"));
 		List<String> arguments = new ArrayList<>(List.of("3"));
-		IntStream.range(0, 3).forEach((i) -> arguments.addAll(List.of("", id('a', i).text(), "1000", "wait")));
+		IntStream.range(0, 3).forEach((i) -> arguments.addAll(List.of("", id('a', i).text(), "1000", "500")));
 
 		Object reply = this.redis.call((it) -> it.eval(Script.JOIN.each().getScriptAsString(),
 				List.of("odd", "queue", "other", "no-queue", "free", "queue2"), arguments));

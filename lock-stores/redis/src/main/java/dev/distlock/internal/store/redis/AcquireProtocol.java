@@ -23,6 +23,8 @@ final class AcquireProtocol {
 
 	private static final long HEARTBEAT_MILLIS = 500;
 
+	private static final long LONGEST_REST_MILLIS = 60_000;
+
 	private final Connections connections;
 
 	private final Scripts scripts;
@@ -84,10 +86,11 @@ final class AcquireProtocol {
 		// Read before sending: a subscription that starts later can miss the wake-up.
 		WakeChannel channel = this.wakeUps;
 		boolean willBeWoken = channel != null && channel.isReliable();
-		return sendJoin(key, id, lease, options).thenApply((reply) -> {
+		long rest = restMillis(options);
+		return sendJoin(key, id, lease, options, rest).thenApply((reply) -> {
 			String[] parts = reply.split(" ", 3);
 			if (parts[0].equals("busy")) {
-				return refusal(Long.parseLong(parts[1]), parts[2], willBeWoken, options.queue());
+				return refusal(Long.parseLong(parts[1]), parts[2], willBeWoken, rest, options.queue());
 			}
 			if (parts[0].equals("claimed") && !options.firstTry() && channel != null) {
 				channel.expectWakeUp();
@@ -96,10 +99,25 @@ final class AcquireProtocol {
 		});
 	}
 
-	private CompletableFuture<String> sendJoin(String key, HoldId id, Duration lease, AcquireOptions options) {
+	/**
+	 * Returns how long a refused waiter may go without asking: up to a millisecond for
+	 * each key that this instance awaits, so that its polls cost Redis about the same for
+	 * any number of keys. The time is random, so that waiters that came together do not
+	 * poll together. A key that has just woken its waiter is changing hands, and gets no
+	 * rest.
+	 */
+	private static long restMillis(AcquireOptions options) {
+		long most = (options.firstTry() || options.routine()) ? Math.min(options.awaitedKeys(), LONGEST_REST_MILLIS)
+				: 0;
+		return ThreadLocalRandom.current().nextLong(most / 2, most + 1);
+	}
+
+	private CompletableFuture<String> sendJoin(String key, HoldId id, Duration lease, AcquireOptions options,
+			long rest) {
+		String nextPoll = options.queue() ? Long.toString(Math.max(HEARTBEAT_MILLIS, rest)) : "once";
 		List<String> keys = this.layout.lockAndQueue(key);
 		List<String> arguments = new ArrayList<>(
-				List.of(this.layout.channelPrefix(), id.text(), millis(lease), options.queue() ? "wait" : "once"));
+				List.of(this.layout.channelPrefix(), id.text(), millis(lease), nextPoll));
 		if (options.routine() && options.further().isEmpty()) {
 			return this.heartbeats.runSoon(new Batch.Run(key, keys, arguments));
 		}
@@ -115,12 +133,15 @@ final class AcquireProtocol {
 	 * A waiter polls quickly unless it will be woken. Another library's release sends no
 	 * wake-up.
 	 */
-	private static AcquireResult refusal(long millisLeft, String stored, boolean willBeWoken, boolean queued) {
+	private static AcquireResult refusal(long millisLeft, String stored, boolean willBeWoken, long rest,
+			boolean queued) {
 		HoldId holder = HoldId.parse(stored);
-		long poll = (willBeWoken && holder != null) ? HEARTBEAT_MILLIS : ThreadLocalRandom.current().nextLong(10, 50);
-		Duration retryIn = Duration.ofMillis((millisLeft < 0) ? poll : Math.min(poll, millisLeft + 1));
-		return new AcquireResult.Refused((holder != null) ? holder.instanceName() : null, retryIn, queued,
-				stored.hashCode());
+		long poll = (willBeWoken && holder != null) ? Math.max(HEARTBEAT_MILLIS, rest)
+				: ThreadLocalRandom.current().nextLong(10, 50);
+		long untilFree = (millisLeft < 0) ? Long.MAX_VALUE : millisLeft + 1;
+		return new AcquireResult.Refused((holder != null) ? holder.instanceName() : null,
+				Duration.ofMillis(Math.min(poll, untilFree)),
+				Duration.ofMillis(Math.min(Math.max(poll, rest), untilFree)), queued, stored.hashCode());
 	}
 
 }

@@ -172,8 +172,8 @@ final class WakeChannel {
 		});
 		try {
 			if (this.closed.getCount() > 0) {
-				transport.listen(new Driver.Subscription(List.of(this.name, this.name + ":turn"),
-						() -> this.subscribed = true, this::hear, end));
+				transport.listen(new Driver.Subscription(List.of(this.name, this.name + ":turn"), this::onSubscribed,
+						this::hear, end));
 			}
 		}
 		catch (RuntimeException ex) {
@@ -182,6 +182,11 @@ final class WakeChannel {
 		finally {
 			end.complete(true);
 		}
+	}
+
+	private void onSubscribed() {
+		this.subscribed = true;
+		this.listener.subscribed();
 	}
 
 	/** The connection must be given back before its client or its pool closes. */

@@ -62,7 +62,7 @@ public final class RedlockExecutor implements LockExecutor {
 	public CompletableFuture<AcquireResult> acquire(String key, HoldId id, Duration lease, AcquireOptions options) {
 		long start = System.nanoTime();
 		List<CompletableFuture<AcquireResult>> calls = this.voters.stream()
-			.map((voter) -> voter.take(key, id, lease))
+			.map((voter) -> voter.take(key, id, lease, options.awaitedKeys()))
 			.toList();
 		return Votes
 			.countUntil(calls, AcquireResult.WON::equals,
@@ -91,7 +91,7 @@ public final class RedlockExecutor implements LockExecutor {
 		// Rivals must come back further apart than a vote takes.
 		long spread = Math.min(LEAST_SPREAD.toNanos() + 6 * voteNanos, GRACE.toNanos());
 		return new AcquireResult.Split(Duration.ofNanos(ThreadLocalRandom.current().nextLong(spread)),
-				new Refused(strongest.holder(), strongest.retryIn(), false, allRivals));
+				new Refused(strongest.holder(), strongest.retryIn(), strongest.retryBy(), false, allRivals));
 	}
 
 	/** Returns the refusals by the hold that most nodes have. */

@@ -24,9 +24,6 @@ import dev.distlock.internal.store.StoreException;
 @SuppressWarnings("CollectionUndefinedEquality") // Futures are told apart by identity.
 final class Voter {
 
-	/** Nodes could order a queue differently, so there is none and callers retry. */
-	private static final AcquireOptions ONCE = new AcquireOptions(true, false);
-
 	/** Commands that may yet write a hold id, which its release must not overtake. */
 	private final Map<HoldId, CompletableFuture<?>> unsettled = new ConcurrentHashMap<>();
 
@@ -51,18 +48,20 @@ final class Voter {
 		});
 	}
 
-	CompletableFuture<AcquireResult> take(String key, HoldId id, Duration lease) {
-		return beforeRelease(id, ask(key, id, lease));
+	CompletableFuture<AcquireResult> take(String key, HoldId id, Duration lease, int awaitedKeys) {
+		return beforeRelease(id, ask(key, id, lease, awaitedKeys));
 	}
 
 	/** Takes the key again, if that turns out to be needed. */
 	void retake(CompletableFuture<Boolean> needed, String key, HoldId id, Duration lease) {
 		beforeRelease(id, needed
-			.thenCompose((yes) -> yes ? ask(key, id, lease) : CompletableFuture.completedFuture(AcquireResult.WON)));
+			.thenCompose((yes) -> yes ? ask(key, id, lease, 1) : CompletableFuture.completedFuture(AcquireResult.WON)));
 	}
 
-	private CompletableFuture<AcquireResult> ask(String key, HoldId id, Duration lease) {
-		return send((node) -> node.acquire(key, id, lease, ONCE));
+	/** Nodes could order a queue differently, so there is none and callers retry. */
+	private CompletableFuture<AcquireResult> ask(String key, HoldId id, Duration lease, int awaitedKeys) {
+		AcquireOptions once = new AcquireOptions(true, false, false, false, false, List.of(), awaitedKeys);
+		return send((node) -> node.acquire(key, id, lease, once));
 	}
 
 	private <T> CompletableFuture<T> beforeRelease(HoldId id, CompletableFuture<T> command) {

@@ -1,11 +1,11 @@
 -- Takes the lock if it is this hold id's turn, or else joins the queue.
 -- Keys: lock, queue, and the counter if a fencing token is wanted.
--- Arguments: channel prefix, hold id, lease in ms, "wait" or "once", and further hold ids for
--- permits, which enter too while they fit and nobody waits.
+-- Arguments: channel prefix, hold id, lease in ms, ms until the next heartbeat or else "once", and
+-- further hold ids for permits, which enter too while they fit and nobody waits.
 -- Replies: "won <how many further hold ids entered> <fencing token, or 0>", "claimed <the
 -- same>" if the lock was the hold id's already, or "busy <ms until a hold ends, or -1> <a
 -- holder's hold id, if known>".
-local hold_id, lease, stay = ARGV[2], tonumber(ARGV[3]), ARGV[4] == 'wait'
+local hold_id, lease, heartbeat = ARGV[2], tonumber(ARGV[3]), tonumber(ARGV[4])
 
 local function further()
   if #ARGV == 4 or #live_entries() > 0 then
@@ -42,7 +42,7 @@ end
 if superseded(hold_id) then
   return 'busy -1 '
 end
-enqueue(hold_id)
+enqueue(hold_id, heartbeat or 0)
 -- Only then is the queue read, which costs more with each instance in it.
 if fits(hold_id) then
   hand_off(hold_id)
@@ -51,7 +51,7 @@ if fits(hold_id) then
   end
 end
 
-if not stay then
+if not heartbeat then
   dequeue(hold_id)
   -- A reader behind this hold id may fit now.
   if kind() == 'zset' then

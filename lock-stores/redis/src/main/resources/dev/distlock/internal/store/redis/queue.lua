@@ -3,7 +3,8 @@
 --
 -- The queue is a hash with one field for each waiting instance id. Its value is
 -- "<arrival in microseconds> <stale after, in milliseconds> <hold id>".
-local CLAIM_MILLIS, ENTRY_MILLIS, QUEUE_MILLIS = 1000, 1500, 5000
+-- An entry outlasts its next heartbeat by ENTRY_GRACE, and the queue does by QUEUE_GRACE.
+local CLAIM_MILLIS, USUAL_HEARTBEAT, ENTRY_GRACE, QUEUE_GRACE = 1000, 500, 1000, 4500
 
 local function parse(value)
   local arrival, stale_after, hold_id = string.match(value, '^(%d+) (%d+) (.+)$')
@@ -17,12 +18,12 @@ local function superseded(hold_id)
 end
 
 -- An instance keeps its place, even if its hold id has changed.
-local function enqueue(hold_id)
+local function enqueue(hold_id, heartbeat)
   local old = redis.call('HGET', KEYS[2], instance_of(hold_id))
   local arrival = old and parse(old).arrival or micros()
-  local entry = string.format('%.0f %.0f %s', arrival, now() + ENTRY_MILLIS, hold_id)
+  local entry = string.format('%.0f %.0f %s', arrival, now() + heartbeat + ENTRY_GRACE, hold_id)
   redis.call('HSET', KEYS[2], instance_of(hold_id), entry)
-  redis.call('PEXPIRE', KEYS[2], QUEUE_MILLIS)
+  redis.call('PEXPIRE', KEYS[2], math.max(redis.call('PTTL', KEYS[2]), heartbeat + QUEUE_GRACE))
 end
 
 local function live_entries()
@@ -46,23 +47,38 @@ local function dequeue(hold_id)
   end
 end
 
+-- Channels may be denied; waiters also poll.
+local function wake(hold_id)
+  redis.pcall('PUBLISH', ARGV[1] .. instance_of(hold_id), KEYS[1])
+end
+
+-- An instance that awaits many keys rests between heartbeats, at most until the hold that it saw
+-- would expire. When that hold ends early, it must look again: the next holder may be dead.
+local function wake_resting(entries)
+  for _, entry in ipairs(entries) do
+    if entry.stale_after > now() + USUAL_HEARTBEAT + ENTRY_GRACE then
+      wake(entry.hold_id)
+    end
+  end
+end
+
 -- Gives the key to the front of the queue, for as many entries as fit. Unless `grant` gives a
 -- waiter its whole lease, the waiter has the claim time to come for the key, and is woken. The
--- caller is not woken, since it reads the reply. Returns the hold id that this has moved to the
--- front, if any.
+-- caller is not woken, since it reads the reply. Returns the entries that are left, and
+-- whether any has gone.
 local function hand_off(caller, grant)
-  for place, entry in ipairs(live_entries()) do
-    if not fits(entry.hold_id) then
-      return place > 1 and entry.hold_id
-    end
+  local entries, moved = live_entries(), false
+  while entries[1] and fits(entries[1].hold_id) do
+    local entry = table.remove(entries, 1)
     if not (grant and grant(entry.hold_id)) then
       put(entry.hold_id, CLAIM_MILLIS)
       if entry.hold_id ~= caller then
-        -- Channels may be denied; waiters also poll.
-        redis.pcall('PUBLISH', ARGV[1] .. instance_of(entry.hold_id), KEYS[1])
+        wake(entry.hold_id)
       end
     end
     redis.call('HDEL', KEYS[2], instance_of(entry.hold_id))
+    moved = true
   end
+  return entries, moved
 end
 

@@ -25,5 +25,5 @@ elseif keep == 0 then
 end
 
 -- It fails if the slot is migrating. The release stands, and waiters also poll.
-pcall(pass_turn, hold_id)
+pcall(pass_turn, hold_id, held)
 return held and 'yes' or 'no'

@@ -18,10 +18,13 @@ local function grant_if_ready(hold_id)
   return true
 end
 
-local function pass_turn(caller)
-  local following = hand_off(caller, grant_if_ready)
-  if following and not sharing(following) then
-    tell(following, 'next')
+local function pass_turn(caller, held)
+  local left, moved = hand_off(caller, grant_if_ready)
+  if moved and left[1] and not sharing(left[1].hold_id) then
+    tell(left[1].hold_id, 'next')
+  end
+  if held or moved then
+    wake_resting(left)
   end
 end
 
