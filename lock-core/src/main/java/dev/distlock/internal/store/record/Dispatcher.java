@@ -1,16 +1,15 @@
 package dev.distlock.internal.store.record;
 
 import java.time.Duration;
-import java.util.concurrent.BlockingDeque;
+import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.concurrent.LinkedBlockingDeque;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import java.util.function.Predicate;
 
 import dev.distlock.internal.store.StoreException;
 import dev.distlock.internal.store.StoreException.Kind;
@@ -27,7 +26,12 @@ final class Dispatcher {
 	/** After this long a worker lets go of its connection, which others may need. */
 	private static final long TURN = TimeUnit.MILLISECONDS.toNanos(100);
 
-	private final BlockingDeque<Command<?>> queue = new LinkedBlockingDeque<>(100_000);
+	private static final int MOST_QUEUED = 100_000;
+
+	/** It has a bound of its own, so that waiters leave room for renewals. */
+	private final Queue<Command<?>> urgent = new LinkedBlockingQueue<>(MOST_QUEUED);
+
+	private final Queue<Command<?>> usual = new LinkedBlockingQueue<>(MOST_QUEUED);
 
 	/** Counts the commands that are queued or running. */
 	private final AtomicInteger unfinished = new AtomicInteger();
@@ -57,28 +61,28 @@ final class Dispatcher {
 
 	/** After a conflict the task runs again, so only its last call may change a lock. */
 	<T> CompletableFuture<T> send(Function<RecordStore, T> task) {
-		return send(task, this.queue::offerLast);
+		return send(task, this.usual);
 	}
 
-	/** As {@link #send}, ahead of everything that is queued. */
+	/** As {@link #send}, ahead of every command that was queued in that way. */
 	<T> CompletableFuture<T> sendFirst(Function<RecordStore, T> task) {
-		return send(task, this.queue::offerFirst);
+		return send(task, this.urgent);
 	}
 
-	private <T> CompletableFuture<T> send(Function<RecordStore, T> task, Predicate<Command<T>> offer) {
+	private <T> CompletableFuture<T> send(Function<RecordStore, T> task, Queue<Command<?>> queue) {
 		Command<T> command = new Command<>(task, new CompletableFuture<>());
-		if (!offer.test(command)) {
+		if (!queue.offer(command)) {
 			return CompletableFuture.failedFuture(
 					new StoreException(Kind.NOT_RUN, this.storeName + " has too many lock commands waiting", null));
 		}
 		this.unfinished.incrementAndGet();
-		TimeLimits.unlessDone(command.reply(), this.timeoutNanos, () -> timeOut(command));
+		TimeLimits.unlessDone(command.reply(), this.timeoutNanos, () -> timeOut(command, queue));
 		callWorker();
 		return command.reply();
 	}
 
-	private void timeOut(Command<?> command) {
-		boolean neverRan = this.queue.remove(command);
+	private void timeOut(Command<?> command, Queue<Command<?>> queue) {
+		boolean neverRan = queue.remove(command);
 		if (neverRan) {
 			this.unfinished.decrementAndGet();
 		}
@@ -90,7 +94,7 @@ final class Dispatcher {
 	}
 
 	private void callWorker() {
-		if (this.queue.isEmpty()) {
+		if (this.urgent.isEmpty() && this.usual.isEmpty()) {
 			return;
 		}
 		if (this.mainWorker.tryAcquire()) {
@@ -125,7 +129,8 @@ final class Dispatcher {
 	private void takeTurn(RecordStore store) {
 		long start = System.nanoTime();
 		while (System.nanoTime() - start < TURN) {
-			Command<?> command = this.queue.poll();
+			Command<?> first = this.urgent.poll();
+			Command<?> command = (first != null) ? first : this.usual.poll();
 			if (command == null || !run(command, store)) {
 				return;
 			}

@@ -54,16 +54,17 @@ class RecordExecutorTests {
 	}
 
 	@Test
-	void renewalOvertakesTheCommandsThatAreQueued() {
+	void renewalsOvertakeTheOtherCommandsOldestFirst() {
 		CompletableFuture<Boolean> connected = new CompletableFuture<>();
 		LockExecutor executor = executorThatWaitsFor(connected, PATIENCE);
 		List<String> answered = new CopyOnWriteArrayList<>();
 		CompletableFuture<?> acquisition = executor.acquire("other", SECOND, LEASE, FIRST_TRY)
 			.thenRun(() -> answered.add("acquire"));
-		executor.renew("key", FIRST, LEASE).thenRun(() -> answered.add("renew"));
+		executor.renew("older", FIRST, LEASE).thenRun(() -> answered.add("older renewal"));
+		executor.renew("newer", FIRST, LEASE).thenRun(() -> answered.add("newer renewal"));
 		connected.complete(true);
 		acquisition.join();
-		assertThat(answered).containsExactly("renew", "acquire");
+		assertThat(answered).containsExactly("older renewal", "newer renewal", "acquire");
 	}
 
 	@Test

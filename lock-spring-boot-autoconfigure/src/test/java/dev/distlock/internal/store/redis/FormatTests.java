@@ -109,14 +109,16 @@ class FormatTests {
 		Queue<String> messages = this.server.overhear(this.rig);
 		acquire("order:42", A);
 		this.redis.hset(QUEUE, "b", "1700000000000000 9999999999999 old:b:3:x");
+		// This entry lasts so long that its instance counts as resting, and is woken too.
 		this.redis.hset(QUEUE, "c", "1700000000000001 9999999999999 old:c:4:x");
 		this.redis.set("lock:~n{qkm}order:42", "90000 old:b:3:x");
 		this.store.release("order:42", A, Duration.ZERO).join();
 
 		assertThat(this.redis.get("lock:order:42")).isEqualTo("old:b:3:x");
 		assertThat(this.redis.pttl("lock:order:42")).isBetween(45_000L, 90_000L);
-		eventually().untilAsserted(() -> assertThat(messages).containsExactly(
-				"lock:~wake:b:turn granted 90000 old:b:3:x\nlock:order:42", "lock:~wake:c:turn next\nlock:order:42"));
+		eventually().untilAsserted(
+				() -> assertThat(messages).containsExactly("lock:~wake:b:turn granted 90000 old:b:3:x\nlock:order:42",
+						"lock:~wake:c:turn next\nlock:order:42", "lock:~wake:c lock:order:42"));
 	}
 
 	@Test
