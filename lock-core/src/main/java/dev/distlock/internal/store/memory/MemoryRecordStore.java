@@ -106,11 +106,12 @@ final class MemoryRecordStore implements RecordStore {
 	}
 
 	@Override
-	public synchronized void deleteExpired() {
+	public synchronized @Nullable Object deleteExpired(@Nullable Object from) {
 		long now = now();
 		this.records.values().removeIf((record) -> record.expiresAt() <= now);
 		this.reports.values().removeIf((report) -> report.expiresAt() <= now);
 		this.jobs.values().removeIf((job) -> job.expiresAt() <= now);
+		return null;
 	}
 
 	@Override

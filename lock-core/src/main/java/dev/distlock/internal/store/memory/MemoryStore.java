@@ -70,7 +70,7 @@ public class MemoryStore extends RecordExecutor {
 	 * @return the action that frees the key, or null if somebody else has it
 	 */
 	public @Nullable Runnable occupy(String key, HoldId id) {
-		boolean taken = this.records.change(key, (state) -> state.enter(id, Duration.ofDays(365), false, 1));
+		boolean taken = this.records.change(key, (state) -> state.enter(id, Duration.ofDays(365), Duration.ZERO, 1));
 		return taken ? () -> this.records.change(key, (state) -> state.leave(id, Duration.ZERO)) : null;
 	}
 

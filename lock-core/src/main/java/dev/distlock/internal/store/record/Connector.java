@@ -1,5 +1,6 @@
 package dev.distlock.internal.store.record;
 
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
 import org.jspecify.annotations.Nullable;
@@ -22,6 +23,18 @@ public interface Connector {
 	/** As {@link #withMain}, on a further connection, for any number of threads. */
 	default void withSpare(Consumer<RecordStore> work) {
 		withMain(work);
+	}
+
+	/** Whether {@link #listen} can hear anything now. It does not block. */
+	default boolean canListen() {
+		return false;
+	}
+
+	/**
+	 * Blocks, and passes on each key for which {@link RecordStore#wake} names this
+	 * instance, until {@code goOn} says no. It may return earlier, and does not throw.
+	 */
+	default void listen(String instanceId, Consumer<String> keys, BooleanSupplier goOn) {
 	}
 
 	/** Connects or throws, and returns the action that disconnects. */

@@ -1,10 +1,9 @@
 package dev.distlock.internal.store.record;
 
 import java.time.Duration;
-import java.util.Queue;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -15,6 +14,7 @@ import dev.distlock.internal.store.StoreException;
 import dev.distlock.internal.store.StoreException.Kind;
 import dev.distlock.internal.support.Threads;
 import dev.distlock.internal.support.TimeLimits;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Runs blocking commands on threads of its own, and so outside any transaction, each with
@@ -26,12 +26,10 @@ final class Dispatcher {
 	/** After this long a worker lets go of its connection, which others may need. */
 	private static final long TURN = TimeUnit.MILLISECONDS.toNanos(100);
 
-	private static final int MOST_QUEUED = 100_000;
-
 	/** It has a bound of its own, so that waiters leave room for renewals. */
-	private final Queue<Command<?>> urgent = new LinkedBlockingQueue<>(MOST_QUEUED);
+	private final Lane urgent = new Lane();
 
-	private final Queue<Command<?>> usual = new LinkedBlockingQueue<>(MOST_QUEUED);
+	private final Lane usual = new Lane();
 
 	/** Counts the commands that are queued or running. */
 	private final AtomicInteger unfinished = new AtomicInteger();
@@ -61,36 +59,50 @@ final class Dispatcher {
 
 	/** After a conflict the task runs again, so only its last call may change a lock. */
 	<T> CompletableFuture<T> send(Function<RecordStore, T> task) {
-		return send(task, this.usual);
+		return send(task, null);
+	}
+
+	/**
+	 * As {@link #send(Function)}. If several such commands are queued, a {@link Batch}
+	 * may make their changes in place of their tasks.
+	 */
+	<T> CompletableFuture<T> send(Function<RecordStore, T> task, @Nullable Change<T> change) {
+		return enqueue(new Command<>(task, change), this.usual);
 	}
 
 	/** As {@link #send}, ahead of every command that was queued in that way. */
-	<T> CompletableFuture<T> sendFirst(Function<RecordStore, T> task) {
-		return send(task, this.urgent);
+	<T> CompletableFuture<T> sendFirst(Function<RecordStore, T> task, @Nullable Change<T> change) {
+		return enqueue(new Command<>(task, change), this.urgent);
 	}
 
-	private <T> CompletableFuture<T> send(Function<RecordStore, T> task, Queue<Command<?>> queue) {
-		Command<T> command = new Command<>(task, new CompletableFuture<>());
-		if (!queue.offer(command)) {
+	private <T> CompletableFuture<T> enqueue(Command<T> command, Lane lane) {
+		if (!offer(command, lane)) {
 			return CompletableFuture.failedFuture(
 					new StoreException(Kind.NOT_RUN, this.storeName + " has too many lock commands waiting", null));
 		}
-		this.unfinished.incrementAndGet();
-		TimeLimits.unlessDone(command.reply(), this.timeoutNanos, () -> timeOut(command, queue));
+		TimeLimits.unlessDone(command.reply, this.timeoutNanos, () -> timeOut(command, lane));
 		callWorker();
-		return command.reply();
+		return command.reply;
 	}
 
-	private void timeOut(Command<?> command, Queue<Command<?>> queue) {
-		boolean neverRan = queue.remove(command);
-		if (neverRan) {
+	private boolean offer(Command<?> command, Lane lane) {
+		boolean queued = lane.offer(command);
+		if (queued) {
+			this.unfinished.incrementAndGet();
+		}
+		return queued;
+	}
+
+	private void timeOut(Command<?> command, Lane lane) {
+		boolean wasQueued = lane.remove(command);
+		if (wasQueued) {
 			this.unfinished.decrementAndGet();
 		}
+		boolean neverRan = wasQueued && !command.wasInBatch;
 		Throwable cause = this.connector.lastFailure();
 		String message = this.storeName + (neverRan ? " had no free connection" : " gave no answer")
 				+ " within distributed-lock.command-timeout" + ((cause != null) ? ". " + cause.getMessage() : "");
-		command.reply()
-			.completeExceptionally(new StoreException(neverRan ? Kind.NOT_RUN : Kind.UNKNOWN, message, cause));
+		command.reply.completeExceptionally(new StoreException(neverRan ? Kind.NOT_RUN : Kind.UNKNOWN, message, cause));
 	}
 
 	private void callWorker() {
@@ -129,21 +141,40 @@ final class Dispatcher {
 	private void takeTurn(RecordStore store) {
 		long start = System.nanoTime();
 		while (System.nanoTime() - start < TURN) {
-			Command<?> first = this.urgent.poll();
-			Command<?> command = (first != null) ? first : this.usual.poll();
-			if (command == null || !run(command, store)) {
+			Lane lane = this.urgent.isEmpty() ? this.usual : this.urgent;
+			List<Command<?>> next = lane.next();
+			if (next.isEmpty() || !((next.size() == 1) ? run(next.get(0), store) : runTogether(next, lane, store))) {
 				return;
 			}
 		}
 	}
 
-	private <T> boolean run(Command<T> command, RecordStore store) {
+	/**
+	 * What the batch leaves unanswered runs alone, so that one bad key fails no other.
+	 */
+	private boolean runTogether(List<Command<?>> commands, Lane lane, RecordStore store) {
+		commands.forEach((command) -> command.wasInBatch = true);
 		try {
-			command.reply().complete(runUntilNoConflict(command, store));
+			Batch.run(store, commands);
 			return true;
 		}
 		catch (RuntimeException | Error ex) {
-			command.reply().completeExceptionally(StoreException.from(ex));
+			return false;
+		}
+		finally {
+			this.unfinished.addAndGet(-commands.size());
+			commands.stream().filter((command) -> !command.reply.isDone()).forEach((command) -> offer(command, lane));
+			callWorker();
+		}
+	}
+
+	private <T> boolean run(Command<T> command, RecordStore store) {
+		try {
+			command.reply.complete(runUntilNoConflict(command, store));
+			return true;
+		}
+		catch (RuntimeException | Error ex) {
+			command.reply.completeExceptionally(StoreException.from(ex));
 			return false;
 		}
 	}
@@ -152,10 +183,10 @@ final class Dispatcher {
 		try {
 			while (true) {
 				try {
-					return command.task().apply(store);
+					return command.task.apply(store);
 				}
 				catch (RecordStore.Conflict ex) {
-					if (command.reply().isDone()) {
+					if (command.reply.isDone()) {
 						throw ex;
 					}
 				}
@@ -165,9 +196,6 @@ final class Dispatcher {
 			// Before the reply, so that the caller's next command starts no helper.
 			this.unfinished.decrementAndGet();
 		}
-	}
-
-	private record Command<T>(Function<RecordStore, T> task, CompletableFuture<T> reply) {
 	}
 
 }

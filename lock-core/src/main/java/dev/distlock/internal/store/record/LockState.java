@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
@@ -21,8 +22,11 @@ import org.jspecify.annotations.Nullable;
  */
 public final class LockState {
 
-	/** How long the queue keeps the place of an instance that has stopped asking. */
-	private static final long PLACE_KEPT = TimeUnit.SECONDS.toMicros(2);
+	/**
+	 * How long the queue keeps the place of an instance that has stopped asking, once
+	 * that place keeps somebody out.
+	 */
+	static final Duration PLACE_KEPT = Duration.ofSeconds(2);
 
 	private final List<Entry> holders = new ArrayList<>();
 
@@ -30,6 +34,8 @@ public final class LockState {
 	private final List<Entry> queue = new ArrayList<>();
 
 	private final List<Entry> asRead;
+
+	private final Optional<HoldId> dueAsRead;
 
 	private final long now;
 
@@ -46,6 +52,7 @@ public final class LockState {
 			}
 		}
 		this.asRead = entries();
+		this.dueAsRead = due();
 	}
 
 	/** Returns the state of a key that has no record. */
@@ -59,39 +66,58 @@ public final class LockState {
 
 	/**
 	 * Lets the hold in if it is in already, or if it is next and fits.
-	 * @param queue whether its instance stays in the queue if it is refused
+	 * @param placeKept how long its instance stays in the queue if it is refused, or zero
 	 */
-	public boolean enter(HoldId id, Duration lease, boolean queue, int mostHolders) {
+	public boolean enter(HoldId id, Duration lease, Duration placeKept, int mostHolders) {
 		if (extend(id, lease)) {
 			return true;
 		}
 		int place = placeOf(id);
-		boolean admitted = place == 0 && this.holders.size() < mostHolders && fits(id);
+		boolean fits = this.holders.size() < mostHolders && fits(id);
+		boolean admitted = fits && place == 0;
 		if (admitted) {
 			addHolder(id, after(lease));
 		}
-		if (admitted || !queue) {
+		else if (fits) {
+			hurry(this.queue.subList(0, place));
+		}
+		if (admitted || placeKept.isZero()) {
 			this.queue.removeIf((entry) -> entry.id().instanceId().equals(id.instanceId()));
 		}
 		else {
-			keepPlace(place, id);
+			keepPlace(place, id, placeKept);
 		}
 		return admitted;
+	}
+
+	/** An instance that asked for a long time to come back in may be dead by now. */
+	private void hurry(List<Entry> places) {
+		places.replaceAll((entry) -> new Entry(entry.id(), false, Math.min(entry.expiry(), after(PLACE_KEPT))));
 	}
 
 	/**
 	 * A place is renewed only when half of its time is up, so most polls write nothing.
 	 */
-	private void keepPlace(int place, HoldId id) {
-		Entry fresh = new Entry(id, false, this.now + PLACE_KEPT);
+	private void keepPlace(int place, HoldId id, Duration kept) {
+		Entry fresh = new Entry(id, false, after(kept));
 		if (place == this.queue.size()) {
 			this.queue.add(fresh);
 			return;
 		}
 		Entry old = this.queue.get(place);
-		if (!old.id().equals(id) || old.expiry() - this.now <= PLACE_KEPT / 2) {
+		if (!old.id().equals(id) || old.expiry() <= after(kept.dividedBy(2))) {
 			this.queue.set(place, fresh);
 		}
+	}
+
+	/** Returns the instance whose turn has come since the read. */
+	Optional<String> instanceToWake() {
+		return due().filter((id) -> !Optional.of(id).equals(this.dueAsRead)).map(HoldId::instanceId);
+	}
+
+	/** Returns the first in the queue, if it could enter now. */
+	private Optional<HoldId> due() {
+		return this.queue.stream().findFirst().map(Entry::id).filter(this::fits);
 	}
 
 	private boolean fits(HoldId id) {

@@ -1,7 +1,6 @@
 package dev.distlock.internal.store.record;
 
 import java.time.Duration;
-import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -20,20 +19,22 @@ import dev.distlock.internal.store.Prefixes;
 import dev.distlock.internal.store.ReportStore;
 import dev.distlock.internal.store.Snapshot;
 import dev.distlock.internal.store.record.RecordStore.Conflict;
-import dev.distlock.internal.store.record.RecordStore.LockRecord;
 import dev.distlock.internal.store.record.RecordStore.Versioned;
 import dev.distlock.internal.support.TimeLimits;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Runs the lock protocol on a {@link RecordStore}. A command reads the key's record,
- * applies the rules of {@link LockState}, and writes only if the record is unchanged.
- * Nothing wakes a waiter, so each refusal says when to poll.
+ * Runs the lock protocol on a {@link RecordStore}. A command is a {@link Change} to the
+ * key's record. A wake-up may never come, so each refusal says when to poll.
  */
 public class RecordExecutor implements LockExecutor, ReportStore {
 
-	private static final long SHORTEST_POLL = TimeUnit.MILLISECONDS.toMicros(1);
+	/** While a key changes hands quickly, polls are faster than messages, and cheaper. */
+	private static final Duration WORTH_A_WAKE_UP = Duration.ofMillis(25);
 
-	private static final long SWEEP_INTERVAL = TimeUnit.SECONDS.toNanos(4);
+	private static final long BETWEEN_SWEEPS = TimeUnit.SECONDS.toNanos(4);
+
+	private static final long BETWEEN_SWEEP_STEPS = TimeUnit.MILLISECONDS.toNanos(100);
 
 	private final Connector connector;
 
@@ -44,6 +45,9 @@ public class RecordExecutor implements LockExecutor, ReportStore {
 	private final Limits limits;
 
 	private final Dispatcher dispatcher;
+
+	/** Null before the start. */
+	private volatile @Nullable Subscription wakeUps;
 
 	public RecordExecutor(Connector connector, Capabilities capabilities, Prefixes prefixes, Limits limits) {
 		this.connector = connector;
@@ -60,48 +64,55 @@ public class RecordExecutor implements LockExecutor, ReportStore {
 
 	@Override
 	public CompletableFuture<AcquireResult> acquire(String key, HoldId id, Duration lease, AcquireOptions options) {
+		Change<AcquireResult> enter = change(key, (state) -> enter(state, id, lease, options));
 		return this.dispatcher.send((store) -> {
-			Versioned read = options.firstTry() ? null : store.read(stored(key));
+			Versioned read = options.firstTry() ? null : store.read(enter.key());
 			if (read == null) {
-				if (store.insert(stored(key), Entries.ofLoneHolder(id), lease)) {
+				if (store.insert(enter.key(), Entries.ofLoneHolder(id), lease)) {
 					return AcquireResult.WON;
 				}
-				read = store.read(stored(key));
+				read = store.read(enter.key());
 			}
 			if (read == null) {
 				throw new Conflict(null);
 			}
-			return change(store, key, read,
-					(state) -> state.enter(id, lease, options.queue(), this.limits.holders()) ? AcquireResult.WON
-							: new AcquireResult.Refused(state.holderName(), pollDelay(state, id), options.queue()));
-		});
+			return enter.applyTo(store, read);
+		}, options.firstTry() ? null : enter);
 	}
 
-	/**
-	 * Short while the key changes hands quickly, and longer further back in the queue.
-	 */
-	private Duration pollDelay(LockState state, HoldId id) {
-		long longest = TimeUnit.MICROSECONDS.convert(this.limits.pollDelay());
-		long atFront = Math.max(SHORTEST_POLL, state.microsSinceTaken() / 8);
-		return Duration.of(Math.min(longest, atFront * (state.placeOf(id) + 1)), ChronoUnit.MICROS);
+	private AcquireResult enter(LockState state, HoldId id, Duration lease, AcquireOptions options) {
+		Polling polling = new Polling(this.limits.pollDelay(), options.awaitedKeys());
+		if (state.enter(id, lease, options.queue() ? polling.placeKept() : Duration.ZERO, this.limits.holders())) {
+			return AcquireResult.WON;
+		}
+		Duration pause = polling.pause(state, id);
+		Subscription subscription = this.wakeUps;
+		if (options.queue() && pause.compareTo(WORTH_A_WAKE_UP) >= 0 && subscription != null) {
+			subscription.keepUp();
+		}
+		return new AcquireResult.Refused(state.holderName(), pause, options.queue());
 	}
 
 	@Override
 	public CompletableFuture<Boolean> renew(String key, HoldId id, Duration lease) {
-		return this.dispatcher.sendFirst((store) -> store.extendIfEqual(stored(key), Entries.ofLoneHolder(id), lease)
-				|| change(store, key, (state) -> state.extend(id, lease)));
+		Change<Boolean> extend = change(key, (state) -> state.extend(id, lease));
+		return this.dispatcher.sendFirst(
+				(store) -> store.extendIfEqual(extend.key(), Entries.ofLoneHolder(id), lease) || extend.applyTo(store),
+				extend);
 	}
 
+	/** Never batched, since a second run would answer that the id held nothing. */
 	@Override
 	public CompletableFuture<Boolean> release(String key, HoldId id, Duration keep) {
+		Change<Boolean> leave = change(key, (state) -> state.leave(id, keep));
 		return this.dispatcher
-			.send((store) -> (keep.isZero() && store.deleteIfEqual(stored(key), Entries.ofLoneHolder(id)))
-					|| change(store, key, (state) -> state.leave(id, keep)));
+			.send((store) -> (keep.isZero() && store.deleteIfEqual(leave.key(), Entries.ofLoneHolder(id)))
+					|| leave.applyTo(store));
 	}
 
 	@Override
 	public CompletableFuture<Boolean> swap(String key, HoldId from, HoldId to, Duration lease) {
-		return this.dispatcher.sendFirst((store) -> change(store, key, (state) -> state.swap(from, to, lease)));
+		return this.dispatcher.sendFirst(change(key, (state) -> state.swap(from, to, lease))::applyTo, null);
 	}
 
 	/**
@@ -112,13 +123,13 @@ public class RecordExecutor implements LockExecutor, ReportStore {
 	public CompletableFuture<Long> fence(String key, HoldId id, long least) {
 		return this.dispatcher.send((store) -> {
 			long token = store.nextFencingToken(least);
-			return change(store, key, (state) -> state.holds(id) ? token : 0L);
+			return change(key, (state) -> state.holds(id) ? token : 0L).applyTo(store);
 		});
 	}
 
 	@Override
 	public CompletableFuture<Snapshot> inspect(String key) {
-		return this.dispatcher.send((store) -> change(store, key, LockState::snapshot));
+		return this.dispatcher.send(change(key, LockState::snapshot)::applyTo);
 	}
 
 	/** The holder learns of it at its next renewal. */
@@ -127,28 +138,8 @@ public class RecordExecutor implements LockExecutor, ReportStore {
 		return release(key, id, Duration.ZERO);
 	}
 
-	/** For a command that leaves a free key free, and so never has to insert a record. */
-	private <T> T change(RecordStore store, String key, Function<LockState, T> command) {
-		Versioned read = store.read(stored(key));
-		return (read != null) ? change(store, key, read, command) : command.apply(LockState.free(0));
-	}
-
-	/**
-	 * Expiries count from the read. However late the write comes, it is right if the
-	 * record has not changed, since nobody else has been let in.
-	 */
-	private <T> T change(RecordStore store, String key, Versioned read, Function<LockState, T> command) {
-		LockState state = new LockState(read);
-		T result = command.apply(state);
-		if (state.hasChanged()) {
-			LockRecord next = state.toRecord();
-			boolean written = (next != null) ? store.replace(stored(key), read.version(), next)
-					: store.delete(stored(key), read.version());
-			if (!written) {
-				throw new Conflict(null);
-			}
-		}
-		return result;
+	private <T> Change<T> change(String key, Function<LockState, T> rule) {
+		return new Change<>(stored(key), rule);
 	}
 
 	private String stored(String key) {
@@ -183,7 +174,7 @@ public class RecordExecutor implements LockExecutor, ReportStore {
 	 */
 	@Override
 	public CompletableFuture<Boolean> reaches(String key) {
-		return this.dispatcher.sendFirst((store) -> Optional.ofNullable(store.read(stored(key))))
+		return this.dispatcher.sendFirst((store) -> Optional.ofNullable(store.read(stored(key))), null)
 			.handle((read, failure) -> failure == null || !this.connector.isUnreachable());
 	}
 
@@ -196,20 +187,36 @@ public class RecordExecutor implements LockExecutor, ReportStore {
 	@Override
 	public Runnable start(String instanceId, Listener listener) {
 		Runnable disconnect = this.connector.start();
+		Subscription subscription = new Subscription(this.connector, instanceId, (stored) -> wake(stored, listener));
+		this.wakeUps = subscription;
 		AtomicBoolean stopped = new AtomicBoolean();
-		sweepUntil(stopped);
+		sweepUntil(stopped, null);
 		return () -> {
 			stopped.set(true);
+			subscription.close();
 			disconnect.run();
 		};
 	}
 
+	private void wake(String stored, Listener listener) {
+		this.prefixes.all().forEach((namespace, prefix) -> {
+			if (stored.startsWith(prefix)) {
+				listener.wake(namespace + stored.substring(prefix.length()));
+			}
+		});
+	}
+
 	/** Crashed holders and minimum holds leave records behind. */
-	private void sweepUntil(AtomicBoolean stopped) {
-		if (!stopped.get()) {
-			this.dispatcher.send(task(RecordStore::deleteExpired))
-				.whenComplete((done, failure) -> TimeLimits.after(SWEEP_INTERVAL, () -> sweepUntil(stopped)));
+	private void sweepUntil(AtomicBoolean stopped, @Nullable Object from) {
+		if (stopped.get()) {
+			return;
 		}
+		this.dispatcher.send((store) -> Optional.ofNullable(store.deleteExpired(from)))
+			.whenComplete((rest, failure) -> {
+				Object next = (failure == null) ? rest.orElse(null) : from;
+				long pause = (failure == null && next != null) ? BETWEEN_SWEEP_STEPS : BETWEEN_SWEEPS;
+				TimeLimits.after(pause, () -> sweepUntil(stopped, next));
+			});
 	}
 
 	private static Function<RecordStore, Boolean> task(Consumer<RecordStore> action) {
@@ -229,7 +236,8 @@ public class RecordExecutor implements LockExecutor, ReportStore {
 	 *
 	 * @param threads how many commands run at once
 	 * @param holders how many holders one record keeps
-	 * @param pollDelay the longest pause between a waiter's tries
+	 * @param pollDelay the longest pause between a waiter's tries, while few keys are
+	 * awaited
 	 */
 	public record Limits(int threads, int holders, Duration pollDelay, Duration commandTimeout) {
 	}

@@ -2,6 +2,8 @@ package dev.distlock.internal.store.record;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 
 import dev.distlock.internal.store.JobStore;
 import dev.distlock.internal.store.ReportStore.Posting;
@@ -17,6 +19,9 @@ import org.jspecify.annotations.Nullable;
  * or a {@link StoreException} whose kind says otherwise.
  */
 public interface RecordStore {
+
+	/** The most keys in one call of {@link #readAll} or {@link #replaceAll}. */
+	int MOST_IN_BATCH = 100;
 
 	/** Returns the latest record, even if it has expired, or null if there is none. */
 	@Nullable Versioned read(String key);
@@ -48,6 +53,30 @@ public interface RecordStore {
 	}
 
 	/**
+	 * Optional. Reads several records at once. A key that is left out is read by itself.
+	 */
+	default Map<String, Versioned> readAll(Set<String> keys) {
+		return Map.of();
+	}
+
+	/**
+	 * Optional. Replaces each record that still has its version. Unlike the other methods
+	 * it need be atomic only for each key, and should give up if a record is blocked.
+	 * @return true only if all were replaced. Otherwise each is read and replaced by
+	 * itself
+	 */
+	default boolean replaceAll(List<Replacement> replacements) {
+		return false;
+	}
+
+	/**
+	 * Optional. Tells an instance, if it is {@linkplain Connector#listen listening}, that
+	 * it can have the key now. It follows a write that stands, and so does not throw.
+	 */
+	default void wake(String instanceId, String key) {
+	}
+
+	/**
 	 * Returns a number that is at least {@code least}, and above every earlier one. The
 	 * counter must therefore never be deleted.
 	 */
@@ -65,8 +94,12 @@ public interface RecordStore {
 	/** As {@link JobStore#read}, among the topic's jobs. */
 	JobStore.Listing readJobs(String topic, @Nullable String id);
 
-	/** Deletes the records, reports and jobs that have expired. */
-	void deleteExpired();
+	/**
+	 * Takes one short step in deleting the records, reports and jobs that have expired.
+	 * @param from what the last step returned, or null for the first
+	 * @return where to go on, or null after the last step
+	 */
+	@Nullable Object deleteExpired(@Nullable Object from);
 
 	/** Changes nothing, and throws if a write would fail now. */
 	void checkWritable();
@@ -89,6 +122,10 @@ public interface RecordStore {
 	 * @param readAt the store's time at the read
 	 */
 	record Versioned(LockRecord record, Object version, long readAt) {
+	}
+
+	/** The arguments of one {@link RecordStore#replace}. */
+	record Replacement(String key, Object version, LockRecord next) {
 	}
 
 	/** A concurrent write made a call fail with no effect. The command will run again. */

@@ -5,6 +5,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Semaphore;
+import java.util.stream.IntStream;
 
 import dev.distlock.internal.store.AcquireOptions;
 import dev.distlock.internal.store.AcquireResult;
@@ -24,6 +26,7 @@ import org.junit.jupiter.api.Timeout;
 import org.springframework.aop.framework.ProxyFactory;
 
 import static dev.distlock.support.Rig.PATIENCE;
+import static dev.distlock.support.Rig.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 /** What the executor adds to any record store. */
@@ -33,6 +36,9 @@ class RecordExecutorTests {
 	private static final Duration LEASE = Duration.ofMinutes(1);
 
 	private static final AcquireOptions FIRST_TRY = new AcquireOptions(true, false);
+
+	private static final AcquireOptions IN_A_CROWD = new AcquireOptions(false, true, true, false, false, List.of(),
+			10_000);
 
 	private static final HoldId FIRST = HoldId.of("first", "1".repeat(32), 1, Mode.EXCLUSIVE);
 
@@ -65,6 +71,64 @@ class RecordExecutorTests {
 		connected.complete(true);
 		acquisition.join();
 		assertThat(answered).containsExactly("older renewal", "newer renewal", "acquire");
+	}
+
+	@Test
+	void crowdOfPollsDelaysAnotherCommandByOneBatchAtMost() {
+		CompletableFuture<Boolean> connected = new CompletableFuture<>();
+		LockExecutor executor = executorThatWaitsFor(connected, PATIENCE);
+		List<CompletableFuture<?>> polls = IntStream.range(0, 1000)
+			.<CompletableFuture<?>>mapToObj(
+					(i) -> executor.acquire("key" + i, FIRST, LEASE, new AcquireOptions(false, true)))
+			.toList();
+		CompletableFuture<Long> overtakenBy = executor.acquire("free", SECOND, LEASE, FIRST_TRY)
+			.thenApply((won) -> polls.stream().filter(CompletableFuture::isDone).count());
+		connected.complete(true);
+		assertThat(overtakenBy.join()).isLessThanOrEqualTo(RecordStore.MOST_IN_BATCH);
+		assertThat(polls).allMatch((poll) -> poll.join().equals(AcquireResult.WON));
+	}
+
+	@Test
+	void commandThatAFailedBatchLeftInTheQueueMayHaveRun() {
+		CompletableFuture<Boolean> connected = new CompletableFuture<>();
+		RecordStore broken = storeThatRunsBefore("readAll", () -> {
+			throw new IllegalStateException("A test");
+		});
+		Semaphore onlyConnection = new Semaphore(1);
+		LockExecutor executor = executor((work) -> {
+			connected.join();
+			onlyConnection.acquireUninterruptibly();
+			work.accept(broken);
+		}, Duration.ofSeconds(2));
+		CompletableFuture<Boolean> renewal = executor.renew("key", FIRST, LEASE);
+		executor.renew("other", FIRST, LEASE);
+		connected.complete(true);
+		assertThat(renewal.handle((held, failure) -> StoreException.from(failure).mayHaveRun()).join()).isTrue();
+		onlyConnection.release();
+	}
+
+	@Test
+	void waiterInACrowdAsksSeldomAndItsPlaceLastsWithoutAWrite() {
+		this.direct.acquire("key", FIRST, LEASE, FIRST_TRY).join();
+		this.direct.acquire("key", SECOND, LEASE, IN_A_CROWD).join();
+		Object version = this.records.read("key").version();
+		eventually().until(() -> {
+			AcquireResult.Refused refusal = (AcquireResult.Refused) this.direct
+				.acquire("key", SECOND, LEASE, IN_A_CROWD)
+				.join();
+			return refusal.retryIn().toMillis() > 300;
+		});
+		assertThat(this.records.read("key").version()).isSameAs(version);
+	}
+
+	@Test
+	void longPlaceOfADeadWaiterKeepsAFreeKeyOnlyBriefly() {
+		this.direct.acquire("key", FIRST, LEASE, FIRST_TRY).join();
+		this.direct.acquire("key", SECOND, LEASE, IN_A_CROWD).join();
+		this.direct.release("key", FIRST, Duration.ZERO).join();
+		assertThat(this.direct.acquire("key", FIRST, LEASE, FIRST_TRY).join()).isNotEqualTo(AcquireResult.WON);
+		eventually().atMost(Duration.ofSeconds(15))
+			.until(() -> this.direct.acquire("key", FIRST, LEASE, FIRST_TRY).join().equals(AcquireResult.WON));
 	}
 
 	@Test
@@ -103,6 +167,11 @@ class RecordExecutorTests {
 	}
 
 	private LockExecutor executorThatRunsBefore(String method, Runnable action) {
+		RecordStore store = storeThatRunsBefore(method, action);
+		return executor((work) -> work.accept(store), PATIENCE);
+	}
+
+	private RecordStore storeThatRunsBefore(String method, Runnable action) {
 		ProxyFactory store = new ProxyFactory(this.records);
 		store.addAdvice((MethodInterceptor) (call) -> {
 			if (call.getMethod().getName().equals(method)) {
@@ -110,7 +179,7 @@ class RecordExecutorTests {
 			}
 			return call.proceed();
 		});
-		return executor((work) -> work.accept((RecordStore) store.getProxy()), PATIENCE);
+		return (RecordStore) store.getProxy();
 	}
 
 	private LockExecutor executorThatWaitsFor(CompletableFuture<?> connected, Duration timeout) {

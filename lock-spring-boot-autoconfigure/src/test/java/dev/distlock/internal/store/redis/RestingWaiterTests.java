@@ -3,9 +3,6 @@ package dev.distlock.internal.store.redis;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicInteger;
 
 import dev.distlock.internal.store.AcquireOptions;
 import dev.distlock.internal.store.AcquireResult;
@@ -14,6 +11,7 @@ import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.internal.store.Mode;
 import dev.distlock.internal.store.Prefixes;
 import dev.distlock.internal.store.redis.transport.Limits;
+import dev.distlock.support.Messages;
 import dev.distlock.support.RedisServer;
 import dev.distlock.support.Rig;
 import org.junit.jupiter.api.AutoClose;
@@ -103,6 +101,25 @@ class RestingWaiterTests {
 	}
 
 	@Test
+	void deadWriterKeepsReadersOutNoLongerThanOneThatDidNotRest() {
+		HoldId reader = HoldId.of("name", "d".repeat(32), 1, Mode.READER);
+		this.store.acquire("shared", HoldId.of("name", "c".repeat(32), 1, Mode.READER), LEASE, ALONE).join();
+		this.store.acquire("shared", id('r'), LEASE, IN_A_CROWD).join();
+		AcquireResult.Refused refusal = (AcquireResult.Refused) this.store.acquire("shared", reader, LEASE, IN_A_CROWD)
+			.join();
+		assertThat(refusal.retryBy()).isLessThan(Duration.ofSeconds(2));
+		eventually().until(() -> this.messages.woken.contains("shared"));
+		eventually().atMost(Duration.ofSeconds(15))
+			.until(() -> this.store.acquire("shared", reader, LEASE, ALONE).join() instanceof AcquireResult.Won);
+	}
+
+	@Test
+	void waiterThatCannotBeWokenAsksInTimeToClaimItsTurn() {
+		this.redis.call((it) -> it.aclSetUser("default", "resetchannels"));
+		eventually().until(() -> refuse('r', IN_A_CROWD).retryBy().toMillis() <= 500);
+	}
+
+	@Test
 	void engineIsToldOfEachNewSubscription() {
 		this.redis.call((it) -> it.clientKill(new ClientKillParams().type(ClientType.PUBSUB)));
 		eventually().until(() -> this.messages.subscriptions.get() > 1);
@@ -114,36 +131,6 @@ class RestingWaiterTests {
 
 	private static HoldId id(char instance) {
 		return HoldId.of("name", Integer.toHexString(instance).repeat(16), 1, Mode.EXCLUSIVE);
-	}
-
-	private static final class Messages implements LockExecutor.Listener {
-
-		final Set<String> woken = ConcurrentHashMap.newKeySet();
-
-		final AtomicInteger subscriptions = new AtomicInteger();
-
-		@Override
-		public void wake(String key) {
-			this.woken.add(key);
-		}
-
-		@Override
-		public void subscribed() {
-			this.subscriptions.incrementAndGet();
-		}
-
-		@Override
-		public void next(String key) {
-		}
-
-		@Override
-		public void granted(String key, String holdId, Duration lease) {
-		}
-
-		@Override
-		public void moved() {
-		}
-
 	}
 
 }

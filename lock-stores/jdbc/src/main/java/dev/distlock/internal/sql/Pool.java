@@ -21,13 +21,28 @@ public final class Pool {
 
 	/** Whether the pool is known to have at most this many threads waiting. */
 	public static boolean hasAtMostWaiting(int threads, DataSource source) {
+		Load load = loadOf(source);
+		return load != null && load.waiting() <= threads;
+	}
+
+	/** Whether the pool is known to be able to lend this many more connections. */
+	public static boolean hasFree(int connections, DataSource source) {
+		Load load = loadOf(source);
+		return load != null && load.free() >= connections;
+	}
+
+	private static @Nullable Load loadOf(DataSource source) {
 		try {
-			HikariPoolMXBean pool = isHikari(source) ? source.unwrap(HikariDataSource.class).getHikariPoolMXBean()
-					: null;
-			return pool != null && pool.getThreadsAwaitingConnection() <= threads;
+			HikariDataSource pool = isHikari(source) ? source.unwrap(HikariDataSource.class) : null;
+			HikariPoolMXBean counts = (pool != null) ? pool.getHikariPoolMXBean() : null;
+			if (pool == null || counts == null) {
+				return null;
+			}
+			return new Load(pool.getMaximumPoolSize() - counts.getActiveConnections(),
+					counts.getThreadsAwaitingConnection());
 		}
 		catch (SQLException | RuntimeException ex) {
-			return false;
+			return null;
 		}
 	}
 
@@ -41,6 +56,9 @@ public final class Pool {
 
 	private static boolean isHikari(DataSource source) throws SQLException {
 		return HAS_HIKARI && source.isWrapperFor(HikariDataSource.class);
+	}
+
+	private record Load(int free, int waiting) {
 	}
 
 	/** How the pool sets up a new connection, in the order in which it does so. */

@@ -7,6 +7,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.OptionalInt;
 
 import dev.distlock.internal.support.Misconfiguration;
 import org.postgresql.PGConnection;
@@ -32,6 +33,11 @@ public record Sql(Connection connection, Database database) {
 		return HAS_PGJDBC && this.connection.isWrapperFor(PGConnection.class)
 				&& !query("SELECT pg_backend_pid()", (row) -> row.getInt(1))
 					.contains(this.connection.unwrap(PGConnection.class).getBackendPID());
+	}
+
+	/** Whether {@code LISTEN} and {@code NOTIFY} work on it. */
+	public boolean hasNotifications() {
+		return dialect() == Dialect.POSTGRESQL && HAS_PGJDBC && !this.database.sharesSessions();
 	}
 
 	/** Returns the number of changed rows. */
@@ -62,18 +68,25 @@ public record Sql(Connection connection, Database database) {
 		// A SERIALIZABLE write would conflict with every transaction that has read a
 		// neighbouring row. This setting lasts until the end of the statement after it.
 		String isolation = (dialect() == Dialect.POSTGRESQL) ? "SET transaction_isolation = 'read committed'; " : "";
-		try (PreparedStatement statement = prepare(isolation + sql, values)) {
+		return updateBriefly(isolation + sql, values).isPresent();
+	}
+
+	/**
+	 * As {@link #update}, but it changes nothing and returns no number after a conflict,
+	 * or after about a second's wait for a locked row.
+	 */
+	public OptionalInt updateBriefly(String sql, Object... values) throws SQLException {
+		try (PreparedStatement statement = prepare(sql, values)) {
 			int usual = statement.getQueryTimeout();
 			statement.setQueryTimeout(1);
 			try {
-				statement.executeUpdate();
-				return true;
+				return OptionalInt.of(statement.executeUpdate());
 			}
 			catch (SQLException ex) {
 				if (!dialect().isTimeOut(ex) && !dialect().isConflict(ex)) {
 					throw ex;
 				}
-				return false;
+				return OptionalInt.empty();
 			}
 			finally {
 				// H2 keeps a statement's time limit for the whole connection.

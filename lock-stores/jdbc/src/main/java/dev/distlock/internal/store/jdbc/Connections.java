@@ -14,7 +14,6 @@ import javax.sql.DataSource;
 import dev.distlock.internal.sql.Pool;
 import dev.distlock.internal.sql.Schema;
 import dev.distlock.internal.sql.Sql;
-import dev.distlock.internal.store.record.RecordStore;
 import org.jspecify.annotations.Nullable;
 
 /** Borrows the store's connections from the application's pool, and gives them back. */
@@ -49,7 +48,7 @@ final class Connections {
 	}
 
 	/** Runs the work on a connection of its own, and pauses if anything fails. */
-	void borrowFor(Consumer<RecordStore> work) {
+	void borrowFor(Consumer<? super JdbcRecordStore> work) {
 		try {
 			Loan loan = borrow();
 			if (runOrDiscard(loan, work)) {
@@ -122,7 +121,7 @@ final class Connections {
 	}
 
 	/** Returns false if a statement has failed, and the loan has therefore ended. */
-	boolean runOrDiscard(Loan loan, Consumer<RecordStore> work) {
+	boolean runOrDiscard(Loan loan, Consumer<? super JdbcRecordStore> work) {
 		JdbcRecordStore store = new JdbcRecordStore(loan.sql());
 		try {
 			work.accept(store);
@@ -188,6 +187,10 @@ final class Connections {
 	boolean onlyTheStoreWaits() {
 		int ours = this.borrowers.get();
 		return ours > 0 && Pool.hasAtMostWaiting(ours, this.source) && System.nanoTime() - this.lastAsked > SETTLED;
+	}
+
+	boolean hasFree(int count) {
+		return Pool.hasFree(count, this.source);
 	}
 
 	@Nullable Throwable lastFailure() {

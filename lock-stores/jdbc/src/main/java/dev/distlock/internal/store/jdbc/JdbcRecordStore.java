@@ -1,12 +1,16 @@
 package dev.distlock.internal.store.jdbc;
 
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 
 import dev.distlock.internal.sql.Schema;
 import dev.distlock.internal.sql.Sql;
@@ -15,8 +19,10 @@ import dev.distlock.internal.store.ReportStore;
 import dev.distlock.internal.store.ReportStore.Posting;
 import dev.distlock.internal.store.StoreException;
 import dev.distlock.internal.store.StoreException.Kind;
+import dev.distlock.internal.store.jdbc.Row.Version;
 import dev.distlock.internal.store.record.Entries;
 import dev.distlock.internal.store.record.RecordStore;
+import dev.distlock.internal.store.record.RecordStore.Replacement;
 import dev.distlock.internal.support.LogText;
 import org.jspecify.annotations.Nullable;
 
@@ -25,8 +31,6 @@ final class JdbcRecordStore implements RecordStore {
 
 	/** It changes nothing, but a replica refuses it. */
 	private static final String TRIAL_WRITE = "DELETE FROM distlock_lock WHERE 1 = 0";
-
-	private static final String IF_UNCHANGED = " WHERE lock_key = ? AND entries = ? AND expires_at = ?";
 
 	private static final String IF_EQUAL = " WHERE lock_key = ? AND entries = ? AND expires_at > {now}";
 
@@ -52,21 +56,21 @@ final class JdbcRecordStore implements RecordStore {
 
 	@Override
 	public @Nullable Versioned read(String key) {
-		List<Versioned> found = run((sql) -> sql.query(
-				"SELECT entries, taken_at, expires_at, {now} AS read_at FROM distlock_lock WHERE lock_key = ?",
-				JdbcRecordStore::toVersioned, Sql.bytes(key)));
-		return found.isEmpty() ? null : found.get(0);
-	}
-
-	private static Versioned toVersioned(ResultSet row) throws SQLException {
-		Version version = new Version(Sql.text(row, "entries"), row.getLong("expires_at"));
-		Entries entries = Entries.parse(version.entries());
-		if (entries == null) {
+		List<Row> found = run((sql) -> sql.query(Row.SELECT + "lock_key = ?", Row::of, Sql.bytes(key)));
+		if (found.isEmpty()) {
+			return null;
+		}
+		Versioned record = found.get(0).record();
+		if (record == null) {
 			throw new StoreException(Kind.DENIED,
 					"Its row in distlock_lock was written by something else. Delete the row, or let it expire", null);
 		}
-		return new Versioned(new LockRecord(entries, row.getLong("taken_at"), version.expiresAt()), version,
-				row.getLong("read_at"));
+		return record;
+	}
+
+	@Override
+	public Map<String, Versioned> readAll(Set<String> keys) {
+		return run((sql) -> ManyRows.read(sql, keys));
 	}
 
 	@Override
@@ -79,15 +83,20 @@ final class JdbcRecordStore implements RecordStore {
 	@Override
 	public boolean replace(String key, Object version, LockRecord next) {
 		Version old = (Version) version;
-		return update("UPDATE distlock_lock SET entries = ?, taken_at = ?, expires_at = ?" + IF_UNCHANGED,
+		return update("UPDATE distlock_lock SET entries = ?, taken_at = ?, expires_at = ? WHERE " + Row.UNCHANGED,
 				Sql.bytes(next.entries().text()), next.takenAt(), next.expiresAt(), Sql.bytes(key),
 				Sql.bytes(old.entries()), old.expiresAt());
 	}
 
 	@Override
+	public boolean replaceAll(List<Replacement> replacements) {
+		return run((sql) -> ManyRows.replace(sql, replacements));
+	}
+
+	@Override
 	public boolean delete(String key, Object version) {
 		Version old = (Version) version;
-		return update("DELETE FROM distlock_lock" + IF_UNCHANGED, Sql.bytes(key), Sql.bytes(old.entries()),
+		return update("DELETE FROM distlock_lock WHERE " + Row.UNCHANGED, Sql.bytes(key), Sql.bytes(old.entries()),
 				old.expiresAt());
 	}
 
@@ -100,6 +109,21 @@ final class JdbcRecordStore implements RecordStore {
 	@Override
 	public boolean deleteIfEqual(String key, Entries entries) {
 		return update("DELETE FROM distlock_lock" + IF_EQUAL, Sql.bytes(key), Sql.bytes(entries.text()));
+	}
+
+	@Override
+	public void wake(String instanceId, String key) {
+		if (this.sql.hasNotifications()) {
+			Notifications.send(this.sql, instanceId, key);
+		}
+	}
+
+	/** As {@code Connector.listen}. */
+	void listen(String instanceId, Consumer<String> keys, BooleanSupplier goOn) {
+		run((sql) -> {
+			Notifications.listen(sql, instanceId, keys, goOn);
+			return true;
+		});
 	}
 
 	@Override
@@ -166,9 +190,12 @@ final class JdbcRecordStore implements RecordStore {
 	}
 
 	@Override
-	public void deleteExpired() {
-		update("DELETE FROM distlock_lock WHERE expires_at <= {now}");
-		update("DELETE FROM distlock_report WHERE expires_at <= {now}");
+	public @Nullable Object deleteExpired(@Nullable Object from) {
+		if (from == null) {
+			// It has only a few rows for each instance, and one for each job.
+			update("DELETE FROM distlock_report WHERE expires_at <= {now}");
+		}
+		return run((sql) -> Optional.ofNullable(ManyRows.deleteExpired(sql, from))).orElse(null);
 	}
 
 	@Override
@@ -203,13 +230,6 @@ final class JdbcRecordStore implements RecordStore {
 
 	private static long micros(Duration time) {
 		return TimeUnit.MICROSECONDS.convert(time);
-	}
-
-	/**
-	 * The table has no column for a version, so every release compares these two. They do
-	 * not recur, since hold ids are unique and expiries follow the clock.
-	 */
-	private record Version(String entries, long expiresAt) {
 	}
 
 }

@@ -9,6 +9,7 @@ import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
 import dev.distlock.internal.store.jdbc.Connections.Loan;
@@ -98,6 +99,23 @@ final class PoolConnector implements Connector {
 	@Override
 	public void withSpare(Consumer<RecordStore> work) {
 		this.connections.borrowFor(work);
+	}
+
+	@Override
+	public boolean canListen() {
+		Loan loan = this.kept;
+		return loan != null && loan.sql().hasNotifications();
+	}
+
+	/**
+	 * It never takes the pool's last connection, nor keeps one that has become the last.
+	 */
+	@Override
+	public void listen(String instanceId, Consumer<String> keys, BooleanSupplier goOn) {
+		if (this.connections.hasFree(2)) {
+			this.connections.borrowFor((store) -> store.listen(instanceId, keys,
+					() -> goOn.getAsBoolean() && this.connections.hasFree(1)));
+		}
 	}
 
 	@Override

@@ -86,7 +86,9 @@ final class AcquireProtocol {
 		// Read before sending: a subscription that starts later can miss the wake-up.
 		WakeChannel channel = this.wakeUps;
 		boolean willBeWoken = channel != null && channel.isReliable();
-		long rest = restMillis(options);
+		// A key is kept for the next in the queue only briefly, so that one must notice.
+		long rest = (willBeWoken || !options.queue()) ? restMillis(options)
+				: Math.min(restMillis(options), HEARTBEAT_MILLIS);
 		return sendJoin(key, id, lease, options, rest).thenApply((reply) -> {
 			String[] parts = reply.split(" ", 3);
 			if (parts[0].equals("busy")) {

@@ -44,10 +44,15 @@ if superseded(hold_id) then
 end
 enqueue(hold_id, heartbeat or 0)
 -- Only then is the queue read, which costs more with each instance in it.
+local only_queue_in_the_way = false
 if fits(hold_id) then
-  hand_off(hold_id)
+  local left = hand_off(hold_id)
   if holds(hold_id) then
     return enter('won')
+  end
+  only_queue_in_the_way = fits(hold_id)
+  if only_queue_in_the_way then
+    wake_resting({ left[1] })
   end
 end
 
@@ -67,5 +72,9 @@ elseif found == 'zset' then
   if sharing(first[at]) then
     holder, ttl = first[at], first[at + 1] - now()
   end
+end
+if only_queue_in_the_way then
+  -- No message tells of an entry that goes stale.
+  ttl = math.min(ttl, USUAL_HEARTBEAT + ENTRY_GRACE)
 end
 return string.format('busy %.0f ', ttl) .. holder

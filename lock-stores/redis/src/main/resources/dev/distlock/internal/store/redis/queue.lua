@@ -17,12 +17,15 @@ local function superseded(hold_id)
   return entry and sequence_of(entry) > sequence_of(hold_id)
 end
 
+local function store_entry(arrival, stale_after, hold_id)
+  redis.call('HSET', KEYS[2], instance_of(hold_id), string.format('%.0f %.0f %s', arrival, stale_after, hold_id))
+end
+
 -- An instance keeps its place, even if its hold id has changed.
 local function enqueue(hold_id, heartbeat)
   local old = redis.call('HGET', KEYS[2], instance_of(hold_id))
   local arrival = old and parse(old).arrival or micros()
-  local entry = string.format('%.0f %.0f %s', arrival, now() + heartbeat + ENTRY_GRACE, hold_id)
-  redis.call('HSET', KEYS[2], instance_of(hold_id), entry)
+  store_entry(arrival, now() + heartbeat + ENTRY_GRACE, hold_id)
   redis.call('PEXPIRE', KEYS[2], math.max(redis.call('PTTL', KEYS[2]), heartbeat + QUEUE_GRACE))
 end
 
@@ -53,10 +56,13 @@ local function wake(hold_id)
 end
 
 -- An instance that awaits many keys rests between heartbeats, at most until the hold that it saw
--- would expire. When that hold ends early, it must look again: the next holder may be dead.
+-- would expire. It must look again when that hold ends early, since the next holder may be dead.
+-- It may be dead itself, so from then on its entry lasts no longer than a usual one.
 local function wake_resting(entries)
+  local usual = now() + USUAL_HEARTBEAT + ENTRY_GRACE
   for _, entry in ipairs(entries) do
-    if entry.stale_after > now() + USUAL_HEARTBEAT + ENTRY_GRACE then
+    if entry.stale_after > usual then
+      store_entry(entry.arrival, usual, entry.hold_id)
       wake(entry.hold_id)
     end
   end

@@ -1,0 +1,29 @@
+package dev.distlock.internal.store.record;
+
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+
+import org.jspecify.annotations.Nullable;
+
+/** A task for a worker of the {@link Dispatcher}, and its reply. */
+final class Command<T> {
+
+	final CompletableFuture<T> reply = new CompletableFuture<>();
+
+	final Function<RecordStore, T> task;
+
+	/**
+	 * What a {@link Batch} may do in place of the task, if the key has a record. Null if
+	 * the command must run alone.
+	 */
+	final @Nullable Change<T> change;
+
+	/** A batch may have written for it, even if it is back in the queue. */
+	volatile boolean wasInBatch;
+
+	Command(Function<RecordStore, T> task, @Nullable Change<T> change) {
+		this.task = task;
+		this.change = change;
+	}
+
+}
