@@ -50,12 +50,15 @@ final class ManyRows {
 		String columns = String.join(", ", set("entries", (next) -> Sql.bytes(next.entries().text()), rows, values),
 				set("taken_at", LockRecord::takenAt, rows, values),
 				set("expires_at", LockRecord::expiresAt, rows, values));
+		rows.forEach((row) -> values.add(Sql.bytes(row.key())));
 		for (Replacement row : rows) {
 			Version old = (Version) row.version();
 			Collections.addAll(values, Sql.bytes(row.key()), Sql.bytes(old.entries()), old.expiresAt());
 		}
-		String statement = "UPDATE distlock_lock SET " + columns + " WHERE " + repeat(Row.UNCHANGED, " OR ", rows);
-		return sql.updateBriefly(statement, values.toArray()).orElse(0) == rows.size();
+		// Without the list of keys, H2 would read the whole table.
+		String condition = keyIsOneOf(rows) + " AND (" + repeat(Row.UNCHANGED, " OR ", rows) + ")";
+		return sql.updateBriefly("UPDATE distlock_lock SET " + columns + " WHERE " + condition, values.toArray())
+			.orElse(0) == rows.size();
 	}
 
 	/** Returns the clause that gives each row its own value, and adds its parameters. */
