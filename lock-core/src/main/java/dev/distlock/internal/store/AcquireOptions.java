@@ -23,7 +23,11 @@ public record AcquireOptions(boolean firstTry, boolean queue, boolean routine, b
 		List<Further> further, int awaitedKeys) {
 
 	public AcquireOptions(boolean firstTry, boolean queue) {
-		this(firstTry, queue, false, false, false, List.of(), 1);
+		this(firstTry, queue, 1);
+	}
+
+	public AcquireOptions(boolean firstTry, boolean queue, int awaitedKeys) {
+		this(firstTry, queue, false, false, false, List.of(), awaitedKeys);
 	}
 
 	/** A key, and the hold id to take it with. */

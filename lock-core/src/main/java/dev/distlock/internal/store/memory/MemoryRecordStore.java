@@ -7,6 +7,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.TimeUnit;
@@ -106,12 +107,12 @@ final class MemoryRecordStore implements RecordStore {
 	}
 
 	@Override
-	public synchronized @Nullable Object deleteExpired(@Nullable Object from) {
+	public synchronized Optional<Object> deleteExpired(@Nullable Object from) {
 		long now = now();
 		this.records.values().removeIf((record) -> record.expiresAt() <= now);
 		this.reports.values().removeIf((report) -> report.expiresAt() <= now);
 		this.jobs.values().removeIf((job) -> job.expiresAt() <= now);
-		return null;
+		return Optional.empty();
 	}
 
 	@Override

@@ -8,7 +8,6 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-import dev.distlock.internal.store.record.RecordStore.LockRecord;
 import dev.distlock.internal.store.record.RecordStore.Replacement;
 import dev.distlock.internal.store.record.RecordStore.Versioned;
 
@@ -21,15 +20,12 @@ final class Batch {
 
 	private final RecordStore store;
 
-	private final Map<String, Versioned> records;
-
 	/** Commands for the same key share its state, and so its write. */
-	private final Map<String, LockState> states = new HashMap<>();
+	private final Map<String, Found> found = new HashMap<>();
 
 	private Batch(RecordStore store, Map<String, Versioned> records) {
 		this.store = store;
-		this.records = records;
-		records.forEach((key, read) -> this.states.put(key, new LockState(read)));
+		records.forEach((key, read) -> this.found.put(key, new Found(key, read.version(), new LockState(read))));
 	}
 
 	static void run(RecordStore store, List<Command<?>> commands) {
@@ -40,44 +36,44 @@ final class Batch {
 	private void answer(List<Command<?>> commands) {
 		List<Answer<?>> answers = new ArrayList<>();
 		commands.forEach((command) -> apply(command, answers));
-		Set<String> written = write();
-		for (Answer<?> answer : answers) {
-			if (written.contains(changeOf(answer.command()).key()) || !answer.state().hasChanged()) {
-				answer.give();
-			}
-		}
+		boolean written = write();
+		answers.stream().filter((answer) -> written || !answer.state().hasChanged()).forEach(Answer::give);
 	}
 
 	private <T> void apply(Command<T> command, List<Answer<?>> answers) {
 		Change<T> change = changeOf(command);
-		LockState state = this.states.get(change.key());
-		if (state != null) {
-			answers.add(new Answer<>(command, state, change.rule().apply(state)));
+		Found record = this.found.get(change.key());
+		if (record != null) {
+			answers.add(new Answer<>(command, record.state(), change.rule().apply(record.state())));
 		}
 	}
 
-	/** Returns the keys whose changes are known to be stored. */
-	private Set<String> write() {
-		List<Replacement> replacements = new ArrayList<>();
-		this.records.forEach((key, read) -> {
-			LockState state = Objects.requireNonNull(this.states.get(key));
-			LockRecord next = state.hasChanged() ? state.toRecord() : null;
-			if (next != null) {
-				replacements.add(new Replacement(key, read.version(), next));
-			}
-		});
-		if (replacements.isEmpty() || !this.store.replaceAll(replacements)) {
-			return Set.of();
+	/** Returns whether every change is known to be stored. */
+	private boolean write() {
+		List<Found> changed = this.found.values().stream().filter((record) -> record.state().hasChanged()).toList();
+		if (changed.isEmpty()) {
+			return true;
 		}
-		Set<String> written = replacements.stream().map(Replacement::key).collect(Collectors.toSet());
-		written.forEach((key) -> Objects.requireNonNull(this.states.get(key))
+		if (!this.store.replaceAll(changed.stream().map(Found::replacement).toList())) {
+			return false;
+		}
+		changed.forEach((record) -> record.state()
 			.instanceToWake()
-			.ifPresent((instanceId) -> this.store.wake(instanceId, key)));
-		return written;
+			.ifPresent((instanceId) -> this.store.wake(instanceId, record.key())));
+		return true;
 	}
 
 	private static <T> Change<T> changeOf(Command<T> command) {
 		return Objects.requireNonNull(command.change);
+	}
+
+	private record Found(String key, Object version, LockState state) {
+
+		/** Taking or renewing a key always leaves an entry, so nothing is deleted. */
+		Replacement replacement() {
+			return new Replacement(this.key, this.version, Objects.requireNonNull(this.state.toRecord()));
+		}
+
 	}
 
 	private record Answer<T>(Command<T> command, LockState state, T result) {

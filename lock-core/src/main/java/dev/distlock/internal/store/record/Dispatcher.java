@@ -1,5 +1,6 @@
 package dev.distlock.internal.store.record;
 
+import java.lang.System.Logger.Level;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -22,6 +23,8 @@ import org.jspecify.annotations.Nullable;
  * join it on spare ones.
  */
 final class Dispatcher {
+
+	private static final System.Logger LOG = System.getLogger(Dispatcher.class.getName());
 
 	/** After this long a worker lets go of its connection, which others may need. */
 	private static final long TURN = TimeUnit.MILLISECONDS.toNanos(100);
@@ -159,6 +162,7 @@ final class Dispatcher {
 			return true;
 		}
 		catch (RuntimeException | Error ex) {
+			LOG.log(Level.DEBUG, "A batch failed, so its commands run one by one", ex);
 			return false;
 		}
 		finally {

@@ -34,7 +34,7 @@ public class RecordExecutor implements LockExecutor, ReportStore {
 
 	private static final long BETWEEN_SWEEPS = TimeUnit.SECONDS.toNanos(4);
 
-	private static final long BETWEEN_SWEEP_STEPS = TimeUnit.MILLISECONDS.toNanos(100);
+	private static final long BETWEEN_SWEEP_STEPS = TimeUnit.MILLISECONDS.toNanos(50);
 
 	private final Connector connector;
 
@@ -211,12 +211,11 @@ public class RecordExecutor implements LockExecutor, ReportStore {
 		if (stopped.get()) {
 			return;
 		}
-		this.dispatcher.send((store) -> Optional.ofNullable(store.deleteExpired(from)))
-			.whenComplete((rest, failure) -> {
-				Object next = (failure == null) ? rest.orElse(null) : from;
-				long pause = (failure == null && next != null) ? BETWEEN_SWEEP_STEPS : BETWEEN_SWEEPS;
-				TimeLimits.after(pause, () -> sweepUntil(stopped, next));
-			});
+		this.dispatcher.send((store) -> store.deleteExpired(from)).whenComplete((rest, failure) -> {
+			Object next = (failure == null) ? rest.orElse(null) : from;
+			long pause = (failure == null && next != null) ? BETWEEN_SWEEP_STEPS : BETWEEN_SWEEPS;
+			TimeLimits.after(pause, () -> sweepUntil(stopped, next));
+		});
 	}
 
 	private static Function<RecordStore, Boolean> task(Consumer<RecordStore> action) {

@@ -3,6 +3,7 @@ package dev.distlock.internal.store.record;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 
 import dev.distlock.internal.store.JobStore;
@@ -61,7 +62,8 @@ public interface RecordStore {
 
 	/**
 	 * Optional. Replaces each record that still has its version. Unlike the other methods
-	 * it need be atomic only for each key, and should give up if a record is blocked.
+	 * it need be atomic only for each key, and should not wait for a record that is
+	 * locked.
 	 * @return true only if all were replaced. Otherwise each is read and replaced by
 	 * itself
 	 */
@@ -97,9 +99,9 @@ public interface RecordStore {
 	/**
 	 * Takes one short step in deleting the records, reports and jobs that have expired.
 	 * @param from what the last step returned, or null for the first
-	 * @return where to go on, or null after the last step
+	 * @return where to go on, unless this was the last step
 	 */
-	@Nullable Object deleteExpired(@Nullable Object from);
+	Optional<Object> deleteExpired(@Nullable Object from);
 
 	/** Changes nothing, and throws if a write would fail now. */
 	void checkWritable();

@@ -1,14 +1,15 @@
 package dev.distlock.internal.store.jdbc;
 
 import java.sql.Connection;
-import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 
 import javax.sql.DataSource;
@@ -30,18 +31,21 @@ import dev.distlock.internal.store.record.RecordStore;
 import dev.distlock.support.Rig;
 import dev.distlock.support.Slow;
 import dev.distlock.support.SqlDatabase;
+import org.aopalliance.intercept.MethodInterceptor;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 import org.springframework.aop.MethodBeforeAdvice;
 import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
-import org.springframework.jdbc.datasource.SingleConnectionDataSource;
 
 import static dev.distlock.support.Rig.PATIENCE;
+import static dev.distlock.support.Rig.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatException;
 
@@ -63,6 +67,30 @@ class BatchTests {
 
 		Postgres() {
 			super(Dialect.POSTGRESQL);
+		}
+
+		@Test
+		void renewalsDoNotCountUntilTheSynchronousStandbyHasThem() {
+			List<CompletableFuture<Boolean>> renewals = List.of(holdAndRenew("key"), holdAndRenew("other"));
+			requireStandby("absent");
+			try {
+				this.gate.complete(true);
+				eventually().during(Duration.ofSeconds(3))
+					.until(() -> renewals.stream().noneMatch(CompletableFuture::isDone));
+			}
+			finally {
+				requireStandby("");
+			}
+			assertThat(renewals).allMatch(CompletableFuture::join);
+		}
+
+		/** Commits begin to wait once the checkpointer has read the setting. */
+		private void requireStandby(String name) {
+			JdbcTemplate jdbc = this.database.jdbc();
+			jdbc.execute("ALTER SYSTEM SET synchronous_standby_names = '" + name + "'");
+			jdbc.execute("SELECT pg_reload_conf()");
+			eventually().until(() -> name.equals(jdbc.queryForObject("SHOW synchronous_standby_names", String.class)));
+			jdbc.execute("CHECKPOINT");
 		}
 
 	}
@@ -101,14 +129,14 @@ class BatchTests {
 		@AutoClose
 		private final Rig rig = new Rig();
 
-		private final SqlDatabase database;
+		final SqlDatabase database;
 
 		private final LockExecutor direct;
 
 		/** It runs nothing until the gate opens, so its commands are queued together. */
 		private final LockExecutor gated;
 
-		private final CompletableFuture<Boolean> gate = new CompletableFuture<>();
+		final CompletableFuture<Boolean> gate = new CompletableFuture<>();
 
 		private final List<String> calls = new CopyOnWriteArrayList<>();
 
@@ -153,10 +181,7 @@ class BatchTests {
 			List<String> keys = List.of("held", "also held", "freed");
 			for (String key : keys) {
 				this.direct.acquire(key, id('a', 1), LEASE, FIRST_TRY).join();
-				this.direct
-					.acquire(key, id('b', 1), LEASE,
-							new AcquireOptions(true, true, false, false, false, List.of(), 10_000))
-					.join();
+				this.direct.acquire(key, id('b', 1), LEASE, new AcquireOptions(true, true, 10_000)).join();
 			}
 			this.direct.release("freed", id('a', 1), Duration.ZERO).join();
 			List<CompletableFuture<AcquireResult>> polls = keys.stream()
@@ -212,38 +237,75 @@ class BatchTests {
 			assertThat(kept.join()).isTrue();
 		}
 
-		@Test
-		void rowThatSomebodyKeepsLockedDoesNotHoldUpTheBatch() throws SQLException {
-			CompletableFuture<Boolean> kept = holdAndRenew("kept");
-			holdAndRenew("locked");
-			try (Connection other = DriverManager.getConnection(this.database.url())) {
-				other.setAutoCommit(false);
-				new JdbcTemplate(new SingleConnectionDataSource(other, true))
-					.update("UPDATE distlock_lock SET taken_at = 0 WHERE lock_key = ?", (Object) Sql.bytes("locked"));
-				this.gate.complete(true);
-				assertThat(kept).succeedsWithin(PATIENCE).isEqualTo(true);
-				other.rollback();
+		@ParameterizedTest
+		@ValueSource(booleans = { true, false })
+		void rowThatSomebodyKeepsLockedHoldsUpNoOther(boolean inTheBatch) throws SQLException {
+			List<CompletableFuture<Boolean>> others = IntStream.range(0, 60)
+				.mapToObj((i) -> holdAndRenew("key" + i))
+				.toList();
+			this.direct.acquire("key3a", id('a', 1), LEASE, FIRST_TRY).join();
+			if (inTheBatch) {
+				this.gated.renew("key3a", id('a', 1), LONGER);
 			}
+			lockRow("key3a");
+			this.gate.complete(true);
+			assertThat(others).allSatisfy((other) -> assertThat(other).succeedsWithin(PATIENCE).isEqualTo(true));
 		}
 
 		@Test
 		void cleanUpGoesThroughTheTableInStepsAndLeavesWhatIsLive() {
 			RecordStore store = connect();
-			List<Object[]> rows = IntStream.range(0, 2500)
-				.mapToObj((i) -> new Object[] { Sql.bytes((i % 3 == 0 ? "é" : "e") + i),
-						(i % 2 == 0) ? 1 : Long.MAX_VALUE })
-				.toList();
-			this.database.jdbc()
-				.batchUpdate("INSERT INTO distlock_lock VALUES (?, ?, 0, ?)",
-						rows.stream().map((row) -> new Object[] { row[0], row[0], row[1] }).toList());
-			Object next = store.deleteExpired(null);
-			assertThat(this.database.keys("distlock_lock", "expires_at = 1")).hasSizeBetween(700, 800);
-			assertThat(store.deleteExpired(store.deleteExpired(next))).isNull();
+			insertRows(1200, (i) -> i % 2 == 0);
+			Object next = store.deleteExpired(null).orElseThrow();
+			assertThat(this.database.keys("distlock_lock", "expires_at = 1")).hasSizeBetween(300, 400);
+			assertThat(store.deleteExpired(store.deleteExpired(next).orElseThrow())).isEmpty();
 			assertThat(this.database.keys("distlock_lock", "expires_at = 1")).isEmpty();
-			assertThat(this.database.keys("distlock_lock", "1 = 1")).hasSize(1250);
+			assertThat(this.database.keys("distlock_lock", "1 = 1")).hasSize(600);
 		}
 
-		private CompletableFuture<Boolean> holdAndRenew(String key) {
+		@Test
+		void cleanUpPassesRowsThatSomebodyKeepsLocked() throws SQLException {
+			RecordStore store = connect();
+			insertRows(60, (i) -> i != 1);
+			lockRow("e1");
+			lockRow("e2");
+			assertThat(this.rig.async(() -> store.deleteExpired(null))).succeedsWithin(PATIENCE);
+			assertThat(this.database.keys("distlock_lock", "1 = 1")).containsExactlyInAnyOrder("e1", "e2");
+		}
+
+		@Test
+		void cleanUpLeavesARowThatWasTakenAfterItLooked() throws SQLException {
+			insertRows(1, (i) -> true);
+			Sql sql = open();
+			ProxyFactory late = new ProxyFactory(Connection.class, (MethodInterceptor) (call) -> {
+				if (Arrays.toString(call.getArguments()).contains("DELETE")) {
+					this.database.jdbc().update("UPDATE distlock_lock SET expires_at = ?", Long.MAX_VALUE);
+				}
+				return call.proceed();
+			});
+			late.setTarget(sql.connection());
+			ManyRows.deleteExpired(new Sql((Connection) late.getProxy(), sql.database()), null);
+			assertThat(this.database.keys("distlock_lock", "expires_at > 1")).hasSize(1);
+		}
+
+		private void insertRows(int count, IntPredicate expired) {
+			List<Object[]> rows = new ArrayList<>();
+			for (int i = 0; i < count; i++) {
+				byte[] key = Sql.bytes(((i % 3 == 0) ? "é" : "e") + i);
+				rows.add(new Object[] { key, key, expired.test(i) ? 1 : Long.MAX_VALUE });
+			}
+			this.database.jdbc().batchUpdate("INSERT INTO distlock_lock VALUES (?, ?, 0, ?)", rows);
+		}
+
+		/** As an operator does who forgets to commit. */
+		private void lockRow(String key) throws SQLException {
+			Sql other = open();
+			other.connection().setAutoCommit(false);
+			other.update("UPDATE distlock_lock SET taken_at = 7 WHERE lock_key = ?", Sql.bytes(key));
+			this.rig.<AutoCloseable>own(other.connection()::rollback);
+		}
+
+		CompletableFuture<Boolean> holdAndRenew(String key) {
 			this.direct.acquire(key, id('a', 1), LEASE, FIRST_TRY).join();
 			return this.gated.renew(key, id('a', 1), LONGER);
 		}
@@ -257,11 +319,15 @@ class BatchTests {
 		}
 
 		private RecordStore connect() {
+			return new JdbcRecordStore(open());
+		}
+
+		private Sql open() {
 			DataSource source = new DriverManagerDataSource(this.database.url());
 			Schema schema = new Schema(Schema.Part.STORE, TablePrefix.parse(TablePrefix.DEFAULT),
 					Schema.Initialization.ALWAYS);
 			try {
-				return new JdbcRecordStore(schema.on(this.rig.own(source.getConnection()), source));
+				return schema.on(this.rig.own(source.getConnection()), source);
 			}
 			catch (SQLException ex) {
 				throw new IllegalStateException(ex);

@@ -3,6 +3,10 @@ package dev.distlock.internal.store.jdbc;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Map;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+import javax.sql.DataSource;
 
 import com.zaxxer.hikari.HikariDataSource;
 import dev.distlock.internal.sql.Schema;
@@ -12,6 +16,7 @@ import dev.distlock.internal.store.HoldId;
 import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.internal.store.Mode;
 import dev.distlock.internal.store.Prefixes;
+import dev.distlock.internal.store.record.Connector;
 import dev.distlock.support.Messages;
 import dev.distlock.support.Rig;
 import dev.distlock.support.Slow;
@@ -53,8 +58,8 @@ class NotificationTests {
 
 	@ParameterizedTest
 	@ValueSource(strings = { "key", "'; \0é", "~adapter:key" })
-	void releaseWakesTheNextInstance(String key) {
-		LockExecutor store = start(this.database, 4);
+	void releaseWakesTheNextInstance(String key) throws SQLException {
+		LockExecutor store = start(this.database);
 		store.acquire(key, HOLDER, LEASE, WAITING).join();
 		waitUntilListening(store, key);
 		// A message may fall between two turns of listening.
@@ -69,7 +74,7 @@ class NotificationTests {
 
 	@Test
 	void connectionGoesBackWithoutItsSubscriptionOnceNobodyWaits() throws SQLException {
-		LockExecutor store = start(this.database, 4);
+		LockExecutor store = start(this.database);
 		store.acquire("key", HOLDER, LEASE, WAITING).join();
 		waitUntilListening(store, "key");
 		eventually().until(() -> listeners() == 0 && this.pool.getHikariPoolMXBean().getActiveConnections() == 1);
@@ -82,18 +87,30 @@ class NotificationTests {
 
 	@Test
 	void listeningLeavesThePoolsLastConnectionToTheApplication() throws SQLException {
-		LockExecutor store = start(this.database, 3);
-		store.acquire("key", HOLDER, LEASE, WAITING).join();
-		waitUntilListening(store, "key");
+		Connector connector = new PoolConnector(new Connections(pool(this.database, 2), schema(), PATIENCE));
+		Future<?> listening = this.rig.async(() -> {
+			connector.listen(WAITER.instanceId(), this.messages::wake, () -> true);
+			return true;
+		});
+		eventually().until(() -> listeners() == 1);
 		this.rig.own(this.pool.getConnection());
-		assertNeverListens(store);
+		assertThat(listening).succeedsWithin(PATIENCE);
+		AtomicBoolean listenedAgain = new AtomicBoolean();
+		connector.listen(WAITER.instanceId(), this.messages::wake, () -> {
+			listenedAgain.set(true);
+			return false;
+		});
+		assertThat(listenedAgain).isFalse();
 	}
 
 	@Test
 	void nothingListensBehindAPooler() throws Exception {
-		LockExecutor store = start(SqlServer.behindPgBouncer(this.database, this.rig::own), 4);
+		LockExecutor store = start(SqlServer.behindPgBouncer(this.database, this.rig::own));
 		store.acquire("key", HOLDER, LEASE, WAITING).join();
-		assertNeverListens(store);
+		eventually().during(Duration.ofSeconds(2)).until(() -> {
+			store.acquire("key", WAITER, LEASE, WAITING).join();
+			return listeners() == 0;
+		});
 	}
 
 	private void waitUntilListening(LockExecutor store, String key) {
@@ -103,26 +120,26 @@ class NotificationTests {
 		});
 	}
 
-	private void assertNeverListens(LockExecutor store) {
-		eventually().during(Duration.ofSeconds(2)).until(() -> {
-			store.acquire("key", WAITER, LEASE, WAITING).join();
-			return listeners() == 0;
-		});
-	}
-
 	private int listeners() {
 		return this.database.jdbc().queryForList("SELECT pid FROM pg_stat_activity WHERE query LIKE 'LISTEN%'").size();
 	}
 
-	private LockExecutor start(SqlDatabase through, int connections) {
-		this.pool.setJdbcUrl(through.url());
-		this.pool.setMaximumPoolSize(connections);
-		Schema schema = new Schema(Schema.Part.STORE, TablePrefix.parse(TablePrefix.DEFAULT),
-				Schema.Initialization.ALWAYS);
-		LockExecutor store = new JdbcStore(this.pool, schema, new Prefixes("lock:", Map.of("~adapter:", "theirs:")),
-				PATIENCE);
+	private LockExecutor start(SqlDatabase through) throws SQLException {
+		LockExecutor store = new JdbcStore(pool(through, 4), schema(),
+				new Prefixes("lock:", Map.of("~adapter:", "theirs:")), PATIENCE);
 		this.rig.<AutoCloseable>own(store.start(WAITER.instanceId(), this.messages)::run);
 		return store;
+	}
+
+	private DataSource pool(SqlDatabase through, int connections) throws SQLException {
+		this.pool.setJdbcUrl(through.url());
+		this.pool.setMaximumPoolSize(connections);
+		this.pool.getConnection().close();
+		return this.pool;
+	}
+
+	private static Schema schema() {
+		return new Schema(Schema.Part.STORE, TablePrefix.parse(TablePrefix.DEFAULT), Schema.Initialization.ALWAYS);
 	}
 
 }

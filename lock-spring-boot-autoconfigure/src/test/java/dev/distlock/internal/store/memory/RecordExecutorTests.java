@@ -6,6 +6,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 
 import dev.distlock.internal.store.AcquireOptions;
@@ -37,8 +38,7 @@ class RecordExecutorTests {
 
 	private static final AcquireOptions FIRST_TRY = new AcquireOptions(true, false);
 
-	private static final AcquireOptions IN_A_CROWD = new AcquireOptions(false, true, true, false, false, List.of(),
-			10_000);
+	private static final AcquireOptions IN_A_CROWD = new AcquireOptions(false, true, 10_000);
 
 	private static final HoldId FIRST = HoldId.of("first", "1".repeat(32), 1, Mode.EXCLUSIVE);
 
@@ -76,15 +76,20 @@ class RecordExecutorTests {
 	@Test
 	void crowdOfPollsDelaysAnotherCommandByOneBatchAtMost() {
 		CompletableFuture<Boolean> connected = new CompletableFuture<>();
-		LockExecutor executor = executorThatWaitsFor(connected, PATIENCE);
+		AtomicInteger batches = new AtomicInteger();
+		RecordStore store = storeThatRunsBefore("readAll", batches::incrementAndGet);
+		LockExecutor executor = executor((work) -> {
+			connected.join();
+			work.accept(store);
+		}, PATIENCE);
 		List<CompletableFuture<?>> polls = IntStream.range(0, 1000)
 			.<CompletableFuture<?>>mapToObj(
 					(i) -> executor.acquire("key" + i, FIRST, LEASE, new AcquireOptions(false, true)))
 			.toList();
-		CompletableFuture<Long> overtakenBy = executor.acquire("free", SECOND, LEASE, FIRST_TRY)
-			.thenApply((won) -> polls.stream().filter(CompletableFuture::isDone).count());
+		CompletableFuture<Integer> overtakenBy = executor.acquire("free", SECOND, LEASE, FIRST_TRY)
+			.thenApply((won) -> batches.get());
 		connected.complete(true);
-		assertThat(overtakenBy.join()).isLessThanOrEqualTo(RecordStore.MOST_IN_BATCH);
+		assertThat(overtakenBy.join()).isOne();
 		assertThat(polls).allMatch((poll) -> poll.join().equals(AcquireResult.WON));
 	}
 

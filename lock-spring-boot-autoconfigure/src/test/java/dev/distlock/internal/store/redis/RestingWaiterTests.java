@@ -1,7 +1,6 @@
 package dev.distlock.internal.store.redis;
 
 import java.time.Duration;
-import java.util.List;
 import java.util.Map;
 
 import dev.distlock.internal.store.AcquireOptions;
@@ -32,8 +31,7 @@ class RestingWaiterTests {
 
 	private static final AcquireOptions ALONE = new AcquireOptions(true, true);
 
-	private static final AcquireOptions IN_A_CROWD = new AcquireOptions(true, true, false, false, false, List.of(),
-			40_000);
+	private static final AcquireOptions IN_A_CROWD = new AcquireOptions(true, true, 40_000);
 
 	private static final Prefixes PREFIXES = new Prefixes("lock:", Map.of());
 

@@ -7,7 +7,6 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.OptionalInt;
 
 import dev.distlock.internal.support.Misconfiguration;
 import org.postgresql.PGConnection;
@@ -62,31 +61,25 @@ public record Sql(Connection connection, Database database) {
 
 	/**
 	 * Returns false after a conflict, or after about a second's wait for a locked row.
-	 * The connection must commit each statement.
+	 * The connection must commit each statement. True does not mean that a standby has
+	 * the write: PostgreSQL reports success if the time limit ends its wait for one.
 	 */
 	public boolean tryUpdate(String sql, Object... values) throws SQLException {
 		// A SERIALIZABLE write would conflict with every transaction that has read a
 		// neighbouring row. This setting lasts until the end of the statement after it.
 		String isolation = (dialect() == Dialect.POSTGRESQL) ? "SET transaction_isolation = 'read committed'; " : "";
-		return updateBriefly(isolation + sql, values).isPresent();
-	}
-
-	/**
-	 * As {@link #update}, but it changes nothing and returns no number after a conflict,
-	 * or after about a second's wait for a locked row.
-	 */
-	public OptionalInt updateBriefly(String sql, Object... values) throws SQLException {
-		try (PreparedStatement statement = prepare(sql, values)) {
+		try (PreparedStatement statement = prepare(isolation + sql, values)) {
 			int usual = statement.getQueryTimeout();
 			statement.setQueryTimeout(1);
 			try {
-				return OptionalInt.of(statement.executeUpdate());
+				statement.executeUpdate();
+				return true;
 			}
 			catch (SQLException ex) {
 				if (!dialect().isTimeOut(ex) && !dialect().isConflict(ex)) {
 					throw ex;
 				}
-				return OptionalInt.empty();
+				return false;
 			}
 			finally {
 				// H2 keeps a statement's time limit for the whole connection.

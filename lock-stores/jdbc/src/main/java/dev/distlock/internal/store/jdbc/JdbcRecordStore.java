@@ -190,12 +190,12 @@ final class JdbcRecordStore implements RecordStore {
 	}
 
 	@Override
-	public @Nullable Object deleteExpired(@Nullable Object from) {
+	public Optional<Object> deleteExpired(@Nullable Object from) {
 		if (from == null) {
 			// It has only a few rows for each instance, and one for each job.
 			update("DELETE FROM distlock_report WHERE expires_at <= {now}");
 		}
-		return run((sql) -> Optional.ofNullable(ManyRows.deleteExpired(sql, from))).orElse(null);
+		return run((sql) -> ManyRows.deleteExpired(sql, from));
 	}
 
 	@Override

@@ -7,6 +7,7 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 
@@ -19,13 +20,15 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The statements that cover many rows of the table of locks. Each write is one statement,
- * and not a transaction, whose row locks would last as long as this JVM was paused. It
- * gives up on a row that stays locked, which would otherwise hold up all the others.
+ * and not a transaction, whose row locks would last as long as this JVM was paused. None
+ * is sent for a row that somebody keeps locked, since it would hold up all the others. A
+ * time limit cannot do that: when one ends PostgreSQL's wait for a standby, the write
+ * counts as done, and a failover loses it.
  */
 final class ManyRows {
 
 	/** The most rows that one step of the clean-up looks at. */
-	private static final int PAGE = 1000;
+	private static final int PAGE = 500;
 
 	private static final String READ_PAGE = "SELECT lock_key, expires_at - {now} AS time_left FROM distlock_lock WHERE lock_key >= ? ORDER BY lock_key {limit}";
 
@@ -46,19 +49,23 @@ final class ManyRows {
 	}
 
 	static boolean replace(Sql sql, List<Replacement> rows) throws SQLException {
+		List<byte[]> keys = rows.stream().map((row) -> Sql.bytes(row.key())).toList();
+		if (unlocked(sql, keys).size() < keys.size()) {
+			return false;
+		}
 		List<Object> values = new ArrayList<>();
 		String columns = String.join(", ", set("entries", (next) -> Sql.bytes(next.entries().text()), rows, values),
 				set("taken_at", LockRecord::takenAt, rows, values),
 				set("expires_at", LockRecord::expiresAt, rows, values));
-		rows.forEach((row) -> values.add(Sql.bytes(row.key())));
+		values.addAll(keys);
 		for (Replacement row : rows) {
 			Version old = (Version) row.version();
 			Collections.addAll(values, Sql.bytes(row.key()), Sql.bytes(old.entries()), old.expiresAt());
 		}
 		// Without the list of keys, H2 would read the whole table.
 		String condition = keyIsOneOf(rows) + " AND (" + repeat(Row.UNCHANGED, " OR ", rows) + ")";
-		return sql.updateBriefly("UPDATE distlock_lock SET " + columns + " WHERE " + condition, values.toArray())
-			.orElse(0) == rows.size();
+		String statement = "UPDATE " + table(sql) + " SET " + columns + " WHERE " + condition;
+		return sql.update(statement, values.toArray()) == rows.size();
 	}
 
 	/** Returns the clause that gives each row its own value, and adds its parameters. */
@@ -71,18 +78,35 @@ final class ManyRows {
 	/**
 	 * Cleans one page of the primary key. An index on the expiry would save the reading,
 	 * but every renewal and hand-over would have to update it.
-	 * @return the key at which the next page begins, or null after the last page
+	 * @return the key at which the next page begins, unless this was the last
 	 */
-	static @Nullable Object deleteExpired(Sql sql, @Nullable Object from) throws SQLException {
+	static Optional<Object> deleteExpired(Sql sql, @Nullable Object from) throws SQLException {
 		List<Map.Entry<byte[], Boolean>> page = sql.query(READ_PAGE,
 				(row) -> Map.entry(row.getBytes("lock_key"), row.getLong("time_left") <= 0),
 				(from != null) ? from : LOWEST_KEY, PAGE);
-		List<byte[]> expired = page.stream().filter(Map.Entry::getValue).map(Map.Entry::getKey).toList();
+		List<byte[]> expired = unlocked(sql, page.stream().filter(Map.Entry::getValue).map(Map.Entry::getKey).toList());
 		if (!expired.isEmpty()) {
-			sql.updateBriefly("DELETE FROM distlock_lock WHERE expires_at <= {now} AND " + keyIsOneOf(expired),
+			// MySQL takes an index hint only in this form.
+			String delete = sql.dialect().isMySql() ? "DELETE distlock_lock FROM " : "DELETE FROM ";
+			sql.update(delete + table(sql) + " WHERE expires_at <= {now} AND " + keyIsOneOf(expired),
 					expired.toArray());
 		}
-		return (page.size() == PAGE) ? page.get(PAGE - 1).getKey() : null;
+		return (page.size() == PAGE) ? Optional.of(page.get(PAGE - 1).getKey()) : Optional.empty();
+	}
+
+	/** Returns the keys whose rows nobody has locked at this moment. */
+	private static List<byte[]> unlocked(Sql sql, List<byte[]> keys) throws SQLException {
+		if (keys.isEmpty()) {
+			return keys;
+		}
+		return sql.query(
+				"SELECT lock_key FROM " + table(sql) + " WHERE " + keyIsOneOf(keys) + " FOR UPDATE SKIP LOCKED",
+				(row) -> row.getBytes(1), keys.toArray());
+	}
+
+	/** MySQL would scan a small table, and lock every row that it passes. */
+	private static String table(Sql sql) {
+		return sql.dialect().isMySql() ? "distlock_lock FORCE INDEX (PRIMARY)" : "distlock_lock";
 	}
 
 	private static String keyIsOneOf(Collection<?> keys) {

@@ -60,7 +60,7 @@ final class Voter {
 
 	/** Nodes could order a queue differently, so there is none and callers retry. */
 	private CompletableFuture<AcquireResult> ask(String key, HoldId id, Duration lease, int awaitedKeys) {
-		AcquireOptions once = new AcquireOptions(true, false, false, false, false, List.of(), awaitedKeys);
+		AcquireOptions once = new AcquireOptions(true, false, awaitedKeys);
 		return send((node) -> node.acquire(key, id, lease, once));
 	}
 
