@@ -13,8 +13,8 @@ import dev.distlock.internal.store.record.RecordStore.Versioned;
 
 /**
  * Runs several commands with one read and one write. It handles only the usual case, and
- * leaves a command unanswered if its key has no record, or if the write did not go
- * through for all. So each command must be one that may run twice.
+ * leaves a command unanswered if its key has no record, or if its write is not known to
+ * be stored. So each command must be one that may run twice.
  */
 final class Batch {
 
@@ -36,31 +36,35 @@ final class Batch {
 	private void answer(List<Command<?>> commands) {
 		List<Answer<?>> answers = new ArrayList<>();
 		commands.forEach((command) -> apply(command, answers));
-		boolean written = write();
-		answers.stream().filter((answer) -> written || !answer.state().hasChanged()).forEach(Answer::give);
+		Set<String> written = write();
+		for (Answer<?> answer : answers) {
+			if (!answer.record().state().hasChanged() || written.contains(answer.record().key())) {
+				answer.give();
+			}
+		}
 	}
 
 	private <T> void apply(Command<T> command, List<Answer<?>> answers) {
 		Change<T> change = changeOf(command);
 		Found record = this.found.get(change.key());
 		if (record != null) {
-			answers.add(new Answer<>(command, record.state(), change.rule().apply(record.state())));
+			answers.add(new Answer<>(command, record, change.rule().apply(record.state())));
 		}
 	}
 
-	/** Returns whether every change is known to be stored. */
-	private boolean write() {
+	/** Returns the keys whose changes are known to be stored. */
+	private Set<String> write() {
 		List<Found> changed = this.found.values().stream().filter((record) -> record.state().hasChanged()).toList();
 		if (changed.isEmpty()) {
-			return true;
+			return Set.of();
 		}
-		if (!this.store.replaceAll(changed.stream().map(Found::replacement).toList())) {
-			return false;
+		Set<String> written = this.store.replaceAll(changed.stream().map(Found::replacement).toList());
+		for (Found record : changed) {
+			if (written.contains(record.key())) {
+				record.state().instanceToWake().ifPresent((instanceId) -> this.store.wake(instanceId, record.key()));
+			}
 		}
-		changed.forEach((record) -> record.state()
-			.instanceToWake()
-			.ifPresent((instanceId) -> this.store.wake(instanceId, record.key())));
-		return true;
+		return written;
 	}
 
 	private static <T> Change<T> changeOf(Command<T> command) {
@@ -76,7 +80,7 @@ final class Batch {
 
 	}
 
-	private record Answer<T>(Command<T> command, LockState state, T result) {
+	private record Answer<T>(Command<T> command, Found record, T result) {
 
 		void give() {
 			this.command.reply.complete(this.result);

@@ -64,11 +64,11 @@ public interface RecordStore {
 	 * Optional. Replaces each record that still has its version. Unlike the other methods
 	 * it need be atomic only for each key, and should not wait for a record that is
 	 * locked.
-	 * @return true only if all were replaced. Otherwise each is read and replaced by
-	 * itself
+	 * @return the keys that are known to be replaced. Each of the others is read and
+	 * replaced by itself
 	 */
-	default boolean replaceAll(List<Replacement> replacements) {
-		return false;
+	default Set<String> replaceAll(List<Replacement> replacements) {
+		return Set.of();
 	}
 
 	/**

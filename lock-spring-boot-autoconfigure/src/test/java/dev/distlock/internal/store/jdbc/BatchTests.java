@@ -240,13 +240,13 @@ class BatchTests {
 		@ParameterizedTest
 		@ValueSource(booleans = { true, false })
 		void rowThatSomebodyKeepsLockedHoldsUpNoOther(boolean inTheBatch) throws SQLException {
-			List<CompletableFuture<Boolean>> others = IntStream.range(0, 60)
-				.mapToObj((i) -> holdAndRenew("key" + i))
-				.toList();
 			this.direct.acquire("key3a", id('a', 1), LEASE, FIRST_TRY).join();
 			if (inTheBatch) {
 				this.gated.renew("key3a", id('a', 1), LONGER);
 			}
+			List<CompletableFuture<Boolean>> others = IntStream.range(0, 60)
+				.mapToObj((i) -> holdAndRenew("key" + i))
+				.toList();
 			lockRow("key3a");
 			this.gate.complete(true);
 			assertThat(others).allSatisfy((other) -> assertThat(other).succeedsWithin(PATIENCE).isEqualTo(true));
@@ -274,6 +274,20 @@ class BatchTests {
 		}
 
 		@Test
+		void cleanUpPassesAReportThatSomebodyKeepsLocked() throws SQLException {
+			RecordStore store = connect();
+			store.writeReport("topic", "locked", "text", Duration.ZERO);
+			store.writeReport("topic", "expired", "text", Duration.ZERO);
+			store.writeReport("topic", "live", "text", LONGER);
+			leaveUncommitted("UPDATE distlock_report SET written_at = 7 WHERE topic = ? AND author = ?",
+					Sql.bytes("topic"), Sql.bytes("locked"));
+			assertThat(this.rig.async(() -> store.deleteExpired(null))).succeedsWithin(PATIENCE);
+			assertThat(open().query("SELECT author FROM distlock_report", (row) -> Sql.text(row, "author")))
+				.contains("locked", "live")
+				.doesNotContain("expired");
+		}
+
+		@Test
 		void cleanUpLeavesARowThatWasTakenAfterItLooked() throws SQLException {
 			insertRows(1, (i) -> true);
 			Sql sql = open();
@@ -297,11 +311,15 @@ class BatchTests {
 			this.database.jdbc().batchUpdate("INSERT INTO distlock_lock VALUES (?, ?, 0, ?)", rows);
 		}
 
-		/** As an operator does who forgets to commit. */
 		private void lockRow(String key) throws SQLException {
+			leaveUncommitted("UPDATE distlock_lock SET taken_at = 7 WHERE lock_key = ?", Sql.bytes(key));
+		}
+
+		/** As an operator does who forgets to commit. */
+		private void leaveUncommitted(String statement, Object... values) throws SQLException {
 			Sql other = open();
 			other.connection().setAutoCommit(false);
-			other.update("UPDATE distlock_lock SET taken_at = 7 WHERE lock_key = ?", Sql.bytes(key));
+			other.update(statement, values);
 			this.rig.<AutoCloseable>own(other.connection()::rollback);
 		}
 

@@ -39,6 +39,8 @@ final class JdbcRecordStore implements RecordStore {
 			CASE WHEN SUM(OCTET_LENGTH(report)) OVER (ORDER BY author) <= ? THEN report END AS report
 			FROM distlock_report WHERE topic = ? AND expires_at > {now} ORDER BY author {limit}""";
 
+	private static final String EXPIRED_REPORTS = "SELECT topic, author FROM distlock_report WHERE expires_at <= {now} {limit} FOR UPDATE SKIP LOCKED";
+
 	/** A job's record is a report, with its version in place of the time of writing. */
 	private static final String UPDATE_JOB = """
 			UPDATE distlock_report SET report = ?, written_at = ?, expires_at = {now} + ?
@@ -89,7 +91,7 @@ final class JdbcRecordStore implements RecordStore {
 	}
 
 	@Override
-	public boolean replaceAll(List<Replacement> replacements) {
+	public Set<String> replaceAll(List<Replacement> replacements) {
 		return run((sql) -> ManyRows.replace(sql, replacements));
 	}
 
@@ -192,10 +194,18 @@ final class JdbcRecordStore implements RecordStore {
 	@Override
 	public Optional<Object> deleteExpired(@Nullable Object from) {
 		if (from == null) {
-			// It has only a few rows for each instance, and one for each job.
-			update("DELETE FROM distlock_report WHERE expires_at <= {now}");
+			deleteExpiredReports();
 		}
 		return run((sql) -> ManyRows.deleteExpired(sql, from));
+	}
+
+	/** The table has only a few rows for each instance, and one for each job. */
+	private void deleteExpiredReports() {
+		List<Object[]> expired = run((sql) -> sql.query(EXPIRED_REPORTS,
+				(row) -> new Object[] { row.getBytes("topic"), row.getBytes("author") }, MOST_IN_BATCH));
+		for (Object[] key : expired) {
+			update("DELETE FROM distlock_report WHERE topic = ? AND author = ? AND expires_at <= {now}", key);
+		}
 	}
 
 	@Override

@@ -1,5 +1,6 @@
 package dev.distlock.internal.store.jdbc;
 
+import java.nio.charset.StandardCharsets;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -10,6 +11,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 
 import dev.distlock.internal.sql.Sql;
 import dev.distlock.internal.store.jdbc.Row.Version;
@@ -48,24 +50,29 @@ final class ManyRows {
 		return found;
 	}
 
-	static boolean replace(Sql sql, List<Replacement> rows) throws SQLException {
-		List<byte[]> keys = rows.stream().map((row) -> Sql.bytes(row.key())).toList();
-		if (unlocked(sql, keys).size() < keys.size()) {
-			return false;
-		}
+	/** Returns the keys whose rows are known to be replaced. */
+	static Set<String> replace(Sql sql, List<Replacement> wanted) throws SQLException {
+		Set<String> keys = unlocked(sql, wanted.stream().map((row) -> Sql.bytes(row.key())).toList()).stream()
+			.map((key) -> new String(key, StandardCharsets.UTF_8))
+			.collect(Collectors.toSet());
+		List<Replacement> rows = wanted.stream().filter((row) -> keys.contains(row.key())).toList();
+		// The count does not say which row had changed.
+		return (!rows.isEmpty() && update(sql, rows) == rows.size()) ? keys : Set.of();
+	}
+
+	private static int update(Sql sql, List<Replacement> rows) throws SQLException {
 		List<Object> values = new ArrayList<>();
 		String columns = String.join(", ", set("entries", (next) -> Sql.bytes(next.entries().text()), rows, values),
 				set("taken_at", LockRecord::takenAt, rows, values),
 				set("expires_at", LockRecord::expiresAt, rows, values));
-		values.addAll(keys);
+		rows.forEach((row) -> values.add(Sql.bytes(row.key())));
 		for (Replacement row : rows) {
 			Version old = (Version) row.version();
 			Collections.addAll(values, Sql.bytes(row.key()), Sql.bytes(old.entries()), old.expiresAt());
 		}
 		// Without the list of keys, H2 would read the whole table.
 		String condition = keyIsOneOf(rows) + " AND (" + repeat(Row.UNCHANGED, " OR ", rows) + ")";
-		String statement = "UPDATE " + table(sql) + " SET " + columns + " WHERE " + condition;
-		return sql.update(statement, values.toArray()) == rows.size();
+		return sql.update("UPDATE " + table(sql) + " SET " + columns + " WHERE " + condition, values.toArray());
 	}
 
 	/** Returns the clause that gives each row its own value, and adds its parameters. */
