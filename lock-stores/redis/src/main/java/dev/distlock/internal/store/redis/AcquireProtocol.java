@@ -86,9 +86,11 @@ final class AcquireProtocol {
 		// Read before sending: a subscription that starts later can miss the wake-up.
 		WakeChannel channel = this.wakeUps;
 		boolean willBeWoken = channel != null && channel.isReliable();
-		// A key is kept for the next in the queue only briefly, so that one must notice.
-		long rest = (willBeWoken || !options.queue()) ? restMillis(options)
-				: Math.min(restMillis(options), HEARTBEAT_MILLIS);
+		// With no subscription, only a poll can claim a key in the second that it is
+		// kept.
+		// A missed wake-up is no such reason: in a crowd, those polls would delay more.
+		boolean mayRest = !options.queue() || (channel != null && channel.isSubscribed());
+		long rest = mayRest ? restMillis(options) : Math.min(restMillis(options), HEARTBEAT_MILLIS);
 		return sendJoin(key, id, lease, options, rest).thenApply((reply) -> {
 			String[] parts = reply.split(" ", 3);
 			if (parts[0].equals("busy")) {

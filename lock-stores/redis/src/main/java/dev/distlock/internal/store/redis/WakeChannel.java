@@ -82,6 +82,10 @@ final class WakeChannel {
 		started.start();
 	}
 
+	boolean isSubscribed() {
+		return this.subscribed;
+	}
+
 	/** Whether a waiter can count on being woken. */
 	synchronized boolean isReliable() {
 		return this.subscribed && this.heardAt - this.missedAt > 0 && System.nanoTime() - this.missedAt >= DISTRUST;
