@@ -20,6 +20,9 @@ final class ManyWaiters {
 
 	private static final int RUNS = 3;
 
+	/** A large run's threads keep its heap alive until they have idled out. */
+	private static final Duration SETTLING = Duration.ofSeconds(8);
+
 	private static final Duration POLL = Duration.ofMillis(2);
 
 	private ManyWaiters() {
@@ -36,6 +39,7 @@ final class ManyWaiters {
 			List<Run> few = new ArrayList<>();
 			List<Run> many = new ArrayList<>();
 			for (int i = 0; i < RUNS; i++) {
+				DelayLine.sleepUntil(System.nanoTime() + SETTLING.toNanos());
 				few.add(measure(FEW, distinct));
 				many.add(measure(MANY, distinct));
 			}

@@ -31,7 +31,7 @@ class RestingWaiterTests {
 
 	private static final AcquireOptions ALONE = new AcquireOptions(true, true);
 
-	private static final AcquireOptions IN_A_CROWD = new AcquireOptions(true, true, 40_000);
+	private static final AcquireOptions IN_A_CROWD = new AcquireOptions(true, true, 20_000);
 
 	private static final Prefixes PREFIXES = new Prefixes("lock:", Map.of());
 

@@ -23,6 +23,8 @@ final class AcquireProtocol {
 
 	private static final long HEARTBEAT_MILLIS = 500;
 
+	private static final long REST_MILLIS_PER_KEY = 2;
+
 	private static final long LONGEST_REST_MILLIS = 60_000;
 
 	private final Connections connections;
@@ -104,15 +106,16 @@ final class AcquireProtocol {
 	}
 
 	/**
-	 * Returns how long a refused waiter may go without asking: up to a millisecond for
-	 * each key that this instance awaits, so that its polls cost Redis about the same for
-	 * any number of keys. The time is random, so that waiters that came together do not
-	 * poll together. A key that has just woken its waiter is changing hands, and gets no
-	 * rest.
+	 * Returns how long a refused waiter may go without asking: longer for each key that
+	 * this instance awaits, so that its polls cost Redis about the same for any number of
+	 * keys. The time is random, so that waiters that came together do not poll together.
+	 * A key that has just woken its waiter is changing hands, and gets no rest.
 	 */
 	private static long restMillis(AcquireOptions options) {
-		long most = (options.firstTry() || options.routine()) ? Math.min(options.awaitedKeys(), LONGEST_REST_MILLIS)
-				: 0;
+		if (!options.firstTry() && !options.routine()) {
+			return 0;
+		}
+		long most = Math.min(REST_MILLIS_PER_KEY * options.awaitedKeys(), LONGEST_REST_MILLIS);
 		return ThreadLocalRandom.current().nextLong(most / 2, most + 1);
 	}
 
