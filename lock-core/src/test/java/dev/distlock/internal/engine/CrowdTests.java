@@ -8,30 +8,13 @@ import java.util.stream.IntStream;
 import dev.distlock.LockUnavailableException;
 import dev.distlock.internal.store.AcquireOptions;
 import dev.distlock.internal.store.AcquireResult;
-import dev.distlock.internal.store.Mode;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 /** An instance with many waiters. */
-class CrowdTests {
-
-	private static final HoldPolicy POLICY = new HoldPolicy(Duration.ofSeconds(30), Duration.ZERO, null,
-			Mode.EXCLUSIVE);
-
-	private final ManualTimer timer = new ManualTimer();
-
-	private final ManualStore store = new ManualStore();
-
-	private final LockEngine engine = new LockEngine(this.store, this.timer,
-			new EngineSettings("me", Duration.ofSeconds(2), Duration.ofMillis(10)));
-
-	@BeforeEach
-	void start() {
-		this.engine.start();
-	}
+class CrowdTests extends ManualEngineCase {
 
 	@Test
 	void storeIsToldHowManyKeysAreAwaitedNow() {

@@ -9,7 +9,6 @@ import java.util.stream.Stream;
 import dev.distlock.internal.store.AcquireOptions;
 import dev.distlock.internal.store.AcquireResult;
 import dev.distlock.internal.store.HoldId;
-import dev.distlock.internal.store.Mode;
 import dev.distlock.internal.store.StoreException.Kind;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -17,22 +16,11 @@ import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 
 /** Keys and fencing tokens that come with the command for another key. */
-class FurtherKeysTests {
-
-	private static final HoldPolicy POLICY = new HoldPolicy(Duration.ofSeconds(30), Duration.ZERO, null,
-			Mode.EXCLUSIVE);
-
-	private final ManualTimer timer = new ManualTimer();
-
-	private final ManualStore store = new ManualStore();
-
-	private final LockEngine engine = new LockEngine(this.store, this.timer,
-			new EngineSettings("me", Duration.ofSeconds(2), Duration.ofMillis(10)));
+class FurtherKeysTests extends ManualEngineCase {
 
 	@BeforeEach
-	void start() {
+	void takeKeysTogether() {
 		this.store.together = true;
-		this.engine.start();
 	}
 
 	@Test

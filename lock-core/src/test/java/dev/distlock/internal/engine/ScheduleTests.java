@@ -14,7 +14,6 @@ import dev.distlock.internal.store.AcquireResult;
 import dev.distlock.internal.store.HoldId;
 import dev.distlock.internal.store.Mode;
 import dev.distlock.internal.store.StoreException.Kind;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 import static org.assertj.core.api.Assertions.assertThat;
@@ -22,26 +21,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 /** Deadlines and orders of events that a real clock cannot produce on demand. */
-class ScheduleTests {
-
-	private static final HoldPolicy POLICY = new HoldPolicy(Duration.ofSeconds(30), Duration.ZERO, null,
-			Mode.EXCLUSIVE);
+class ScheduleTests extends ManualEngineCase {
 
 	private static final AcquireResult QUEUED = new AcquireResult.Refused("rival", Duration.ofMillis(500), true);
 
 	private static final AcquireResult REFUSED = new AcquireResult.Refused("rival", Duration.ofMillis(500), false);
-
-	private final ManualTimer timer = new ManualTimer();
-
-	private final ManualStore store = new ManualStore();
-
-	private final LockEngine engine = new LockEngine(this.store, this.timer,
-			new EngineSettings("me", Duration.ofSeconds(2), Duration.ofMillis(10)));
-
-	@BeforeEach
-	void start() {
-		this.engine.start();
-	}
 
 	@Test
 	void leaseCountsFromBeforeTheSendLessADriftMargin() {

@@ -88,11 +88,7 @@ final class AcquireProtocol {
 		// Read before sending: a subscription that starts later can miss the wake-up.
 		WakeChannel channel = this.wakeUps;
 		boolean willBeWoken = channel != null && channel.isReliable();
-		// With no subscription, only a poll can claim a key in the second that it is
-		// kept.
-		// A missed wake-up is no such reason: in a crowd, those polls would delay more.
-		boolean mayRest = !options.queue() || (channel != null && channel.isSubscribed());
-		long rest = mayRest ? restMillis(options) : Math.min(restMillis(options), HEARTBEAT_MILLIS);
+		long rest = restMillis(options, channel != null && channel.isSubscribed());
 		return sendJoin(key, id, lease, options, rest).thenApply((reply) -> {
 			String[] parts = reply.split(" ", 3);
 			if (parts[0].equals("busy")) {
@@ -110,13 +106,16 @@ final class AcquireProtocol {
 	 * this instance awaits, so that its polls cost Redis about the same for any number of
 	 * keys. The time is random, so that waiters that came together do not poll together.
 	 * A key that has just woken its waiter is changing hands, and gets no rest.
+	 * @param subscribed if not, only a poll can claim a key in the second that it is
+	 * kept. A missed wake-up does not count: in a crowd, those polls would delay more
 	 */
-	private static long restMillis(AcquireOptions options) {
+	private static long restMillis(AcquireOptions options, boolean subscribed) {
 		if (!options.firstTry() && !options.routine()) {
 			return 0;
 		}
 		long most = Math.min(REST_MILLIS_PER_KEY * options.awaitedKeys(), LONGEST_REST_MILLIS);
-		return ThreadLocalRandom.current().nextLong(most / 2, most + 1);
+		long rest = ThreadLocalRandom.current().nextLong(most / 2, most + 1);
+		return (subscribed || !options.queue()) ? rest : Math.min(rest, HEARTBEAT_MILLIS);
 	}
 
 	private CompletableFuture<String> sendJoin(String key, HoldId id, Duration lease, AcquireOptions options,
