@@ -5,6 +5,7 @@ import java.sql.DatabaseMetaData;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.UUID;
 
 import javax.sql.DataSource;
@@ -14,12 +15,16 @@ import dev.distlock.LockAdmin;
 import dev.distlock.LockRequest;
 import dev.distlock.LockTemplate;
 import dev.distlock.internal.sql.Dialect;
+import dev.distlock.internal.sql.Schema;
 import dev.distlock.internal.sql.Sql;
+import dev.distlock.internal.sql.TablePrefix;
 import dev.distlock.internal.store.AcquireOptions;
 import dev.distlock.internal.store.HoldId;
 import dev.distlock.internal.store.JobStore;
 import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.internal.store.Mode;
+import dev.distlock.internal.store.Prefixes;
+import dev.distlock.internal.store.jdbc.JdbcStore;
 import dev.distlock.stores.LockContract;
 import dev.distlock.support.Instance;
 import dev.distlock.support.Rig;
@@ -84,10 +89,16 @@ class SqlDialectTests {
 					.containsExactlyInAnyOrder("lock:old", "lock:new"));
 	}
 
+	/** The store is not started, since its clean-up would send statements of its own. */
 	@Test
 	void loneHolderTakesRenewsAndReleasesWithOneStatementEach() {
 		SqlDatabase database = SqlDatabase.create(Dialect.H2);
-		LockExecutor store = start(database).bean(LockExecutor.class);
+		Schema schema = new Schema(Schema.Part.STORE, TablePrefix.parse(TablePrefix.DEFAULT),
+				Schema.Initialization.ALWAYS);
+		LockExecutor store = new JdbcStore(new DriverManagerDataSource(database.url()), schema,
+				new Prefixes("lock:", Map.of()), Rig.PATIENCE);
+		// The first command creates the tables.
+		store.inspect("key").join();
 		HoldId id = HoldId.of("lone", "0".repeat(32), 1, Mode.EXCLUSIVE);
 		database.jdbc().execute("SET QUERY_STATISTICS TRUE");
 		store.acquire("key", id, Duration.ofMinutes(1), new AcquireOptions(true, false)).join();
