@@ -2,6 +2,7 @@ package dev.distlock.internal.store;
 
 import java.util.HashMap;
 import java.util.Map;
+import java.util.function.BiConsumer;
 
 import dev.distlock.internal.support.LogText;
 
@@ -36,6 +37,20 @@ public record Prefixes(String main, Map<String, String> byNamespace) {
 	/** Returns the key without its namespace, which is what follows the stored prefix. */
 	public String restOf(String key) {
 		return key.substring(namespaceOf(key).length());
+	}
+
+	/**
+	 * The reverse of {@link #prefixOf} and {@link #restOf}: passes on the namespace and
+	 * the rest of a stored name. There are several if one prefix begins with another.
+	 */
+	public void forEachSplitOf(String stored, BiConsumer<String, String> action) {
+		BiConsumer<String, String> split = (namespace, prefix) -> {
+			if (stored.startsWith(prefix)) {
+				action.accept(namespace, stored.substring(prefix.length()));
+			}
+		};
+		split.accept("", this.main);
+		this.byNamespace.forEach(split);
 	}
 
 	/** Returns each prefix by its namespace, which is empty for the main prefix. */

@@ -199,11 +199,7 @@ public class RecordExecutor implements LockExecutor, ReportStore {
 	}
 
 	private void wake(String stored, Listener listener) {
-		this.prefixes.all().forEach((namespace, prefix) -> {
-			if (stored.startsWith(prefix)) {
-				listener.wake(namespace + stored.substring(prefix.length()));
-			}
-		});
+		this.prefixes.forEachSplitOf(stored, (namespace, rest) -> listener.wake(namespace + rest));
 	}
 
 	/** Crashed holders and minimum holds leave records behind. */

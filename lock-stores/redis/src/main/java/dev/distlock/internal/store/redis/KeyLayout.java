@@ -1,7 +1,6 @@
 package dev.distlock.internal.store.redis;
 
 import java.util.List;
-import java.util.Map;
 import java.util.UUID;
 import java.util.function.Consumer;
 
@@ -21,11 +20,8 @@ final class KeyLayout {
 
 	private final Prefixes prefixes;
 
-	private final Map<String, String> prefixByNamespace;
-
 	KeyLayout(Prefixes prefixes) {
 		this.prefixes = prefixes;
-		this.prefixByNamespace = prefixes.all();
 	}
 
 	/**
@@ -41,12 +37,8 @@ final class KeyLayout {
 	 * another.
 	 */
 	void forEachKeyOf(String lock, Consumer<String> action) {
-		this.prefixByNamespace.forEach((namespace, prefix) -> {
-			if (lock.startsWith(prefix)) {
-				action.accept(
-						namespace + lock.substring(prefix.length() + (lock.startsWith("~", prefix.length()) ? 1 : 0)));
-			}
-		});
+		this.prefixes.forEachSplitOf(lock,
+				(namespace, rest) -> action.accept(namespace + (rest.startsWith("~") ? rest.substring(1) : rest)));
 	}
 
 	boolean hasMainPrefix(String key) {
