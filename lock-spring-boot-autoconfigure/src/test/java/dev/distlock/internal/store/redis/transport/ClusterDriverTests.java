@@ -32,6 +32,16 @@ class ClusterDriverTests {
 		assertThat(this.driver.mayBeUp("key", true)).isFalse();
 	}
 
+	@Test
+	void commandThatACloseHasFailedGoesToNoOtherNode() {
+		Driver.Node tried = this.driver.nodeFor("key");
+		assertThat(this.driver.after(new ConnectException(), tried, "key")).isNotNull();
+
+		this.driver.close();
+
+		assertThat(this.driver.after(new ConnectException(), tried, "key")).isNull();
+	}
+
 	private static final class StaleMap implements ClusterDriver.Client {
 
 		@Override

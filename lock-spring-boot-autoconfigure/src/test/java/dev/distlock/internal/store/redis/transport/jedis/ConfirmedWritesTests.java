@@ -1,5 +1,7 @@
 package dev.distlock.internal.store.redis.transport.jedis;
 
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 import org.junit.jupiter.api.Test;
@@ -17,6 +19,21 @@ class ConfirmedWritesTests {
 			throw new OutOfMemoryError();
 		}));
 		assertThat(writes.add((wire) -> CompletableFuture.completedFuture("sent"))).isCompletedWithValue("sent");
+	}
+
+	@Test
+	void closeFailsTheWritesThatWaitBehindABatch() {
+		ConfirmedWrites writes = new ConfirmedWrites(Runnable::run,
+				(work) -> work.accept((command) -> CompletableFuture.completedFuture("OK")));
+		List<CompletableFuture<String>> behind = new ArrayList<>();
+		writes.add((wire) -> {
+			behind.add(writes.add((later) -> CompletableFuture.completedFuture("sent")));
+			behind.add(writes.add((later) -> CompletableFuture.completedFuture("sent")));
+			writes.close();
+			behind.add(writes.add((later) -> CompletableFuture.completedFuture("sent")));
+			return CompletableFuture.completedFuture("sent");
+		});
+		assertThat(behind).hasSize(3).allMatch(CompletableFuture::isCompletedExceptionally);
 	}
 
 }

@@ -18,11 +18,19 @@ public abstract class BlockingNode extends Driver.Node {
 	 */
 	protected abstract <T> T borrow(Function<Wire, T> work);
 
+	protected final <T> T borrowUnlessClosed(Function<Wire, T> work) {
+		if (this.workers.isShutdown()) {
+			throw new IllegalStateException("The connection has been closed");
+		}
+		return borrow(work);
+	}
+
 	@Override
 	public <T> CompletableFuture<T> lend(BooleanSupplier wanted, Function<Wire, CompletableFuture<T>> work) {
 		try {
 			return CompletableFuture
-				.supplyAsync(() -> wanted.getAsBoolean() ? borrow(work) : new CompletableFuture<T>(), this.workers)
+				.supplyAsync(() -> wanted.getAsBoolean() ? borrowUnlessClosed(work) : new CompletableFuture<T>(),
+						this.workers)
 				.thenCompose(Function.identity());
 		}
 		catch (RejectedExecutionException ex) {
@@ -30,9 +38,13 @@ public abstract class BlockingNode extends Driver.Node {
 		}
 	}
 
+	/**
+	 * Queued tasks are run here only to fail. If they were dropped, their callers would
+	 * wait for the time limit.
+	 */
 	@Override
 	public void close() {
-		this.workers.shutdownNow();
+		this.workers.shutdownNow().forEach(Runnable::run);
 	}
 
 }

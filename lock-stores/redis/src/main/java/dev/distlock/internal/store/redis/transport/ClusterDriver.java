@@ -38,6 +38,8 @@ public final class ClusterDriver implements Driver {
 
 	private final AtomicBoolean refreshing = new AtomicBoolean();
 
+	private volatile boolean closed;
+
 	public ClusterDriver(Client client) {
 		this.client = client;
 	}
@@ -81,6 +83,10 @@ public final class ClusterDriver implements Driver {
 
 	@Override
 	public @Nullable Node after(Throwable failure, Node tried, String key) {
+		if (this.closed) {
+			// Another node would open connections that nobody closes.
+			return null;
+		}
 		String reply = Failures.replyIn(failure);
 		Matcher redirection = REDIRECTION.matcher(reply);
 		if (!redirection.lookingAt()) {
@@ -149,6 +155,7 @@ public final class ClusterDriver implements Driver {
 
 	@Override
 	public void close() {
+		this.closed = true;
 		this.members.values().forEach(Node::close);
 		this.client.close();
 	}

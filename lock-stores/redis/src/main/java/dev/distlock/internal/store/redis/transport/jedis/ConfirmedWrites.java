@@ -32,6 +32,8 @@ final class ConfirmedWrites {
 
 	private final Consumer<Consumer<Wire>> onAConnection;
 
+	private volatile boolean closed;
+
 	ConfirmedWrites(Executor workers, Consumer<Consumer<Wire>> onAConnection) {
 		this.workers = workers;
 		this.onAConnection = onAConnection;
@@ -41,6 +43,9 @@ final class ConfirmedWrites {
 		Job<T> job = new Job<>(work, new CompletableFuture<>());
 		if (!this.jobs.offer(job)) {
 			return CompletableFuture.failedFuture(new RejectedExecutionException("Too many writes wait for replicas"));
+		}
+		if (this.closed) {
+			failAll();
 		}
 		callWorker();
 		return job.result().thenCompose(Function.identity());
@@ -87,6 +92,18 @@ final class ConfirmedWrites {
 		}
 		// Callers are told last, since their callbacks must not delay the next batch.
 		completions.forEach(Runnable::run);
+	}
+
+	/** Fails the writes that still wait, since no worker will come for them. */
+	void close() {
+		this.closed = true;
+		failAll();
+	}
+
+	private void failAll() {
+		while (!this.jobs.isEmpty()) {
+			failOne(new IllegalStateException("The connection has been closed"));
+		}
 	}
 
 	private void failOne(RuntimeException failure) {

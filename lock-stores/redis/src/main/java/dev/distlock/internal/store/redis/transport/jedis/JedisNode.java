@@ -42,7 +42,7 @@ final class JedisNode extends BlockingNode {
 	/** The last connection broke, or could not be opened. */
 	private volatile boolean broken;
 
-	private final ConfirmedWrites confirmed = new ConfirmedWrites(this.workers, (work) -> borrow((wire) -> {
+	private final ConfirmedWrites confirmed = new ConfirmedWrites(this.workers, (work) -> borrowUnlessClosed((wire) -> {
 		work.accept(wire);
 		return true;
 	}));
@@ -133,6 +133,7 @@ final class JedisNode extends BlockingNode {
 	@Override
 	public void close() {
 		super.close();
+		this.confirmed.close();
 		Optional.ofNullable(this.sentinels).ifPresent(SentinelWatch::close);
 	}
 
