@@ -12,12 +12,14 @@ import dev.distlock.LockRequest;
 import dev.distlock.internal.sql.Dialect;
 import dev.distlock.internal.sql.Sql;
 import dev.distlock.support.Instance;
+import dev.distlock.support.SqlDatabase;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
+import org.springframework.beans.factory.config.SingletonBeanRegistry;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.TransactionExecution;
@@ -221,6 +223,16 @@ abstract class GuardContract extends GuardTestCase {
 			.filteredOn("sold"::equals)
 			.hasSize(30);
 		assertThat(this.database.jdbc().queryForObject("SELECT items FROM stock", Integer.class)).isZero();
+	}
+
+	/** Spring can deadlock if one request creates a bean while another looks one up. */
+	@Test
+	void firstGuardedLockCreatesNoBean() {
+		Instance only = start(SqlDatabase.Beans.class);
+		SingletonBeanRegistry beans = (SingletonBeanRegistry) only.context().getAutowireCapableBeanFactory();
+		String[] atStart = beans.getSingletonNames();
+		only.locks().executeWithoutResult(ACCOUNT, (lease) -> assertThat(claims()).contains("lock:account"));
+		assertThat(beans.getSingletonNames()).containsExactly(atStart);
 	}
 
 	/** The guard's listener is already there, and so comes first. */

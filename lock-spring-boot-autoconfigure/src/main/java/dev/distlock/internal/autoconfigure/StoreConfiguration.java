@@ -26,7 +26,6 @@ import org.springframework.boot.context.properties.source.UnboundElementsSourceF
 import org.springframework.boot.sql.init.dependency.DependsOnDatabaseInitialization;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
-import org.springframework.context.annotation.Lazy;
 import org.springframework.core.env.Environment;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.util.Assert;
@@ -70,9 +69,11 @@ class StoreConfiguration {
 		};
 	}
 
-	/** Asking for this bean makes Flyway, Liquibase or schema.sql run first. */
+	/**
+	 * Asking for this bean makes Flyway, Liquibase or schema.sql run first. It is not
+	 * lazy: Spring can deadlock if one request creates it while another looks a bean up.
+	 */
 	@Bean
-	@Lazy
 	@DependsOnDatabaseInitialization
 	DataSources distributedLockDataSources(@LockDataSource ObjectProvider<DataSource> locks,
 			@GuardedDataSource ObjectProvider<DataSource> guarded, ObjectProvider<DataSource> general) {
