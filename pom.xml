@@ -25,10 +25,12 @@
 		<module>lock-core</module>
 		<module>lock-stores/redis</module>
 		<module>lock-stores/jdbc</module>
+		<module>lock-stores/mongodb</module>
 		<module>lock-stores/tck</module>
 		<module>lock-spring-boot-autoconfigure</module>
 		<module>lock-spring-boot-starter</module>
 		<module>lock-spring-boot-starter-jdbc</module>
+		<module>lock-spring-boot-starter-mongodb</module>
 		<module>sample-app</module>
 	</modules>
 
@@ -146,6 +148,8 @@
 						<bottom>distlock ${project.version}</bottom>
 						<sourceFileIncludes>
 							<include>dev/distlock/*.java</include>
+							<include>dev/distlock/mongodb/*.java</include>
+							<include>dev/distlock/spi/*.java</include>
 							<include>dev/distlock/test/*.java</include>
 						</sourceFileIncludes>
 						<!-- The module name is only an automatic one. -->

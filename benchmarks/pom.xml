@@ -33,6 +33,11 @@
 			<artifactId>lock-spring-boot-starter</artifactId>
 			<version>${project.version}</version>
 		</dependency>
+		<dependency>
+			<groupId>dev.distlock</groupId>
+			<artifactId>lock-store-mongodb</artifactId>
+			<version>${project.version}</version>
+		</dependency>
 		<!-- The fixtures that start servers and instances, and what they need. -->
 		<dependency>
 			<groupId>dev.distlock</groupId>
@@ -90,6 +95,11 @@
 			<groupId>net.javacrumbs.shedlock</groupId>
 			<artifactId>shedlock-provider-jdbc-template</artifactId>
 			<version>${shedlock.version}</version>
+		</dependency>
+		<dependency>
+			<groupId>net.javacrumbs.shedlock</groupId>
+			<artifactId>shedlock-provider-mongo</artifactId>
+			<version>7.9.0</version>
 		</dependency>
 		<dependency>
 			<groupId>com.baomidou</groupId>

@@ -22,12 +22,6 @@
 			<groupId>dev.distlock</groupId>
 			<artifactId>lock-spring-boot-autoconfigure</artifactId>
 			<version>${project.version}</version>
-			<exclusions>
-				<exclusion>
-					<groupId>org.springframework.data</groupId>
-					<artifactId>spring-data-redis</artifactId>
-				</exclusion>
-			</exclusions>
 		</dependency>
 		<dependency>
 			<groupId>org.springframework.boot</groupId>

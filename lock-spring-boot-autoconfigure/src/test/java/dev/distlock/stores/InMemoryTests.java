@@ -7,7 +7,7 @@ import java.util.Set;
 import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.internal.store.memory.MemoryStore;
 import dev.distlock.support.Instance;
-import dev.distlock.tck.FullStoreContract;
+import dev.distlock.tck.internal.FullStoreContract;
 import org.junit.jupiter.api.Nested;
 
 /** The contracts on the store that users' own tests get. */

@@ -23,7 +23,7 @@ import dev.distlock.support.InMemoryTestCase;
 import dev.distlock.support.Instance;
 import dev.distlock.support.Rig;
 import dev.distlock.support.TwoInstancesTestCase;
-import dev.distlock.tck.StoreContract;
+import dev.distlock.tck.internal.StoreContract;
 import org.assertj.core.groups.Tuple;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;

@@ -29,8 +29,8 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
 /**
  * The settings under {@code distributed-lock}.
  *
- * @param store Where locks are kept: in Redis, in the tables of a database, or in the
- * memory of one instance.
+ * @param store Where locks are kept: in Redis, in the tables of a database, in MongoDB,
+ * or in the memory of one instance. Leave it out if there is a LockStore bean.
  * @param keyPrefix Text put before every stored key. May be empty.
  * @param instanceName Name by which others see this instance as a holder. Defaults to the
  * application name, host and process id.
@@ -252,7 +252,7 @@ record DistributedLockProperties(@DefaultValue("redis") Store store, @DefaultVal
 
 	enum Store {
 
-		REDIS, JDBC, MEMORY
+		REDIS, JDBC, MONGODB, MEMORY
 
 	}
 

@@ -14,7 +14,7 @@ import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.stores.SharedLockContract;
 import dev.distlock.support.Instance;
 import dev.distlock.support.Topology;
-import dev.distlock.tck.FullStoreContract;
+import dev.distlock.tck.internal.FullStoreContract;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
 

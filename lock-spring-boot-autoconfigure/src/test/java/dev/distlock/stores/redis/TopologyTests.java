@@ -6,7 +6,7 @@ import dev.distlock.support.RedisServer;
 import dev.distlock.support.RedlockNodes;
 import dev.distlock.support.Sentinels;
 import dev.distlock.support.Slow;
-import dev.distlock.tck.StoreContract;
+import dev.distlock.tck.internal.StoreContract;
 import org.junit.jupiter.api.Nested;
 
 /** The contract on every other topology, with each client. */

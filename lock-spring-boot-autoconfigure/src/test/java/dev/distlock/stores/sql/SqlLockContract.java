@@ -22,7 +22,7 @@ import dev.distlock.stores.LockContract;
 import dev.distlock.stores.SharedLockContract;
 import dev.distlock.support.Instance;
 import dev.distlock.support.SqlDatabase;
-import dev.distlock.tck.FullStoreContract;
+import dev.distlock.tck.internal.FullStoreContract;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
 

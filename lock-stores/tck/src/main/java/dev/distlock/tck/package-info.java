@@ -1,5 +1,4 @@
 /**
- * The tests that every store passes. They speak to a {@code LockExecutor} directly, with
- * no engine and no Spring.
+ * The tests that every {@code LockStore} passes. Extend {@code LockStoreContract}.
  */
 package dev.distlock.tck;

@@ -1,13 +1,9 @@
 package dev.distlock.internal.store.memory;
 
 import java.lang.System.Logger.Level;
-import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
 
 import dev.distlock.internal.store.Capabilities;
-import dev.distlock.internal.store.HoldId;
 
 /** The in-memory store as a running application has it, by {@code store: memory}. */
 public final class LocalStore extends MemoryStore {
@@ -19,14 +15,6 @@ public final class LocalStore extends MemoryStore {
 	public LocalStore(Map<Capabilities.Feature, String> unsupported) {
 		super(unsupported);
 		LOG.log(Level.WARNING, CAVEAT);
-	}
-
-	/**
-	 * Fencing tokens follow the clock, since a database remembers those of earlier runs.
-	 */
-	@Override
-	public CompletableFuture<Long> fence(String key, HoldId id, long least) {
-		return super.fence(key, id, Math.max(least, ChronoUnit.MICROS.between(Instant.EPOCH, Instant.now())));
 	}
 
 	@Override

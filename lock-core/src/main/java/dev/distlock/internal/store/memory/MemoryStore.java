@@ -1,6 +1,9 @@
 package dev.distlock.internal.store.memory;
 
 import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -8,8 +11,12 @@ import java.util.concurrent.ConcurrentHashMap;
 
 import dev.distlock.internal.store.Capabilities;
 import dev.distlock.internal.store.HoldId;
+import dev.distlock.internal.store.JobStore;
 import dev.distlock.internal.store.Prefixes;
+import dev.distlock.internal.store.record.Connector;
+import dev.distlock.internal.store.record.PlainRecordStore;
 import dev.distlock.internal.store.record.RecordExecutor;
+import dev.distlock.internal.store.record.RecordStore;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps locks in memory, wakes their waiters, and lets a test interfere. */
@@ -20,16 +27,30 @@ public class MemoryStore extends RecordExecutor {
 
 	private final Set<Listener> listeners = ConcurrentHashMap.newKeySet();
 
-	private final MemoryRecordStore records;
+	private final MemoryLockStore records;
 
 	/** In a test, it must refuse what the application's real store would. */
 	public MemoryStore(Map<Capabilities.Feature, String> unsupported) {
-		this(new MemoryRecordStore(), new Capabilities("The in-memory store", unsupported));
+		this(new MemoryLockStore(), new Capabilities("The in-memory store", unsupported));
 	}
 
-	private MemoryStore(MemoryRecordStore records, Capabilities capabilities) {
-		super((work) -> work.accept(records), capabilities, new Prefixes("", Map.of()), LIMITS);
+	private MemoryStore(MemoryLockStore records, Capabilities capabilities) {
+		super(connectorOf(records), capabilities, new Prefixes("", Map.of()), LIMITS);
 		this.records = records;
+	}
+
+	private static Connector connectorOf(MemoryLockStore records) {
+		RecordStore store = new PlainRecordStore(records, "") {
+
+			/** Jobs go by the time of day, which the clock of the leases may leave. */
+			@Override
+			public JobStore.Listing readJobs(@Nullable String id) throws Exception {
+				List<JobStore.Entry> entries = super.readJobs(id).entries();
+				return new JobStore.Listing(Instant.now().truncatedTo(ChronoUnit.MILLIS), entries);
+			}
+
+		};
+		return (work) -> work.accept(store);
 	}
 
 	@Override
@@ -86,7 +107,7 @@ public class MemoryStore extends RecordExecutor {
 	}
 
 	public void deleteJobs() {
-		this.records.deleteJobs();
+		this.records.deleteAll("~" + JobStore.TOPIC);
 	}
 
 	public Set<String> heldKeys() {

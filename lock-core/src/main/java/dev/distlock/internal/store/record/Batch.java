@@ -8,12 +8,12 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-import dev.distlock.internal.store.record.RecordStore.Replacement;
-import dev.distlock.internal.store.record.RecordStore.Versioned;
+import dev.distlock.spi.LockStore.Replacement;
+import dev.distlock.spi.LockStore.Versioned;
 
 /**
  * Runs several commands with one read and one write. It handles only the usual case, and
- * leaves a command unanswered if its key has no record, or if its write is not known to
+ * leaves a command unanswered if its key has no sound record, or if its write is not known to
  * be stored. So each command must be one that may run twice.
  */
 final class Batch {
@@ -25,15 +25,20 @@ final class Batch {
 
 	private Batch(RecordStore store, Map<String, Versioned> records) {
 		this.store = store;
-		records.forEach((key, read) -> this.found.put(key, new Found(key, read.version(), new LockState(read))));
+		records.forEach((key, read) -> {
+			LockState state = LockState.parse(read);
+			if (state != null) {
+				this.found.put(key, new Found(key, read.version(), state));
+			}
+		});
 	}
 
-	static void run(RecordStore store, List<Command<?>> commands) {
+	static void run(RecordStore store, List<Command<?>> commands) throws Exception {
 		Set<String> keys = commands.stream().map((command) -> changeOf(command).key()).collect(Collectors.toSet());
-		new Batch(store, store.readAll(keys)).answer(commands);
+		new Batch(store, store.locks().readAll(keys)).answer(commands);
 	}
 
-	private void answer(List<Command<?>> commands) {
+	private void answer(List<Command<?>> commands) throws Exception {
 		List<Answer<?>> answers = new ArrayList<>();
 		commands.forEach((command) -> apply(command, answers));
 		Set<String> written = write();
@@ -53,12 +58,12 @@ final class Batch {
 	}
 
 	/** Returns the keys whose changes are known to be stored. */
-	private Set<String> write() {
+	private Set<String> write() throws Exception {
 		List<Found> changed = this.found.values().stream().filter((record) -> record.state().hasChanged()).toList();
 		if (changed.isEmpty()) {
 			return Set.of();
 		}
-		Set<String> written = this.store.replaceAll(changed.stream().map(Found::replacement).toList());
+		Set<String> written = this.store.locks().replaceAll(changed.stream().map(Found::replacement).toList());
 		for (Found record : changed) {
 			if (written.contains(record.key())) {
 				record.state().instanceToWake().ifPresent((instanceId) -> this.store.wake(instanceId, record.key()));
@@ -75,7 +80,7 @@ final class Batch {
 
 		/** Taking or renewing a key always leaves an entry, so nothing is deleted. */
 		Replacement replacement() {
-			return new Replacement(this.key, this.version, Objects.requireNonNull(this.state.toRecord()));
+			return new Replacement(this.key, this.version, Objects.requireNonNull(this.state.toContent()));
 		}
 
 	}

@@ -1,7 +1,6 @@
 package dev.distlock.internal.store.record;
 
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
 
 import org.jspecify.annotations.Nullable;
 
@@ -10,7 +9,7 @@ final class Command<T> {
 
 	final CompletableFuture<T> reply = new CompletableFuture<>();
 
-	final Function<RecordStore, T> task;
+	final RecordStore.Task<T> task;
 
 	/**
 	 * What a {@link Batch} may do in place of the task, if the key has a record. Null if
@@ -21,7 +20,7 @@ final class Command<T> {
 	/** A batch may have written for it, even if it is back in the queue. */
 	volatile boolean wasInBatch;
 
-	Command(Function<RecordStore, T> task, @Nullable Change<T> change) {
+	Command(RecordStore.Task<T> task, @Nullable Change<T> change) {
 		this.task = task;
 		this.change = change;
 	}

@@ -43,6 +43,10 @@ public interface Connector {
 		};
 	}
 
+	/** Follows each command, on its thread. The failure is null if it succeeded. */
+	default void commandEnded(@Nullable Throwable failure) {
+	}
+
 	/** Returns why connections have been failing, for an error message. */
 	default @Nullable Throwable lastFailure() {
 		return null;

@@ -6,13 +6,15 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
-import java.util.function.Function;
 
 import dev.distlock.internal.store.StoreException;
 import dev.distlock.internal.store.StoreException.Kind;
+import dev.distlock.internal.support.LogText;
 import dev.distlock.internal.support.Threads;
 import dev.distlock.internal.support.TimeLimits;
 import org.jspecify.annotations.Nullable;
@@ -28,6 +30,8 @@ final class Dispatcher {
 
 	/** After this long a worker lets go of its connection, which others may need. */
 	private static final long TURN = TimeUnit.MILLISECONDS.toNanos(100);
+
+	private static final long LONGEST_PAUSE = TimeUnit.MILLISECONDS.toNanos(200);
 
 	/** It has a bound of its own, so that waiters leave room for renewals. */
 	private final Lane urgent = new Lane();
@@ -61,20 +65,20 @@ final class Dispatcher {
 	}
 
 	/** After a conflict the task runs again, so only its last call may change a lock. */
-	<T> CompletableFuture<T> send(Function<RecordStore, T> task) {
+	<T> CompletableFuture<T> send(RecordStore.Task<T> task) {
 		return send(task, null);
 	}
 
 	/**
-	 * As {@link #send(Function)}. If several such commands are queued, a {@link Batch}
+	 * As {@link #send(RecordStore.Task)}. If several such commands are queued, a {@link Batch}
 	 * may make their changes in place of their tasks.
 	 */
-	<T> CompletableFuture<T> send(Function<RecordStore, T> task, @Nullable Change<T> change) {
+	<T> CompletableFuture<T> send(RecordStore.Task<T> task, @Nullable Change<T> change) {
 		return enqueue(new Command<>(task, change), this.usual);
 	}
 
 	/** As {@link #send}, ahead of every command that was queued in that way. */
-	<T> CompletableFuture<T> sendFirst(Function<RecordStore, T> task, @Nullable Change<T> change) {
+	<T> CompletableFuture<T> sendFirst(RecordStore.Task<T> task, @Nullable Change<T> change) {
 		return enqueue(new Command<>(task, change), this.urgent);
 	}
 
@@ -161,7 +165,7 @@ final class Dispatcher {
 			Batch.run(store, commands);
 			return true;
 		}
-		catch (RuntimeException | Error ex) {
+		catch (Throwable ex) {
 			LOG.log(Level.DEBUG, "A batch failed, so its commands run one by one", ex);
 			return false;
 		}
@@ -174,22 +178,28 @@ final class Dispatcher {
 
 	private <T> boolean run(Command<T> command, RecordStore store) {
 		try {
-			command.reply.complete(runUntilNoConflict(command, store));
+			T result = runUntilNoConflict(command, store);
+			this.connector.commandEnded(null);
+			command.reply.complete(result);
 			return true;
 		}
-		catch (RuntimeException | Error ex) {
-			command.reply.completeExceptionally(StoreException.from(ex));
+		catch (Throwable ex) {
+			this.connector.commandEnded(ex);
+			command.reply.completeExceptionally((ex instanceof StoreException) ? ex
+					: new StoreException(Kind.UNKNOWN, this.storeName + " failed: " + LogText.of(ex.toString()), ex));
 			return false;
 		}
 	}
 
-	private <T> T runUntilNoConflict(Command<T> command, RecordStore store) {
+	private <T> T runUntilNoConflict(Command<T> command, RecordStore store) throws Exception {
 		try {
-			while (true) {
+			for (int conflicts = 1;; conflicts++) {
+				long start = System.nanoTime();
 				try {
-					return command.task.apply(store);
+					return command.task.run(store);
 				}
-				catch (RecordStore.Conflict ex) {
+				catch (Conflict ex) {
+					pauseAfter(conflicts, System.nanoTime() - start);
 					if (command.reply.isDone()) {
 						throw ex;
 					}
@@ -199,6 +209,17 @@ final class Dispatcher {
 		finally {
 			// Before the reply, so that the caller's next command starts no helper.
 			this.unfinished.decrementAndGet();
+		}
+	}
+
+	/**
+	 * Of many who write one record, as holders of permits do, only one succeeds at a time.
+	 * So from the third conflict on they spread out, over a time that keeps doubling.
+	 */
+	private static void pauseAfter(int conflicts, long nanosOfTry) {
+		if (conflicts >= 3) {
+			long spread = Math.min(LONGEST_PAUSE, Math.max(1, nanosOfTry) << Math.min(conflicts - 3, 20));
+			LockSupport.parkNanos(ThreadLocalRandom.current().nextLong(spread));
 		}
 	}
 

@@ -10,52 +10,44 @@ import dev.distlock.internal.store.HoldId;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A key's holders and then its queue, as a store sees them: an immutable value with a
- * text form, which is part of the stored format. Their times count back from the record's
- * expiry, so that a lone holder knows the text without reading it.
+ * The text of a key's holders and then its queue, which is part of the stored format.
+ * Their times count back from the record's expiry, so that a lone holder knows the text
+ * without reading it.
  */
-public final class Entries {
+final class Entries {
 
 	private static final Pattern LINE = Pattern.compile("(holds|waits) (\\d{1,18}) (.+)");
 
-	/** Each expiry is relative to the record's, and so zero or negative. */
-	final List<Entry> list;
-
-	Entries(List<Entry> list) {
-		this.list = list;
+	private Entries() {
 	}
 
-	static Entries ofLoneHolder(HoldId id) {
-		return new Entries(List.of(new Entry(id, true, 0)));
+	static String ofLoneHolder(HoldId id) {
+		return format(List.of(new Entry(id, true, 0)), 0);
 	}
 
-	/** Returns null if {@link #text} cannot have written it. */
-	public static @Nullable Entries parse(String text) {
-		List<Entry> list = new ArrayList<>();
+	static String format(List<Entry> entries, long expiresAt) {
+		return entries.stream()
+			.map((entry) -> (entry.holds() ? "holds " : "waits ") + (expiresAt - entry.expiry()) + " "
+					+ entry.id().text())
+			.collect(Collectors.joining("\n"));
+	}
+
+	/** Returns null if {@link #format} cannot have written it. */
+	static @Nullable List<Entry> parse(String text, long expiresAt) {
+		List<Entry> entries = new ArrayList<>();
 		for (String line : text.lines().toList()) {
 			Matcher parts = LINE.matcher(line);
 			HoldId id = parts.matches() ? HoldId.parse(parts.group(3)) : null;
 			if (id == null) {
 				return null;
 			}
-			list.add(new Entry(id, parts.group(1).equals("holds"), -Long.parseLong(parts.group(2))));
+			entries.add(new Entry(id, parts.group(1).equals("holds"), expiresAt - Long.parseLong(parts.group(2))));
 		}
-		return new Entries(list);
-	}
-
-	public String text() {
-		return this.list.stream()
-			.map((entry) -> (entry.holds() ? "holds " : "waits ") + -entry.expiry() + " " + entry.id().text())
-			.collect(Collectors.joining("\n"));
+		return entries;
 	}
 
 	/** A hold, or a place in the queue. */
 	record Entry(HoldId id, boolean holds, long expiry) {
-
-		Entry shiftedBy(long micros) {
-			return new Entry(this.id, this.holds, this.expiry + micros);
-		}
-
 	}
 
 }

@@ -11,9 +11,10 @@ import java.util.stream.Stream;
 import dev.distlock.internal.store.HoldId;
 import dev.distlock.internal.store.Mode;
 import dev.distlock.internal.store.Snapshot;
+import dev.distlock.internal.store.StoreException;
 import dev.distlock.internal.store.record.Entries.Entry;
-import dev.distlock.internal.store.record.RecordStore.LockRecord;
-import dev.distlock.internal.store.record.RecordStore.Versioned;
+import dev.distlock.spi.LockStore.Content;
+import dev.distlock.spi.LockStore.Versioned;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,13 +42,12 @@ public final class LockState {
 
 	private long takenAt;
 
-	/** Leaves out the entries that had expired by the time of the read. */
-	public LockState(Versioned read) {
-		this.now = read.readAt();
-		this.takenAt = read.record().takenAt();
-		for (Entry relative : read.record().entries().list) {
-			Entry entry = relative.shiftedBy(read.record().expiresAt());
-			if (entry.expiry() > this.now) {
+	/** Leaves out the entries that have expired. */
+	private LockState(List<Entry> stored, long takenAt, long now) {
+		this.now = now;
+		this.takenAt = takenAt;
+		for (Entry entry : stored) {
+			if (entry.expiry() > now) {
 				(entry.holds() ? this.holders : this.queue).add(entry);
 			}
 		}
@@ -57,7 +57,24 @@ public final class LockState {
 
 	/** Returns the state of a key that has no record. */
 	public static LockState free(long now) {
-		return new LockState(new Versioned(new LockRecord(new Entries(List.of()), now, now), "none", now));
+		return new LockState(List.of(), now, now);
+	}
+
+	/** Returns null if the record is not that of a lock. */
+	public static @Nullable LockState parse(Versioned read) {
+		Content content = read.content();
+		List<Entry> stored = Entries.parse(content.value(), content.expiresAt());
+		return (stored != null) ? new LockState(stored, content.since(), read.readAt()) : null;
+	}
+
+	/** As {@link #parse}, but such a record makes its key unavailable. */
+	public static LockState of(Versioned read) {
+		LockState state = parse(read);
+		if (state == null) {
+			throw new StoreException(StoreException.Kind.DENIED,
+					"Its record in the store was written by something else. Delete the record, or let it expire", null);
+		}
+		return state;
 	}
 
 	public boolean holds(HoldId id) {
@@ -200,14 +217,13 @@ public final class LockState {
 	}
 
 	/** Returns what to store, or null if nobody holds the key or waits for it. */
-	public @Nullable LockRecord toRecord() {
+	public @Nullable Content toContent() {
 		List<Entry> entries = entries();
 		if (entries.isEmpty()) {
 			return null;
 		}
 		long expiresAt = entries.stream().mapToLong(Entry::expiry).max().orElseThrow();
-		return new LockRecord(new Entries(entries.stream().map((entry) -> entry.shiftedBy(-expiresAt)).toList()),
-				this.takenAt, expiresAt);
+		return new Content(Entries.format(entries, expiresAt), this.takenAt, expiresAt);
 	}
 
 	private List<Entry> entries() {

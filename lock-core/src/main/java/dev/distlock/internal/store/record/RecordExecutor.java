@@ -6,7 +6,6 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Consumer;
 import java.util.function.Function;
 
 import dev.distlock.internal.store.AcquireOptions;
@@ -18,9 +17,8 @@ import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.internal.store.Prefixes;
 import dev.distlock.internal.store.ReportStore;
 import dev.distlock.internal.store.Snapshot;
-import dev.distlock.internal.store.record.RecordStore.Conflict;
-import dev.distlock.internal.store.record.RecordStore.Versioned;
 import dev.distlock.internal.support.TimeLimits;
+import dev.distlock.spi.LockStore.Versioned;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -66,12 +64,12 @@ public class RecordExecutor implements LockExecutor, ReportStore {
 	public CompletableFuture<AcquireResult> acquire(String key, HoldId id, Duration lease, AcquireOptions options) {
 		Change<AcquireResult> enter = change(key, (state) -> enter(state, id, lease, options));
 		return this.dispatcher.send((store) -> {
-			Versioned read = options.firstTry() ? null : store.read(enter.key());
+			Versioned read = options.firstTry() ? null : store.locks().read(enter.key());
 			if (read == null) {
-				if (store.insert(enter.key(), Entries.ofLoneHolder(id), lease)) {
+				if (store.locks().insert(enter.key(), Entries.ofLoneHolder(id), micros(lease))) {
 					return AcquireResult.WON;
 				}
-				read = store.read(enter.key());
+				read = store.locks().read(enter.key());
 			}
 			if (read == null) {
 				throw new Conflict(null);
@@ -97,7 +95,7 @@ public class RecordExecutor implements LockExecutor, ReportStore {
 	public CompletableFuture<Boolean> renew(String key, HoldId id, Duration lease) {
 		Change<Boolean> extend = change(key, (state) -> state.extend(id, lease));
 		return this.dispatcher.sendFirst(
-				(store) -> store.extendIfEqual(extend.key(), Entries.ofLoneHolder(id), lease) || extend.applyTo(store),
+				(store) -> store.locks().extendIfEqual(extend.key(), Entries.ofLoneHolder(id), micros(lease)) || extend.applyTo(store),
 				extend);
 	}
 
@@ -106,7 +104,7 @@ public class RecordExecutor implements LockExecutor, ReportStore {
 	public CompletableFuture<Boolean> release(String key, HoldId id, Duration keep) {
 		Change<Boolean> leave = change(key, (state) -> state.leave(id, keep));
 		return this.dispatcher
-			.send((store) -> (keep.isZero() && store.deleteIfEqual(leave.key(), Entries.ofLoneHolder(id)))
+			.send((store) -> (keep.isZero() && store.locks().deleteIfEqual(leave.key(), Entries.ofLoneHolder(id)))
 					|| leave.applyTo(store));
 	}
 
@@ -122,7 +120,7 @@ public class RecordExecutor implements LockExecutor, ReportStore {
 	@Override
 	public CompletableFuture<Long> fence(String key, HoldId id, long least) {
 		return this.dispatcher.send((store) -> {
-			long token = store.nextFencingToken(least);
+			long token = store.nextFencingToken(stored(key), least);
 			return change(key, (state) -> state.holds(id) ? token : 0L).applyTo(store);
 		});
 	}
@@ -153,18 +151,20 @@ public class RecordExecutor implements LockExecutor, ReportStore {
 
 	@Override
 	public CompletableFuture<?> post(Topic topic, String author, String text, Duration life) {
-		return this.dispatcher
-			.send(task((store) -> store.writeReport(this.prefixes.main() + topic.storedName(), author, text, life)));
+		return this.dispatcher.send((store) -> {
+			store.writeReport(topic.storedName(), author, text, life);
+			return true;
+		});
 	}
 
 	@Override
 	public CompletableFuture<List<Posting>> read(Topic topic) {
-		return this.dispatcher.send((store) -> store.readReports(this.prefixes.main() + topic.storedName()));
+		return this.dispatcher.send((store) -> store.readReports(topic.storedName()));
 	}
 
 	@Override
 	public JobStore jobs() {
-		return new RecordJobStore(this.dispatcher, this.prefixes.main() + JobStore.TOPIC);
+		return new RecordJobStore(this.dispatcher);
 	}
 
 	/**
@@ -174,13 +174,16 @@ public class RecordExecutor implements LockExecutor, ReportStore {
 	 */
 	@Override
 	public CompletableFuture<Boolean> reaches(String key) {
-		return this.dispatcher.sendFirst((store) -> Optional.ofNullable(store.read(stored(key))), null)
+		return this.dispatcher.sendFirst((store) -> Optional.ofNullable(store.locks().read(stored(key))), null)
 			.handle((read, failure) -> failure == null || !this.connector.isUnreachable());
 	}
 
 	@Override
 	public CompletableFuture<Quorum> quorum() {
-		return this.dispatcher.send(task(RecordStore::checkWritable))
+		return this.dispatcher.send((store) -> {
+			store.checkWritable();
+			return true;
+		})
 			.handle((done, failure) -> new Quorum((failure == null) ? 1 : 0, 1));
 	}
 
@@ -203,22 +206,19 @@ public class RecordExecutor implements LockExecutor, ReportStore {
 	}
 
 	/** Crashed holders and minimum holds leave records behind. */
-	private void sweepUntil(AtomicBoolean stopped, @Nullable Object from) {
+	private void sweepUntil(AtomicBoolean stopped, @Nullable String from) {
 		if (stopped.get()) {
 			return;
 		}
-		this.dispatcher.send((store) -> store.deleteExpired(from)).whenComplete((rest, failure) -> {
-			Object next = (failure == null) ? rest.orElse(null) : from;
+		this.dispatcher.send((store) -> Optional.ofNullable(store.deleteExpired(from))).whenComplete((rest, failure) -> {
+			String next = (failure == null) ? rest.orElse(null) : from;
 			long pause = (failure == null && next != null) ? BETWEEN_SWEEP_STEPS : BETWEEN_SWEEPS;
 			TimeLimits.after(pause, () -> sweepUntil(stopped, next));
 		});
 	}
 
-	private static Function<RecordStore, Boolean> task(Consumer<RecordStore> action) {
-		return (store) -> {
-			action.accept(store);
-			return true;
-		};
+	private static long micros(Duration time) {
+		return TimeUnit.MICROSECONDS.convert(time);
 	}
 
 	@Override

@@ -7,16 +7,16 @@ import dev.distlock.internal.store.JobStore;
 import org.jspecify.annotations.Nullable;
 
 /** Runs the commands for jobs on a {@link RecordStore}. */
-record RecordJobStore(Dispatcher dispatcher, String topic) implements JobStore {
+record RecordJobStore(Dispatcher dispatcher) implements JobStore {
 
 	@Override
 	public CompletableFuture<Boolean> write(Entry entry, Duration life) {
-		return this.dispatcher.send((store) -> store.writeJob(this.topic, entry, life));
+		return this.dispatcher.send((store) -> store.writeJob( entry, life));
 	}
 
 	@Override
 	public CompletableFuture<Listing> read(@Nullable String id) {
-		return this.dispatcher.send((store) -> store.readJobs(this.topic, id));
+		return this.dispatcher.send((store) -> store.readJobs( id));
 	}
 
 }

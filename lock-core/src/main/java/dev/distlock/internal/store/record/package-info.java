@@ -1,6 +1,6 @@
 /**
  * Locks on any store that can read one record and write it conditionally. The store
- * implements {@code RecordStore}, and {@code RecordExecutor} adds everything else.
+ * implements {@code LockStore}, and {@code RecordExecutor} adds everything else.
  */
 @NullMarked
 package dev.distlock.internal.store.record;

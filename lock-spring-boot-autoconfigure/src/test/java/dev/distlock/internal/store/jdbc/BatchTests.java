@@ -26,8 +26,10 @@ import dev.distlock.internal.store.Mode;
 import dev.distlock.internal.store.Prefixes;
 import dev.distlock.internal.store.Snapshot;
 import dev.distlock.internal.store.record.Connector;
+import dev.distlock.internal.store.record.PlainRecordStore;
 import dev.distlock.internal.store.record.RecordExecutor;
 import dev.distlock.internal.store.record.RecordStore;
+import dev.distlock.spi.LockStore;
 import dev.distlock.support.Rig;
 import dev.distlock.support.Slow;
 import dev.distlock.support.SqlDatabase;
@@ -147,7 +149,7 @@ class BatchTests {
 			this.database = SqlDatabase.create(dialect);
 			RecordStore plain = connect();
 			this.direct = executor((work) -> work.accept(plain));
-			ProxyFactory watched = new ProxyFactory(connect());
+			ProxyFactory watched = new ProxyFactory(connect().locks());
 			watched.addAdvice((MethodBeforeAdvice) (method, arguments, target) -> {
 				this.calls.add(method.getName());
 				if (method.getName().equals("replaceAll")) {
@@ -156,7 +158,7 @@ class BatchTests {
 			});
 			this.gated = executor((work) -> {
 				this.gate.join();
-				work.accept((RecordStore) watched.getProxy());
+				work.accept(new PlainRecordStore((LockStore) watched.getProxy(), ""));
 			});
 		}
 
@@ -254,18 +256,20 @@ class BatchTests {
 
 		@Test
 		void cleanUpGoesThroughTheTableInStepsAndLeavesWhatIsLive() {
-			RecordStore store = connect();
+			JdbcRecordStore store = connect();
 			insertRows(1200, (i) -> i % 2 == 0);
-			Object next = store.deleteExpired(null).orElseThrow();
+			String next = store.deleteExpired(null);
 			assertThat(this.database.keys("distlock_lock", "expires_at = 1")).hasSizeBetween(300, 400);
-			assertThat(store.deleteExpired(store.deleteExpired(next).orElseThrow())).isEmpty();
+			next = store.deleteExpired(next);
+			assertThat(next).isNotNull();
+			assertThat(store.deleteExpired(next)).isNull();
 			assertThat(this.database.keys("distlock_lock", "expires_at = 1")).isEmpty();
 			assertThat(this.database.keys("distlock_lock", "1 = 1")).hasSize(600);
 		}
 
 		@Test
 		void cleanUpPassesRowsThatSomebodyKeepsLocked() throws SQLException {
-			RecordStore store = connect();
+			JdbcRecordStore store = connect();
 			insertRows(60, (i) -> i != 1);
 			lockRow("e1");
 			lockRow("e2");
@@ -275,7 +279,7 @@ class BatchTests {
 
 		@Test
 		void cleanUpPassesAReportThatSomebodyKeepsLocked() throws SQLException {
-			RecordStore store = connect();
+			JdbcRecordStore store = connect();
 			store.writeReport("topic", "locked", "text", Duration.ZERO);
 			store.writeReport("topic", "expired", "text", Duration.ZERO);
 			store.writeReport("topic", "live", "text", LONGER);
@@ -336,8 +340,8 @@ class BatchTests {
 			return this.direct.inspect(key).join().holders().get(0).remaining();
 		}
 
-		private RecordStore connect() {
-			return new JdbcRecordStore(open());
+		private JdbcRecordStore connect() {
+			return new JdbcRecordStore(new Statements(open()), "");
 		}
 
 		private Sql open() {

@@ -87,7 +87,7 @@ class NotificationTests {
 
 	@Test
 	void listeningLeavesThePoolsLastConnectionToTheApplication() throws SQLException {
-		Connector connector = new PoolConnector(new Connections(pool(this.database, 2), schema(), PATIENCE));
+		Connector connector = new PoolConnector(new Connections(pool(this.database, 2), schema(), "", PATIENCE));
 		Future<?> listening = this.rig.async(() -> {
 			connector.listen(WAITER.instanceId(), this.messages::wake, () -> true);
 			return true;

@@ -18,8 +18,10 @@ import dev.distlock.internal.store.Mode;
 import dev.distlock.internal.store.Prefixes;
 import dev.distlock.internal.store.StoreException;
 import dev.distlock.internal.store.record.Connector;
+import dev.distlock.internal.store.record.PlainRecordStore;
 import dev.distlock.internal.store.record.RecordExecutor;
 import dev.distlock.internal.store.record.RecordStore;
+import dev.distlock.spi.LockStore;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -44,9 +46,9 @@ class RecordExecutorTests {
 
 	private static final HoldId SECOND = HoldId.of("second", "2".repeat(32), 1, Mode.EXCLUSIVE);
 
-	private final MemoryRecordStore records = new MemoryRecordStore();
+	private final MemoryLockStore records = new MemoryLockStore();
 
-	private final LockExecutor direct = executor((work) -> work.accept(this.records), PATIENCE);
+	private final LockExecutor direct = executor((work) -> work.accept(new PlainRecordStore(this.records, "")), PATIENCE);
 
 	@Test
 	void lateWriteDoesNotOverwriteTheNextHolder() {
@@ -162,7 +164,7 @@ class RecordExecutorTests {
 	@Test
 	void storeWhoseWritesHangIsReachedAtOnce() {
 		CompletableFuture<Boolean> writable = new CompletableFuture<>();
-		LockExecutor executor = executorThatRunsBefore("checkWritable", writable::join);
+		LockExecutor executor = executorThatRunsBefore("insert", writable::join);
 		try {
 			assertThat(executor.reaches("key")).succeedsWithin(Duration.ofSeconds(10)).isEqualTo(true);
 		}
@@ -184,13 +186,13 @@ class RecordExecutorTests {
 			}
 			return call.proceed();
 		});
-		return (RecordStore) store.getProxy();
+		return new PlainRecordStore((LockStore) store.getProxy(), "");
 	}
 
 	private LockExecutor executorThatWaitsFor(CompletableFuture<?> connected, Duration timeout) {
 		return executor((work) -> {
 			connected.join();
-			work.accept(this.records);
+			work.accept(new PlainRecordStore(this.records, ""));
 		}, timeout);
 	}
 

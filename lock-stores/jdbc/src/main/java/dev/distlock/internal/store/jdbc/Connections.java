@@ -33,6 +33,8 @@ final class Connections {
 
 	private final Schema schema;
 
+	private final String keyPrefix;
+
 	private final int timeoutMillis;
 
 	private volatile long lastAsked;
@@ -41,9 +43,10 @@ final class Connections {
 
 	private volatile boolean unreachable;
 
-	Connections(DataSource source, Schema schema, Duration timeout) {
+	Connections(DataSource source, Schema schema, String keyPrefix, Duration timeout) {
 		this.source = source;
 		this.schema = schema;
+		this.keyPrefix = keyPrefix;
 		this.timeoutMillis = (int) Math.min(Integer.MAX_VALUE, timeout.toMillis());
 	}
 
@@ -122,10 +125,10 @@ final class Connections {
 
 	/** Returns false if a statement has failed, and the loan has therefore ended. */
 	boolean runOrDiscard(Loan loan, Consumer<? super JdbcRecordStore> work) {
-		JdbcRecordStore store = new JdbcRecordStore(loan.sql());
+		Statements statements = new Statements(loan.sql());
 		try {
-			work.accept(store);
-			store.throwIfFailed();
+			work.accept(new JdbcRecordStore(statements, this.keyPrefix));
+			statements.throwIfFailed();
 			return true;
 		}
 		catch (SQLException | RuntimeException | Error ex) {

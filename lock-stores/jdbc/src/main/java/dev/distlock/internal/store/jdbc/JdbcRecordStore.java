@@ -1,29 +1,18 @@
 package dev.distlock.internal.store.jdbc;
 
-import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
-import java.util.Map;
-import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
-import dev.distlock.internal.sql.Schema;
 import dev.distlock.internal.sql.Sql;
 import dev.distlock.internal.store.JobStore;
 import dev.distlock.internal.store.ReportStore;
 import dev.distlock.internal.store.ReportStore.Posting;
-import dev.distlock.internal.store.StoreException;
-import dev.distlock.internal.store.StoreException.Kind;
-import dev.distlock.internal.store.jdbc.Row.Version;
-import dev.distlock.internal.store.record.Entries;
 import dev.distlock.internal.store.record.RecordStore;
-import dev.distlock.internal.store.record.RecordStore.Replacement;
-import dev.distlock.internal.support.LogText;
 import org.jspecify.annotations.Nullable;
 
 /** The store's statements, on one connection and for one thread. */
@@ -31,8 +20,6 @@ final class JdbcRecordStore implements RecordStore {
 
 	/** It changes nothing, but a replica refuses it. */
 	private static final String TRIAL_WRITE = "DELETE FROM distlock_lock WHERE 1 = 0";
-
-	private static final String IF_EQUAL = " WHERE lock_key = ? AND entries = ? AND expires_at > {now}";
 
 	private static final String READ_REPORTS = """
 			SELECT author, {now} - written_at AS age,
@@ -48,75 +35,25 @@ final class JdbcRecordStore implements RecordStore {
 
 	private static final String READ_JOBS = "SELECT author, written_at, report FROM distlock_report WHERE topic = ?";
 
-	private final Sql sql;
+	private final Statements statements;
 
-	private @Nullable SQLException failure;
+	/** The key prefix, which comes before each topic. */
+	private final String prefix;
 
-	JdbcRecordStore(Sql sql) {
-		this.sql = sql;
+	JdbcRecordStore(Statements statements, String prefix) {
+		this.statements = statements;
+		this.prefix = prefix;
 	}
 
 	@Override
-	public @Nullable Versioned read(String key) {
-		List<Row> found = run((sql) -> sql.query(Row.SELECT + "lock_key = ?", Row::of, Sql.bytes(key)));
-		if (found.isEmpty()) {
-			return null;
-		}
-		Versioned record = found.get(0).record();
-		if (record == null) {
-			throw new StoreException(Kind.DENIED,
-					"Its row in distlock_lock was written by something else. Delete the row, or let it expire", null);
-		}
-		return record;
-	}
-
-	@Override
-	public Map<String, Versioned> readAll(Set<String> keys) {
-		return run((sql) -> ManyRows.read(sql, keys));
-	}
-
-	@Override
-	public boolean insert(String key, Entries entries, Duration life) {
-		return run((sql) -> sql.insertIfAbsent(
-				"distlock_lock (lock_key, entries, taken_at, expires_at) VALUES (?, ?, {now}, {now} + ?)",
-				Sql.bytes(key), Sql.bytes(entries.text()), micros(life)));
-	}
-
-	@Override
-	public boolean replace(String key, Object version, LockRecord next) {
-		Version old = (Version) version;
-		return update("UPDATE distlock_lock SET entries = ?, taken_at = ?, expires_at = ? WHERE " + Row.UNCHANGED,
-				Sql.bytes(next.entries().text()), next.takenAt(), next.expiresAt(), Sql.bytes(key),
-				Sql.bytes(old.entries()), old.expiresAt());
-	}
-
-	@Override
-	public Set<String> replaceAll(List<Replacement> replacements) {
-		return run((sql) -> ManyRows.replace(sql, replacements));
-	}
-
-	@Override
-	public boolean delete(String key, Object version) {
-		Version old = (Version) version;
-		return update("DELETE FROM distlock_lock WHERE " + Row.UNCHANGED, Sql.bytes(key), Sql.bytes(old.entries()),
-				old.expiresAt());
-	}
-
-	@Override
-	public boolean extendIfEqual(String key, Entries entries, Duration life) {
-		return update("UPDATE distlock_lock SET expires_at = GREATEST(expires_at, {now} + ?)" + IF_EQUAL, micros(life),
-				Sql.bytes(key), Sql.bytes(entries.text()));
-	}
-
-	@Override
-	public boolean deleteIfEqual(String key, Entries entries) {
-		return update("DELETE FROM distlock_lock" + IF_EQUAL, Sql.bytes(key), Sql.bytes(entries.text()));
+	public LockRows locks() {
+		return new LockRows(this.statements);
 	}
 
 	@Override
 	public void wake(String instanceId, String key) {
-		if (this.sql.hasNotifications()) {
-			Notifications.send(this.sql, instanceId, key);
+		if (this.statements.sql.hasNotifications()) {
+			Notifications.send(this.statements.sql, instanceId, key);
 		}
 	}
 
@@ -128,8 +65,9 @@ final class JdbcRecordStore implements RecordStore {
 		});
 	}
 
+	/** All keys share one counter. */
 	@Override
-	public long nextFencingToken(long least) {
+	public long nextFencingToken(String key, long least) {
 		return run((sql) -> {
 			if (!sql.dialect().isMySql()) {
 				return sql.query(sql.dialect().fence(), (row) -> row.getLong(1), least).get(0);
@@ -141,7 +79,7 @@ final class JdbcRecordStore implements RecordStore {
 
 	@Override
 	public void writeReport(String topic, String author, String text, Duration life) {
-		Object[] values = { Sql.bytes(text), micros(life), Sql.bytes(topic), Sql.bytes(author) };
+		Object[] values = { Sql.bytes(text), micros(life), stored(topic), Sql.bytes(author) };
 		if (!update(
 				"UPDATE distlock_report SET report = ?, written_at = {now}, expires_at = {now} + ? WHERE topic = ? AND author = ?",
 				values)) {
@@ -157,34 +95,34 @@ final class JdbcRecordStore implements RecordStore {
 				(row) -> new Posting(Sql.text(row, "author"),
 						Duration.of(Math.max(0, row.getLong("age")), ChronoUnit.MICROS),
 						(row.getBytes("report") != null) ? Sql.text(row, "report") : ""),
-				ReportStore.MOST_BYTES, Sql.bytes(topic), ReportStore.MOST_REPORTS));
+				ReportStore.MOST_BYTES, stored(topic), ReportStore.MOST_REPORTS));
 	}
 
 	@Override
-	public boolean writeJob(String topic, JobStore.Entry entry, Duration life) {
+	public boolean writeJob(JobStore.Entry entry, Duration life) {
 		// The second update is for an earlier version that was inserted meanwhile.
-		return updateJob(topic, entry, life) || insertJob(topic, entry, life) || updateJob(topic, entry, life);
+		return updateJob(entry, life) || insertJob(entry, life) || updateJob(entry, life);
 	}
 
-	private boolean updateJob(String topic, JobStore.Entry entry, Duration life) {
-		return update(UPDATE_JOB, Sql.bytes(entry.text()), entry.version(), micros(life), Sql.bytes(topic),
+	private boolean updateJob(JobStore.Entry entry, Duration life) {
+		return update(UPDATE_JOB, Sql.bytes(entry.text()), entry.version(), micros(life), stored(JobStore.TOPIC),
 				Sql.bytes(entry.id()), entry.version(), entry.version(), Sql.bytes(entry.text()));
 	}
 
-	private boolean insertJob(String topic, JobStore.Entry entry, Duration life) {
+	private boolean insertJob(JobStore.Entry entry, Duration life) {
 		return run((sql) -> sql.insertIfAbsent(
 				"distlock_report (report, written_at, expires_at, topic, author) VALUES (?, ?, {now} + ?, ?, ?)",
-				Sql.bytes(entry.text()), entry.version(), micros(life), Sql.bytes(topic), Sql.bytes(entry.id())));
+				Sql.bytes(entry.text()), entry.version(), micros(life), stored(JobStore.TOPIC), Sql.bytes(entry.id())));
 	}
 
 	@Override
-	public JobStore.Listing readJobs(String topic, @Nullable String id) {
+	public JobStore.Listing readJobs( @Nullable String id) {
 		Sql.Reader<JobStore.Entry> reader = (row) -> new JobStore.Entry(Sql.text(row, "author"),
 				row.getLong("written_at"), Sql.text(row, "report"));
 		return run((sql) -> {
 			List<JobStore.Entry> entries = (id != null)
-					? sql.query(READ_JOBS + " AND author = ?", reader, Sql.bytes(topic), Sql.bytes(id))
-					: sql.query(READ_JOBS + " ORDER BY expires_at DESC {limit}", reader, Sql.bytes(topic),
+					? sql.query(READ_JOBS + " AND author = ?", reader, stored(JobStore.TOPIC), Sql.bytes(id))
+					: sql.query(READ_JOBS + " ORDER BY expires_at DESC {limit}", reader, stored(JobStore.TOPIC),
 							JobStore.MOST_JOBS);
 			long now = sql.query("SELECT {now}", (row) -> row.getLong(1)).get(0) - sql.database().clockOffset();
 			return new JobStore.Listing(Instant.ofEpochMilli(now / 1000), entries);
@@ -192,11 +130,11 @@ final class JdbcRecordStore implements RecordStore {
 	}
 
 	@Override
-	public Optional<Object> deleteExpired(@Nullable Object from) {
+	public @Nullable String deleteExpired(@Nullable String from) {
 		if (from == null) {
 			deleteExpiredReports();
 		}
-		return run((sql) -> ManyRows.deleteExpired(sql, from));
+		return locks().deleteExpired(from);
 	}
 
 	/** The table has only a few rows for each instance, and one for each job. */
@@ -218,24 +156,11 @@ final class JdbcRecordStore implements RecordStore {
 	}
 
 	private <T> T run(Sql.Task<T> task) {
-		try {
-			return task.run(this.sql);
-		}
-		catch (SQLException ex) {
-			if (this.sql.dialect().isConflict(ex)) {
-				throw new Conflict(ex);
-			}
-			this.failure = ex;
-			throw new StoreException(Schema.isRefusal(ex) ? Kind.DENIED : Kind.UNKNOWN,
-					"The database failed: " + LogText.of(String.valueOf(ex.getMessage())), ex);
-		}
+		return this.statements.run(task);
 	}
 
-	/** Throws if a statement has failed, since the connection must not be used again. */
-	void throwIfFailed() throws SQLException {
-		if (this.failure != null) {
-			throw this.failure;
-		}
+	private byte[] stored(String topic) {
+		return Sql.bytes(this.prefix + topic);
 	}
 
 	private static long micros(Duration time) {

@@ -19,7 +19,7 @@ public final class JdbcStore extends RecordExecutor {
 			"store: jdbc keeps a key's holders in one row, and so allows at most 1,000 permits. Ask for fewer, or use Redis"));
 
 	public JdbcStore(DataSource source, Schema schema, Prefixes prefixes, Duration timeout) {
-		super(new PoolConnector(new Connections(source, schema, timeout)), CAPABILITIES, prefixes,
+		super(new PoolConnector(new Connections(source, schema, prefixes.main(), timeout)), CAPABILITIES, prefixes,
 				new Limits(4, Capabilities.FEW_PERMITS, Duration.ofMillis(250), timeout));
 		prefixes.all().values().forEach(Sql::checkedPrefix);
 	}

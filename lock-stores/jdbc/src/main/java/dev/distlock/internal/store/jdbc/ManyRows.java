@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -15,9 +16,9 @@ import java.util.stream.Collectors;
 
 import dev.distlock.internal.sql.Sql;
 import dev.distlock.internal.store.jdbc.Row.Version;
-import dev.distlock.internal.store.record.RecordStore.LockRecord;
-import dev.distlock.internal.store.record.RecordStore.Replacement;
-import dev.distlock.internal.store.record.RecordStore.Versioned;
+import dev.distlock.spi.LockStore.Content;
+import dev.distlock.spi.LockStore.Replacement;
+import dev.distlock.spi.LockStore.Versioned;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -43,9 +44,7 @@ final class ManyRows {
 	static Map<String, Versioned> read(Sql sql, Set<String> keys) throws SQLException {
 		Map<String, Versioned> found = new HashMap<>();
 		for (Row row : sql.query(Row.SELECT + keyIsOneOf(keys), Row::of, keys.stream().map(Sql::bytes).toArray())) {
-			if (row.record() != null) {
-				found.put(row.key(), row.record());
-			}
+			found.put(row.key(), row.record());
 		}
 		return found;
 	}
@@ -62,9 +61,9 @@ final class ManyRows {
 
 	private static int update(Sql sql, List<Replacement> rows) throws SQLException {
 		List<Object> values = new ArrayList<>();
-		String columns = String.join(", ", set("entries", (next) -> Sql.bytes(next.entries().text()), rows, values),
-				set("taken_at", LockRecord::takenAt, rows, values),
-				set("expires_at", LockRecord::expiresAt, rows, values));
+		String columns = String.join(", ", set("entries", (next) -> Sql.bytes(next.value()), rows, values),
+				set("taken_at", Content::since, rows, values),
+				set("expires_at", Content::expiresAt, rows, values));
 		rows.forEach((row) -> values.add(Sql.bytes(row.key())));
 		for (Replacement row : rows) {
 			Version old = (Version) row.version();
@@ -76,7 +75,7 @@ final class ManyRows {
 	}
 
 	/** Returns the clause that gives each row its own value, and adds its parameters. */
-	private static String set(String column, Function<LockRecord, Object> value, List<Replacement> rows,
+	private static String set(String column, Function<Content, Object> value, List<Replacement> rows,
 			List<Object> values) {
 		rows.forEach((row) -> Collections.addAll(values, Sql.bytes(row.key()), value.apply(row.next())));
 		return column + " = CASE lock_key " + repeat("WHEN ? THEN ?", " ", rows) + " ELSE " + column + " END";
@@ -85,12 +84,12 @@ final class ManyRows {
 	/**
 	 * Cleans one page of the primary key. An index on the expiry would save the reading,
 	 * but every renewal and hand-over would have to update it.
-	 * @return the key at which the next page begins, unless this was the last
+	 * @return the key at which the next page begins, in hex, unless this was the last
 	 */
-	static Optional<Object> deleteExpired(Sql sql, @Nullable Object from) throws SQLException {
+	static Optional<String> deleteExpired(Sql sql, @Nullable String from) throws SQLException {
 		List<Map.Entry<byte[], Boolean>> page = sql.query(READ_PAGE,
 				(row) -> Map.entry(row.getBytes("lock_key"), row.getLong("time_left") <= 0),
-				(from != null) ? from : LOWEST_KEY, PAGE);
+				(from != null) ? HexFormat.of().parseHex(from) : LOWEST_KEY, PAGE);
 		List<byte[]> expired = unlocked(sql, page.stream().filter(Map.Entry::getValue).map(Map.Entry::getKey).toList());
 		if (!expired.isEmpty()) {
 			// MySQL takes an index hint only in this form.
@@ -98,7 +97,7 @@ final class ManyRows {
 			sql.update(delete + table(sql) + " WHERE expires_at <= {now} AND " + keyIsOneOf(expired),
 					expired.toArray());
 		}
-		return (page.size() == PAGE) ? Optional.of(page.get(PAGE - 1).getKey()) : Optional.empty();
+		return (page.size() == PAGE) ? Optional.of(HexFormat.of().formatHex(page.get(PAGE - 1).getKey())) : Optional.empty();
 	}
 
 	/** Returns the keys whose rows nobody has locked at this moment. */

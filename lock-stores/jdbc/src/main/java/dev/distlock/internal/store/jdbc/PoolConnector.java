@@ -156,7 +156,7 @@ final class PoolConnector implements Connector {
 			this.connections.pause();
 			return;
 		}
-		boolean writable = this.connections.runOrDiscard(next, RecordStore::checkWritable);
+		boolean writable = this.connections.runOrDiscard(next, JdbcRecordStore::checkWritable);
 		exchangeFor(writable ? next : null);
 		if (writable) {
 			this.connections.recovered();

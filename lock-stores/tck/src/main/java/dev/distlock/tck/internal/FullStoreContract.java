@@ -1,4 +1,4 @@
-package dev.distlock.tck;
+package dev.distlock.tck.internal;
 
 import java.time.Duration;
 import java.util.List;

@@ -1,0 +1,233 @@
+package dev.distlock.mongodb;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+
+import com.mongodb.ErrorCategory;
+import com.mongodb.MongoClientSettings;
+import com.mongodb.MongoSocketException;
+import com.mongodb.MongoTimeoutException;
+import com.mongodb.MongoWriteException;
+import com.mongodb.ReadConcern;
+import com.mongodb.ReadPreference;
+import com.mongodb.WriteConcern;
+import com.mongodb.client.MongoClient;
+import com.mongodb.client.MongoCollection;
+import com.mongodb.client.model.BulkWriteOptions;
+import com.mongodb.client.model.Filters;
+import com.mongodb.client.model.Projections;
+import com.mongodb.client.model.ReplaceOneModel;
+import com.mongodb.client.model.Sorts;
+import com.mongodb.client.model.UpdateOptions;
+import com.mongodb.connection.ClusterType;
+import com.mongodb.connection.ServerDescription;
+import dev.distlock.spi.LockStore;
+import dev.distlock.spi.LockStore.Content;
+import dev.distlock.spi.LockStore.Replacement;
+import dev.distlock.spi.LockStore.Versioned;
+import org.bson.Document;
+import org.bson.conversions.Bson;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps locks in the collection {@code distlock}, one document for each key.
+ * {@code distributed-lock.store=mongodb} creates one on the application's client. Declare
+ * it as a bean only to use another client or database.
+ * <p>
+ * It reads from the primary and writes with a majority, whatever the client's defaults
+ * are. It uses no session of a caller's, and so joins no transaction.
+ */
+public final class MongoLockStore implements LockStore {
+
+	private static final String COLLECTION = "distlock";
+
+	private static final String ID = "_id";
+
+	private static final String VALUE = "value";
+
+	private static final String SINCE = "since";
+
+	private static final String EXPIRES_AT = "expiresAt";
+
+	private static final String VERSION = "version";
+
+	private static final String READ_AT = "readAt";
+
+	/** The server's time in microseconds. It is the same throughout one command. */
+	private static final Document NOW = operator("$multiply", operator("$toLong", "$$NOW"), 1000L);
+
+	private static final Bson EXPIRED = Filters.expr(operator("$lte", "$" + EXPIRES_AT, NOW));
+
+	private static final Bson NOT_EXPIRED = Filters.expr(operator("$gt", "$" + EXPIRES_AT, NOW));
+
+	private static final Bson WITH_TIME = Projections.fields(Projections.include(VALUE, SINCE, EXPIRES_AT, VERSION),
+			Projections.computed(READ_AT, NOW));
+
+	/** The most documents that one step of the clean-up looks at. */
+	private static final int PAGE = 500;
+
+	private final MongoClient client;
+
+	private final MongoCollection<Document> documents;
+
+	/**
+	 * Creates a store. It does not connect, and never closes the client.
+	 * @param timeout for each call; a little below {@code command-timeout}, so that
+	 * errors tell MongoDB's reason
+	 */
+	public MongoLockStore(MongoClient client, String database, Duration timeout) {
+		if (timeout.toMillis() < 1) {
+			throw new IllegalArgumentException("The timeout must be at least 1 ms, but is " + timeout);
+		}
+		this.client = client;
+		this.documents = client.getDatabase(database)
+			.getCollection(COLLECTION)
+			.withCodecRegistry(MongoClientSettings.getDefaultCodecRegistry())
+			.withReadPreference(ReadPreference.primary())
+			.withReadConcern(ReadConcern.LOCAL)
+			.withWriteConcern(WriteConcern.MAJORITY.withJournal(true))
+			.withTimeout(timeout.toMillis(), TimeUnit.MILLISECONDS);
+	}
+
+	@Override
+	public @Nullable Versioned read(String key) {
+		Document found = confirmed().find(Filters.eq(ID, key)).projection(WITH_TIME).first();
+		return (found != null) ? recordOf(found) : null;
+	}
+
+	@Override
+	public Map<String, Versioned> readAll(Set<String> keys) {
+		Map<String, Versioned> records = new HashMap<>();
+		confirmed().find(Filters.in(ID, keys))
+			.projection(WITH_TIME)
+			.forEach((found) -> records.put(found.getString(ID), recordOf(found)));
+		return records;
+	}
+
+	/**
+	 * A plain read may show a write that a failover will undo, and a majority read may be
+	 * behind, as on a primary that is new or deposed. A server that stands alone has
+	 * neither problem, and refuses linearizable reads.
+	 */
+	private MongoCollection<Document> confirmed() {
+		boolean alone = this.client.getClusterDescription().getType() == ClusterType.STANDALONE;
+		return alone ? this.documents : this.documents.withReadConcern(ReadConcern.LINEARIZABLE);
+	}
+
+	/** An insert cannot use the server's clock, so this is an update that matches nothing. */
+	@Override
+	public boolean insert(String key, String value, long life) {
+		Bson absent = Filters.and(Filters.eq(ID, key), Filters.exists(VERSION, false));
+		// Without $literal, a value that begins with $ would be evaluated.
+		Document fields = new Document(VALUE, new Document("$literal", value)).append(SINCE, NOW)
+			.append(EXPIRES_AT, operator("$add", NOW, life));
+		try {
+			this.documents.updateOne(absent, setting(fields), new UpdateOptions().upsert(true));
+			return true;
+		}
+		catch (MongoWriteException ex) {
+			if (ex.getError().getCategory() != ErrorCategory.DUPLICATE_KEY) {
+				throw ex;
+			}
+			return false;
+		}
+	}
+
+	@Override
+	public boolean replace(String key, Object version, Content next) {
+		return this.documents.replaceOne(unchanged(key, version), documentOf(next)).getMatchedCount() == 1;
+	}
+
+	@Override
+	public Set<String> replaceAll(List<Replacement> replacements) {
+		List<ReplaceOneModel<Document>> writes = replacements.stream()
+			.map((one) -> new ReplaceOneModel<>(unchanged(one.key(), one.version()), documentOf(one.next())))
+			.toList();
+		int matched = this.documents.bulkWrite(writes, new BulkWriteOptions().ordered(false)).getMatchedCount();
+		// The count does not say which document had changed.
+		return (matched == writes.size()) ? replacements.stream().map(Replacement::key).collect(Collectors.toSet())
+				: Set.of();
+	}
+
+	@Override
+	public boolean delete(String key, Object version) {
+		return this.documents.deleteOne(unchanged(key, version)).getDeletedCount() == 1;
+	}
+
+	@Override
+	public boolean extendIfEqual(String key, String value, long life) {
+		Document fields = new Document(EXPIRES_AT, operator("$max", "$" + EXPIRES_AT, operator("$add", NOW, life)));
+		return this.documents.updateOne(liveWith(key, value), setting(fields)).getMatchedCount() == 1;
+	}
+
+	@Override
+	public boolean deleteIfEqual(String key, String value) {
+		return this.documents.deleteOne(liveWith(key, value)).getDeletedCount() == 1;
+	}
+
+	/**
+	 * Cleans one page of the keys. A TTL index would do the same, but every lock and
+	 * release would have to update it.
+	 */
+	@Override
+	public @Nullable String deleteExpired(@Nullable String from) {
+		List<String> page = this.documents.find(Filters.gt(ID, (from != null) ? from : ""))
+			.projection(Projections.include(ID))
+			.sort(Sorts.ascending(ID))
+			.limit(PAGE)
+			.batchSize(PAGE)
+			.map((found) -> found.getString(ID))
+			.into(new ArrayList<>());
+		if (!page.isEmpty()) {
+			this.documents.deleteMany(Filters.and(Filters.in(ID, page), EXPIRED));
+		}
+		return (page.size() == PAGE) ? page.get(PAGE - 1) : null;
+	}
+
+	/** A replica set that is electing a primary is still in reach. */
+	@Override
+	public boolean isOutage(Exception failure) {
+		return (failure instanceof MongoTimeoutException || failure instanceof MongoSocketException)
+				&& this.client.getClusterDescription().getServerDescriptions().stream().noneMatch(ServerDescription::isOk);
+	}
+
+	private static Bson unchanged(String key, Object version) {
+		return Filters.and(Filters.eq(ID, key), Filters.eq(VERSION, version));
+	}
+
+	private static Bson liveWith(String key, String value) {
+		return Filters.and(Filters.eq(ID, key), Filters.eq(VALUE, value), NOT_EXPIRED);
+	}
+
+	/** Returns a pipeline that sets each field to its expression, with a new version. */
+	private static List<Document> setting(Document fields) {
+		return List.of(new Document("$set", fields.append(VERSION, newVersion())));
+	}
+
+	private static Document documentOf(Content content) {
+		return new Document(VALUE, content.value()).append(SINCE, content.since())
+			.append(EXPIRES_AT, content.expiresAt())
+			.append(VERSION, newVersion());
+	}
+
+	private static Versioned recordOf(Document found) {
+		Content content = new Content(found.getString(VALUE), found.getLong(SINCE), found.getLong(EXPIRES_AT));
+		return new Versioned(content, found.getString(VERSION), found.getLong(READ_AT));
+	}
+
+	private static String newVersion() {
+		return UUID.randomUUID().toString();
+	}
+
+	private static Document operator(String name, Object... arguments) {
+		return new Document(name, List.of(arguments));
+	}
+
+}

@@ -1,0 +1,7 @@
+/**
+ * Locks in MongoDB.
+ */
+@NullMarked
+package dev.distlock.mongodb;
+
+import org.jspecify.annotations.NullMarked;
