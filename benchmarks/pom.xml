@@ -25,6 +25,8 @@
 		<benchmarks.scale>1</benchmarks.scale>
 		<!-- MySQL's server program. Without it, "idle" skips MySQL. -->
 		<distlock.test.mysqld></distlock.test.mysqld>
+		<!-- MongoDB's server program. -->
+		<distlock.test.mongod>mongod</distlock.test.mongod>
 	</properties>
 
 	<dependencies>
@@ -72,6 +74,10 @@
 		<dependency>
 			<groupId>com.mysql</groupId>
 			<artifactId>mysql-connector-j</artifactId>
+		</dependency>
+		<dependency>
+			<groupId>org.springframework.data</groupId>
+			<artifactId>spring-data-mongodb</artifactId>
 		</dependency>
 		<dependency>
 			<groupId>com.h2database</groupId>
@@ -150,6 +156,7 @@
 						<benchmarks.seconds>${benchmarks.seconds}</benchmarks.seconds>
 						<benchmarks.scale>${benchmarks.scale}</benchmarks.scale>
 						<distlock.test.mysqld>${distlock.test.mysqld}</distlock.test.mysqld>
+						<distlock.test.mongod>${distlock.test.mongod}</distlock.test.mongod>
 					</systemPropertyVariables>
 				</configuration>
 			</plugin>

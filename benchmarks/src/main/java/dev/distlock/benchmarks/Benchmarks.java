@@ -32,12 +32,15 @@ public final class Benchmarks {
 		parts.put("link", LinkCost::run);
 		parts.put("outage", Outage::run);
 		parts.put("sql", () -> SqlComparison.compare(SqlComparison.WORKLOADS.values()));
+		parts.put("mongodb", () -> MongoComparison.compare(MongoComparison.WORKLOADS.values()));
 		parts.put("guard", GuardCost::run);
 		List<String> chosen = (arguments.length > 0) ? List.of(arguments) : List.copyOf(parts.keySet());
-		// Added after the choice, since "peers", "sql" and "idle" include them.
+		// Added after the choice, since "peers", "sql", "mongodb" and "idle" include them.
 		Comparison.WORKLOADS.forEach((name, workload) -> parts.put(name, () -> Comparison.compare(List.of(workload))));
 		SqlComparison.WORKLOADS
 			.forEach((name, workload) -> parts.put(name, () -> SqlComparison.compare(List.of(workload))));
+		MongoComparison.WORKLOADS
+			.forEach((name, workload) -> parts.put(name, () -> MongoComparison.compare(List.of(workload))));
 		IdleWaiters.STORES
 			.forEach((name, store) -> parts.put("idle:" + name, () -> IdleWaiters.run(Map.of(name, store))));
 		Assert.isTrue(parts.keySet().containsAll(chosen), "The parts are " + parts.keySet());

@@ -73,6 +73,19 @@ final class Comparison {
 		results.forEach((contender, result) -> Benchmarks.row("%s | %,.0f | %.2f | %.2f | %.1f | %.2f | %.1f | %d",
 				contender.name(), result.rate(), result.p99Millis(), result.p999Millis(), result.longestMillis(),
 				result.leastShare(), result.redisMicros(), result.overlaps().sum()));
+		refuseOverlaps(results);
+	}
+
+	static void printOnDatabase(String title, Map<Contender, Race.Result> results) {
+		Benchmarks.table(title, "Contender", "Locks/s", "p99 wait, ms", "p99.9, ms", "Longest, ms", "Least share",
+				"Overlaps");
+		results.forEach((contender, result) -> Benchmarks.row("%s | %,.0f | %.2f | %.2f | %.1f | %.2f | %d",
+				contender.name(), result.rate(), result.p99Millis(), result.p999Millis(), result.longestMillis(),
+				result.leastShare(), result.overlaps().sum()));
+		refuseOverlaps(results);
+	}
+
+	private static void refuseOverlaps(Map<Contender, Race.Result> results) {
 		Assert.state(results.values().stream().allMatch((result) -> result.overlaps().sum() == 0),
 				"Holders overlapped");
 	}

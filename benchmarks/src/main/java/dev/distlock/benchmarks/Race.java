@@ -17,7 +17,6 @@ import java.util.stream.LongStream;
 
 import dev.distlock.support.RedisServer;
 import dev.distlock.support.Rig;
-import dev.distlock.support.SqlServer;
 import org.HdrHistogram.Histogram;
 import org.jspecify.annotations.Nullable;
 
@@ -50,8 +49,9 @@ final class Race {
 		this(rig, redis.port(), redis, workload);
 	}
 
-	Race(Rig rig, SqlServer server, Workload workload) {
-		this(rig, server.port(), null, workload);
+	/** For a database, whose address the contenders know. */
+	Race(Rig rig, Workload workload) {
+		this(rig, 0, null, workload);
 	}
 
 	private Race(Rig rig, int port, @Nullable RedisServer redis, Workload workload) {

@@ -1,14 +1,10 @@
 package dev.distlock.benchmarks;
 
-import java.time.Duration;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.concurrent.locks.LockSupport;
 
 import javax.sql.DataSource;
 
@@ -18,9 +14,6 @@ import dev.distlock.internal.sql.Dialect;
 import dev.distlock.support.Rig;
 import dev.distlock.support.SqlDatabase;
 import dev.distlock.support.SqlServer;
-import net.javacrumbs.shedlock.core.LockConfiguration;
-import net.javacrumbs.shedlock.core.LockProvider;
-import net.javacrumbs.shedlock.core.SimpleLock;
 import net.javacrumbs.shedlock.provider.jdbctemplate.JdbcTemplateLockProvider;
 
 import org.springframework.core.io.ClassPathResource;
@@ -30,16 +23,12 @@ import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.springframework.jdbc.datasource.init.ResourceDatabasePopulator;
 import org.springframework.jdbc.support.JdbcTransactionManager;
-import org.springframework.util.Assert;
 
 /** The race against the peers that keep their locks in PostgreSQL. */
 final class SqlComparison {
 
 	/** By the name under which each runs alone. */
 	static final Map<String, Workload> WORKLOADS = new LinkedHashMap<>();
-
-	/** ShedLock cannot wait, so a refused caller asks again after this. */
-	private static final Duration POLL = Duration.ofMillis(10);
 
 	static {
 		WORKLOADS.put("sql:1", new Workload("1 caller", 1, 1, false, false));
@@ -67,23 +56,13 @@ final class SqlComparison {
 				}
 				field.addAll(List.of(shedLock(database), integration(database)));
 				try (Rig rig = new Rig()) {
-					Map<Contender, Race.Result> results = new Race(rig, server, workload).run(Comparison.chosen(field));
-					print(workload, results);
+					Map<Contender, Race.Result> results = new Race(rig, workload).run(Comparison.chosen(field));
+					Comparison.printOnDatabase("PostgreSQL: " + workload.name(), results);
 					all.put(workload, results);
 				}
 			}
 		}
 		Comparison.printRatios(all);
-	}
-
-	private static void print(Workload workload, Map<Contender, Race.Result> results) {
-		Benchmarks.table("PostgreSQL: " + workload.name(), "Contender", "Locks/s", "p99 wait, ms", "p99.9, ms",
-				"Longest, ms", "Least share", "Overlaps");
-		results.forEach((contender, result) -> Benchmarks.row("%s | %,.0f | %.2f | %.2f | %.1f | %.2f | %d",
-				contender.name(), result.rate(), result.p99Millis(), result.p999Millis(), result.longestMillis(),
-				result.leastShare(), result.overlaps().sum()));
-		Assert.state(results.values().stream().allMatch((result) -> result.overlaps().sum() == 0),
-				"Holders overlapped");
 	}
 
 	private static Contender distlock(String name, Role role, Version version, SqlDatabase database,
@@ -96,28 +75,10 @@ final class SqlComparison {
 		database.jdbc()
 			.execute("CREATE TABLE shedlock (name VARCHAR(64) PRIMARY KEY, lock_until TIMESTAMP NOT NULL,"
 					+ " locked_at TIMESTAMP NOT NULL, locked_by VARCHAR(255) NOT NULL)");
-		return new Contender("ShedLock, " + POLL.toMillis() + " ms poll", Role.PEER, (rig, port) -> {
-			LockProvider provider = new JdbcTemplateLockProvider(JdbcTemplateLockProvider.Configuration.builder()
-				.withJdbcTemplate(new JdbcTemplate(pool(rig, database)))
-				.usingDbTime()
-				.build());
-			return (key, work) -> {
-				SimpleLock lock = poll(provider, key);
-				work.run();
-				lock.unlock();
-			};
-		});
-	}
-
-	private static SimpleLock poll(LockProvider provider, String key) {
-		while (true) {
-			Optional<SimpleLock> lock = provider
-				.lock(new LockConfiguration(Instant.now(), key, Contender.LEASE, Duration.ZERO));
-			if (lock.isPresent()) {
-				return lock.get();
-			}
-			LockSupport.parkNanos(POLL.toNanos());
-		}
+		return ShedLock.on((rig) -> new JdbcTemplateLockProvider(JdbcTemplateLockProvider.Configuration.builder()
+			.withJdbcTemplate(new JdbcTemplate(pool(rig, database)))
+			.usingDbTime()
+			.build()));
 	}
 
 	private static Contender integration(SqlDatabase database) {
