@@ -35,7 +35,8 @@ public final class Benchmarks {
 		parts.put("mongodb", () -> MongoComparison.compare(MongoComparison.WORKLOADS.values()));
 		parts.put("guard", GuardCost::run);
 		List<String> chosen = (arguments.length > 0) ? List.of(arguments) : List.copyOf(parts.keySet());
-		// Added after the choice, since "peers", "sql", "mongodb" and "idle" include them.
+		// Added after the choice, since "peers", "sql", "mongodb" and "idle" include
+		// them.
 		Comparison.WORKLOADS.forEach((name, workload) -> parts.put(name, () -> Comparison.compare(List.of(workload))));
 		SqlComparison.WORKLOADS
 			.forEach((name, workload) -> parts.put(name, () -> SqlComparison.compare(List.of(workload))));

@@ -25,8 +25,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 /**
  * The chaos run. System properties: {@code chaos.mode} (one or more of {@code single},
- * {@code sentinel}, {@code cluster}, {@code redlock}, {@code postgresql} and
- * {@code mariadb}, with commas; all by default), {@code chaos.duration} (such as
+ * {@code sentinel}, {@code cluster}, {@code redlock}, {@code postgresql}, {@code mariadb}
+ * and {@code mongodb}, with commas; all by default), {@code chaos.duration} (such as
  * {@code 10m}), {@code chaos.seed} and {@code chaos.released} (see {@link Versions}).
  */
 @Slow

@@ -26,6 +26,7 @@ import dev.distlock.LockUnavailableException;
 import dev.distlock.chaos.Event.Kind;
 import dev.distlock.support.ChildJvm;
 import dev.distlock.support.Instance;
+import dev.distlock.support.MongoBeans;
 import dev.distlock.support.SqlDatabase;
 
 /**
@@ -69,6 +70,9 @@ final class Contender {
 		Instance instance = new Instance(List.of(arguments).subList(4, arguments.length), (context) -> {
 			if (List.of(arguments).contains("distributed-lock.store=jdbc")) {
 				context.register(SqlDatabase.Beans.class);
+			}
+			if (List.of(arguments).contains("distributed-lock.store=mongodb")) {
+				context.register(MongoBeans.class);
 			}
 		});
 		// Unbuffered, so that a kill loses nothing.

@@ -10,6 +10,8 @@ import java.util.function.Function;
 import dev.distlock.chaos.Fault.Target;
 import dev.distlock.support.ChildJvm;
 import dev.distlock.support.Cluster;
+import dev.distlock.support.MongoServers;
+import dev.distlock.support.MongoServers.Member;
 import dev.distlock.support.RedisServer;
 import dev.distlock.support.Relay;
 import dev.distlock.support.Sentinels;
@@ -49,6 +51,37 @@ final class Faults {
 	static List<Fault> ofDatabase(SqlServer server) {
 		return List
 			.of(outage("restart database", (target) -> List.of(server), SqlServer::crash, SqlServer::start, 0, 0.6));
+	}
+
+	static List<Fault> ofReplicaSet(MongoServers set) {
+		return List.of(ofPrimary("kill primary", set, (target, primary) -> killAndRestart(set, primary)),
+				ofPrimary("step down", set, (target, primary) -> primary.stepDown()),
+				ofPrimary("stall primary past an election", set, (target, primary) -> {
+					primary.freeze();
+					set.primary(primary);
+					primary.thaw();
+				}), ofPrimary("kill primary that alone has its last writes", set, (target, primary) -> {
+					List<Member> secondaries = set.secondaries();
+					secondaries.forEach((secondary) -> secondary.setReplicating(false));
+					target.contenders().goOn();
+					target.last(0.5, 1.3);
+					primary.kill();
+					secondaries.forEach((secondary) -> secondary.setReplicating(true));
+					killAndRestart(set, primary);
+				}));
+	}
+
+	private static Fault ofPrimary(String name, MongoServers set, OnPrimary harm) {
+		return new Fault(name, (target) -> {
+			harm.strike(target, set.primary());
+			set.awaitHealthy();
+		});
+	}
+
+	private static void killAndRestart(MongoServers set, Member primary) {
+		primary.kill();
+		set.primary(primary);
+		primary.start();
 	}
 
 	/** An application cannot start without its database. */
@@ -187,6 +220,12 @@ final class Faults {
 			master.call((redis) -> redis.clientKill(ClientKillParams.clientKillParams().type(type)));
 		}
 		target.last(0.2, 0.5);
+	}
+
+	private interface OnPrimary {
+
+		void strike(Target target, Member primary) throws InterruptedException;
+
 	}
 
 }

@@ -1,11 +1,14 @@
 package dev.distlock.chaos;
 
+import java.time.Duration;
 import java.util.List;
 import java.util.function.IntFunction;
 import java.util.stream.Stream;
 
 import dev.distlock.internal.sql.Dialect;
 import dev.distlock.support.Cluster;
+import dev.distlock.support.MongoBeans;
+import dev.distlock.support.MongoServers;
 import dev.distlock.support.RedisServer;
 import dev.distlock.support.RedlockNodes;
 import dev.distlock.support.Relay;
@@ -17,7 +20,7 @@ import dev.distlock.support.SqlServer;
 /** A way to deploy the lock, with the faults that it must survive. */
 enum Mode {
 
-	SINGLE, SENTINEL, CLUSTER, REDLOCK, POSTGRESQL, MARIADB;
+	SINGLE, SENTINEL, CLUSTER, REDLOCK, POSTGRESQL, MARIADB, MONGODB;
 
 	boolean isSql() {
 		return this == POSTGRESQL || this == MARIADB;
@@ -30,6 +33,7 @@ enum Mode {
 			case CLUSTER -> cluster(rig);
 			case REDLOCK -> redlock(rig);
 			case POSTGRESQL, MARIADB -> sql(rig, Dialect.valueOf(name()));
+			case MONGODB -> mongo(rig);
 		};
 	}
 
@@ -74,6 +78,16 @@ enum Mode {
 				all(Faults.ofLinks(links), Faults.ofDatabase(server)).stream()
 					.map(Faults::onceAllHaveStarted)
 					.toList());
+	}
+
+	/**
+	 * The client's own defaults would lose locks. No relay can stand between here either.
+	 */
+	private static Deployment mongo(Rig rig) {
+		MongoServers set = rig.own(MongoServers.replicaSet(3, Duration.ofSeconds(2)));
+		List<String> settings = MongoBeans
+			.settings(set.newDatabase() + "&w=1&readPreference=secondaryPreferred&heartbeatFrequencyMS=1000");
+		return new Deployment((contender) -> settings, all(List.of(), Faults.ofReplicaSet(set)));
 	}
 
 	private static List<List<Relay>> links(Rig rig, List<Integer> ports) {

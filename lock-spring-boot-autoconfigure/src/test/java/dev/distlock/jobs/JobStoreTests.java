@@ -14,10 +14,13 @@ import dev.distlock.JobStatus.Outcome;
 import dev.distlock.internal.sql.Dialect;
 import dev.distlock.support.Docs;
 import dev.distlock.support.Instance;
+import dev.distlock.support.MongoBeans;
+import dev.distlock.support.MongoServers;
 import dev.distlock.support.RedisServer;
 import dev.distlock.support.RedlockNodes;
 import dev.distlock.support.Relay;
 import dev.distlock.support.Rig;
+import dev.distlock.support.Slow;
 import dev.distlock.support.SqlDatabase;
 import org.junit.jupiter.api.Test;
 import redis.clients.jedis.Jedis;
@@ -43,6 +46,13 @@ class JobStoreTests extends JobTestCase {
 	@Test
 	void eachTickRunsOnceOnPostgres() {
 		assertEachTickRunsOnce(SqlDatabase.create(Dialect.POSTGRESQL).storeSettings(), SqlDatabase.Beans.class);
+	}
+
+	@Test
+	@Slow
+	void eachTickRunsOnceOnMongoDb() {
+		assertEachTickRunsOnce(MongoBeans.settings(this.rig.own(MongoServers.standalone()).newDatabase()),
+				MongoBeans.class);
 	}
 
 	@Test

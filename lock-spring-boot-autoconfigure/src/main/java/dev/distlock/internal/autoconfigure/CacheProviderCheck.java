@@ -50,11 +50,16 @@ final class CacheProviderCheck {
 		}
 	}
 
-	/** With the JDBC or MongoDB store, Spring Data Redis is there by the application's choice. */
+	/**
+	 * With the JDBC or MongoDB store, Spring Data Redis is there by the application's
+	 * choice.
+	 */
 	private boolean settingsChooseRedis() {
 		return this.settings.bind("spring.cache.type", String.class).isBound()
 				|| this.settings.bind("spring.cache.redis", Bindable.mapOf(String.class, Object.class)).isBound()
-				|| this.settings.bind("distributed-lock.store", String.class).orElse("").matches("(?i)\\s*(jdbc|mongodb)\\s*");
+				|| this.settings.bind("distributed-lock.store", String.class)
+					.orElse("")
+					.matches("(?i)\\s*(jdbc|mongodb)\\s*");
 	}
 
 	private static boolean beansConfigureRedisCache(ConfigurableListableBeanFactory beans, String boot) {

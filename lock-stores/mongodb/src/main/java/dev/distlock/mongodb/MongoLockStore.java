@@ -121,7 +121,9 @@ public final class MongoLockStore implements LockStore {
 		return alone ? this.documents : this.documents.withReadConcern(ReadConcern.LINEARIZABLE);
 	}
 
-	/** An insert cannot use the server's clock, so this is an update that matches nothing. */
+	/**
+	 * An insert cannot use the server's clock, so this is an update that matches nothing.
+	 */
 	@Override
 	public boolean insert(String key, String value, long life) {
 		Bson absent = Filters.and(Filters.eq(ID, key), Filters.exists(VERSION, false));
@@ -195,7 +197,10 @@ public final class MongoLockStore implements LockStore {
 	@Override
 	public boolean isOutage(Exception failure) {
 		return (failure instanceof MongoTimeoutException || failure instanceof MongoSocketException)
-				&& this.client.getClusterDescription().getServerDescriptions().stream().noneMatch(ServerDescription::isOk);
+				&& this.client.getClusterDescription()
+					.getServerDescriptions()
+					.stream()
+					.noneMatch(ServerDescription::isOk);
 	}
 
 	private static Bson unchanged(String key, Object version) {

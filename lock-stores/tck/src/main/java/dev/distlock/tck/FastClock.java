@@ -102,7 +102,9 @@ final class FastClock {
 
 	}
 
-	/** Makes {@code System.currentTimeMillis()} into {@code Instant.now().toEpochMilli()}. */
+	/**
+	 * Makes {@code System.currentTimeMillis()} into {@code Instant.now().toEpochMilli()}.
+	 */
 	private static final class ThroughInstant extends MethodVisitor {
 
 		private static final String INSTANT = "java/time/Instant";

@@ -44,7 +44,8 @@ abstract class OptionalMethodContract {
 			assertThat(next.value()).isEqualTo("value");
 			assertThat(next.expiresAt() - 3 * LONG).as("expiresAt, less the life")
 				.isBetween(old.readAt(), this.stores.now());
-			assertThat(this.store.delete(this.key, old.version())).as("a delete with the version from before").isFalse();
+			assertThat(this.store.delete(this.key, old.version())).as("a delete with the version from before")
+				.isFalse();
 		}
 		else {
 			assertThat(next).isEqualTo(old.content());
@@ -93,7 +94,8 @@ abstract class OptionalMethodContract {
 			assertThat(read.readAt()).as("readAt").isBetween(before, after);
 		});
 		for (Map.Entry<String, Versioned> one : found.entrySet()) {
-			assertThat(this.store.delete(one.getKey(), one.getValue().version())).as("a delete with its version").isTrue();
+			assertThat(this.store.delete(one.getKey(), one.getValue().version())).as("a delete with its version")
+				.isTrue();
 		}
 	}
 

@@ -108,7 +108,8 @@ abstract class RaceContract {
 				return expired != null && store.replace(key, expired.version(), next);
 			});
 			if (!winners.isEmpty()) {
-				assertThat(this.stores.one().read(key)).as("a record that was replaced during deleteExpired").isNotNull();
+				assertThat(this.stores.one().read(key)).as("a record that was replaced during deleteExpired")
+					.isNotNull();
 			}
 		}
 	}

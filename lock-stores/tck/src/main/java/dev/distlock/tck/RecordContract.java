@@ -84,8 +84,9 @@ abstract class RecordContract {
 
 	@Test
 	void keysThatLookAlikeHaveDifferentRecords() throws Exception {
-		List<String> endings = List.of("", "e", "E", "é", "e\u0301", "e ", "e\n", "e\0", "e\0x", "e/", "e/x", "e%", "e_",
-				"e*", "e.", "$e", "{e}", "'\"\\", "😀", "😁", "ß", "ss", FILLER + "aa", FILLER + "ab", FILLER + "aA");
+		List<String> endings = List.of("", "e", "E", "é", "e\u0301", "e ", "e\n", "e\0", "e\0x", "e/", "e/x", "e%",
+				"e_", "e*", "e.", "$e", "{e}", "'\"\\", "😀", "😁", "ß", "ss", FILLER + "aa", FILLER + "ab",
+				FILLER + "aA");
 		for (int i = 0; i < endings.size(); i++) {
 			assertThat(this.store.insert(this.key + endings.get(i), "value " + i, LONG))
 				.as("the insert of a key that differs from the others only in its ending '%s'", endings.get(i))
@@ -102,7 +103,8 @@ abstract class RecordContract {
 			String newKey = Stores.newKey();
 			Versioned inserted = this.stores.insert(newKey, value, LONG);
 			assertThat(inserted.content().value()).isEqualTo(value);
-			assertThat(this.stores.replace(newKey, inserted, Stores.withValue(inserted, value + value)).content().value())
+			assertThat(
+					this.stores.replace(newKey, inserted, Stores.withValue(inserted, value + value)).content().value())
 				.isEqualTo(value + value);
 		}
 	}

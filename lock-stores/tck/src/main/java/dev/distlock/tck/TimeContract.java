@@ -103,7 +103,8 @@ abstract class TimeContract {
 				Stores.cleanUp(this.stores.other());
 				return this.stores.other().read(this.key) == null;
 			});
-		assertThat(this.stores.now() + TOLERANCE).as("the time by which it was deleted").isGreaterThan(inserted + brief);
+		assertThat(this.stores.now() + TOLERANCE).as("the time by which it was deleted")
+			.isGreaterThan(inserted + brief);
 		if (lasts) {
 			assertThat(this.stores.one().read(prolonged)).as("a record that a replace has given a later expiry")
 				.isNotNull();

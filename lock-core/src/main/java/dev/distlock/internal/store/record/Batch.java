@@ -13,8 +13,8 @@ import dev.distlock.spi.LockStore.Versioned;
 
 /**
  * Runs several commands with one read and one write. It handles only the usual case, and
- * leaves a command unanswered if its key has no sound record, or if its write is not known to
- * be stored. So each command must be one that may run twice.
+ * leaves a command unanswered if its key has no sound record, or if its write is not
+ * known to be stored. So each command must be one that may run twice.
  */
 final class Batch {
 

@@ -70,8 +70,8 @@ final class Dispatcher {
 	}
 
 	/**
-	 * As {@link #send(RecordStore.Task)}. If several such commands are queued, a {@link Batch}
-	 * may make their changes in place of their tasks.
+	 * As {@link #send(RecordStore.Task)}. If several such commands are queued, a
+	 * {@link Batch} may make their changes in place of their tasks.
 	 */
 	<T> CompletableFuture<T> send(RecordStore.Task<T> task, @Nullable Change<T> change) {
 		return enqueue(new Command<>(task, change), this.usual);
@@ -213,8 +213,9 @@ final class Dispatcher {
 	}
 
 	/**
-	 * Of many who write one record, as holders of permits do, only one succeeds at a time.
-	 * So from the third conflict on they spread out, over a time that keeps doubling.
+	 * Of many who write one record, as holders of permits do, only one succeeds at a
+	 * time. So from the third conflict on they spread out, over a time that keeps
+	 * doubling.
 	 */
 	private static void pauseAfter(int conflicts, long nanosOfTry) {
 		if (conflicts >= 3) {

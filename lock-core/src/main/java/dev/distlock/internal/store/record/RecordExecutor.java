@@ -94,9 +94,9 @@ public class RecordExecutor implements LockExecutor, ReportStore {
 	@Override
 	public CompletableFuture<Boolean> renew(String key, HoldId id, Duration lease) {
 		Change<Boolean> extend = change(key, (state) -> state.extend(id, lease));
-		return this.dispatcher.sendFirst(
-				(store) -> store.locks().extendIfEqual(extend.key(), Entries.ofLoneHolder(id), micros(lease)) || extend.applyTo(store),
-				extend);
+		return this.dispatcher
+			.sendFirst((store) -> store.locks().extendIfEqual(extend.key(), Entries.ofLoneHolder(id), micros(lease))
+					|| extend.applyTo(store), extend);
 	}
 
 	/** Never batched, since a second run would answer that the id held nothing. */
@@ -183,8 +183,7 @@ public class RecordExecutor implements LockExecutor, ReportStore {
 		return this.dispatcher.send((store) -> {
 			store.checkWritable();
 			return true;
-		})
-			.handle((done, failure) -> new Quorum((failure == null) ? 1 : 0, 1));
+		}).handle((done, failure) -> new Quorum((failure == null) ? 1 : 0, 1));
 	}
 
 	@Override
@@ -210,11 +209,12 @@ public class RecordExecutor implements LockExecutor, ReportStore {
 		if (stopped.get()) {
 			return;
 		}
-		this.dispatcher.send((store) -> Optional.ofNullable(store.deleteExpired(from))).whenComplete((rest, failure) -> {
-			String next = (failure == null) ? rest.orElse(null) : from;
-			long pause = (failure == null && next != null) ? BETWEEN_SWEEP_STEPS : BETWEEN_SWEEPS;
-			TimeLimits.after(pause, () -> sweepUntil(stopped, next));
-		});
+		this.dispatcher.send((store) -> Optional.ofNullable(store.deleteExpired(from)))
+			.whenComplete((rest, failure) -> {
+				String next = (failure == null) ? rest.orElse(null) : from;
+				long pause = (failure == null && next != null) ? BETWEEN_SWEEP_STEPS : BETWEEN_SWEEPS;
+				TimeLimits.after(pause, () -> sweepUntil(stopped, next));
+			});
 	}
 
 	private static long micros(Duration time) {

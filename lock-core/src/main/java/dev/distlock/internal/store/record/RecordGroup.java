@@ -65,9 +65,9 @@ record RecordGroup(LockStore store, String indexKey, int most) {
 			Content next = new Content(format(names), now, Collections.max(names.values()));
 			Conflict.unless(this.store.replace(this.indexKey, index.version(), next));
 		}
-		Conflict.unless((old != null)
-				? this.store.replace(keyOf(name), old.version(), new Content(value, now, now + micros))
-				: this.store.insert(keyOf(name), value, micros));
+		Conflict.unless(
+				(old != null) ? this.store.replace(keyOf(name), old.version(), new Content(value, now, now + micros))
+						: this.store.insert(keyOf(name), value, micros));
 	}
 
 	void delete(String name, Versioned old) throws Exception {

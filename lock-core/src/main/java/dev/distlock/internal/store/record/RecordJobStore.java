@@ -11,12 +11,12 @@ record RecordJobStore(Dispatcher dispatcher) implements JobStore {
 
 	@Override
 	public CompletableFuture<Boolean> write(Entry entry, Duration life) {
-		return this.dispatcher.send((store) -> store.writeJob( entry, life));
+		return this.dispatcher.send((store) -> store.writeJob(entry, life));
 	}
 
 	@Override
 	public CompletableFuture<Listing> read(@Nullable String id) {
-		return this.dispatcher.send((store) -> store.readJobs( id));
+		return this.dispatcher.send((store) -> store.readJobs(id));
 	}
 
 }

@@ -48,7 +48,8 @@ class RecordExecutorTests {
 
 	private final MemoryLockStore records = new MemoryLockStore();
 
-	private final LockExecutor direct = executor((work) -> work.accept(new PlainRecordStore(this.records, "")), PATIENCE);
+	private final LockExecutor direct = executor((work) -> work.accept(new PlainRecordStore(this.records, "")),
+			PATIENCE);
 
 	@Test
 	void lateWriteDoesNotOverwriteTheNextHolder() {

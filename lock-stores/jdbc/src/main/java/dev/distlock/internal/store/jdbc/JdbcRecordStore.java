@@ -116,7 +116,7 @@ final class JdbcRecordStore implements RecordStore {
 	}
 
 	@Override
-	public JobStore.Listing readJobs( @Nullable String id) {
+	public JobStore.Listing readJobs(@Nullable String id) {
 		Sql.Reader<JobStore.Entry> reader = (row) -> new JobStore.Entry(Sql.text(row, "author"),
 				row.getLong("written_at"), Sql.text(row, "report"));
 		return run((sql) -> {

@@ -76,7 +76,9 @@ record LockRows(Statements statements) implements LockStore {
 		return writeIf((sql) -> sql.update(statement, values) > 0);
 	}
 
-	/** A statement that the database rolls back for another's sake has changed nothing. */
+	/**
+	 * A statement that the database rolls back for another's sake has changed nothing.
+	 */
 	private boolean writeIf(Sql.Task<Boolean> write) {
 		try {
 			return this.statements.run(write);

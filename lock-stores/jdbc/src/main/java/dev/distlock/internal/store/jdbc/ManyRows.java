@@ -62,8 +62,7 @@ final class ManyRows {
 	private static int update(Sql sql, List<Replacement> rows) throws SQLException {
 		List<Object> values = new ArrayList<>();
 		String columns = String.join(", ", set("entries", (next) -> Sql.bytes(next.value()), rows, values),
-				set("taken_at", Content::since, rows, values),
-				set("expires_at", Content::expiresAt, rows, values));
+				set("taken_at", Content::since, rows, values), set("expires_at", Content::expiresAt, rows, values));
 		rows.forEach((row) -> values.add(Sql.bytes(row.key())));
 		for (Replacement row : rows) {
 			Version old = (Version) row.version();
@@ -97,7 +96,8 @@ final class ManyRows {
 			sql.update(delete + table(sql) + " WHERE expires_at <= {now} AND " + keyIsOneOf(expired),
 					expired.toArray());
 		}
-		return (page.size() == PAGE) ? Optional.of(HexFormat.of().formatHex(page.get(PAGE - 1).getKey())) : Optional.empty();
+		return (page.size() == PAGE) ? Optional.of(HexFormat.of().formatHex(page.get(PAGE - 1).getKey()))
+				: Optional.empty();
 	}
 
 	/** Returns the keys whose rows nobody has locked at this moment. */
