@@ -2,6 +2,7 @@ package dev.distlock.stores.custom;
 
 import java.util.List;
 
+import dev.distlock.LockAdmin;
 import dev.distlock.LockRequest;
 import dev.distlock.support.Instance;
 import dev.distlock.support.Rig;
@@ -27,6 +28,15 @@ class StoreChoiceTests {
 			.executeWithoutResult("key", (lease) -> assertThat(app.bean(MapStore.class).rows).containsKey("shop:key"));
 		assertThatIllegalArgumentException().isThrownBy(() -> app.locks().acquire(LockRequest.of("key").permits(1001)))
 			.withMessageContaining("at most 1,000 permits");
+	}
+
+	@Test
+	void keyThatLooksLikeARecordOfTheLibrarysIsAnOrdinaryKey() {
+		Instance app = this.rig.start(List.of(), MapStore.class);
+		app.locks().executeWithoutResult(LockRequest.of(List.of("a", "~fence:466", "~jobs")).fenced(), (lease) -> {
+			assertThat(app.bean(LockAdmin.class).jobs()).isEmpty();
+			assertThat(app.bean(MapStore.class).rows).containsKeys("lock:~fence:466", "lock:~~fence:466", "lock:~~jobs");
+		});
 	}
 
 	@Test
@@ -58,5 +68,7 @@ class StoreChoiceTests {
 	static class Second extends MapStore {
 
 	}
+
+	
 
 }

@@ -77,7 +77,9 @@ final class FastClock {
 			.on(ElementMatchers.namedOneOf("now", "instant").and(ElementMatchers.takesNoArguments()));
 		AsmVisitorWrapper throughInstant = new AsmVisitorWrapper.ForDeclaredMethods().invokable(ElementMatchers.any(),
 				(type, method, code, context, pool, writerFlags, readerFlags) -> new ThroughInstant(code));
+		// Any other strategy would leave out the bodies of lambdas.
 		return new AgentBuilder.Default().disableClassFormatChanges()
+			.with(AgentBuilder.TypeStrategy.Default.DECORATE)
 			.with(AgentBuilder.RedefinitionStrategy.RETRANSFORMATION)
 			.ignore(ElementMatchers.none())
 			.type(ElementMatchers.anyOf(Instant.class, systemClock))

@@ -75,12 +75,13 @@ final class MemoryLockStore implements LockStore {
 		this.records.keySet().removeIf((key) -> key.startsWith(prefix));
 	}
 
+	/** Returns the keys as they were before they were escaped. */
 	synchronized Set<String> heldKeys() {
 		Set<String> keys = new TreeSet<>();
 		this.records.forEach((key, record) -> {
 			LockState state = LockState.parse(new Versioned(record, record, now()));
 			if (state != null && !state.holderIds().isEmpty()) {
-				keys.add(key);
+				keys.add(key.startsWith("~") ? key.substring(1) : key);
 			}
 		});
 		return keys;

@@ -54,6 +54,11 @@ public class MemoryStore extends RecordExecutor {
 	}
 
 	@Override
+	protected String escaped(String key) {
+		return PlainRecordStore.escaped(key);
+	}
+
+	@Override
 	public CompletableFuture<Boolean> release(String key, HoldId id, Duration keep) {
 		return super.release(key, id, keep).whenComplete((held, failure) -> {
 			if (failure == null && held) {
@@ -91,15 +96,15 @@ public class MemoryStore extends RecordExecutor {
 	 * @return the action that frees the key, or null if somebody else has it
 	 */
 	public @Nullable Runnable occupy(String key, HoldId id) {
-		boolean taken = this.records.change(key, (state) -> state.enter(id, Duration.ofDays(365), Duration.ZERO, 1));
-		return taken ? () -> this.records.change(key, (state) -> state.leave(id, Duration.ZERO)) : null;
+		boolean taken = this.records.change(escaped(key), (state) -> state.enter(id, Duration.ofDays(365), Duration.ZERO, 1));
+		return taken ? () -> this.records.change(escaped(key), (state) -> state.leave(id, Duration.ZERO)) : null;
 	}
 
 	/** Removes the key's holders after telling them. Nobody can take it in between. */
 	public void delete(String key, Runnable tellHolders) {
 		synchronized (this.records) {
 			tellHolders.run();
-			this.records.change(key, (state) -> {
+			this.records.change(escaped(key), (state) -> {
 				state.holderIds().forEach((id) -> state.leave(id, Duration.ZERO));
 				return true;
 			});

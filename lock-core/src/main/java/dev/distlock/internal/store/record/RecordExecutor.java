@@ -141,7 +141,12 @@ public class RecordExecutor implements LockExecutor, ReportStore {
 	}
 
 	private String stored(String key) {
-		return this.prefixes.prefixOf(key) + this.prefixes.restOf(key);
+		return this.prefixes.prefixOf(key) + escaped(this.prefixes.restOf(key));
+	}
+
+	/** Returns what follows the prefix in a lock's stored key. */
+	protected String escaped(String key) {
+		return key;
 	}
 
 	@Override
