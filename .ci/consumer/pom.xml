@@ -230,6 +230,55 @@
 			</build>
 		</profile>
 		<profile>
+			<id>mongodb</id>
+			<activation>
+				<property>
+					<name>variant</name>
+					<value>mongodb</value>
+				</property>
+			</activation>
+			<properties>
+				<starter>lock-spring-boot-starter-mongodb</starter>
+			</properties>
+			<dependencies>
+				<dependency>
+					<groupId>org.springframework.boot</groupId>
+					<artifactId>spring-boot-starter-data-mongodb</artifactId>
+				</dependency>
+				<dependency>
+					<groupId>dev.distlock</groupId>
+					<artifactId>lock-store-tck</artifactId>
+					<version>${distlock.version}</version>
+					<scope>test</scope>
+				</dependency>
+			</dependencies>
+			<build>
+				<plugins>
+					<plugin>
+						<artifactId>maven-compiler-plugin</artifactId>
+						<executions>
+							<execution>
+								<id>default-testCompile</id>
+								<configuration>
+									<!-- The last two roots have the fixture that starts the server. -->
+									<compileSourceRoots>
+										<root>${project.basedir}/src/mongodb/java</root>
+										<root>${project.basedir}/src/test/java</root>
+										<root>${project.basedir}/src/portable/java</root>
+										<root>${project.basedir}/../../lock-spring-boot-autoconfigure/src/test/java</root>
+									</compileSourceRoots>
+									<testIncludes>
+										<include>com/example/shop/MongoTests.java</include>
+										<include>**/ClassPathTests.java</include>
+									</testIncludes>
+								</configuration>
+							</execution>
+						</executions>
+					</plugin>
+				</plugins>
+			</build>
+		</profile>
+		<profile>
 			<id>jedis</id>
 			<activation>
 				<property>

@@ -100,9 +100,9 @@ class ArchitectureTests {
 	}
 
 	@Test
-	void theApiDependsOnNothingInternal() {
+	void theApiAndTheMongoDbStoreDependOnNothingInternal() {
 		noClasses().that()
-			.resideInAPackage("dev.distlock")
+			.resideInAnyPackage("dev.distlock", "dev.distlock.spi", "dev.distlock.mongodb")
 			.should()
 			.dependOnClassesThat()
 			.resideInAPackage("dev.distlock.internal..")
@@ -156,6 +156,18 @@ class ArchitectureTests {
 			.dependOnClassesThat()
 			.resideInAnyPackage("net.javacrumbs..", "org.springframework.integration..", "org.springframework.web..",
 					"jakarta.servlet..")
+			.check(MAIN);
+	}
+
+	@Test
+	void onlyItsStoreAndOneClassOfTheWiringNeedMongoDb() {
+		noClasses().that()
+			.resideOutsideOfPackage("dev.distlock.mongodb")
+			.and()
+			.doNotHaveSimpleName("MongoStores")
+			.should()
+			.dependOnClassesThat()
+			.resideInAnyPackage("com.mongodb..", "org.bson..", "dev.distlock.mongodb")
 			.check(MAIN);
 	}
 

@@ -17,9 +17,9 @@ import org.jspecify.annotations.Nullable;
  * <p>
  * Both are any Unicode text, also with line breaks and NUL, and never empty. Keep them
  * exactly. Two keys that differ in any way, even in case, accents or trailing spaces,
- * have different records. A key has at most 1,025 bytes in UTF-8, after
- * the {@code key-prefix}. A value usually has about 100 bytes, and a few hundred
- * KB if 1,000 share a lock.
+ * have different records. A key has at most 1,025 bytes in UTF-8, after the
+ * {@code key-prefix}. A value usually has about 100 bytes, and a few hundred KB if 1,000
+ * share a lock.
  *
  * <h2>Atomicity</h2>
  * <p>

@@ -32,6 +32,10 @@ class ClassPathTests {
 			assertThat(versions("org/springframework/integration")).isEmpty();
 			assertThat(System.getProperty("java.class.path")).doesNotContain("spring-web", "jakarta.servlet");
 		}
+		if (!"mongodb".equals(System.getProperty("consumer.variant"))) {
+			assertThat(versions("org/mongodb")).isEmpty();
+			assertThat(System.getProperty("java.class.path")).doesNotContain("lock-store-mongodb");
+		}
 		assertThat(versions("jedis".equals(System.getProperty("consumer.variant")) ? "io/lettuce" : "redis/clients"))
 			.isEmpty();
 	}

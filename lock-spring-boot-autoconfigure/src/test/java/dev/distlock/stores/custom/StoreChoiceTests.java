@@ -35,7 +35,8 @@ class StoreChoiceTests {
 		Instance app = this.rig.start(List.of(), MapStore.class);
 		app.locks().executeWithoutResult(LockRequest.of(List.of("a", "~fence:466", "~jobs")).fenced(), (lease) -> {
 			assertThat(app.bean(LockAdmin.class).jobs()).isEmpty();
-			assertThat(app.bean(MapStore.class).rows).containsKeys("lock:~fence:466", "lock:~~fence:466", "lock:~~jobs");
+			assertThat(app.bean(MapStore.class).rows).containsKeys("lock:~fence:466", "lock:~~fence:466",
+					"lock:~~jobs");
 		});
 	}
 
@@ -68,7 +69,5 @@ class StoreChoiceTests {
 	static class Second extends MapStore {
 
 	}
-
-	
 
 }

@@ -96,7 +96,8 @@ public class MemoryStore extends RecordExecutor {
 	 * @return the action that frees the key, or null if somebody else has it
 	 */
 	public @Nullable Runnable occupy(String key, HoldId id) {
-		boolean taken = this.records.change(escaped(key), (state) -> state.enter(id, Duration.ofDays(365), Duration.ZERO, 1));
+		boolean taken = this.records.change(escaped(key),
+				(state) -> state.enter(id, Duration.ofDays(365), Duration.ZERO, 1));
 		return taken ? () -> this.records.change(escaped(key), (state) -> state.leave(id, Duration.ZERO)) : null;
 	}
 
