@@ -7,7 +7,6 @@ import java.util.function.Consumer;
 
 import dev.distlock.internal.store.Capabilities;
 import dev.distlock.internal.store.Prefixes;
-import dev.distlock.internal.store.redis.transport.Limits;
 import dev.distlock.spi.LockStore;
 import org.jspecify.annotations.Nullable;
 
