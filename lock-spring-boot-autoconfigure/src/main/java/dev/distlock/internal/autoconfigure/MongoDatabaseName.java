@@ -20,7 +20,7 @@ record MongoDatabaseName(String type, String property) {
 	private static final String BOOT_4 = "org.springframework.boot.mongodb.autoconfigure.";
 
 	/** The first that has a value wins, as it does for the application's own data. */
-	static final List<MongoDatabaseName> ALL = List.of(
+	private static final List<MongoDatabaseName> ALL = List.of(
 			new MongoDatabaseName("org.springframework.data.mongodb.MongoDatabaseFactory", "mongoDatabase.name"),
 			new MongoDatabaseName(BOOT_3 + "MongoProperties", "database"),
 			new MongoDatabaseName(BOOT_4 + "MongoProperties", "database"),

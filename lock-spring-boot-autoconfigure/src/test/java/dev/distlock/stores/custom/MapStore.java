@@ -13,8 +13,7 @@ import dev.distlock.spi.LockStore.Versioned;
 /** A sound store, for tests to break. Its maps and its clock stand for a server. */
 class MapStore implements LockStore {
 
-	private static final long ORIGIN = ChronoUnit.MICROS.between(Instant.EPOCH, Instant.now())
-			- System.nanoTime() / 1000;
+	private final long origin = ChronoUnit.MICROS.between(Instant.EPOCH, Instant.now()) - System.nanoTime() / 1000;
 
 	final Map<String, Row> rows = new ConcurrentHashMap<>();
 
@@ -68,7 +67,7 @@ class MapStore implements LockStore {
 	}
 
 	long now() {
-		return ORIGIN + System.nanoTime() / 1000;
+		return this.origin + System.nanoTime() / 1000;
 	}
 
 	record Row(Content content, long version) {

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 final class MemoryLockStore implements LockStore {
 
 	/** The clock goes on from the time of day at the start, and never jumps. */
-	private static final long ORIGIN = ChronoUnit.MICROS.between(Instant.EPOCH, Instant.now()) - monotonicMicros();
+	private final long origin = ChronoUnit.MICROS.between(Instant.EPOCH, Instant.now()) - monotonicMicros();
 
 	private final Map<String, Content> records = new HashMap<>();
 
@@ -92,8 +92,8 @@ final class MemoryLockStore implements LockStore {
 		return (record != null) ? new Versioned(record, record, now()) : null;
 	}
 
-	private static long now() {
-		return ORIGIN + monotonicMicros();
+	private long now() {
+		return this.origin + monotonicMicros();
 	}
 
 	private static long monotonicMicros() {
