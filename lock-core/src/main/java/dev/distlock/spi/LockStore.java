@@ -23,11 +23,13 @@ import org.jspecify.annotations.Nullable;
  *
  * <h2>Atomicity</h2>
  * <p>
- * Each call takes effect at one moment between its start and its end, for all instances
- * of the application. So a write checks its condition and makes its change in one step on
- * the server. It returns true only once a restart or a failover can no longer undo it. A
- * read sees every write that has returned, and none that can still be undone, so it
- * cannot come from a cache or from a replica that may lag.
+ * A write checks its condition and makes its change in one step on the server, for all
+ * instances of the application. It returns true only once a restart or a failover can no
+ * longer undo it.
+ * <p>
+ * A read sees every write that has returned, so it goes to the server that takes the
+ * writes, and never to a cache or a replica that may lag. It need not wait for a
+ * majority: the library counts a lock as held only after a write.
  *
  * <h2>The clock</h2>
  * <p>

@@ -40,10 +40,13 @@ class ClassPathTests {
 			.isEmpty();
 	}
 
-	/** A jar of the local repository is at group/artifact/version/name.jar. */
+	/**
+	 * A jar of the local repository is at group/artifact/version/name.jar. Spring Data
+	 * MongoDB is left out, since its versions are numbered apart from its siblings'.
+	 */
 	private static List<String> versions(String group) {
 		return Stream.of(System.getProperty("java.class.path").split(File.pathSeparator))
-			.filter((entry) -> entry.endsWith(".jar"))
+			.filter((entry) -> entry.endsWith(".jar") && !entry.contains("spring-data-mongodb"))
 			.map((jar) -> Path.of(jar).getParent())
 			.filter((version) -> version.getParent().getParent().endsWith(group))
 			.map((version) -> version.getFileName().toString())

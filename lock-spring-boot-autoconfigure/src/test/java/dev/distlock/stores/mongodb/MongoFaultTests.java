@@ -2,7 +2,6 @@ package dev.distlock.stores.mongodb;
 
 import java.time.Duration;
 import java.util.List;
-import java.util.Set;
 import java.util.concurrent.TimeUnit;
 
 import com.mongodb.MongoException;
@@ -37,20 +36,19 @@ class MongoFaultTests {
 	private final Rig rig = new Rig();
 
 	@Test
-	void whatOnlyThePrimaryHasIsNeitherWrittenNorRead() throws Exception {
+	void writeDoesNotCountWhileOnlyThePrimaryHasIt() throws Exception {
 		MongoServers set = this.rig.own(MongoServers.replicaSet(3, Duration.ofSeconds(20)));
-		MongoLockStore store = new MongoLockStore(this.rig.own(MongoClients.create(set.newDatabase() + "&w=1")), "shop",
+		MongoLockStore store = new MongoLockStore(this.rig.own(MongoClients.create(set.newDatabase() + "&w=1&readPreference=secondary")), "shop",
 				Duration.ofSeconds(1));
 		eventually().ignoreExceptions().until(() -> store.insert("old", "value", LIFE) || store.read("old") != null);
 		List<Member> secondaries = set.secondaries();
 		secondaries.forEach((secondary) -> secondary.setReplicating(false));
 		assertThatExceptionOfType(MongoException.class).isThrownBy(() -> store.insert("new", "value", LIFE))
 			.matches((failure) -> !store.isOutage(failure), "no outage");
-		assertThatExceptionOfType(MongoException.class).isThrownBy(() -> store.read("new"));
-		// For all that it knows, another primary has changed this one.
-		assertThatExceptionOfType(MongoException.class).isThrownBy(() -> store.readAll(Set.of("old")));
+		assertThat(store.read("new")).as("what the primary has").isNotNull();
+		assertThatExceptionOfType(MongoException.class).isThrownBy(() -> store.extendIfEqual("new", "value", 1));
 		secondaries.forEach((secondary) -> secondary.setReplicating(true));
-		eventually().ignoreExceptions().until(() -> store.read("new") != null);
+		eventually().ignoreExceptions().until(() -> store.extendIfEqual("new", "value", 1));
 	}
 
 	@Test

@@ -26,7 +26,6 @@ import com.mongodb.client.model.Projections;
 import com.mongodb.client.model.ReplaceOneModel;
 import com.mongodb.client.model.Sorts;
 import com.mongodb.client.model.UpdateOptions;
-import com.mongodb.connection.ClusterType;
 import com.mongodb.connection.ServerDescription;
 import dev.distlock.spi.LockStore;
 import dev.distlock.spi.LockStore.Content;
@@ -98,28 +97,20 @@ public final class MongoLockStore implements LockStore {
 
 	@Override
 	public @Nullable Versioned read(String key) {
-		Document found = confirmed().find(Filters.eq(ID, key)).projection(WITH_TIME).first();
+		Document found = this.documents.find(Filters.eq(ID, key)).projection(WITH_TIME).first();
 		return (found != null) ? recordOf(found) : null;
 	}
 
 	@Override
 	public Map<String, Versioned> readAll(Set<String> keys) {
 		Map<String, Versioned> records = new HashMap<>();
-		confirmed().find(Filters.in(ID, keys))
+		this.documents.find(Filters.in(ID, keys))
 			.projection(WITH_TIME)
 			.forEach((found) -> records.put(found.getString(ID), recordOf(found)));
 		return records;
 	}
 
-	/**
-	 * A plain read may show a write that a failover will undo, and a majority read may be
-	 * behind, as on a primary that is new or deposed. A server that stands alone has
-	 * neither problem, and refuses linearizable reads.
-	 */
-	private MongoCollection<Document> confirmed() {
-		boolean alone = this.client.getClusterDescription().getType() == ClusterType.STANDALONE;
-		return alone ? this.documents : this.documents.withReadConcern(ReadConcern.LINEARIZABLE);
-	}
+	
 
 	/**
 	 * An insert cannot use the server's clock, so this is an update that matches nothing.

@@ -145,11 +145,16 @@ public final class LockState {
 		return modes.stream().allMatch((mode) -> count <= mode.capacity());
 	}
 
-	/** Never shortens a hold. Returns false if there is no such hold. */
+	/**
+	 * Returns false if there is no such hold. Even a hold that is long enough gains a
+	 * microsecond, so that the answer rests on a write: a read may show a hold that a
+	 * failover will undo.
+	 */
 	boolean extend(HoldId id, Duration lease) {
 		int index = indexOfHolder(id);
 		if (index >= 0) {
-			this.holders.set(index, new Entry(id, true, Math.max(this.holders.get(index).expiry(), after(lease))));
+			long expiry = Math.max(this.holders.get(index).expiry() + 1, after(lease));
+			this.holders.set(index, new Entry(id, true, expiry));
 		}
 		return index >= 0;
 	}

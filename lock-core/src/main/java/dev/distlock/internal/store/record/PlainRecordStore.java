@@ -96,11 +96,13 @@ public class PlainRecordStore implements RecordStore {
 		return new RecordGroup(this.store, this.prefix + "reports:" + topic, ReportStore.MOST_REPORTS);
 	}
 
+	/** A record that is there already is written again, since a failover may undo it. */
 	@Override
 	public boolean writeJob(JobStore.Entry entry, Duration life) throws Exception {
 		Versioned old = this.jobs.read(entry.id());
-		if (old != null && jobOf(entry.id(), old).version() >= entry.version()) {
-			return jobOf(entry.id(), old).equals(entry);
+		JobStore.Entry stored = (old != null) ? jobOf(entry.id(), old) : null;
+		if (stored != null && stored.version() >= entry.version() && !stored.equals(entry)) {
+			return false;
 		}
 		this.jobs.write(entry.id(), old, entry.version() + " " + entry.text(), life);
 		return true;

@@ -13,6 +13,7 @@ import dev.distlock.internal.store.AcquireOptions;
 import dev.distlock.internal.store.AcquireResult;
 import dev.distlock.internal.store.Capabilities;
 import dev.distlock.internal.store.HoldId;
+import dev.distlock.internal.store.JobStore;
 import dev.distlock.internal.store.LockExecutor;
 import dev.distlock.internal.store.Mode;
 import dev.distlock.internal.store.Prefixes;
@@ -60,6 +61,20 @@ class RecordExecutorTests {
 		});
 		assertThat(late.renew("key", FIRST, LEASE.multipliedBy(2)).join()).isFalse();
 		assertThat(this.direct.renew("key", SECOND, LEASE).join()).isTrue();
+	}
+
+	/** What a read shows may be a write that a failover will undo. */
+	@Test
+	void repeatedCommandSucceedsOnlyAfterAWriteOfItsOwn() {
+		JobStore.Entry claim = new JobStore.Entry("job", 1, "claimed");
+		this.direct.acquire("key", FIRST, LEASE.multipliedBy(10), FIRST_TRY).join();
+		this.direct.jobs().write(claim, LEASE).join();
+		LockExecutor readOnly = executorThatRunsBefore("replace", () -> {
+			throw new IllegalStateException("No majority");
+		});
+		assertThat(List.of(readOnly.acquire("key", FIRST, LEASE, FIRST_TRY), readOnly.renew("key", FIRST, LEASE),
+				readOnly.swap("key", SECOND, FIRST, Duration.ZERO), readOnly.jobs().write(claim, LEASE)))
+			.allSatisfy((reply) -> assertThat(reply).failsWithin(PATIENCE).withThrowableThat().withMessageContaining("No majority"));
 	}
 
 	@Test
