@@ -150,6 +150,7 @@
 							<include>dev/distlock/*.java</include>
 							<include>dev/distlock/mongodb/*.java</include>
 							<include>dev/distlock/spi/*.java</include>
+							<include>dev/distlock/tck/*.java</include>
 							<include>dev/distlock/test/*.java</include>
 						</sourceFileIncludes>
 						<!-- The module name is only an automatic one. -->

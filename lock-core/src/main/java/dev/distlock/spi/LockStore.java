@@ -41,7 +41,7 @@ import org.jspecify.annotations.Nullable;
  * An expired record is still a record. It may be deleted at any moment after its expiry,
  * and never before. Until then, the abstract methods treat it as any other. Fencing
  * tokens are counted in records that last for a century, so a store must not evict
- * records to make room.
+ * records to make room, nor tie them to the session of the client that wrote them.
  *
  * <h2>Exceptions, and repeated and late calls</h2>
  * <p>

@@ -15,9 +15,17 @@ class MapStore implements LockStore {
 
 	private final long origin = ChronoUnit.MICROS.between(Instant.EPOCH, Instant.now()) - System.nanoTime() / 1000;
 
-	final Map<String, Row> rows = new ConcurrentHashMap<>();
+	final Map<String, Row> rows;
 
 	private final AtomicLong versions = new AtomicLong();
+
+	MapStore() {
+		this(new ConcurrentHashMap<>());
+	}
+
+	MapStore(Map<String, Row> rows) {
+		this.rows = rows;
+	}
 
 	@Override
 	public Versioned read(String key) throws Exception {

@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.LongSupplier;
+import java.util.function.Supplier;
 
 import dev.distlock.spi.LockStore;
 import dev.distlock.spi.LockStore.Content;
@@ -64,19 +65,18 @@ class PlantedFaultTests {
 		assertFails("cleanUpLeavesARecordThatIsReplacedMeanwhile", new MapStore() {
 			@Override
 			public String deleteExpired(String from) {
-				List<String> expired = this.rows.entrySet()
-					.stream()
-					.filter((row) -> row.getValue().content().expiresAt() <= now())
-					.map(Map.Entry::getKey)
-					.toList();
-				afterARoundTrip(() -> expired.forEach(this.rows::remove));
+				this.rows.forEach((key, row) -> {
+					if (row.content().expiresAt() <= now()) {
+						afterARoundTrip(() -> this.rows.remove(key));
+					}
+				});
 				return null;
 			}
 		});
 	}
 
 	private static boolean afterARoundTrip(Runnable write) {
-		LockSupport.parkNanos(200_000);
+		LockSupport.parkNanos(1_000_000);
 		write.run();
 		return true;
 	}
@@ -119,6 +119,24 @@ class PlantedFaultTests {
 	}
 
 	@Test
+	void recordsThatEndWithTheirWritersSession() {
+		Map<String, MapStore.Row> server = new ConcurrentHashMap<>();
+		class Session extends MapStore implements AutoCloseable {
+
+			Session() {
+				super(server);
+			}
+
+			@Override
+			public void close() {
+				this.rows.clear();
+			}
+
+		}
+		assertFails("recordOutlastsTheClientThatWroteIt", Session::new);
+	}
+
+	@Test
 	void keysComparedWithoutCase() {
 		assertFails("keysThatLookAlikeHaveDifferentRecords", new MapStore() {
 			@Override
@@ -158,13 +176,18 @@ class PlantedFaultTests {
 	}
 
 	private static void assertFails(String test, LockStore broken) {
-		assertThat(run(test, new MapStore()).getTestsSucceededCount()).as("passes of the sound store").isOne();
+		assertFails(test, () -> broken);
+	}
+
+	private static void assertFails(String test, Supplier<LockStore> broken) {
+		LockStore sound = new MapStore();
+		assertThat(run(test, () -> sound).getTestsSucceededCount()).as("passes of the sound store").isOne();
 		assertThat(run(test, broken).getFailures()).singleElement()
 			.satisfies((failure) -> assertThat(failure.getException()).isInstanceOf(AssertionError.class));
 	}
 
-	private static TestExecutionSummary run(String test, LockStore store) {
-		Planted.store = store;
+	private static TestExecutionSummary run(String test, Supplier<LockStore> stores) {
+		Planted.stores = stores;
 		PostDiscoveryFilter named = (found) -> FilterResult.includedIf(found.getDisplayName().equals(test + "()"));
 		SummaryGeneratingListener results = new SummaryGeneratingListener();
 		LauncherFactory.create()
@@ -178,11 +201,11 @@ class PlantedFaultTests {
 	/** Only the tests above run it. */
 	static class Planted extends LockStoreContract {
 
-		static LockStore store;
+		static Supplier<LockStore> stores;
 
 		@Override
 		protected LockStore newStore() {
-			return store;
+			return stores.get();
 		}
 
 	}

@@ -8,6 +8,8 @@ import java.util.concurrent.CyclicBarrier;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
 
 import dev.distlock.spi.LockStore;
@@ -87,31 +89,53 @@ abstract class RaceContract {
 				return (number < RACERS / 2) ? store.replace(key, old.version(), next) : rival.apply(store, key, old);
 			});
 			if (winners.stream().anyMatch((number) -> number < RACERS / 2)) {
-				assertThat(winners).as("the racers whose write of one version succeeded").hasSize(1);
+				assertThat(winners).as("the racers whose write of one version succeeded, of which those below %d called replace", RACERS / 2).hasSize(1);
 				assertThat(this.stores.read(key).content()).isEqualTo(next);
 			}
 		}
 	}
 
+	/** One racer cleans up, while the others' records keep expiring and coming back. */
 	@Test
 	void cleanUpLeavesARecordThatIsReplacedMeanwhile() throws Exception {
-		long now = this.stores.now();
-		Content next = new Content("next", now, now + LONG);
-		for (int round = 0; round < ROUNDS; round++) {
-			String key = Stores.newKey();
-			Versioned expired = this.stores.insertExpired(key, "expired");
-			List<Integer> winners = race((store, number) -> {
-				if (number < 2) {
-					Stores.cleanUp(store);
-					return false;
+		AtomicBoolean ended = new AtomicBoolean();
+		List<Integer> robbed = race((store, number) -> {
+			try {
+				if (number > 0) {
+					return losesALiveRecord(store, ended);
 				}
-				return expired != null && store.replace(key, expired.version(), next);
-			});
-			if (!winners.isEmpty()) {
-				assertThat(this.stores.one().read(key)).as("a record that was replaced during deleteExpired")
-					.isNotNull();
+				long end = System.nanoTime() + TimeUnit.SECONDS.toNanos(1);
+				for (int round = 0; !ended.get() && (round < ROUNDS || System.nanoTime() - end < 0); round++) {
+					Stores.cleanUp(store);
+				}
+				return false;
+			}
+			finally {
+				ended.set(true);
+			}
+		});
+		assertThat(robbed).as("the racers whose record deleteExpired deleted after it had been given a later expiry")
+			.isEmpty();
+	}
+
+	private static boolean losesALiveRecord(LockStore store, AtomicBoolean ended) throws Exception {
+		String key = Stores.newKey();
+		boolean live = false;
+		while (!ended.get()) {
+			Versioned read = store.read(key);
+			if (read == null && live) {
+				return true;
+			}
+			if (read == null) {
+				live = store.insert(key, "value", LONG);
+				continue;
+			}
+			long expiry = live ? read.readAt() - LONG : read.readAt() + LONG;
+			if (store.replace(key, read.version(), new Content("value", expiry - LONG, expiry))) {
+				live = !live;
 			}
 		}
+		return false;
 	}
 
 	@Test

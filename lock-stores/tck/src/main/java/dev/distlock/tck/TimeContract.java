@@ -1,10 +1,8 @@
 package dev.distlock.tck;
 
 import java.time.Duration;
-import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
 
-import dev.distlock.spi.LockStore;
 import dev.distlock.spi.LockStore.Content;
 import dev.distlock.spi.LockStore.Versioned;
 import org.awaitility.Awaitility;
@@ -24,13 +22,13 @@ abstract class TimeContract {
 
 	private final Stores stores;
 
-	private final Callable<LockStore> newStore;
+	private final OpenStores open;
 
 	private final String key = Stores.newKey();
 
-	TimeContract(Stores stores, Callable<LockStore> newStore) {
-		this.stores = stores;
-		this.newStore = newStore;
+	TimeContract(OpenStores open) throws Exception {
+		this.stores = open.two();
+		this.open = open;
 	}
 
 	@Test
@@ -65,21 +63,30 @@ abstract class TimeContract {
 		long life = TimeUnit.MINUTES.toMicros(FastClock.MINUTES_AHEAD) / 2;
 		String held = Stores.newKey();
 		long before = this.stores.insert(held, "held", life).readAt();
-		Versioned seen = FastClock.call(this.stores.one().getClass(), () -> {
-			LockStore fast = this.newStore.call();
-			Stores.cleanUp(fast);
+		Versioned seen = FastClock.call(this.open.type(), () -> this.open.onBriefStore((fast) -> {
 			fast.insert(this.key, "value", life);
 			fast.extendIfEqual(this.key, "value", life);
-			return fast.read(this.key);
-		});
+			Versioned read = fast.read(this.key);
+			Stores.cleanUp(fast);
+			return read;
+		}));
 		long after = this.stores.now() + TOLERANCE;
-		String instance = "an instance whose clock is " + FastClock.MINUTES_AHEAD + " minutes ahead";
-		assertThat(this.stores.one().read(held)).as("a live record, after deleteExpired by " + instance).isNotNull();
-		assertThat(seen).as("the record that " + instance + " has inserted").isNotNull();
-		assertThat(seen.readAt()).as("readAt on " + instance).isBetween(before - TOLERANCE, after);
-		assertThat(seen.content().since()).as("since on " + instance).isBetween(before - TOLERANCE, after);
-		assertThat(seen.content().expiresAt() - life).as("expiresAt, less the life, on " + instance)
+		String advice = ", while the JVM's clock is " + FastClock.MINUTES_AHEAD
+				+ " minutes ahead. Take the time from the server";
+		assertThat(seen).as("the record that was inserted" + advice).isNotNull();
+		assertThat(seen.readAt()).as("readAt from read" + advice).isBetween(before - TOLERANCE, after);
+		assertThat(seen.content().since()).as("since from insert" + advice).isBetween(before - TOLERANCE, after);
+		assertThat(seen.content().expiresAt() - life).as("expiresAt from insert or extendIfEqual, less the life" + advice)
 			.isBetween(before - TOLERANCE, after);
+		assertThat(this.stores.one().read(held)).as("a live record after deleteExpired" + advice).isNotNull();
+	}
+
+	@Test
+	void recordOutlastsTheClientThatWroteIt() throws Exception {
+		this.open.onBriefStore((store) -> store.insert(this.key, "value", LONG));
+		assertThat(this.stores.one().read(this.key))
+			.as("a live record, after its writer was closed. Do not tie records to a session")
+			.isNotNull();
 	}
 
 	@Test
@@ -95,7 +102,7 @@ abstract class TimeContract {
 
 		long inserted = this.stores.now();
 		this.stores.one().insert(this.key, "brief", brief);
-		Awaitility.await("the deletion of an expired record")
+		Awaitility.await("an expired record is deleted, by the server or by deleteExpired with all its steps")
 			.pollInSameThread()
 			.pollInterval(Duration.ofMillis(20))
 			.atMost(LONGEST_CLEAN_UP)
