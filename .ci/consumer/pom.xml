@@ -246,6 +246,10 @@
 					<artifactId>spring-boot-starter-data-mongodb</artifactId>
 				</dependency>
 				<dependency>
+					<groupId>org.springframework.boot</groupId>
+					<artifactId>spring-boot-starter-data-mongodb-reactive</artifactId>
+				</dependency>
+				<dependency>
 					<groupId>dev.distlock</groupId>
 					<artifactId>lock-store-tck</artifactId>
 					<version>${distlock.version}</version>
@@ -268,7 +272,7 @@
 										<root>${project.basedir}/../../lock-spring-boot-autoconfigure/src/test/java</root>
 									</compileSourceRoots>
 									<testIncludes>
-										<include>com/example/shop/MongoTests.java</include>
+										<include>com/example/shop/Mongo*Tests.java</include>
 										<include>**/ClassPathTests.java</include>
 									</testIncludes>
 								</configuration>

@@ -57,7 +57,7 @@ import org.jspecify.annotations.Nullable;
  * <h2>Threads</h2>
  * <p>
  * Up to 32 of the library's own threads call a store at once. None of them has a caller's
- * transaction or thread-locals. A method may block, but should give up after about
+ * transaction or thread-locals. A method may block, but should give up just before
  * {@code command-timeout}. The library stops waiting then, but does not interrupt the
  * call, and while all its threads hang, locks are unavailable.
  */

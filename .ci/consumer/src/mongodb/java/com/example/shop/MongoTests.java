@@ -2,33 +2,54 @@ package com.example.shop;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.function.Supplier;
 
 import com.mongodb.ConnectionString;
 import com.mongodb.client.MongoClient;
 import com.mongodb.client.MongoClients;
+import com.mongodb.client.MongoDatabase;
 import com.mongodb.client.model.Filters;
-import dev.distlock.mongodb.MongoLockStore;
-import dev.distlock.spi.LockStore;
+import dev.distlock.LockRequest;
+import dev.distlock.LockTemplate;
+import dev.distlock.ReactiveLockTemplate;
 import dev.distlock.support.MongoServers;
-import dev.distlock.tck.LockStoreContract;
+import org.bson.Document;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import reactor.core.publisher.Mono;
 
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.boot.test.context.FilteredClassLoader;
 import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.context.support.GenericApplicationContext;
 import org.springframework.core.io.DefaultResourceLoader;
+import org.springframework.data.mongodb.MongoDatabaseFactory;
+import org.springframework.data.mongodb.MongoTransactionManager;
+import org.springframework.data.mongodb.ReactiveMongoDatabaseFactory;
+import org.springframework.data.mongodb.ReactiveMongoTransactionManager;
+import org.springframework.data.mongodb.core.MongoTemplate;
+import org.springframework.data.mongodb.core.ReactiveMongoTemplate;
+import org.springframework.data.mongodb.core.SimpleMongoClientDatabaseFactory;
+import org.springframework.data.mongodb.core.SimpleReactiveMongoDatabaseFactory;
+import org.springframework.transaction.reactive.TransactionalOperator;
+import org.springframework.transaction.support.TransactionTemplate;
 import org.springframework.util.ClassUtils;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatException;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
-/** Boot's own MongoDB client, and the published tests with this Boot's driver and JUnit. */
-class MongoTests extends LockStoreContract {
+/** Boot's own MongoDB clients, and Spring Data's transactions. */
+@TestInstance(TestInstance.Lifecycle.PER_CLASS)
+class MongoTests {
 
 	private static final String SETTINGS = System.getProperty("consumer.boot").startsWith("3") ? "spring.data.mongodb."
 			: "spring.mongodb.";
+
+	private static final LockRequest ORDER = LockRequest.of("order:1");
 
 	@AutoClose
 	private final MongoServers servers = MongoServers.replicaSet(1, Duration.ofSeconds(10));
@@ -37,11 +58,6 @@ class MongoTests extends LockStoreContract {
 
 	@AutoClose
 	private final MongoClient client = MongoClients.create(this.uri);
-
-	@Override
-	protected LockStore newStore() {
-		return new MongoLockStore(this.client, "contract", Duration.ofSeconds(20));
-	}
 
 	@Test
 	void noRedisClientIsBroughtIn() {
@@ -52,32 +68,95 @@ class MongoTests extends LockStoreContract {
 	@ParameterizedTest
 	@ValueSource(booleans = { true, false })
 	void locksAreInTheDatabaseOfTheUri(boolean springData) {
-		assertLocksAreIn(new ConnectionString(this.uri).getDatabase(), application(springData));
+		assertLocksAreIn(this.client, new ConnectionString(this.uri).getDatabase(), application(springData));
 	}
 
 	@ParameterizedTest
 	@ValueSource(booleans = { true, false })
 	void settingNamesAnotherDatabase(boolean springData) {
-		assertLocksAreIn("other", application(springData).properties(SETTINGS + "database=other"));
+		assertLocksAreIn(this.client, "other", application(springData).properties(SETTINGS + "database=other"));
+	}
+
+	@Test
+	void ownFactoryGivesItsServerAndItsDefaultDatabaseWhateverTheTenant() {
+		try (MongoServers server = MongoServers.standalone();
+				MongoClient elsewhere = MongoClients.create(server.newDatabase())) {
+			assertLocksAreIn(elsewhere, "own", withBean(MongoDatabaseFactory.class, () -> new ByTenant(elsewhere))
+				.initializers((GenericApplicationContext context) -> context.registerBean(MongoClient.class,
+						() -> MongoClients.create(this.uri))));
+		}
+	}
+
+	@Test
+	void ownReactiveClientIsRefused() {
+		SpringApplicationBuilder application = withBean(ReactiveMongoDatabaseFactory.class,
+				() -> new SimpleReactiveMongoDatabaseFactory(new ConnectionString(this.uri)));
+		assertThatException().isThrownBy(application::run).withMessageContaining("declare a MongoLockStore bean");
+	}
+
+	@Test
+	void lockIsRefusedOnceItsTransactionHasRead() {
+		try (ConfigurableApplicationContext context = application(true).run()) {
+			LockTemplate locks = context.getBean(LockTemplate.class);
+			MongoTemplate mongo = context.getBean(MongoTemplate.class);
+			new TransactionTemplate(new MongoTransactionManager(context.getBean(MongoDatabaseFactory.class)))
+				.executeWithoutResult((status) -> {
+					locks.execute(ORDER, (lease) -> mongo.findAll(Document.class, "payments"));
+					locks.execute(ORDER, (lease) -> "kept since before the read");
+					assertThatIllegalStateException().isThrownBy(() -> locks.acquire("other"))
+						.withMessageContaining("MongoDB transaction");
+					locks.acquire(LockRequest.of("other").freshReads(false)).close();
+				});
+		}
+	}
+
+	@Test
+	void reactiveLockIsRefusedOnceItsTransactionHasRead() {
+		try (ConfigurableApplicationContext context = application(true).run()) {
+			Mono<?> read = context.getBean(ReactiveMongoTemplate.class).findAll(Document.class, "payments").count();
+			Mono<?> locked = context.getBean(ReactiveLockTemplate.class).execute(ORDER, (lease) -> read);
+			TransactionalOperator transaction = TransactionalOperator
+				.create(new ReactiveMongoTransactionManager(context.getBean(ReactiveMongoDatabaseFactory.class)));
+			assertThat(transaction.transactional(locked).block()).isEqualTo(0L);
+			assertThatIllegalStateException().isThrownBy(transaction.transactional(read.then(locked))::block)
+				.withMessageContaining("MongoDB transaction");
+		}
+	}
+
+	private <T> SpringApplicationBuilder withBean(Class<T> type, Supplier<T> bean) {
+		return application(true).initializers((GenericApplicationContext context) -> context.registerBean(type, bean));
 	}
 
 	private SpringApplicationBuilder application(boolean springData) {
 		ClassLoader loader = springData ? getClass().getClassLoader()
 				: new FilteredClassLoader("org.springframework.data");
 		return new SpringApplicationBuilder(new DefaultResourceLoader(loader), Shop.class)
-			.properties("distributed-lock.store=mongodb", "distributed-lock.wait-time=40s", SETTINGS + "uri=" + this.uri)
+			.properties("distributed-lock.store=mongodb", "distributed-lock.command-timeout=20s",
+					SETTINGS + "uri=" + this.uri)
 			.initializers((context) -> context.setClassLoader(loader));
 	}
 
-	private void assertLocksAreIn(String database, SpringApplicationBuilder application) {
+	private static void assertLocksAreIn(MongoClient client, String database, SpringApplicationBuilder application) {
+		Supplier<Long> locks = () -> client.getDatabase(database)
+			.getCollection("distlock")
+			.countDocuments(Filters.eq("lock:order:1"));
 		try (ConfigurableApplicationContext context = application.run()) {
-			assertThat(context.getBean(Orders.class).change("1", () -> locksIn(database))).isOne();
-			assertThat(locksIn(database)).isZero();
+			assertThat(context.getBean(Orders.class).change("1", locks)).isOne();
+			assertThat(locks.get()).isZero();
 		}
 	}
 
-	private long locksIn(String database) {
-		return this.client.getDatabase(database).getCollection("distlock").countDocuments(Filters.eq("lock:order:1"));
+	private static final class ByTenant extends SimpleMongoClientDatabaseFactory {
+
+		ByTenant(MongoClient client) {
+			super(client, "own");
+		}
+
+		@Override
+		public MongoDatabase getMongoDatabase() {
+			throw new IllegalStateException("This thread has no tenant");
+		}
+
 	}
 
 }

@@ -37,7 +37,7 @@ class LockHints implements RuntimeHintsRegistrar {
 						MemberCategory.INVOKE_DECLARED_METHODS);
 		}
 		// A native image finds a class by name only if the class is registered.
-		for (String library : List.of(LockRuntime.JDBC, LockRuntime.MYBATIS, StoreConfiguration.MONGO_STORE)) {
+		for (String library : List.of(LockRuntime.JDBC, LockRuntime.MYBATIS)) {
 			hints.reflection().registerTypeIfPresent(loader, library);
 		}
 		List<String> called = new ArrayList<>();

@@ -22,6 +22,7 @@ import dev.distlock.internal.transaction.TransactionHook;
 import dev.distlock.internal.transaction.jpa.JpaHook;
 import dev.distlock.internal.transaction.jpa.NewSessions;
 import dev.distlock.internal.transaction.snapshot.JdbcSnapshots;
+import dev.distlock.internal.transaction.snapshot.MongoSnapshots;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.context.ApplicationContext;
@@ -73,6 +74,9 @@ final class LockRuntime {
 			// The first hook ends a snapshot that the second would otherwise refuse.
 			hooks.add(new FinishedConnections(context.getBean(TransactionHook.class), scope));
 			hooks.add(new JdbcSnapshots(scope));
+		}
+		if (ClassUtils.isPresent(MongoSnapshots.HOLDER, context.getClassLoader())) {
+			hooks.add(new MongoSnapshots(scope));
 		}
 		if (ClassUtils.isPresent(MYBATIS, context.getClassLoader())) {
 			hooks.add(new MyBatisHook());

@@ -29,7 +29,7 @@ import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
 import org.springframework.boot.context.properties.source.UnboundElementsSourceFilter;
 import org.springframework.boot.sql.init.dependency.DependsOnDatabaseInitialization;
-import org.springframework.context.ApplicationContext;
+import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.core.env.Environment;
@@ -41,7 +41,7 @@ import org.springframework.util.ClassUtils;
 @Configuration(proxyBeanMethods = false)
 class StoreConfiguration {
 
-	static final String MONGO_STORE = "dev.distlock.mongodb.MongoLockStore";
+	private static final String MONGO_STORE = "dev.distlock.mongodb.MongoLockStore";
 
 	/** Runs before any bean is created, whose own failure would be less clear. */
 	@Bean
@@ -103,7 +103,8 @@ class StoreConfiguration {
 	@Bean
 	@ConditionalOnMissingBean
 	LockExecutor distributedLockExecutor(DistributedLockProperties properties, ObjectProvider<RedisStores> redis,
-			ObjectProvider<DataSources> sources, StartupCheck check, Capabilities real, ApplicationContext context) {
+			ObjectProvider<DataSources> sources, StartupCheck check, Capabilities real,
+			ConfigurableApplicationContext context) {
 		Environment environment = context.getEnvironment();
 		try {
 			if (properties.store() != Store.MEMORY && hasLockStore(context)) {
@@ -132,10 +133,10 @@ class StoreConfiguration {
 		return new CustomStore(store, properties.prefixes(), properties.commandTimeout());
 	}
 
-	private static LockStore mongo(DistributedLockProperties properties, ApplicationContext context) {
+	private static LockStore mongo(DistributedLockProperties properties, ConfigurableApplicationContext context) {
 		Assert.isTrue(ClassUtils.isPresent(MONGO_STORE, context.getClassLoader()),
 				"distributed-lock.store=mongodb needs a further dependency. Add dev.distlock:lock-spring-boot-starter-mongodb");
-		return MongoStores.create(context, properties.commandTimeout());
+		return new MongoStores(context.getBeanFactory()).create(properties.commandTimeout());
 	}
 
 	private static void refuseRedisSettings(DistributedLockProperties properties, String choice) {

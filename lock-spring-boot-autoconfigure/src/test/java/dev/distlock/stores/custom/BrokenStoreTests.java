@@ -21,6 +21,7 @@ import dev.distlock.spi.LockStore.Content;
 import dev.distlock.spi.LockStore.Versioned;
 import dev.distlock.support.Instance;
 import dev.distlock.support.Rig;
+import dev.distlock.support.Slow;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Named;
@@ -135,6 +136,38 @@ class BrokenStoreTests {
 		other.locks().acquire(PATIENT).close();
 		repair();
 		this.locks.acquire(LockRequest.of("key0").waitTime(PATIENCE)).close();
+	}
+
+	@Test
+	@Slow
+	void cleanUpThatHangsTakesOneThread() {
+		AtomicInteger hanging = new AtomicInteger();
+		this.fault = (call) -> {
+			if (call.getMethod().getName().equals("deleteExpired")) {
+				hanging.incrementAndGet();
+				this.unstuck.join();
+			}
+			return call.proceed();
+		};
+		eventually().during(Duration.ofSeconds(6)).failFast(() -> hanging.get() > 1).until(() -> hanging.get() == 1);
+		this.locks.acquire(PATIENT).close();
+	}
+
+	@Test
+	@Slow
+	void cleanUpThatNeedsNoServerDoesNotEndAnOutage() {
+		AtomicInteger cleanUps = new AtomicInteger();
+		this.fault = (call) -> switch (call.getMethod().getName()) {
+			case "isOutage" -> call.proceed();
+			case "deleteExpired" -> {
+				cleanUps.incrementAndGet();
+				yield null;
+			}
+			default -> throw new ConnectException("Refused");
+		};
+		assertThat(this.app.bean(Job.class).run()).isEqualTo("ran");
+		cleanUps.set(0);
+		eventually().during(Duration.ofSeconds(5)).failFast(() -> cleanUps.get() > 0).until(() -> cleanUps.get() == 0);
 	}
 
 	@Test

@@ -63,7 +63,7 @@ class StoreChoiceTests {
 	@Test
 	void mongoDbWithNoClientIsRefused() {
 		assertThatException().isThrownBy(() -> this.rig.start(List.of("distributed-lock.store=MongoDB")))
-			.withMessageContainingAll("no MongoClient bean", "spring-boot-starter-data-mongodb");
+			.withMessageContainingAll("cannot find the application's MongoClient", "spring-boot-starter-data-mongodb");
 	}
 
 	static class Second extends MapStore {

@@ -38,7 +38,8 @@ class MongoFaultTests {
 	@Test
 	void writeDoesNotCountWhileOnlyThePrimaryHasIt() throws Exception {
 		MongoServers set = this.rig.own(MongoServers.replicaSet(3, Duration.ofSeconds(20)));
-		MongoLockStore store = new MongoLockStore(this.rig.own(MongoClients.create(set.newDatabase() + "&w=1&readPreference=secondary")), "shop",
+		MongoLockStore store = new MongoLockStore(
+				this.rig.own(MongoClients.create(set.newDatabase() + "&w=1&readPreference=secondary")), "shop",
 				Duration.ofSeconds(1));
 		eventually().ignoreExceptions().until(() -> store.insert("old", "value", LIFE) || store.read("old") != null);
 		List<Member> secondaries = set.secondaries();

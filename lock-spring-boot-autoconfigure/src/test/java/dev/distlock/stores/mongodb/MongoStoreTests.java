@@ -3,6 +3,7 @@ package dev.distlock.stores.mongodb;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -15,6 +16,8 @@ import com.mongodb.client.model.Updates;
 import dev.distlock.Lease;
 import dev.distlock.LockAdmin;
 import dev.distlock.LockRequest;
+import dev.distlock.mongodb.MongoLockStore;
+import dev.distlock.spi.LockStore;
 import dev.distlock.stores.LockContract;
 import dev.distlock.stores.SharedLockContract;
 import dev.distlock.support.Instance;
@@ -150,6 +153,19 @@ class MongoStoreTests extends LockContract implements SharedLockContract {
 			assertThat(elsewhere.countDocuments(Filters.eq("_id", "lock:key"))).isOne();
 			assertThat(storedKeys()).isEmpty();
 		});
+	}
+
+	/** Otherwise one key that a waiter has changed would cost a hundred single writes. */
+	@Test
+	void batchSaysWhichOfItsKeysItHasReplaced() {
+		MongoLockStore store = new MongoLockStore(this.first.bean(MongoClient.class), "batch", PATIENCE);
+		List<String> keys = List.of("a", "b", "c");
+		keys.forEach((key) -> store.insert(key, "value", 60_000_000));
+		Map<String, LockStore.Versioned> read = store.readAll(Set.copyOf(keys));
+		store.extendIfEqual("b", "value", 120_000_000);
+		assertThat(store.replaceAll(keys.stream()
+			.map((key) -> new LockStore.Replacement(key, read.get(key).version(), read.get(key).content()))
+			.toList())).containsExactlyInAnyOrder("a", "c");
 	}
 
 }

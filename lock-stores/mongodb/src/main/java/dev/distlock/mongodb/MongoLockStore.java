@@ -3,6 +3,7 @@ package dev.distlock.mongodb;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -59,12 +60,12 @@ public final class MongoLockStore implements LockStore {
 
 	private static final String READ_AT = "readAt";
 
+	private static final String HAS_EXPIRED = "hasExpired";
+
 	/** The server's time in microseconds. It is the same throughout one command. */
 	private static final Document NOW = operator("$multiply", operator("$toLong", "$$NOW"), 1000L);
 
-	private static final Bson EXPIRED = Filters.expr(operator("$lte", "$" + EXPIRES_AT, NOW));
-
-	private static final Bson NOT_EXPIRED = Filters.expr(operator("$gt", "$" + EXPIRES_AT, NOW));
+	private static final Document EXPIRED = operator("$lte", "$" + EXPIRES_AT, NOW);
 
 	private static final Bson WITH_TIME = Projections.fields(Projections.include(VALUE, SINCE, EXPIRES_AT, VERSION),
 			Projections.computed(READ_AT, NOW));
@@ -110,8 +111,6 @@ public final class MongoLockStore implements LockStore {
 		return records;
 	}
 
-	
-
 	/**
 	 * An insert cannot use the server's clock, so this is an update that matches nothing.
 	 */
@@ -135,18 +134,25 @@ public final class MongoLockStore implements LockStore {
 
 	@Override
 	public boolean replace(String key, Object version, Content next) {
-		return this.documents.replaceOne(unchanged(key, version), documentOf(next)).getMatchedCount() == 1;
+		return this.documents.replaceOne(unchanged(key, version), documentOf(next, newVersion()))
+			.getMatchedCount() == 1;
 	}
 
 	@Override
 	public Set<String> replaceAll(List<Replacement> replacements) {
+		// The keys differ, so they can share one version.
+		String version = newVersion();
 		List<ReplaceOneModel<Document>> writes = replacements.stream()
-			.map((one) -> new ReplaceOneModel<>(unchanged(one.key(), one.version()), documentOf(one.next())))
+			.map((one) -> new ReplaceOneModel<>(unchanged(one.key(), one.version()), documentOf(one.next(), version)))
 			.toList();
-		int matched = this.documents.bulkWrite(writes, new BulkWriteOptions().ordered(false)).getMatchedCount();
-		// The count does not say which document had changed.
-		return (matched == writes.size()) ? replacements.stream().map(Replacement::key).collect(Collectors.toSet())
-				: Set.of();
+		Set<String> keys = replacements.stream().map(Replacement::key).collect(Collectors.toSet());
+		if (this.documents.bulkWrite(writes, new BulkWriteOptions().ordered(false)).getMatchedCount() == keys.size()) {
+			return keys;
+		}
+		// The count does not say which documents had changed.
+		return this.documents
+			.distinct(ID, Filters.and(Filters.in(ID, keys), Filters.eq(VERSION, version)), String.class)
+			.into(new HashSet<>());
 	}
 
 	@Override
@@ -171,17 +177,20 @@ public final class MongoLockStore implements LockStore {
 	 */
 	@Override
 	public @Nullable String deleteExpired(@Nullable String from) {
-		List<String> page = this.documents.find(Filters.gt(ID, (from != null) ? from : ""))
-			.projection(Projections.include(ID))
+		List<Document> page = this.documents.find(Filters.gt(ID, (from != null) ? from : ""))
+			.projection(Projections.computed(HAS_EXPIRED, EXPIRED))
 			.sort(Sorts.ascending(ID))
 			.limit(PAGE)
 			.batchSize(PAGE)
-			.map((found) -> found.getString(ID))
 			.into(new ArrayList<>());
-		if (!page.isEmpty()) {
-			this.documents.deleteMany(Filters.and(Filters.in(ID, page), EXPIRED));
+		List<String> expired = page.stream()
+			.filter((found) -> found.getBoolean(HAS_EXPIRED))
+			.map((found) -> found.getString(ID))
+			.toList();
+		if (!expired.isEmpty()) {
+			this.documents.deleteMany(Filters.and(Filters.in(ID, expired), Filters.expr(EXPIRED)));
 		}
-		return (page.size() == PAGE) ? page.get(PAGE - 1) : null;
+		return (page.size() == PAGE) ? page.get(PAGE - 1).getString(ID) : null;
 	}
 
 	/** A replica set that is electing a primary is still in reach. */
@@ -199,7 +208,7 @@ public final class MongoLockStore implements LockStore {
 	}
 
 	private static Bson liveWith(String key, String value) {
-		return Filters.and(Filters.eq(ID, key), Filters.eq(VALUE, value), NOT_EXPIRED);
+		return Filters.and(Filters.eq(ID, key), Filters.eq(VALUE, value), Filters.expr(operator("$not", EXPIRED)));
 	}
 
 	/** Returns a pipeline that sets each field to its expression, with a new version. */
@@ -207,10 +216,10 @@ public final class MongoLockStore implements LockStore {
 		return List.of(new Document("$set", fields.append(VERSION, newVersion())));
 	}
 
-	private static Document documentOf(Content content) {
+	private static Document documentOf(Content content, String version) {
 		return new Document(VALUE, content.value()).append(SINCE, content.since())
 			.append(EXPIRES_AT, content.expiresAt())
-			.append(VERSION, newVersion());
+			.append(VERSION, version);
 	}
 
 	private static Versioned recordOf(Document found) {

@@ -37,8 +37,8 @@ public abstract class LockStoreContract {
 	 * see the same records. It is called a few times, after your {@code @BeforeAll}
 	 * methods.
 	 * <p>
-	 * A store that is {@link AutoCloseable} is closed when the tests are done with it, while
-	 * others may still be in use.
+	 * A store that is {@link AutoCloseable} is closed when the tests are done with it,
+	 * while others may still be in use.
 	 */
 	protected abstract LockStore newStore() throws Exception;
 

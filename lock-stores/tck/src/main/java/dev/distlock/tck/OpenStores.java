@@ -88,7 +88,8 @@ final class OpenStores {
 				throw ex.getCause();
 			}
 		};
-		return (LockStore) Proxy.newProxyInstance(LockStore.class.getClassLoader(), new Class<?>[] { LockStore.class }, calls);
+		return (LockStore) Proxy.newProxyInstance(LockStore.class.getClassLoader(), new Class<?>[] { LockStore.class },
+				calls);
 	}
 
 	interface Work<T> {

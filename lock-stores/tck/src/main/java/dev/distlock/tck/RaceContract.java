@@ -89,7 +89,10 @@ abstract class RaceContract {
 				return (number < RACERS / 2) ? store.replace(key, old.version(), next) : rival.apply(store, key, old);
 			});
 			if (winners.stream().anyMatch((number) -> number < RACERS / 2)) {
-				assertThat(winners).as("the racers whose write of one version succeeded, of which those below %d called replace", RACERS / 2).hasSize(1);
+				assertThat(winners)
+					.as("the racers whose write of one version succeeded, of which those below %d called replace",
+							RACERS / 2)
+					.hasSize(1);
 				assertThat(this.stores.read(key).content()).isEqualTo(next);
 			}
 		}

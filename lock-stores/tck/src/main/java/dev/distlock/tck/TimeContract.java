@@ -76,7 +76,8 @@ abstract class TimeContract {
 		assertThat(seen).as("the record that was inserted" + advice).isNotNull();
 		assertThat(seen.readAt()).as("readAt from read" + advice).isBetween(before - TOLERANCE, after);
 		assertThat(seen.content().since()).as("since from insert" + advice).isBetween(before - TOLERANCE, after);
-		assertThat(seen.content().expiresAt() - life).as("expiresAt from insert or extendIfEqual, less the life" + advice)
+		assertThat(seen.content().expiresAt() - life)
+			.as("expiresAt from insert or extendIfEqual, less the life" + advice)
 			.isBetween(before - TOLERANCE, after);
 		assertThat(this.stores.one().read(held)).as("a live record after deleteExpired" + advice).isNotNull();
 	}

@@ -54,11 +54,6 @@ public class MemoryStore extends RecordExecutor {
 	}
 
 	@Override
-	protected String escaped(String key) {
-		return PlainRecordStore.escaped(key);
-	}
-
-	@Override
 	public CompletableFuture<Boolean> release(String key, HoldId id, Duration keep) {
 		return super.release(key, id, keep).whenComplete((held, failure) -> {
 			if (failure == null && held) {

@@ -25,4 +25,8 @@ final class Command<T> {
 		this.change = change;
 	}
 
+	boolean mayBeBatched() {
+		return this.change != null && !this.wasInBatch;
+	}
+
 }

@@ -27,11 +27,6 @@ public final class CustomStore extends RecordExecutor {
 				new Limits(THREADS, Capabilities.FEW_PERMITS, Duration.ofMillis(250), timeout));
 	}
 
-	@Override
-	protected String escaped(String key) {
-		return PlainRecordStore.escaped(key);
-	}
-
 	/** Gives every thread the same store. */
 	private static final class SharedConnector implements Connector {
 

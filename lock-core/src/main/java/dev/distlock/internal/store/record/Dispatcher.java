@@ -3,7 +3,10 @@ package dev.distlock.internal.store.record;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.ThreadLocalRandom;
@@ -33,10 +36,15 @@ final class Dispatcher {
 
 	private static final long LONGEST_PAUSE = TimeUnit.MILLISECONDS.toNanos(200);
 
+	private static final CompletableFuture<?> NONE = CompletableFuture.completedFuture(null);
+
 	/** It has a bound of its own, so that waiters leave room for renewals. */
 	private final Lane urgent = new Lane();
 
 	private final Lane usual = new Lane();
+
+	/** The reply to the last command that was sent in turn, until it comes. */
+	private final Map<Object, CompletableFuture<?>> lastByRecord = new ConcurrentHashMap<>();
 
 	/** Counts the commands that are queued or running. */
 	private final AtomicInteger unfinished = new AtomicInteger();
@@ -82,14 +90,40 @@ final class Dispatcher {
 		return enqueue(new Command<>(task, change), this.urgent);
 	}
 
+	/**
+	 * As {@link #send(RecordStore.Task)}, but only once the last such command for the
+	 * same record has ended. Side by side they would conflict, and take up every thread.
+	 */
+	<T> CompletableFuture<T> sendInTurn(Object record, RecordStore.Task<T> task) {
+		Command<T> command = new Command<>(task, null);
+		CompletableFuture<?> last = this.lastByRecord.put(record, command.reply);
+		command.reply.whenComplete((result, failure) -> this.lastByRecord.remove(record, command.reply));
+		limitTime(command, this.usual);
+		Objects.requireNonNullElse(last, NONE).whenComplete((result, failure) -> start(command, this.usual));
+		return command.reply;
+	}
+
 	private <T> CompletableFuture<T> enqueue(Command<T> command, Lane lane) {
-		if (!offer(command, lane)) {
-			return CompletableFuture.failedFuture(
+		limitTime(command, lane);
+		start(command, lane);
+		return command.reply;
+	}
+
+	private void limitTime(Command<?> command, Lane lane) {
+		TimeLimits.unlessDone(command.reply, this.timeoutNanos, () -> timeOut(command, lane));
+	}
+
+	private void start(Command<?> command, Lane lane) {
+		if (command.reply.isDone()) {
+			return;
+		}
+		if (offer(command, lane)) {
+			callWorker();
+		}
+		else {
+			command.reply.completeExceptionally(
 					new StoreException(Kind.NOT_RUN, this.storeName + " has too many lock commands waiting", null));
 		}
-		TimeLimits.unlessDone(command.reply, this.timeoutNanos, () -> timeOut(command, lane));
-		callWorker();
-		return command.reply;
 	}
 
 	private boolean offer(Command<?> command, Lane lane) {
@@ -107,13 +141,13 @@ final class Dispatcher {
 		}
 		boolean neverRan = wasQueued && !command.wasInBatch;
 		Throwable cause = this.connector.lastFailure();
-		String message = this.storeName + (neverRan ? " had no free connection" : " gave no answer")
+		String message = this.storeName + (neverRan ? " had no free connection or thread" : " gave no answer")
 				+ " within distributed-lock.command-timeout" + ((cause != null) ? ". " + cause.getMessage() : "");
 		command.reply.completeExceptionally(new StoreException(neverRan ? Kind.NOT_RUN : Kind.UNKNOWN, message, cause));
 	}
 
 	private void callWorker() {
-		if (this.urgent.isEmpty() && this.usual.isEmpty()) {
+		if (!this.urgent.isReady() && !this.usual.isReady()) {
 			return;
 		}
 		if (this.mainWorker.tryAcquire()) {
@@ -148,11 +182,27 @@ final class Dispatcher {
 	private void takeTurn(RecordStore store) {
 		long start = System.nanoTime();
 		while (System.nanoTime() - start < TURN) {
-			Lane lane = this.urgent.isEmpty() ? this.usual : this.urgent;
+			Lane lane = this.urgent.isReady() ? this.urgent : this.usual;
 			List<Command<?>> next = lane.next();
-			if (next.isEmpty() || !((next.size() == 1) ? run(next.get(0), store) : runTogether(next, lane, store))) {
+			if (next.isEmpty()
+					|| !(next.get(0).mayBeBatched() ? runAsBatch(next, lane, store) : run(next.get(0), store))) {
 				return;
 			}
+		}
+	}
+
+	/** A batch that hangs gives way to the next one at its time limit. */
+	private boolean runAsBatch(List<Command<?>> commands, Lane lane, RecordStore store) {
+		CompletableFuture<Boolean> ended = TimeLimits.completeAfter(this.timeoutNanos, new CompletableFuture<>());
+		ended.thenRun(() -> {
+			lane.batchEnded();
+			callWorker();
+		});
+		try {
+			return (commands.size() == 1) ? run(commands.get(0), store) : runTogether(commands, lane, store);
+		}
+		finally {
+			ended.complete(true);
 		}
 	}
 
@@ -172,7 +222,6 @@ final class Dispatcher {
 		finally {
 			this.unfinished.addAndGet(-commands.size());
 			commands.stream().filter((command) -> !command.reply.isDone()).forEach((command) -> offer(command, lane));
-			callWorker();
 		}
 	}
 

@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.Semaphore;
 
 /**
  * The queued commands of one priority, oldest first. Those that can be batched take turns
@@ -13,6 +14,9 @@ import java.util.concurrent.LinkedBlockingQueue;
 final class Lane {
 
 	private static final int MOST_QUEUED = 100_000;
+
+	/** With more at once, batches would be small, and slow each other into time-outs. */
+	private final Semaphore batches = new Semaphore(4);
 
 	private final BlockingQueue<Command<?>> single = new LinkedBlockingQueue<>(MOST_QUEUED);
 
@@ -30,25 +34,35 @@ final class Lane {
 	}
 
 	private BlockingQueue<Command<?>> queueOf(Command<?> command) {
-		return (command.change != null && !command.wasInBatch) ? this.batched : this.single;
+		return command.mayBeBatched() ? this.batched : this.single;
 	}
 
-	boolean isEmpty() {
-		return this.single.isEmpty() && this.batched.isEmpty();
+	/** Whether it has a command that may start now. */
+	boolean isReady() {
+		return !this.single.isEmpty() || (!this.batched.isEmpty() && this.batches.availablePermits() > 0);
 	}
 
-	/** Returns one command, several for a batch, or none. */
+	/**
+	 * Returns one command, several for a batch, or none. If they may be batched,
+	 * {@link #batchEnded()} must follow.
+	 */
 	List<Command<?>> next() {
 		List<Command<?>> next = new ArrayList<>(1);
-		boolean batch = this.single.isEmpty() || (!this.batched.isEmpty() && !this.batchWentLast);
-		this.batchWentLast = batch;
-		if (batch) {
+		if ((this.single.isEmpty() || !this.batchWentLast) && this.batches.tryAcquire()) {
 			this.batched.drainTo(next, RecordStore.MOST_IN_BATCH);
+			if (next.isEmpty()) {
+				batchEnded();
+			}
 		}
-		else {
+		this.batchWentLast = !next.isEmpty();
+		if (next.isEmpty()) {
 			this.single.drainTo(next, 1);
 		}
 		return next;
+	}
+
+	void batchEnded() {
+		this.batches.release();
 	}
 
 }

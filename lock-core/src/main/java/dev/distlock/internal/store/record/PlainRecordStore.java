@@ -19,8 +19,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps fencing tokens, reports and jobs in records of a {@link LockStore}, beside the
- * locks. Their keys begin with a single {@code ~}, as no {@linkplain #escaped lock's key}
- * does, and are part of the stored format.
+ * locks. Their keys begin with a single {@code ~}, as no lock's stored key does, and are
+ * part of the stored format.
  */
 public class PlainRecordStore implements RecordStore {
 
@@ -41,11 +41,6 @@ public class PlainRecordStore implements RecordStore {
 		this.store = store;
 		this.prefix = keyPrefix + "~";
 		this.jobs = new RecordGroup(store, this.prefix + JobStore.TOPIC, JobStore.MOST_JOBS);
-	}
-
-	/** Keeps a lock's key apart from those of the other records. */
-	public static String escaped(String key) {
-		return key.startsWith("~") ? "~" + key : key;
 	}
 
 	@Override

@@ -47,6 +47,9 @@ public class RecordExecutor implements LockExecutor, ReportStore {
 	/** Null before the start. */
 	private volatile @Nullable Subscription wakeUps;
 
+	/** A step may outlast its time limit, and the next must not take another thread. */
+	private volatile boolean sweeping;
+
 	public RecordExecutor(Connector connector, Capabilities capabilities, Prefixes prefixes, Limits limits) {
 		this.connector = connector;
 		this.capabilities = capabilities;
@@ -103,9 +106,9 @@ public class RecordExecutor implements LockExecutor, ReportStore {
 	@Override
 	public CompletableFuture<Boolean> release(String key, HoldId id, Duration keep) {
 		Change<Boolean> leave = change(key, (state) -> state.leave(id, keep));
-		return this.dispatcher
-			.send((store) -> (keep.isZero() && store.locks().deleteIfEqual(leave.key(), Entries.ofLoneHolder(id)))
-					|| leave.applyTo(store));
+		return this.dispatcher.sendInTurn(leave.key(),
+				(store) -> (keep.isZero() && store.locks().deleteIfEqual(leave.key(), Entries.ofLoneHolder(id)))
+						|| leave.applyTo(store));
 	}
 
 	@Override
@@ -119,7 +122,7 @@ public class RecordExecutor implements LockExecutor, ReportStore {
 	 */
 	@Override
 	public CompletableFuture<Long> fence(String key, HoldId id, long least) {
-		return this.dispatcher.send((store) -> {
+		return this.dispatcher.sendInTurn(List.of("counter of", key), (store) -> {
 			long token = store.nextFencingToken(stored(key), least);
 			return change(key, (state) -> state.holds(id) ? token : 0L).applyTo(store);
 		});
@@ -144,9 +147,9 @@ public class RecordExecutor implements LockExecutor, ReportStore {
 		return this.prefixes.prefixOf(key) + escaped(this.prefixes.restOf(key));
 	}
 
-	/** Returns what follows the prefix in a lock's stored key. */
+	/** Keeps a lock's key apart from those of {@link PlainRecordStore}'s records. */
 	protected String escaped(String key) {
-		return key;
+		return key.startsWith("~") ? "~" + key : key;
 	}
 
 	@Override
@@ -214,12 +217,26 @@ public class RecordExecutor implements LockExecutor, ReportStore {
 		if (stopped.get()) {
 			return;
 		}
-		this.dispatcher.send((store) -> Optional.ofNullable(store.deleteExpired(from)))
-			.whenComplete((rest, failure) -> {
-				String next = (failure == null) ? rest.orElse(null) : from;
-				long pause = (failure == null && next != null) ? BETWEEN_SWEEP_STEPS : BETWEEN_SWEEPS;
-				TimeLimits.after(pause, () -> sweepUntil(stopped, next));
-			});
+		// A step may succeed without asking the server, and so seem to end an outage.
+		if (this.sweeping || this.connector.isUnreachable()) {
+			TimeLimits.after(BETWEEN_SWEEPS, () -> sweepUntil(stopped, from));
+			return;
+		}
+		this.dispatcher.send((store) -> sweep(store, from)).whenComplete((rest, failure) -> {
+			String next = (failure == null) ? rest.orElse(null) : from;
+			long pause = (failure == null && next != null) ? BETWEEN_SWEEP_STEPS : BETWEEN_SWEEPS;
+			TimeLimits.after(pause, () -> sweepUntil(stopped, next));
+		});
+	}
+
+	private Optional<String> sweep(RecordStore store, @Nullable String from) throws Exception {
+		this.sweeping = true;
+		try {
+			return Optional.ofNullable(store.deleteExpired(from));
+		}
+		finally {
+			this.sweeping = false;
+		}
 	}
 
 	private static long micros(Duration time) {

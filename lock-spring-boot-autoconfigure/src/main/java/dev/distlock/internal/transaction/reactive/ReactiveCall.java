@@ -12,6 +12,7 @@ import dev.distlock.internal.lease.HeldLocks;
 import dev.distlock.internal.lease.SelfDeadlockException;
 import dev.distlock.internal.options.LockOptions;
 import dev.distlock.internal.options.LockPlan;
+import dev.distlock.internal.transaction.snapshot.MongoSnapshots;
 import dev.distlock.internal.transaction.snapshot.R2dbcSnapshots;
 import org.jspecify.annotations.Nullable;
 import reactor.util.context.Context;
@@ -113,9 +114,12 @@ public final class ReactiveCall implements HeldLocks {
 		if (this.keys == null || this.callersKeeper == null || this.ownKeys.isEmpty()) {
 			return;
 		}
-		if (R2DBC && !lease.onlyReenters() && !this.callersKeeper.isCompleting()
+		if (!lease.onlyReenters() && !this.callersKeeper.isCompleting()
 				&& lease.options().readsInCallersTransaction()) {
-			R2dbcSnapshots.check(this.keys.context, lease.keys());
+			MongoSnapshots.check(this.keys.context.getResources().values(), lease.keys());
+			if (R2DBC) {
+				R2dbcSnapshots.check(this.keys.context, lease.keys());
+			}
 		}
 		if (isKeptByCaller()) {
 			this.callersKeeper.keep(lease, this.ended);

@@ -26,7 +26,7 @@ public final class JdbcSnapshots implements LeaseHook {
 	public void admit(LockPlan plan) {
 		for (Object bound : TransactionSynchronizationManager.getResourceMap().values()) {
 			if (bound instanceof ConnectionHolder holder && holder.getConnectionHandle() != null
-					&& plan.keys().stream().anyMatch((key) -> needsFreshSnapshot(key, plan))) {
+					&& OldSnapshot.wouldMatter(plan, this.scope)) {
 				try {
 					check(holder.getConnection(), plan.keys());
 				}
@@ -35,10 +35,6 @@ public final class JdbcSnapshots implements LeaseHook {
 				}
 			}
 		}
-	}
-
-	private boolean needsFreshSnapshot(String key, LockPlan plan) {
-		return plan.optionsOf(key).readsInCallersTransaction() && !this.scope.isFreshUnder(key);
 	}
 
 	private static void check(Connection connection, List<String> keys) throws SQLException {

@@ -7,6 +7,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 
 import dev.distlock.internal.store.AcquireOptions;
@@ -19,6 +20,7 @@ import dev.distlock.internal.store.Mode;
 import dev.distlock.internal.store.Prefixes;
 import dev.distlock.internal.store.StoreException;
 import dev.distlock.internal.store.record.Connector;
+import dev.distlock.internal.store.record.CustomStore;
 import dev.distlock.internal.store.record.PlainRecordStore;
 import dev.distlock.internal.store.record.RecordExecutor;
 import dev.distlock.internal.store.record.RecordStore;
@@ -74,7 +76,9 @@ class RecordExecutorTests {
 		});
 		assertThat(List.of(readOnly.acquire("key", FIRST, LEASE, FIRST_TRY), readOnly.renew("key", FIRST, LEASE),
 				readOnly.swap("key", SECOND, FIRST, Duration.ZERO), readOnly.jobs().write(claim, LEASE)))
-			.allSatisfy((reply) -> assertThat(reply).failsWithin(PATIENCE).withThrowableThat().withMessageContaining("No majority"));
+			.allSatisfy((reply) -> assertThat(reply).failsWithin(PATIENCE)
+				.withThrowableThat()
+				.withMessageContaining("No majority"));
 	}
 
 	@Test
@@ -109,6 +113,51 @@ class RecordExecutorTests {
 		connected.complete(true);
 		assertThat(overtakenBy.join()).isOne();
 		assertThat(polls).allMatch((poll) -> poll.join().equals(AcquireResult.WON));
+	}
+
+	@Test
+	void pollsTakeFewThreadsAndThoseThatHangGiveWayAtTheirTimeLimit() {
+		CompletableFuture<Boolean> answered = new CompletableFuture<>();
+		AtomicInteger reads = new AtomicInteger();
+		LockExecutor executor = new CustomStore(storeThatRunsBefore("read", () -> {
+			reads.incrementAndGet();
+			answered.join();
+		}).locks(), new Prefixes("", Map.of()), Duration.ofSeconds(3));
+		try {
+			for (int i = 1; i <= 4; i++) {
+				executor.acquire("key" + i, FIRST, LEASE, IN_A_CROWD);
+				int started = i;
+				eventually().until(() -> reads.get() == started);
+			}
+			CompletableFuture<?> fifth = executor.acquire("key5", FIRST, LEASE, IN_A_CROWD);
+			assertThat(executor.acquire("free", FIRST, LEASE, FIRST_TRY).join()).isEqualTo(AcquireResult.WON);
+			assertThat(reads).hasValue(4);
+			eventually().until(fifth::isDone);
+			executor.acquire("key6", FIRST, LEASE, IN_A_CROWD);
+			eventually().until(() -> reads.get() > 4);
+		}
+		finally {
+			answered.complete(true);
+		}
+	}
+
+	@Test
+	void releasesAndFencingTokensOfOneKeyTakeTurnsAndSoDoNotConflict() {
+		AtomicInteger writes = new AtomicInteger();
+		LockExecutor executor = new CustomStore(storeThatRunsBefore("replace", () -> {
+			writes.incrementAndGet();
+			LockSupport.parkNanos(1_000_000);
+		}).locks(), new Prefixes("", Map.of()), PATIENCE);
+		List<HoldId> readers = IntStream.range(0, 10)
+			.mapToObj((i) -> HoldId.of("first", "1".repeat(32), i, Mode.READER))
+			.toList();
+		readers.forEach((id) -> this.direct.acquire("key", id, LEASE, FIRST_TRY).join());
+		assertThat(readers.stream().map((id) -> executor.fence("key", id, 1)).toList()).map(CompletableFuture::join)
+			.isSorted();
+		assertThat(readers.stream().map((id) -> executor.release("key", id, Duration.ZERO)).toList())
+			.allMatch(CompletableFuture::join);
+		// The last release deletes the record.
+		assertThat(writes).hasValue(10 + 9);
 	}
 
 	@Test

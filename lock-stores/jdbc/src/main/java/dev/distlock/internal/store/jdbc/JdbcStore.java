@@ -24,4 +24,10 @@ public final class JdbcStore extends RecordExecutor {
 		prefixes.all().values().forEach(Sql::checkedPrefix);
 	}
 
+	/** The table of locks has no other records. */
+	@Override
+	protected String escaped(String key) {
+		return key;
+	}
+
 }
