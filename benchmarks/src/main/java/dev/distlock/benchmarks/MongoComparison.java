@@ -20,10 +20,7 @@ final class MongoComparison {
 	static final Map<String, Workload> WORKLOADS = new LinkedHashMap<>();
 
 	static {
-		WORKLOADS.put("mongodb:1", new Workload("1 caller", 1, 1, false, false));
-		WORKLOADS.put("mongodb:32", new Workload("32 callers, 32 keys", 1, 32, false, false));
-		WORKLOADS.put("mongodb:4x8", new Workload("4 instances × 8 callers, one key, 1 ms of work", 4, 8, true, true));
-		WORKLOADS.put("mongodb:8x1", new Workload("8 × 1, one key, 1 ms of work", 8, 1, true, true));
+		SqlComparison.WORKLOADS.forEach((name, workload) -> WORKLOADS.put(name.replace("sql", "mongodb"), workload));
 	}
 
 	private MongoComparison() {
