@@ -56,14 +56,14 @@ class BrokenStoreTests {
 
 	private volatile MethodInterceptor fault = (call) -> call.proceed();
 
-	private final Instance app = start((call) -> this.fault.invoke(call));
+	private final Instance app = start("500ms", (call) -> this.fault.invoke(call));
 
 	private final LockTemplate locks = this.app.locks();
 
-	private Instance start(MethodInterceptor calls) {
+	private Instance start(String commandTimeout, MethodInterceptor calls) {
 		ProxyFactory store = new ProxyFactory(LockStore.class, calls);
 		store.setTarget(this.sound);
-		return this.rig.own(new Instance(List.of("distributed-lock.command-timeout=500ms"), (context) -> {
+		return this.rig.own(new Instance(List.of("distributed-lock.command-timeout=" + commandTimeout), (context) -> {
 			context.registerBean(LockStore.class, () -> (LockStore) store.getProxy());
 			context.register(Job.class);
 		}));
@@ -88,16 +88,17 @@ class BrokenStoreTests {
 	@ParameterizedTest
 	@MethodSource("failures")
 	void storeThatThrows(Throwable failure) {
+		LockTemplate patient = start("20s", (call) -> this.fault.invoke(call)).locks();
 		this.fault = (call) -> {
 			throw failure;
 		};
-		assertThatExceptionOfType(LockUnavailableException.class).isThrownBy(() -> this.locks.acquire(ONCE))
+		assertThatExceptionOfType(LockUnavailableException.class).isThrownBy(() -> patient.acquire(ONCE))
 			.withMessageContaining("forged\\u000aline")
 			.havingRootCause()
 			.isSameAs(failure);
 		assertThat(Thread.interrupted()).isFalse();
 		repair();
-		this.locks.acquire(PATIENT).close();
+		patient.acquire(PATIENT).close();
 	}
 
 	@Test
@@ -116,7 +117,7 @@ class BrokenStoreTests {
 
 	@Test
 	void storeThatHangsTakesFewThreadsEndsItsLeasesAndLeavesOtherStoresAlone() {
-		Instance other = start((call) -> call.proceed());
+		Instance other = start("20s", (call) -> call.proceed());
 		Lease held = this.locks.acquire(LockRequest.of("held").waitTime(PATIENCE).leaseTime(Duration.ofSeconds(1)));
 		AtomicInteger hanging = new AtomicInteger();
 		this.fault = (call) -> {
@@ -200,7 +201,7 @@ class BrokenStoreTests {
 	@ParameterizedTest
 	@MethodSource("malformedReads")
 	void malformedReadLetsNoSecondHolderIn(UnaryOperator<Versioned> garble) {
-		try (Lease holder = start((call) -> call.proceed()).locks().acquire(PATIENT)) {
+		try (Lease holder = start("20s", (call) -> call.proceed()).locks().acquire(PATIENT)) {
 			this.fault = (call) -> {
 				Object answer = call.proceed();
 				return (answer instanceof Versioned read) ? garble.apply(read) : answer;

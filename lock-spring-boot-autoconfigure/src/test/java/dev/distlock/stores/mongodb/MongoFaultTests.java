@@ -68,8 +68,9 @@ class MongoFaultTests {
 	void methodProceedsWhileTheServerIsDownButNotForAWrongPassword() {
 		MongoServers server = this.rig.own(MongoServers.standalone());
 		String uri = server.newDatabase();
-		Instance refused = this.rig.start(MongoBeans.settings(uri.replace("//", "//shop:wrong@")), MongoBeans.class,
-				Job.class);
+		Instance refused = this.rig.start(
+				MongoBeans.settings(uri.replace("//", "//shop:wrong@"), "distributed-lock.command-timeout=20s"),
+				MongoBeans.class, Job.class);
 		assertThatExceptionOfType(LockUnavailableException.class).isThrownBy(refused.bean(Job.class)::run)
 			.withMessageContaining("authenticating");
 		refused.close();

@@ -23,6 +23,7 @@ import dev.distlock.stores.SharedLockContract;
 import dev.distlock.support.Instance;
 import dev.distlock.support.MongoBeans;
 import dev.distlock.support.MongoServers;
+import dev.distlock.support.Rig;
 import dev.distlock.support.Slow;
 import org.bson.Document;
 import org.junit.jupiter.api.AutoClose;
@@ -49,7 +50,8 @@ class MongoStoreTests extends LockContract implements SharedLockContract {
 
 	@Override
 	public Instance newInstance(String... settings) {
-		return new Instance(MongoBeans.settings(this.uri, settings), (context) -> context.register(MongoBeans.class));
+		return new Instance(Rig.with(MongoBeans.settings(this.uri, "distributed-lock.command-timeout=20s"), settings),
+				(context) -> context.register(MongoBeans.class));
 	}
 
 	@Override

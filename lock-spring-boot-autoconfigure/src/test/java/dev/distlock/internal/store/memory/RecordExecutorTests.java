@@ -26,6 +26,7 @@ import dev.distlock.internal.store.record.RecordExecutor;
 import dev.distlock.internal.store.record.RecordStore;
 import dev.distlock.spi.LockStore;
 import org.aopalliance.intercept.MethodInterceptor;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
@@ -53,6 +54,15 @@ class RecordExecutorTests {
 
 	private final LockExecutor direct = executor((work) -> work.accept(new PlainRecordStore(this.records, "")),
 			PATIENCE);
+
+	private final AtomicInteger hangingReads = new AtomicInteger();
+
+	private final CompletableFuture<Boolean> testEnded = new CompletableFuture<>();
+
+	@AfterEach
+	void endReads() {
+		this.testEnded.complete(true);
+	}
 
 	@Test
 	void lateWriteDoesNotOverwriteTheNextHolder() {
@@ -116,29 +126,34 @@ class RecordExecutorTests {
 	}
 
 	@Test
-	void pollsTakeFewThreadsAndThoseThatHangGiveWayAtTheirTimeLimit() {
-		CompletableFuture<Boolean> answered = new CompletableFuture<>();
-		AtomicInteger reads = new AtomicInteger();
-		LockExecutor executor = new CustomStore(storeThatRunsBefore("read", () -> {
-			reads.incrementAndGet();
-			answered.join();
-		}).locks(), new Prefixes("", Map.of()), Duration.ofSeconds(3));
-		try {
-			for (int i = 1; i <= 4; i++) {
-				executor.acquire("key" + i, FIRST, LEASE, IN_A_CROWD);
-				int started = i;
-				eventually().until(() -> reads.get() == started);
-			}
-			CompletableFuture<?> fifth = executor.acquire("key5", FIRST, LEASE, IN_A_CROWD);
-			assertThat(executor.acquire("free", FIRST, LEASE, FIRST_TRY).join()).isEqualTo(AcquireResult.WON);
-			assertThat(reads).hasValue(4);
-			eventually().until(fifth::isDone);
-			executor.acquire("key6", FIRST, LEASE, IN_A_CROWD);
-			eventually().until(() -> reads.get() > 4);
+	void pollsTakeOnlyAFewOfTheThreads() {
+		LockExecutor executor = executorWhoseReadsHang(PATIENCE);
+		for (int i = 1; i <= 5; i++) {
+			int running = Math.min(i, 4);
+			executor.acquire("key" + i, FIRST, LEASE, IN_A_CROWD);
+			eventually().until(() -> this.hangingReads.get() == running);
 		}
-		finally {
-			answered.complete(true);
-		}
+		assertThat(executor.acquire("free", FIRST, LEASE, FIRST_TRY).join()).isEqualTo(AcquireResult.WON);
+		eventually().during(Duration.ofMillis(200))
+			.atMost(Duration.ofSeconds(10))
+			.until(() -> this.hangingReads.get() == 4);
+	}
+
+	@Test
+	void pollsThatHangGiveWayAtTheirTimeLimit() {
+		LockExecutor executor = executorWhoseReadsHang(Duration.ofMillis(200));
+		eventually().until(() -> {
+			executor.acquire("key", FIRST, LEASE, IN_A_CROWD);
+			return this.hangingReads.get() > 4;
+		});
+	}
+
+	private LockExecutor executorWhoseReadsHang(Duration timeout) {
+		RecordStore store = storeThatRunsBefore("read", () -> {
+			this.hangingReads.incrementAndGet();
+			this.testEnded.join();
+		});
+		return new CustomStore(store.locks(), new Prefixes("", Map.of()), timeout);
 	}
 
 	@Test
