@@ -34,6 +34,7 @@ import org.springframework.data.mongodb.core.MongoTemplate;
 import org.springframework.data.mongodb.core.ReactiveMongoTemplate;
 import org.springframework.data.mongodb.core.SimpleMongoClientDatabaseFactory;
 import org.springframework.data.mongodb.core.SimpleReactiveMongoDatabaseFactory;
+import org.springframework.data.mongodb.core.convert.MongoConverter;
 import org.springframework.transaction.reactive.TransactionalOperator;
 import org.springframework.transaction.support.TransactionTemplate;
 import org.springframework.util.ClassUtils;
@@ -78,20 +79,33 @@ class MongoTests {
 	}
 
 	@Test
-	void ownFactoryGivesItsServerAndItsDefaultDatabaseWhateverTheTenant() {
+	void ownTemplateGivesItsServerAndItsDefaultDatabaseWhateverTheTenant() {
 		try (MongoServers server = MongoServers.standalone();
 				MongoClient elsewhere = MongoClients.create(server.newDatabase())) {
-			assertLocksAreIn(elsewhere, "own", withBean(MongoDatabaseFactory.class, () -> new ByTenant(elsewhere))
-				.initializers((GenericApplicationContext context) -> context.registerBean(MongoClient.class,
-						() -> MongoClients.create(this.uri))));
+			ClassLoader blocking = new FilteredClassLoader("com.mongodb.reactivestreams", "org.springframework.data.mongodb.Reactive",
+					"org.springframework.data.mongodb.core.Reactive");
+			MongoConverter converter = new MongoTemplate(elsewhere, "any").getConverter();
+			assertLocksAreIn(elsewhere, "own", withBean(application(blocking), MongoTemplate.class,
+					() -> new MongoTemplate(new ByTenant(elsewhere), converter)));
 		}
 	}
 
 	@Test
-	void ownReactiveClientIsRefused() {
-		SpringApplicationBuilder application = withBean(ReactiveMongoDatabaseFactory.class,
-				() -> new SimpleReactiveMongoDatabaseFactory(new ConnectionString(this.uri)));
-		assertThatException().isThrownBy(application::run).withMessageContaining("declare a MongoLockStore bean");
+	void ownReactiveTemplateIsRefusedOnlyIfItLeadsElsewhere() {
+		ConnectionString usual = new ConnectionString(this.uri);
+		try (MongoServers server = MongoServers.standalone()) {
+			String otherServer = "mongodb://" + server.primary().address() + "/" + usual.getDatabase();
+			for (String elsewhere : List.of(otherServer, this.servers.newDatabase())) {
+				assertThatException().isThrownBy(withReactiveTemplate(elsewhere)::run)
+					.withMessageContainingAll("the reactive one leads to", "declare a MongoLockStore bean");
+			}
+		}
+		assertLocksAreIn(this.client, usual.getDatabase(), withReactiveTemplate(this.uri));
+	}
+
+	private SpringApplicationBuilder withReactiveTemplate(String uri) {
+		return withBean(application(true), ReactiveMongoDatabaseFactory.class,
+				() -> new SimpleReactiveMongoDatabaseFactory(new ConnectionString(uri)));
 	}
 
 	@Test
@@ -123,13 +137,15 @@ class MongoTests {
 		}
 	}
 
-	private <T> SpringApplicationBuilder withBean(Class<T> type, Supplier<T> bean) {
-		return application(true).initializers((GenericApplicationContext context) -> context.registerBean(type, bean));
+	private static <T> SpringApplicationBuilder withBean(SpringApplicationBuilder application, Class<T> type, Supplier<T> bean) {
+		return application.initializers((GenericApplicationContext context) -> context.registerBean(type, bean));
 	}
 
 	private SpringApplicationBuilder application(boolean springData) {
-		ClassLoader loader = springData ? getClass().getClassLoader()
-				: new FilteredClassLoader("org.springframework.data");
+		return application(springData ? getClass().getClassLoader() : new FilteredClassLoader("org.springframework.data"));
+	}
+
+	private SpringApplicationBuilder application(ClassLoader loader) {
 		return new SpringApplicationBuilder(new DefaultResourceLoader(loader), Shop.class)
 			.properties("distributed-lock.store=mongodb", "distributed-lock.command-timeout=20s",
 					SETTINGS + "uri=" + this.uri)

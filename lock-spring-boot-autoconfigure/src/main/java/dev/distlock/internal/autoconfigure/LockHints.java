@@ -8,6 +8,7 @@ import dev.distlock.FleetView;
 import dev.distlock.JobStatus;
 import dev.distlock.LockAdmin;
 import dev.distlock.internal.observability.LocksHealth;
+import dev.distlock.internal.transaction.snapshot.MongoSnapshots;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.aot.hint.BindingReflectionHintsRegistrar;
@@ -37,8 +38,11 @@ class LockHints implements RuntimeHintsRegistrar {
 						MemberCategory.INVOKE_DECLARED_METHODS);
 		}
 		// A native image finds a class by name only if the class is registered.
-		for (String library : List.of(LockRuntime.JDBC, LockRuntime.MYBATIS)) {
+		for (String library : List.of(LockRuntime.JDBC, LockRuntime.MYBATIS, StoreConfiguration.MONGO_STORE)) {
 			hints.reflection().registerTypeIfPresent(loader, library);
+		}
+		for (String type : MongoSnapshots.REFLECTED) {
+			hints.reflection().registerTypeIfPresent(loader, type, MemberCategory.INVOKE_DECLARED_METHODS);
 		}
 		List<String> called = new ArrayList<>();
 		for (String indicator : List.of(LocksHealth.BOOT_3, LocksHealth.BOOT_4)) {

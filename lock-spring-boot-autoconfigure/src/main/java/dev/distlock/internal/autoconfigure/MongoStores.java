@@ -3,7 +3,6 @@ package dev.distlock.internal.autoconfigure;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
-import java.util.stream.Stream;
 
 import com.mongodb.client.MongoClient;
 import dev.distlock.mongodb.MongoLockStore;
@@ -12,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 import org.springframework.beans.PropertyAccessor;
 import org.springframework.beans.PropertyAccessorFactory;
+import org.springframework.beans.factory.NoUniqueBeanDefinitionException;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.util.ClassUtils;
 
@@ -22,51 +22,37 @@ import org.springframework.util.ClassUtils;
  */
 record MongoStores(ConfigurableListableBeanFactory beans) {
 
-	private static final String FACTORY = "org.springframework.data.mongodb.MongoDatabaseFactory";
+	private static final String DATA = "org.springframework.data.mongodb.";
 
 	private static final List<String> BOOT_PACKAGES = List.of("org.springframework.boot.autoconfigure.mongo.",
 			"org.springframework.boot.mongodb.autoconfigure.");
 
-	private static final String OWN_BEAN = "declare a MongoLockStore bean in place of that setting";
-
 	LockStore create(Duration commandTimeout) {
-		refuseOwnReactiveClient();
-		Object factory = beanOf(FACTORY);
-		// Its fields are read because a subclass may pick a database by the thread's
-		// tenant.
-		Object client = (factory != null) ? fieldOf(factory, "mongoClient") : beanOf(MongoClient.class.getName());
-		Object database = (factory != null) ? fieldOf(factory, "databaseName") : databaseOfBoot();
-		if (!(client instanceof MongoClient mongo) || !(database instanceof String name)) {
-			throw new IllegalArgumentException("distributed-lock.store=mongodb cannot find the application's "
-					+ ((client instanceof MongoClient) ? "database" : "MongoClient")
-					+ ". Let spring-boot-starter-data-mongodb configure it, or " + OWN_BEAN);
+		Place data = placeOf("", MongoClient.class.getName(), "mongoClient");
+		if (!(data.client() instanceof MongoClient client) || !(data.database() instanceof String database)) {
+			throw refusal("cannot find the application's MongoClient and database. "
+					+ "Let spring-boot-starter-data-mongodb configure them", null);
+		}
+		// Boot adds a blocking client, but knows nothing of an address that is set in
+		// code.
+		Place reactive = placeOf("Reactive", "com.mongodb.reactivestreams.client.MongoClient", "mongo");
+		if (reactive.client() != null && !reactive.address().equals(data.address())) {
+			throw refusal("uses the blocking client, which leads to " + data.address()
+					+ ", but the reactive one leads to " + reactive.address() + ". Give both the same address", null);
 		}
 		// The driver gives up first, so that an error tells its reason.
-		return new MongoLockStore(mongo, name, commandTimeout.multipliedBy(9).dividedBy(10));
+		return new MongoLockStore(client, database, commandTimeout.multipliedBy(9).dividedBy(10));
 	}
 
 	/**
-	 * Boot adds a blocking client, but knows nothing of an address that is set in code.
+	 * A factory's fields are read because it may pick a database by the thread's tenant.
 	 */
-	private void refuseOwnReactiveClient() {
-		if (declaresOneOf("com.mongodb.reactivestreams.client.MongoClient",
-				"org.springframework.data.mongodb.ReactiveMongoDatabaseFactory")
-				&& !declaresOneOf(MongoClient.class.getName(), FACTORY)) {
-			throw new IllegalArgumentException(
-					"distributed-lock.store=mongodb needs a blocking client, and the one from "
-							+ "Spring Boot may not lead to the server of the application's own reactive one. "
-							+ "Create a blocking MongoClient for that server, and " + OWN_BEAN);
-		}
-	}
-
-	/** Whether there is a bean of one of these types that is not Boot's. */
-	private boolean declaresOneOf(String... types) {
-		return Stream.of(types)
-			.flatMap(this::classIfPresent)
-			.flatMap((type) -> Stream.of(this.beans.getBeanNamesForType(type, true, false)))
-			.map((name) -> this.beans.containsBeanDefinition(name)
-					? this.beans.getBeanDefinition(name).getFactoryBeanName() : null)
-			.anyMatch((declarer) -> declarer == null || !declarer.startsWith("org.springframework.boot."));
+	private Place placeOf(String kind, String clientType, String clientField) {
+		Object template = beanOf(DATA + "core." + kind + "MongoTemplate");
+		Object factory = (template != null) ? propertyOf(template, "mongoDatabaseFactory")
+				: beanOf(DATA + kind + "MongoDatabaseFactory");
+		return (factory != null) ? new Place(fieldOf(factory, clientField), fieldOf(factory, "databaseName"))
+				: new Place(beanOf(clientType), databaseOfBoot());
 	}
 
 	private @Nullable Object databaseOfBoot() {
@@ -79,7 +65,7 @@ record MongoStores(ConfigurableListableBeanFactory beans) {
 			.map((boot) -> beanOf(boot + type))
 			.filter(Objects::nonNull)
 			.findFirst()
-			.map((bean) -> PropertyAccessorFactory.forBeanPropertyAccess(bean).getPropertyValue(property))
+			.map((bean) -> propertyOf(bean, property))
 			.orElse(null);
 	}
 
@@ -88,16 +74,39 @@ record MongoStores(ConfigurableListableBeanFactory beans) {
 		return fields.isReadableProperty(name) ? fields.getPropertyValue(name) : null;
 	}
 
-	private @Nullable Object beanOf(String type) {
-		return classIfPresent(type).findFirst()
-			.map((found) -> this.beans.getBeanProvider(found).getIfAvailable())
-			.orElse(null);
+	private static @Nullable Object propertyOf(Object bean, String path) {
+		return PropertyAccessorFactory.forBeanPropertyAccess(bean).getPropertyValue(path);
 	}
 
-	private Stream<Class<?>> classIfPresent(String name) {
+	private @Nullable Object beanOf(String type) {
 		ClassLoader loader = this.beans.getBeanClassLoader();
-		return ClassUtils.isPresent(name, loader) ? Stream.of(ClassUtils.resolveClassName(name, loader))
-				: Stream.empty();
+		if (!ClassUtils.isPresent(type, loader)) {
+			return null;
+		}
+		try {
+			return this.beans.getBeanProvider(ClassUtils.resolveClassName(type, loader)).getIfAvailable();
+		}
+		catch (NoUniqueBeanDefinitionException ex) {
+			throw refusal("cannot choose among the beans " + ex.getBeanNamesFound() + ". Mark one @Primary", ex);
+		}
+	}
+
+	private static IllegalArgumentException refusal(String causeAndFix, @Nullable Throwable cause) {
+		return new IllegalArgumentException("distributed-lock.store=mongodb " + causeAndFix
+				+ ", or declare a MongoLockStore bean in place of that setting", cause);
+	}
+
+	/** A blocking or a reactive client, and the name of a database. */
+	private record Place(@Nullable Object client, @Nullable Object database) {
+
+		String address() {
+			Object cluster = Objects.requireNonNull(this.client);
+			Object srvHost = propertyOf(cluster, "clusterDescription.clusterSettings.srvHost");
+			Object hosts = (srvHost != null) ? srvHost
+					: propertyOf(cluster, "clusterDescription.clusterSettings.hosts");
+			return hosts + "/" + this.database;
+		}
+
 	}
 
 }

@@ -41,7 +41,7 @@ import org.springframework.util.ClassUtils;
 @Configuration(proxyBeanMethods = false)
 class StoreConfiguration {
 
-	private static final String MONGO_STORE = "dev.distlock.mongodb.MongoLockStore";
+	static final String MONGO_STORE = "dev.distlock.mongodb.MongoLockStore";
 
 	/** Runs before any bean is created, whose own failure would be less clear. */
 	@Bean

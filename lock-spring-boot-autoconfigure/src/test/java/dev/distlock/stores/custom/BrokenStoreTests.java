@@ -172,6 +172,19 @@ class BrokenStoreTests {
 	}
 
 	@Test
+	@Slow
+	void outageThatOnlyTheCleanUpHasSeenEndsWithoutACaller() {
+		AtomicInteger cleanUps = new AtomicInteger();
+		this.fault = (call) -> {
+			if (call.getMethod().getName().equals("deleteExpired") && cleanUps.incrementAndGet() == 1) {
+				throw new ConnectException("Refused");
+			}
+			return call.proceed();
+		};
+		eventually().until(() -> cleanUps.get() > 1);
+	}
+
+	@Test
 	void applicationStopsWhileItsStoreHangs() {
 		this.fault = (call) -> this.unstuck.join();
 		assertThatExceptionOfType(LockUnavailableException.class).isThrownBy(() -> this.locks.acquire(ONCE));

@@ -9,7 +9,12 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 
+import com.mongodb.ConnectionString;
+import com.mongodb.MongoClientSettings;
+import com.mongodb.ServerApi;
+import com.mongodb.ServerApiVersion;
 import com.mongodb.client.MongoClient;
+import com.mongodb.client.MongoClients;
 import com.mongodb.client.MongoCollection;
 import com.mongodb.client.model.Filters;
 import com.mongodb.client.model.Updates;
@@ -160,7 +165,11 @@ class MongoStoreTests extends LockContract implements SharedLockContract {
 	/** Otherwise one key that a waiter has changed would cost a hundred single writes. */
 	@Test
 	void batchSaysWhichOfItsKeysItHasReplaced() {
-		MongoLockStore store = new MongoLockStore(this.first.bean(MongoClient.class), "batch", PATIENCE);
+		MongoClient strict = this.rig.own(MongoClients.create(MongoClientSettings.builder()
+			.applyConnectionString(new ConnectionString(this.uri))
+			.serverApi(ServerApi.builder().version(ServerApiVersion.V1).strict(true).build())
+			.build()));
+		MongoLockStore store = new MongoLockStore(strict, "batch", PATIENCE);
 		List<String> keys = List.of("a", "b", "c");
 		keys.forEach((key) -> store.insert(key, "value", 60_000_000));
 		Map<String, LockStore.Versioned> read = store.readAll(Set.copyOf(keys));

@@ -150,8 +150,9 @@ public final class MongoLockStore implements LockStore {
 			return keys;
 		}
 		// The count does not say which documents had changed.
-		return this.documents
-			.distinct(ID, Filters.and(Filters.in(ID, keys), Filters.eq(VERSION, version)), String.class)
+		return this.documents.find(Filters.and(Filters.in(ID, keys), Filters.eq(VERSION, version)))
+			.projection(Projections.include(ID))
+			.map((found) -> found.getString(ID))
 			.into(new HashSet<>());
 	}
 

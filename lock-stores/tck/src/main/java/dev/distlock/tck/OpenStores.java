@@ -4,6 +4,7 @@ import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.Callable;
@@ -64,7 +65,7 @@ final class OpenStores {
 	}
 
 	synchronized void closeAll() throws Exception {
-		for (LockStore store : this.opened) {
+		for (LockStore store : new LinkedHashSet<>(this.opened)) {
 			close(store);
 		}
 	}

@@ -44,7 +44,7 @@ final class Dispatcher {
 	private final Lane usual = new Lane();
 
 	/** The reply to the last command that was sent in turn, until it comes. */
-	private final Map<Object, CompletableFuture<?>> lastByRecord = new ConcurrentHashMap<>();
+	private final Map<Object, CompletableFuture<?>> lastBySubject = new ConcurrentHashMap<>();
 
 	/** Counts the commands that are queued or running. */
 	private final AtomicInteger unfinished = new AtomicInteger();
@@ -91,13 +91,14 @@ final class Dispatcher {
 	}
 
 	/**
-	 * As {@link #send(RecordStore.Task)}, but only once the last such command for the
-	 * same record has ended. Side by side they would conflict, and take up every thread.
+	 * As {@link #send(RecordStore.Task)}, but only once the last command with an equal
+	 * subject has ended. Side by side they would conflict on one record, and take up
+	 * every thread.
 	 */
-	<T> CompletableFuture<T> sendInTurn(Object record, RecordStore.Task<T> task) {
+	<T> CompletableFuture<T> sendInTurn(Object subject, RecordStore.Task<T> task) {
 		Command<T> command = new Command<>(task, null);
-		CompletableFuture<?> last = this.lastByRecord.put(record, command.reply);
-		command.reply.whenComplete((result, failure) -> this.lastByRecord.remove(record, command.reply));
+		CompletableFuture<?> last = this.lastBySubject.put(subject, command.reply);
+		command.reply.whenComplete((result, failure) -> this.lastBySubject.remove(subject, command.reply));
 		limitTime(command, this.usual);
 		Objects.requireNonNullElse(last, NONE).whenComplete((result, failure) -> start(command, this.usual));
 		return command.reply;

@@ -16,7 +16,9 @@ final class Lane {
 	private static final int MOST_QUEUED = 100_000;
 
 	/** With more at once, batches would be small, and slow each other into time-outs. */
-	private final Semaphore batches = new Semaphore(4);
+	private static final int MOST_BATCHES = 4;
+
+	private final Semaphore batches = new Semaphore(MOST_BATCHES);
 
 	private final BlockingQueue<Command<?>> single = new LinkedBlockingQueue<>(MOST_QUEUED);
 

@@ -122,7 +122,7 @@ public class RecordExecutor implements LockExecutor, ReportStore {
 	 */
 	@Override
 	public CompletableFuture<Long> fence(String key, HoldId id, long least) {
-		return this.dispatcher.sendInTurn(List.of("counter of", key), (store) -> {
+		return this.dispatcher.sendInTurn(List.of("fencing tokens of", key), (store) -> {
 			long token = store.nextFencingToken(stored(key), least);
 			return change(key, (state) -> state.holds(id) ? token : 0L).applyTo(store);
 		});
@@ -217,8 +217,7 @@ public class RecordExecutor implements LockExecutor, ReportStore {
 		if (stopped.get()) {
 			return;
 		}
-		// A step may succeed without asking the server, and so seem to end an outage.
-		if (this.sweeping || this.connector.isUnreachable()) {
+		if (this.sweeping) {
 			TimeLimits.after(BETWEEN_SWEEPS, () -> sweepUntil(stopped, from));
 			return;
 		}
@@ -232,6 +231,11 @@ public class RecordExecutor implements LockExecutor, ReportStore {
 	private Optional<String> sweep(RecordStore store, @Nullable String from) throws Exception {
 		this.sweeping = true;
 		try {
+			if (this.connector.isUnreachable()) {
+				// A step may succeed without asking the server, and so seem to end the
+				// outage.
+				store.locks().read(stored("probe"));
+			}
 			return Optional.ofNullable(store.deleteExpired(from));
 		}
 		finally {

@@ -17,8 +17,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Named records that can be listed. A {@link LockStore} cannot list its keys, so one more
- * record, the index, has each name with the time until which its record may last. The
- * index is written first, and so never lacks a record that has not expired.
+ * record, the index, has each name with the time until which its record may last. Each
+ * write first makes sure that the index has its name for long enough.
  *
  * @param most how many names the index keeps: those that last longest
  */

@@ -22,8 +22,13 @@ public final class MongoSnapshots implements LeaseHook {
 
 	public static final String HOLDER = "org.springframework.data.mongodb.MongoResourceHolder";
 
-	private static final Set<String> HOLDERS = Set.of(HOLDER,
-			"org.springframework.data.mongodb.ReactiveMongoResourceHolder");
+	private static final String REACTIVE_HOLDER = "org.springframework.data.mongodb.ReactiveMongoResourceHolder";
+
+	private static final Set<String> HOLDERS = Set.of(HOLDER, REACTIVE_HOLDER);
+
+	/** The types whose methods it calls. */
+	public static final List<String> REFLECTED = List.of(HOLDER, REACTIVE_HOLDER,
+			"com.mongodb.internal.session.BaseClientSessionImpl");
 
 	private final ThreadScope scope;
 
