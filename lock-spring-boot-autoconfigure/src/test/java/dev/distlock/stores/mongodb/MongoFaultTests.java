@@ -2,12 +2,15 @@ package dev.distlock.stores.mongodb;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 
 import com.mongodb.MongoException;
 import com.mongodb.client.MongoClients;
 import dev.distlock.DistributedLock;
 import dev.distlock.Lease;
+import dev.distlock.LockRequest;
+import dev.distlock.LockTemplate;
 import dev.distlock.LockUnavailableException;
 import dev.distlock.OnUnavailable;
 import dev.distlock.internal.store.Inspector;
@@ -50,6 +53,27 @@ class MongoFaultTests {
 		assertThatExceptionOfType(MongoException.class).isThrownBy(() -> store.extendIfEqual("new", "value", 1));
 		secondaries.forEach((secondary) -> secondary.setReplicating(true));
 		eventually().ignoreExceptions().until(() -> store.extendIfEqual("new", "value", 1));
+	}
+
+	/**
+	 * The leases of the chaos run are shorter than an election, and so cannot show this.
+	 */
+	@Test
+	void heldLockOutlastsItsPrimary() {
+		MongoServers set = this.rig.own(MongoServers.replicaSet(3, Duration.ofSeconds(5)));
+		List<String> settings = MongoBeans.settings(set.newDatabase() + "&w=1");
+		LockTemplate here = this.rig.start(settings, MongoBeans.class).locks();
+		LockTemplate there = this.rig.start(settings, MongoBeans.class).locks();
+		LockRequest key = LockRequest.of("key").fenced().leaseTime(Duration.ofMinutes(10)).waitTime(PATIENCE);
+		Lease held = here.acquire(key);
+		Member killed = set.primary();
+		killed.kill();
+		set.primary(killed);
+		assertThat(eventually().ignoreException(LockUnavailableException.class)
+			.until(() -> there.tryAcquire(key, Duration.ZERO), Objects::nonNull)).isEmpty();
+		long token = held.fencingToken();
+		held.close();
+		assertThat(there.<Long, RuntimeException>execute(key, Lease::fencingToken)).isGreaterThan(token);
 	}
 
 	@Test
