@@ -80,9 +80,10 @@ class MongoStoreTests extends LockContract implements SharedLockContract {
 		MongoDatabaseFactory factory = this.first.bean(MongoDatabaseFactory.class);
 		MongoTemplate mongo = new MongoTemplate(factory);
 		Lease lease = new TransactionTemplate(new MongoTransactionManager(factory)).execute((status) -> {
+			Lease taken = this.here.acquire(KEY);
 			mongo.insert(new Document(), "orders");
 			status.setRollbackOnly();
-			return this.here.acquire(KEY);
+			return taken;
 		});
 		assertThat(mongo.findAll(Document.class, "orders")).isEmpty();
 		assertThat(this.there.tryAcquire(KEY, Duration.ZERO)).isEmpty();
