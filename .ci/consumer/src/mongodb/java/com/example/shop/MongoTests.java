@@ -18,18 +18,28 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import reactor.core.publisher.Mono;
 
+import org.springframework.aop.framework.ProxyFactory;
+import org.springframework.aop.scope.ScopedProxyUtils;
+import org.springframework.aop.target.SingletonTargetSource;
+import org.springframework.beans.factory.config.BeanDefinition;
+import org.springframework.beans.factory.config.BeanDefinitionHolder;
+import org.springframework.beans.factory.support.BeanDefinitionReaderUtils;
+import org.springframework.beans.factory.support.RootBeanDefinition;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.boot.test.context.FilteredClassLoader;
 import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.context.annotation.ScopedProxyMode;
 import org.springframework.context.support.GenericApplicationContext;
 import org.springframework.core.io.DefaultResourceLoader;
 import org.springframework.data.mongodb.MongoDatabaseFactory;
 import org.springframework.data.mongodb.MongoTransactionManager;
 import org.springframework.data.mongodb.ReactiveMongoDatabaseFactory;
 import org.springframework.data.mongodb.ReactiveMongoTransactionManager;
+import org.springframework.data.mongodb.core.MongoOperations;
 import org.springframework.data.mongodb.core.MongoTemplate;
 import org.springframework.data.mongodb.core.ReactiveMongoTemplate;
 import org.springframework.data.mongodb.core.SimpleMongoClientDatabaseFactory;
@@ -82,12 +92,57 @@ class MongoTests {
 	void ownTemplateGivesItsServerAndItsDefaultDatabaseWhateverTheTenant() {
 		try (MongoServers server = MongoServers.standalone();
 				MongoClient elsewhere = MongoClients.create(server.newDatabase())) {
-			ClassLoader blocking = new FilteredClassLoader("com.mongodb.reactivestreams", "org.springframework.data.mongodb.Reactive",
-					"org.springframework.data.mongodb.core.Reactive");
 			MongoConverter converter = new MongoTemplate(elsewhere, "any").getConverter();
-			assertLocksAreIn(elsewhere, "own", withBean(application(blocking), MongoTemplate.class,
+			assertLocksAreIn(elsewhere, "own", withBean(blocking(), "mongoTemplate", MongoTemplate.class,
 					() -> new MongoTemplate(new ByTenant(elsewhere), converter)));
 		}
+	}
+
+	/** Spring knows such a bean to be a MongoTemplate only once it has created it. */
+	@Test
+	void templateDeclaredAsItsInterfaceIsFollowedThoughTheLocksAreAskedForFirst() {
+		SpringApplicationBuilder application = blocking().initializers((GenericApplicationContext context) -> context
+			.registerBean("early", Object.class, () -> context.getBean(LockTemplate.class).toString()));
+		assertLocksAreIn(this.client, "own", withBean(application, "mongoTemplate", MongoOperations.class, this::ownTemplate));
+	}
+
+	@Test
+	void secondTemplateIsIgnored() {
+		SpringApplicationBuilder application = withBean(blocking(), "reports", MongoTemplate.class,
+				() -> new MongoTemplate(this.client, "reports"));
+		assertLocksAreIn(this.client, "own", withBean(application, "mongoTemplate", MongoTemplate.class, this::ownTemplate));
+	}
+
+	/** It displaces Boot's template, and may be one that only some instances have. */
+	@Test
+	void loneTemplateOfAnotherNameIsRefused() {
+		assertThatException().isThrownBy(withBean(blocking(), "reports", MongoOperations.class, this::ownTemplate)::run)
+			.withMessageContainingAll("[reports]", "Name the main one 'mongoTemplate'", "declare a MongoLockStore bean");
+	}
+
+	@ParameterizedTest
+	@EnumSource(names = { "NO", "TARGET_CLASS" })
+	void templateThatCanDifferFromCallToCallIsRefused(ScopedProxyMode proxy) {
+		SpringApplicationBuilder application = blocking().initializers((GenericApplicationContext context) -> {
+			RootBeanDefinition definition = new RootBeanDefinition(MongoTemplate.class, this::ownTemplate);
+			definition.setScope(BeanDefinition.SCOPE_PROTOTYPE);
+			BeanDefinitionHolder bean = new BeanDefinitionHolder(definition, "mongoTemplate");
+			BeanDefinitionReaderUtils.registerBeanDefinition(
+					(proxy == ScopedProxyMode.NO) ? bean : ScopedProxyUtils.createScopedProxy(bean, context, true), context);
+		});
+		assertThatException().isThrownBy(application::run)
+			.withMessageContainingAll("'mongoTemplate'", "a singleton", "declare a MongoLockStore bean");
+	}
+
+	@Test
+	void templateThatHidesItsFactoryIsRefused() {
+		Supplier<MongoOperations> proxy = () -> ProxyFactory.getProxy(MongoOperations.class, new SingletonTargetSource(ownTemplate()));
+		assertThatException().isThrownBy(withBean(blocking(), "mongoTemplate", MongoOperations.class, proxy)::run)
+			.withMessageContainingAll("'mongoTemplate'", "declare a MongoLockStore bean");
+	}
+
+	private MongoTemplate ownTemplate() {
+		return new MongoTemplate(this.client, "own");
 	}
 
 	@Test
@@ -104,7 +159,7 @@ class MongoTests {
 	}
 
 	private SpringApplicationBuilder withReactiveTemplate(String uri) {
-		return withBean(application(true), ReactiveMongoDatabaseFactory.class,
+		return withBean(application(true), "factory", ReactiveMongoDatabaseFactory.class,
 				() -> new SimpleReactiveMongoDatabaseFactory(new ConnectionString(uri)));
 	}
 
@@ -137,8 +192,14 @@ class MongoTests {
 		}
 	}
 
-	private static <T> SpringApplicationBuilder withBean(SpringApplicationBuilder application, Class<T> type, Supplier<T> bean) {
-		return application.initializers((GenericApplicationContext context) -> context.registerBean(type, bean));
+	private static <T> SpringApplicationBuilder withBean(SpringApplicationBuilder application, String name, Class<T> type,
+			Supplier<T> bean) {
+		return application.initializers((GenericApplicationContext context) -> context.registerBean(name, type, bean));
+	}
+
+	private SpringApplicationBuilder blocking() {
+		return application(new FilteredClassLoader("com.mongodb.reactivestreams", "org.springframework.data.mongodb.Reactive",
+				"org.springframework.data.mongodb.core.Reactive"));
 	}
 
 	private SpringApplicationBuilder application(boolean springData) {

@@ -3,17 +3,21 @@ package dev.distlock.internal.autoconfigure;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 
 import com.mongodb.client.MongoClient;
 import dev.distlock.mongodb.MongoLockStore;
 import dev.distlock.spi.LockStore;
 import org.jspecify.annotations.Nullable;
 
+import org.springframework.aop.scope.ScopedObject;
 import org.springframework.beans.PropertyAccessor;
 import org.springframework.beans.PropertyAccessorFactory;
+import org.springframework.beans.factory.BeanFactoryUtils;
 import org.springframework.beans.factory.NoUniqueBeanDefinitionException;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.util.ClassUtils;
+import org.springframework.util.StringUtils;
 
 /**
  * Makes the store on the client and the database that the application's own data has.
@@ -24,6 +28,8 @@ record MongoStores(ConfigurableListableBeanFactory beans) {
 
 	private static final String DATA = "org.springframework.data.mongodb.";
 
+	private static final String FACTORY = "mongoDatabaseFactory";
+
 	private static final List<String> BOOT_PACKAGES = List.of("org.springframework.boot.autoconfigure.mongo.",
 			"org.springframework.boot.mongodb.autoconfigure.");
 
@@ -33,8 +39,7 @@ record MongoStores(ConfigurableListableBeanFactory beans) {
 			throw refusal("cannot find the application's MongoClient and database. "
 					+ "Let spring-boot-starter-data-mongodb configure them", null);
 		}
-		// Boot adds a blocking client, but knows nothing of an address that is set in
-		// code.
+		// An address that is set in code reaches only one of the two clients.
 		Place reactive = placeOf("Reactive", "com.mongodb.reactivestreams.client.MongoClient", "mongo");
 		if (reactive.client() != null && !reactive.address().equals(data.address())) {
 			throw refusal("uses the blocking client, which leads to " + data.address()
@@ -48,11 +53,33 @@ record MongoStores(ConfigurableListableBeanFactory beans) {
 	 * A factory's fields are read because it may pick a database by the thread's tenant.
 	 */
 	private Place placeOf(String kind, String clientType, String clientField) {
-		Object template = beanOf(DATA + "core." + kind + "MongoTemplate");
-		Object factory = (template != null) ? propertyOf(template, "mongoDatabaseFactory")
-				: beanOf(DATA + kind + "MongoDatabaseFactory");
+		Object factory = factoryOf(kind);
 		return (factory != null) ? new Place(fieldOf(factory, clientField), fieldOf(factory, "databaseName"))
 				: new Place(beanOf(clientType), databaseOfBoot());
+	}
+
+	/**
+	 * Finds the template by name, as Spring Data's repositories do. A search by class
+	 * would depend on which beans happen to have been created.
+	 */
+	private @Nullable Object factoryOf(String kind) {
+		String name = StringUtils.uncapitalize(kind + "MongoTemplate");
+		if (!this.beans.containsBean(name)) {
+			List<String> others = classOf(DATA + "core." + kind + "MongoOperations")
+				.map((type) -> List.of(BeanFactoryUtils.beanNamesForTypeIncludingAncestors(this.beans, type)))
+				.orElse(List.of());
+			if (!others.isEmpty()) {
+				throw refusal("cannot tell whether to follow " + others + ". Name the main one '" + name + "'", null);
+			}
+			return beanOf(DATA + kind + "MongoDatabaseFactory");
+		}
+		Object template = this.beans.isSingleton(name) ? this.beans.getBean(name) : null;
+		if (template == null || template instanceof ScopedObject
+				|| !PropertyAccessorFactory.forBeanPropertyAccess(template).isReadableProperty(FACTORY)) {
+			throw refusal("cannot tell which database the bean '" + name
+					+ "' leads to. Make it a singleton of the class " + kind + "MongoTemplate", null);
+		}
+		return propertyOf(template, FACTORY);
 	}
 
 	private @Nullable Object databaseOfBoot() {
@@ -79,16 +106,18 @@ record MongoStores(ConfigurableListableBeanFactory beans) {
 	}
 
 	private @Nullable Object beanOf(String type) {
-		ClassLoader loader = this.beans.getBeanClassLoader();
-		if (!ClassUtils.isPresent(type, loader)) {
-			return null;
-		}
 		try {
-			return this.beans.getBeanProvider(ClassUtils.resolveClassName(type, loader)).getIfAvailable();
+			return classOf(type).map((present) -> this.beans.getBeanProvider(present).getIfAvailable()).orElse(null);
 		}
 		catch (NoUniqueBeanDefinitionException ex) {
 			throw refusal("cannot choose among the beans " + ex.getBeanNamesFound() + ". Mark one @Primary", ex);
 		}
+	}
+
+	private Optional<Class<?>> classOf(String type) {
+		ClassLoader loader = this.beans.getBeanClassLoader();
+		return ClassUtils.isPresent(type, loader) ? Optional.of(ClassUtils.resolveClassName(type, loader))
+				: Optional.empty();
 	}
 
 	private static IllegalArgumentException refusal(String causeAndFix, @Nullable Throwable cause) {
