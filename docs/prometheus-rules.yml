@@ -1,9 +1,28 @@
-# Alerts for distlock. alerts.md explains them.
+# Alerts for distlock. Put this file beside a prometheus.yml that gives each application one job,
+# with all its instances as targets:
+#
+#   global:
+#     scrape_interval: 15s
+#     evaluation_interval: 15s
+#   rule_files:
+#     - prometheus-rules.yml
+#   scrape_configs:
+#     - job_name: shop
+#       metrics_path: /actuator/prometheus
+#       static_configs:
+#         - targets: ["shop-1:8080", "shop-2:8080"]
+#
+# If a job covers several environments, add their label to each "by" and "on". If several jobs share
+# an election, remove "job" from the two leader rules. The thresholds are starting points.
+#
+# An application that is down has no meters, so alert on "up" as well. An instance may also exit
+# before its last events are scraped. For a full record, use a LockListener.
 groups:
   - name: distlock
     rules:
       # A lock's counters appear when its name is first used, so their first sample may already be
       # above zero, which increase() does not see. A new series therefore counts in full.
+      # So a new Prometheus reports a running instance's old losses, for 10 minutes.
       - record: job_lock_outcome:distlock_outcomes:increase10m
         expr: |
           sum by (job, lock, outcome) (
@@ -50,7 +69,9 @@ groups:
             Check the lock store's latency and the network.
 
       # 600 seconds is the default of distributed-lock.warn-after.
-      # A scheduled job may hold its lock for longer, until it is overdue.
+      # A scheduled job may hold its lock for longer, until it is overdue. That exempts all callers of
+      # its lock's name, but not a running fixedDelay job, which has no next tick to be overdue by.
+      # To exempt a lock that is meant to be held for hours, add a matcher such as {lock!="import"}.
       - alert: DistlockStuck
         expr: |
           max by (job, instance, lock) (distlock_hold_longest_seconds) > 600
@@ -63,6 +84,7 @@ groups:
             for {{ $value | humanizeDuration }}.
             Find the holder at /actuator/locks?scope=fleet, and its stack in that instance's log.
 
+      # With the default wait-time, a deadlock ends before it is found, and shows as a busy call.
       - alert: DistlockDeadlock
         expr: |
           sum by (job, lock) (

@@ -1,6 +1,7 @@
 package dev.distlock;
 
 import java.io.IOException;
+import java.lang.reflect.Method;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -12,6 +13,8 @@ import java.util.stream.Stream;
 
 import dev.distlock.support.Docs;
 import org.junit.jupiter.api.Test;
+
+import org.springframework.boot.context.properties.bind.DataObjectPropertyName;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -43,6 +46,51 @@ class DocsTests {
 		assertThat(new Link("recipes.md", "#http-410").resolves()).isFalse();
 	}
 
+	@Test
+	void readmeLeadsToEveryPageForUsersInOneStep() {
+		assertThat(usersPages()).isNotEmpty()
+			.allSatisfy((page) -> assertThat(Docs.page("../README.md")).contains("](docs/" + page + ")"));
+	}
+
+	@Test
+	void pagesForUsersStayShort() {
+		assertThat(Stream.concat(Stream.of("../README.md"), usersPages().stream())
+			.mapToInt((page) -> Docs.page(page).split("\\s+", -1).length)
+			.sum()).as("words, with those of examples and tables").isLessThanOrEqualTo(17_000);
+	}
+
+	private static List<String> usersPages() {
+		return Docs.pages().stream().filter((page) -> !page.contains("/")).toList();
+	}
+
+	@Test
+	void tableOfAttributesHasExactlyThoseOfTheAnnotation() {
+		String page = Docs.page("annotation.md");
+		Stream<String> firstColumn = page.substring(page.indexOf("## Attributes"), page.indexOf("## Keys"))
+			.lines()
+			.filter((line) -> line.startsWith("| `"))
+			.map((row) -> row.split("\\|", -1)[1]);
+		assertThat(firstColumn.flatMap(DocsTests::namesIn)).containsExactlyInAnyOrderElementsOf(
+				Stream.of(DistributedLock.class.getDeclaredMethods()).map(Method::getName).toList());
+	}
+
+	/** {@code SettingsTests} checks the other rows, which Spring Boot's metadata has. */
+	@Test
+	void rowForOneNameHasExactlyTheSettingsOfAName() throws ClassNotFoundException {
+		Class<?> named = Class.forName("dev.distlock.internal.autoconfigure.DistributedLockProperties$Named");
+		assertThat(Docs.page("settings.md")
+			.lines()
+			.filter((line) -> line.startsWith("| `locks.<name>"))
+			.flatMap((row) -> namesIn(row.substring(row.indexOf("For one name")))))
+			.containsExactlyInAnyOrderElementsOf(Stream.of(named.getRecordComponents())
+				.map((setting) -> DataObjectPropertyName.toDashedForm(setting.getName()))
+				.toList());
+	}
+
+	private static Stream<String> namesIn(String text) {
+		return Pattern.compile("`([^`]+)`").matcher(text).results().map((name) -> name.group(1));
+	}
+
 	private static String prose(String page) {
 		return Docs.page(page).replaceAll("(?s)```.*?```", "");
 	}
@@ -57,7 +105,7 @@ class DocsTests {
 	}
 
 	@Test
-	void architectureNamesOnlyClassesThatExist() throws IOException {
+	void designNamesOnlyClassesThatExist() throws IOException {
 		String code = read(Path.of("src")) + read(Path.of("../lock-core/src")) + read(Path.of("../lock-stores"));
 		Set<String> known = Pattern.compile("(?:class |interface |record |import [\\w.]+\\.)(\\w+)")
 			.matcher(code)
@@ -65,7 +113,7 @@ class DocsTests {
 			.map((name) -> name.group(1))
 			.collect(Collectors.toSet());
 		assertThat(Pattern.compile("`([A-Z][a-z]\\w+)")
-			.matcher(Docs.page("architecture.md"))
+			.matcher(Docs.page("maintainers/design.md") + Docs.page("maintainers/design-stores.md"))
 			.results()
 			.map((name) -> name.group(1))).isNotEmpty().filteredOn((name) -> !known.contains(name)).isEmpty();
 	}

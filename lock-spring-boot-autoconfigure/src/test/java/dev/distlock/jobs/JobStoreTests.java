@@ -113,8 +113,8 @@ class JobStoreTests extends JobTestCase {
 	}
 
 	/**
-	 * The values are worked out from docs/stored-format.md, and every release must keep
-	 * them.
+	 * The values are worked out from docs/maintainers/stored-formats.md, and every
+	 * release must keep them.
 	 */
 	@Test
 	void recordIsStoredAsDocumented() {

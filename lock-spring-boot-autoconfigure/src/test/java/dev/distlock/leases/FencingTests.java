@@ -1,20 +1,17 @@
 package dev.distlock.leases;
 
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 
 import dev.distlock.Lease;
 import dev.distlock.LockRequest;
 import dev.distlock.LockTemplate;
 import dev.distlock.support.ChildJvm;
-import dev.distlock.support.Docs;
 import dev.distlock.support.FaultTestCase;
 import dev.distlock.support.FirstClientOnly;
 import dev.distlock.support.Puppet;
 import dev.distlock.support.RedisServer;
 import dev.distlock.support.Slow;
-import org.hibernate.annotations.processing.SQL;
 import org.junit.jupiter.api.Test;
 
 import org.springframework.jdbc.core.simple.JdbcClient;
@@ -26,14 +23,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 class FencingTests extends FaultTestCase {
 
-	private static final List<String> SQL = Docs.blocks("guarantees.md", "sql");
+	private static final String CLAIM = "UPDATE account SET fence = :token WHERE id = 1 AND fence <= :token";
+
+	private static final String WRITE = "UPDATE account SET balance = 50 WHERE id = 1 AND fence = :token";
 
 	private final RedisServer redis = this.rig.own(new RedisServer());
 
 	@Test
 	@FirstClientOnly
 	@Slow
-	void documentedSqlRefusesAHolderThatWasFrozenPastItsLease() throws Exception {
+	void claimAndCheckRefuseAHolderThatWasFrozenPastItsLease() throws Exception {
 		EmbeddedDatabase database = new EmbeddedDatabaseBuilder().setType(EmbeddedDatabaseType.H2)
 			.generateUniqueName(true)
 			.build();
@@ -42,20 +41,20 @@ class FencingTests extends FaultTestCase {
 		sql.sql("CREATE TABLE account AS SELECT 1 id, 40 balance, CAST(0 AS BIGINT) fence").update();
 		ChildJvm stalled = this.rig.own(Puppet.start(this.redis, "distributed-lock.lease-time=1500ms"));
 		long stale = Long.parseLong(stalled.ask("hold key"));
-		assertThat(run(sql, 0, stale)).isOne();
+		assertThat(run(sql, CLAIM, stale)).isOne();
 		stalled.freeze();
 		connect(this.redis.settings()).executeWithoutResult(KEY.fenced(), (lease) -> {
-			assertThat(run(sql, 0, lease.fencingToken())).isOne();
+			assertThat(run(sql, CLAIM, lease.fencingToken())).isOne();
 			stalled.thaw();
-			assertThat(run(sql, 1, stale)).isZero();
-			assertThat(run(sql, 0, stale)).isZero();
-			assertThat(run(sql, 1, lease.fencingToken())).isOne();
+			assertThat(run(sql, WRITE, stale)).isZero();
+			assertThat(run(sql, CLAIM, stale)).isZero();
+			assertThat(run(sql, WRITE, lease.fencingToken())).isOne();
 		});
 		assertThat(stalled.ask("held?")).isEqualTo("false");
 	}
 
-	private static int run(JdbcClient sql, int statement, long token) {
-		return sql.sql(SQL.get(statement)).params(Map.of("id", 1, "token", token, "balance", 50)).update();
+	private static int run(JdbcClient sql, String statement, long token) {
+		return sql.sql(statement).param("token", token).update();
 	}
 
 	@Test

@@ -23,15 +23,10 @@ import org.junit.jupiter.api.Test;
 import org.springframework.boot.LazyInitializationBeanFactoryPostProcessor;
 import org.springframework.dao.ConcurrencyFailureException;
 import org.springframework.jdbc.core.JdbcTemplate;
-import org.springframework.test.web.servlet.MockMvc;
-import org.springframework.test.web.servlet.setup.MockMvcBuilders;
 
 import static dev.distlock.support.Rig.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
-import static org.springframework.test.web.servlet.request.MockMvcRequestBuilders.post;
-import static org.springframework.test.web.servlet.result.MockMvcResultMatchers.content;
-import static org.springframework.test.web.servlet.result.MockMvcResultMatchers.status;
 
 /** The classes that open the manual's pages do what those pages say. */
 class ExampleTests extends ManualTestCase {
@@ -39,8 +34,8 @@ class ExampleTests extends ManualTestCase {
 	private final Instance app = start(
 			List.of("distributed-lock.wait-time=0", "distributed-lock.locks.account.wait-time=30s"), Shop.class,
 			OrderService.class, CheckoutService.class, SeatService.class, DocumentService.class, AccountService.class,
-			FencedAccountService.class, BillingRun.class, BatchPayments.class, Catalogue.class, Quotes.class,
-			QuoteService.class, LockExecutorConfiguration.class)
+			FencedAccountService.class, BatchPayments.class, Catalogue.class, Quotes.class, QuoteService.class,
+			LockExecutorConfiguration.class)
 		.warmedUp();
 
 	private final FakePayments payments = this.app.bean(FakePayments.class);
@@ -62,15 +57,14 @@ class ExampleTests extends ManualTestCase {
 	}
 
 	@Test
-	void firstEndpointIsAConflictWhileItsKeyIsSet() throws Exception {
-		Instance shop = start(Docs.settings("getting-started.md", "# Getting started"), OrderController.class)
-			.warmedUp();
-		MockMvc web = MockMvcBuilders.standaloneSetup(shop.bean(OrderController.class)).build();
-		web.perform(post("/orders/42/pay")).andExpect(content().string("Paid order 42"));
+	void firstEndpointIsBusyWhileItsKeyIsSet() {
+		OrderController orders = start(Docs.settings("getting-started.md", "# Getting started"), OrderController.class)
+			.warmedUp()
+			.bean(OrderController.class);
+		assertThat(orders.pay(42)).isEqualTo("Paid order 42");
 		this.redis.call((it) -> it.psetex("lock:order:42", 60_000, "somebody-else"));
-		web.perform(post("/orders/42/pay"))
-			.andExpectAll(status().isConflict(), content().string("This order is already being paid"));
-		web.perform(post("/orders/43/pay")).andExpect(content().string("Paid order 43"));
+		assertBusy(() -> orders.pay(42));
+		assertThat(orders.pay(43)).isEqualTo("Paid order 43");
 	}
 
 	@Test
@@ -198,12 +192,6 @@ class ExampleTests extends ManualTestCase {
 	}
 
 	@Test
-	void callFromAnotherBeanTakesTheLock() {
-		whileHeldElsewhere("order:2", () -> assertBusy(() -> this.app.bean(BillingRun.class).payAll(List.of(1L, 2L))));
-		assertThat(this.payments.charged).containsExactly(1L);
-	}
-
-	@Test
 	void batchIsPaidUnderItsLease() {
 		BatchPayments batches = this.app.bean(BatchPayments.class);
 		whileHeldElsewhere("batch:may", () -> assertBusy(() -> batches.payAll("may", List.of(3L))));
@@ -234,7 +222,7 @@ class ExampleTests extends ManualTestCase {
 	@Test
 	void permitsComeFromTheSettings() {
 		ExportService exports = start(
-				Rig.with(Docs.settings("choosing.md", "## Permits"), "distributed-lock.wait-time=0"),
+				Rig.with(Docs.settings("annotation.md", "## Readers and permits"), "distributed-lock.wait-time=0"),
 				ExportService.class)
 			.warmedUp()
 			.bean(ExportService.class);

@@ -40,8 +40,7 @@ class OutageExampleTests {
 
 	@Test
 	void settingLetsOnlyAnnotatedMethodsProceed() {
-		List<String> settings = Rig.with(Docs.settings("outages.md", "## Running without the lock"),
-				"distributed-lock.wait-time=0");
+		List<String> settings = Rig.with(Docs.settings("guarantees.md", "## Outages"), "distributed-lock.wait-time=0");
 		try (InMemoryLocks locks = new InMemoryLocks(settings.toArray(String[]::new))) {
 			Catalogue catalogue = locks.proxy(new Catalogue());
 			locks.setUnavailable(true);

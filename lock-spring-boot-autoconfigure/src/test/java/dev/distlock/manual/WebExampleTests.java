@@ -1,6 +1,5 @@
 package dev.distlock.manual;
 
-import dev.distlock.DistributedLock;
 import dev.distlock.Lease;
 import dev.distlock.LockTemplate;
 import dev.distlock.internal.autoconfigure.DistributedLockAutoConfiguration;
@@ -11,8 +10,6 @@ import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.test.context.runner.WebApplicationContextRunner;
 import org.springframework.mock.web.MockHttpServletResponse;
 import org.springframework.test.web.servlet.setup.MockMvcBuilders;
-import org.springframework.web.bind.annotation.PostMapping;
-import org.springframework.web.bind.annotation.RestController;
 import org.springframework.web.context.WebApplicationContext;
 import org.springframework.web.servlet.config.annotation.EnableWebMvc;
 
@@ -25,7 +22,8 @@ class WebExampleTests {
 	private final WebApplicationContextRunner shop = new WebApplicationContextRunner()
 		.withConfiguration(AutoConfigurations.of(DistributedLockAutoConfiguration.class))
 		.withPropertyValues(Docs.settings("testing.md", "## Running locally").toArray(String[]::new))
-		.withUserConfiguration(Orders.class);
+		.withPropertyValues(Docs.settings("getting-started.md", "# Getting started").toArray(String[]::new))
+		.withUserConfiguration(Web.class, OrderController.class);
 
 	@Test
 	void busyLockIsTheProblemDetailThatTheManualShows() {
@@ -45,20 +43,17 @@ class WebExampleTests {
 	}
 
 	private static MockHttpServletResponse payWhileBusy(WebApplicationContext context) throws Exception {
-		try (Lease ignored = context.getBean(LockTemplate.class).acquire("order")) {
-			return MockMvcBuilders.webAppContextSetup(context).build().perform(post("/pay")).andReturn().getResponse();
+		try (Lease ignored = context.getBean(LockTemplate.class).acquire("order:42")) {
+			return MockMvcBuilders.webAppContextSetup(context)
+				.build()
+				.perform(post("/orders/42/pay"))
+				.andReturn()
+				.getResponse();
 		}
 	}
 
 	@EnableWebMvc
-	@RestController
-	static class Orders {
-
-		@PostMapping("/pay")
-		@DistributedLock(name = "order", waitTime = "0")
-		String pay() {
-			return "paid";
-		}
+	static class Web {
 
 	}
 

@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
+import com.zaxxer.hikari.HikariConfig;
 import com.zaxxer.hikari.HikariDataSource;
 import dev.distlock.internal.sql.Dialect;
 import dev.distlock.support.Cluster;
@@ -21,7 +22,6 @@ import org.junit.jupiter.api.Test;
 import redis.clients.jedis.Jedis;
 
 import org.springframework.boot.actuate.autoconfigure.endpoint.web.WebEndpointProperties;
-import org.springframework.boot.autoconfigure.context.LifecycleProperties;
 import org.springframework.boot.context.properties.bind.BindHandler;
 import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
@@ -29,7 +29,6 @@ import org.springframework.boot.context.properties.bind.handler.NoUnboundElement
 import org.springframework.boot.context.properties.source.MapConfigurationPropertySource;
 import org.springframework.boot.data.redis.autoconfigure.DataRedisProperties;
 import org.springframework.boot.jdbc.autoconfigure.DataSourceProperties;
-import org.springframework.boot.jpa.autoconfigure.JpaProperties;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -43,8 +42,7 @@ class YamlTests {
 	void everyExampleHasOnlySettingsThatExist() throws Exception {
 		Map<String, Class<?>> types = Map.of("distributed-lock",
 				Class.forName("dev.distlock.internal.autoconfigure.DistributedLockProperties"), "spring.data.redis",
-				DataRedisProperties.class, "spring.lifecycle", LifecycleProperties.class, "spring.jpa",
-				JpaProperties.class, "spring.datasource", DataSourceProperties.class, "management.endpoints.web",
+				DataRedisProperties.class, "spring.datasource", DataSourceSettings.class, "management.endpoints.web",
 				WebEndpointProperties.class);
 		List<String> examples = Docs.pages().stream().flatMap((page) -> Docs.blocks(page, "yaml").stream()).toList();
 		assertThat(examples).isNotEmpty().allSatisfy((yaml) -> {
@@ -69,10 +67,9 @@ class YamlTests {
 		SqlDatabase database = SqlDatabase.create(Dialect.H2);
 		database.jdbc()
 			.execute("CREATE TABLE account (id INT PRIMARY KEY, balance INT); INSERT INTO account VALUES (1, 0)");
-		Instance shop = this.rig.start(
-				Rig.with(Docs.settings("sql-store.md", "# Locks in a database"),
-						"spring.datasource.url=" + database.url(), "distributed-lock.wait-time=40s"),
-				SqlDatabase.Beans.class, GuardedAccountService.class);
+		Instance shop = this.rig.start(Rig.with(Docs.settings("stores.md", "## A SQL database"),
+				"spring.datasource.url=" + database.url(), "distributed-lock.wait-time=40s"), SqlDatabase.Beans.class,
+				GuardedAccountService.class);
 		this.rig.inParallel(8, (number) -> shop.bean(GuardedAccountService.class).deposit(1, 5));
 		assertThat(database.jdbc().queryForObject("SELECT balance FROM account", Integer.class)).isEqualTo(40);
 	}
@@ -138,6 +135,17 @@ class YamlTests {
 					(lease) -> assertThat(servers.onMasters((it) -> it.exists("lock:order:42")))
 						.filteredOn(Boolean::booleanValue)
 						.hasSizeGreaterThanOrEqualTo(leastCopies));
+	}
+
+	/** Spring Boot binds the pool's settings to a bean of their own. */
+	public static class DataSourceSettings extends DataSourceProperties {
+
+		private final HikariConfig hikari = new HikariConfig();
+
+		public HikariConfig getHikari() {
+			return this.hikari;
+		}
+
 	}
 
 }

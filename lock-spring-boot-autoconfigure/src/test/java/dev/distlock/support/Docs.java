@@ -18,17 +18,22 @@ import org.springframework.util.Assert;
 /** The manual's own text, so that tests run what it says. */
 public final class Docs {
 
+	private static final Path ROOT = Path.of("..", "docs");
+
 	private static final Pattern ADDRESS = Pattern.compile("[^=]*\\.(host|port|url|nodes)(\\[\\d+])?=.*");
 
 	private Docs() {
 	}
 
-	/** Returns the name of every page, the README and the changelog included. */
+	/**
+	 * Returns the name of every page, relative to {@code docs}. The READMEs and the
+	 * changelog are among them.
+	 */
 	public static List<String> pages() {
-		try (Stream<Path> files = Files.list(Path.of("..", "docs"))) {
+		try (Stream<Path> files = Files.walk(ROOT)) {
 			return Stream
-				.concat(Stream.of("../README.md", "../CHANGELOG.md"),
-						files.map((file) -> file.getFileName().toString()))
+				.concat(Stream.of("../README.md", "../CHANGELOG.md", "../benchmarks/README.md"),
+						files.map((file) -> ROOT.relativize(file).toString().replace('\\', '/')))
 				.filter((name) -> name.endsWith(".md"))
 				.toList();
 		}
@@ -39,7 +44,7 @@ public final class Docs {
 
 	public static String page(String name) {
 		try {
-			return Files.readString(Path.of("..", "docs", name));
+			return Files.readString(ROOT.resolve(name));
 		}
 		catch (IOException ex) {
 			throw new UncheckedIOException(ex);

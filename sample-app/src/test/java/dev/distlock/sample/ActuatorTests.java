@@ -71,7 +71,7 @@ class ActuatorTests {
 
 	@Test
 	void fleetViewAnswersEachOfTheManualsRequestsInTheFormThatItShows() throws IOException {
-		String page = Files.readString(Path.of("..", "docs", "fleet.md"));
+		String page = Files.readString(Path.of("..", "docs", "operations.md"));
 		JsonNode shown = JsonMapper.shared().readTree(page.split("```json", -1)[1].split("```", -1)[0]);
 		LockTemplate locks = worker.context().getBean(LockTemplate.class);
 		LockRequest order = LockRequest.of("42").name("order").waitTime(Duration.ofMinutes(1));

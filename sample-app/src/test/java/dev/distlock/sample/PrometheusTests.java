@@ -40,7 +40,7 @@ class PrometheusTests {
 
 	private static final Path RULE_TESTS = Path.of("src/test/resources/prometheus-rules-test.yml");
 
-	private static final Path PAGE = DOCS.resolve("alerts.md");
+	private static final Path PAGE = DOCS.resolve("operations.md");
 
 	@TempDir
 	private static Path directory;
@@ -66,7 +66,7 @@ class PrometheusTests {
 			instance.context().getBean(LeaderElection.class).stand("outbox", new IdleLeader());
 		}
 		Files.copy(RULES, directory.resolve(RULES.getFileName()));
-		String settings = example("scrape_configs:").replace("15s", "1s")
+		String settings = settingsAtopTheRules().replace("15s", "1s")
 			.replace("shop-1:8080", first.url().replace("http://", ""))
 			.replace("shop-2:8080", second.url().replace("http://", ""));
 		prometheus = new Prometheus(Files.writeString(directory.resolve("prometheus.yml"), settings));
@@ -90,7 +90,7 @@ class PrometheusTests {
 	void everyAlertHasATestAndARowInTheManual() throws IOException {
 		assertThat(find(RULES, "- alert: (\\w+)")).isNotEmpty()
 			.hasSameElementsAs(find(RULE_TESTS, "alertname=\"(\\w+)"))
-			.hasSameElementsAs(find(PAGE, "\\| `(Distlock\\w+)"));
+			.hasSameElementsAs(find(PAGE, "`(Distlock\\w+)`"));
 	}
 
 	@Test
@@ -152,7 +152,8 @@ class PrometheusTests {
 	@Test
 	void sampleRunsWithTheManualsSettings() throws IOException {
 		YamlPropertiesFactoryBean parser = new YamlPropertiesFactoryBean();
-		parser.setResources(new ByteArrayResource(example("management:").getBytes(StandardCharsets.UTF_8)));
+		parser.setResources(new ByteArrayResource(
+				String.join("", find(PAGE, "(?s)```ya?ml\n(.*?)```")).getBytes(StandardCharsets.UTF_8)));
 		Properties settings = parser.getObject();
 		Environment sample = first.context().getEnvironment();
 		assertThat(settings).isNotEmpty()
@@ -188,11 +189,9 @@ class PrometheusTests {
 		return JsonMapper.shared().readTree(Files.readString(DOCS.resolve("grafana-dashboard.json")));
 	}
 
-	private static String example(String containing) throws IOException {
-		return find(PAGE, "(?s)```ya?ml\n(.*?)```").stream()
-			.filter((block) -> block.contains(containing))
-			.findFirst()
-			.orElseThrow();
+	/** Returns the example that is indented in the rule file's first comment. */
+	private static String settingsAtopTheRules() throws IOException {
+		return String.join("\n", find(RULES, "(?m)^#   (.*)$"));
 	}
 
 	private static List<String> find(Path file, String regex) throws IOException {

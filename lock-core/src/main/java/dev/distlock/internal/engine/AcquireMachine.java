@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * Decides when to ask the store for one key, and what each answer means for the waiters.
  * It does no I/O: each method is an event under the key's {@link KeyMonitor}, and what it
  * asks of {@link KeyCommands} happens afterwards. The table of its states is in
- * {@code docs/architecture.md}.
+ * {@code docs/maintainers/design.md}.
  */
 final class AcquireMachine {
 

@@ -1,6 +1,7 @@
 /**
  * Waiting, holding and cleaning up, over any {@code LockExecutor}. Read
- * {@code docs/architecture.md} first: it has the table of states and the invariants.
+ * {@code docs/maintainers/design.md} first: it has the table of states and the
+ * invariants.
  * <p>
  * <b>Waiting.</b> Each key that is held or awaited here has a {@code KeyCoordinator}.
  * Under one {@code KeyMonitor} it has a {@code WaiterQueue}, a {@code LocalHolder}, and

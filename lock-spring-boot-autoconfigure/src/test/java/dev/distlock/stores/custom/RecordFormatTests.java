@@ -14,8 +14,8 @@ import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 
 /**
- * The records beside the locks. The values are worked out from docs/stored-format.md, and
- * every release must keep them.
+ * The records beside the locks. The values are worked out from
+ * docs/maintainers/stored-formats.md, and every release must keep them.
  */
 class RecordFormatTests {
 

@@ -13,7 +13,7 @@ final class TestDatabase {
 
 	static SqlDatabase create() {
 		SqlDatabase database = SqlDatabase.create(Dialect.POSTGRESQL);
-		database.jdbc().execute(Docs.blocks("writing-a-store.md", "sql").get(0));
+		database.jdbc().execute(Docs.blocks("maintainers/writing-a-store.md", "sql").get(0));
 		return database;
 	}
 

@@ -90,7 +90,7 @@ class MongoStoreTests extends LockContract implements SharedLockContract {
 		lease.close();
 	}
 
-	/** The values are worked out from docs/stored-format.md. */
+	/** The values are worked out from docs/maintainers/stored-formats.md. */
 	@Test
 	void lockIsStoredInTheFirstFormat() {
 		long before = TimeUnit.MILLISECONDS.toMicros(System.currentTimeMillis());
