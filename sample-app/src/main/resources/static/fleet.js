@@ -5,10 +5,11 @@ const NOTHING = { holds: [], waits: [], deadlocks: [], hotKeys: [] };
 
 const byId = (id) => document.getElementById(id);
 
-/** The keys of every deadlock that has been drawn. */
-const deadlocked = new Set();
+/** By run. The fleet view lists a deadlock only while it lasts, but a visitor reads it afterwards. */
+const found = new Map();
 
-export const hasShownDeadlock = (run) => [...deadlocked].some((key) => key.includes(`#${run}:`));
+/** Returns the rows of a run's deadlock, or none if the fleet view has not shown one. */
+export const deadlockOf = (run) => found.get(run) ?? [];
 
 /** Draws what all instances hold and wait for. */
 export async function refreshFleet() {
@@ -27,12 +28,18 @@ export async function refreshFleet() {
 
 function draw({ holds, waits, deadlocks, hotKeys }) {
 	const caller = (it) => [it.lock, it.instance, it.thread, duration(it.age), it.traceId ?? 'none'];
-	fill('deadlocks', deadlocks.flatMap((deadlock, index) => deadlock.waits
-		.map((it) => [`${index + 1}`, it.instance, it.holding.join(', '), it.key, it.traceId ?? 'none'])));
+	const stuck = (it) => [it.instance, it.holding.join(', '), it.key, it.traceId ?? 'none'];
+	fill('deadlocks', deadlocks.flatMap(({ waits }, index) => waits.map((it) => [`${index + 1}`, ...stuck(it)])));
 	fill('holds', holds.map((it) => [it.key, ...caller(it)]));
 	fill('waits', waits.map((it) => [it.key, ...caller(it)]));
 	fill('hot-keys', hotKeys.map((it) => [it.key, it.lock, `${it.waits}`, duration(it.waited)]));
-	deadlocks.flatMap((deadlock) => deadlock.waits).forEach((it) => deadlocked.add(it.key));
+	// The scenario's keys have the form typed#run:x.
+	for (const { waits } of deadlocks) {
+		const run = waits[0].key.match(/#(\w+):[xy]$/)?.[1];
+		if (run) {
+			found.set(run, waits.map(stuck));
+		}
+	}
 }
 
 /** Takes ISO-8601, such as PT1M2.5S. */

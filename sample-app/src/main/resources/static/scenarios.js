@@ -1,6 +1,6 @@
 import { seconds } from './api.js';
 import { untilHeld } from './callers.js';
-import { hasShownDeadlock } from './fleet.js';
+import { deadlockOf } from './fleet.js';
 
 async function race(first, second, locked) {
 	await first.post('number', { value: 40 });
@@ -61,10 +61,10 @@ async function deadlock(first, second) {
 	for (const limit of [10, 40]) {
 		const [one, other] = await Promise.all([
 			first.post('nest', { seconds: limit }), second.post('nest', { seconds: limit + 20 })]);
-		if (hasShownDeadlock(first.run)) {
+		if (deadlockOf(first.run).length) {
 			return {
 				good: true,
-				text: `The fleet view showed the deadlock. It lasted until ${(one.busy ? first : second).name} `
+				text: `The fleet view found the deadlock below. It lasted until ${(one.busy ? first : second).name} `
 					+ `gave up with LockBusyException: ${one.busy ?? other.busy}.`,
 			};
 		}

@@ -1,5 +1,6 @@
 import { request, seconds } from './api.js';
-import { element, row } from './dom.js';
+import { element, fill, row } from './dom.js';
+import { deadlockOf } from './fleet.js';
 
 const FAILURES = ['LOST', 'FAILED'];
 const ENDS = ['DONE', 'REFUSED', ...FAILURES];
@@ -54,6 +55,7 @@ function untilFailure(events) {
 }
 
 function draw(events) {
+	fill('run-deadlock', deadlockOf(shownRun));
 	const json = JSON.stringify(events);
 	const changed = json !== latest.json;
 	if (!changed && latest.settled) {

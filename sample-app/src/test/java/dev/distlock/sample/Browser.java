@@ -5,7 +5,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -13,6 +12,7 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 import org.openqa.selenium.By;
+import org.openqa.selenium.OutputType;
 import org.openqa.selenium.WebElement;
 import org.openqa.selenium.chrome.ChromeDriver;
 import org.openqa.selenium.chrome.ChromeDriverService;
@@ -141,7 +141,8 @@ final class Browser implements AutoCloseable {
 		return Boolean.TRUE.equals(this.driver.executeScript("""
 				const box = document.getElementById(arguments[0]).getBoundingClientRect();
 				const page = document.documentElement;
-				return box.top >= 0 && box.bottom <= page.clientHeight && page.scrollWidth <= page.clientWidth""", id));
+				return box.height > 0 && box.top >= 0 && box.bottom <= page.clientHeight
+					&& page.scrollWidth <= page.clientWidth""", id));
 	}
 
 	private List<String> strings(String script, Object... arguments) {
@@ -154,14 +155,8 @@ final class Browser implements AutoCloseable {
 				Map.of("width", width, "height", height, "deviceScaleFactor", 1, "mobile", false));
 	}
 
-	/** Takes the whole page, also what is outside the window. */
 	void screenshot(Path file) throws IOException {
-		Object clip = this.driver.executeScript("""
-				const { x, width, height } = document.body.getBoundingClientRect();
-				return { x, y: 0, width, height, scale: 1 }""");
-		Map<String, Object> shot = this.driver.executeCdpCommand("Page.captureScreenshot",
-				Map.of("clip", clip, "captureBeyondViewport", true));
-		Files.write(file, Base64.getDecoder().decode((String) shot.get("data")));
+		Files.write(file, this.driver.getScreenshotAs(OutputType.BYTES));
 	}
 
 	private void awaitIdle() {

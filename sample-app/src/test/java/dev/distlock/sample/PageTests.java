@@ -44,12 +44,12 @@ class PageTests {
 	@BeforeAll
 	static void start() throws IOException {
 		browser = new Browser();
-		sample = Launcher.start("--sample.ports=0,0");
+		sample = Launcher.start("--sample.ports=" + System.getProperty("sample.ports", "0,0"));
 	}
 
 	@BeforeEach
 	void open() {
-		browser.resize(1100, 1400);
+		browser.resize(1280, 720);
 		browser.open(sample.url(0));
 	}
 
@@ -185,19 +185,25 @@ class PageTests {
 	/** First, so that its picture has no hot keys from other tests. */
 	@Test
 	@Order(0)
-	void deadlockShowsInTheFleetViewAndEndsByItself() throws IOException {
-		Supplier<List<String>> deadlock = browser.watch("#deadlocks tbody tr");
+	void deadlockStaysInSightWithItsVerdictUntilTheNextRun() throws IOException {
+		Supplier<List<String>> live = browser.watch("#deadlocks tbody tr");
 		browser.click("deadlock");
-		eventually(() -> assertThat(deadlock.get()).isNotEmpty());
-		browser.screenshot(Path.of("target", "sample.png"));
-		// Each row has a number, an instance, a held key, a wanted key and a trace id.
-		assertThat(deadlock.get()).satisfiesExactlyInAnyOrder(
-				(row) -> assertThat(row).matches("1A(demo:order-42#\\w+):x\\1:y\\p{XDigit}{32}"),
-				(row) -> assertThat(row).matches("1B(demo:order-42#\\w+):y\\1:x\\p{XDigit}{32}"));
-		assertThat(browser.result()).matches("The fleet view showed the deadlock. It lasted until A gave up with "
+		assertThat(browser.result()).matches("The fleet view found the deadlock below. It lasted until A gave up with "
 				+ "LockBusyException: .*:y' is held by .* while holding .*:x.*");
-		assertThat(browser.texts("#lanes .now")).containsExactly("refused", "done");
 		eventually(() -> assertThat(browser.texts("#deadlocks td, #holds td, #waits td")).isEmpty());
+		browser.screenshot(Path.of("target", "sample.png"));
+		assertThat(List.of("deadlock", "result", "lanes", "run-deadlock", "events")).allMatch(browser::shows);
+		// Each row has an instance, a held key, a wanted key and a trace id.
+		assertThat(browser.texts("#run-deadlock tbody tr")).satisfiesExactlyInAnyOrder(
+				(row) -> assertThat(row).matches("A(demo:order-42#\\w+):x\\1:y\\p{XDigit}{32}"),
+				(row) -> assertThat(row).matches("B(demo:order-42#\\w+):y\\1:x\\p{XDigit}{32}"));
+		assertThat(browser.texts("#lanes .now")).containsExactly("refused", "done");
+		assertThat(live.get()).containsExactlyElementsOf(
+				browser.texts("#run-deadlock tbody tr").stream().map((row) -> "1" + row).toList());
+
+		browser.run("guarded");
+		assertThat(browser.texts("#run-deadlock td")).isEmpty();
+		assertThat(List.of("result", "lanes", "events")).allMatch(browser::shows);
 	}
 
 	@Test
@@ -281,7 +287,7 @@ class PageTests {
 	void pageIsReadableOnAPhone() throws IOException {
 		browser.resize(390, 700);
 		browser.run("guarded");
-		assertThat(browser.shows("result")).isTrue();
+		assertThat(List.of("result", "lanes")).allMatch(browser::shows);
 		try (Lease lease = hold(0, "phone")) {
 			eventually(() -> assertThat(browser.texts("#holds td")).containsAll(lease.keys()));
 			assertThat(browser.brokenWords("h1, h2, th, td:not(.key), .who")).isEmpty();
