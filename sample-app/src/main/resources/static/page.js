@@ -7,6 +7,16 @@ import { refreshTimeline, startRun } from './timeline.js';
 
 const byId = (id) => document.getElementById(id);
 
+const key = byId('key');
+
+try {
+	key.value = sessionStorage.getItem('key') ?? key.value;
+	key.addEventListener('input', () => sessionStorage.setItem('key', key.value));
+}
+catch {
+	// A browser that blocks storage gets the default key after each reload.
+}
+
 function show(text, className = '') {
 	Object.assign(byId('result'), { textContent: text, className });
 }
@@ -58,7 +68,7 @@ for (const [id, scenario] of Object.entries(scenarios)) {
 	byId(id).addEventListener('click', () => whileBusy(async () => {
 		announce('Running…');
 		const run = startRun();
-		const { good, text } = await scenario(...callers(await findInstances(), byId('key').value, run));
+		const { good, text } = await scenario(...callers(await findInstances(), key.value, run));
 		announce(text, good ? 'good' : 'bad');
 	}));
 }

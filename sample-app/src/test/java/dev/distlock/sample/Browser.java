@@ -56,6 +56,15 @@ final class Browser implements AutoCloseable {
 		awaitIdle();
 	}
 
+	void reload() {
+		this.driver.navigate().refresh();
+		awaitIdle();
+	}
+
+	String key() {
+		return this.driver.findElement(By.id("key")).getDomProperty("value");
+	}
+
 	void typeKey(String key) {
 		WebElement field = this.driver.findElement(By.id("key"));
 		field.clear();

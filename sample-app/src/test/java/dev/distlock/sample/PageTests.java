@@ -51,6 +51,8 @@ class PageTests {
 	void open() {
 		browser.resize(1280, 720);
 		browser.open(sample.url(0));
+		// The page remembers the last test's key.
+		browser.typeKey("order-42");
 	}
 
 	@Test
@@ -92,19 +94,32 @@ class PageTests {
 	}
 
 	@Test
-	void runAfterAReloadHasItsOwnNumber() {
-		browser.typeKey("reloaded");
-		// Keeps both runs from adding until both have begun.
-		Lease gate = hold(0, "reloaded");
-		try (gate) {
-			browser.click("locked");
-			eventually(() -> assertThat(waitingFor("reloaded")).isEqualTo(2));
-			browser.open(sample.url(1));
-			browser.typeKey("reloaded");
-			browser.click("locked");
-			eventually(() -> assertThat(waitingFor("reloaded")).isEqualTo(4));
+	void runAfterAReloadDoesNotWaitForTheEarlierRun() {
+		browser.click("renewal");
+		eventually(() -> assertThat(events()).contains("A holding", "B waiting"));
+		String earlier = json(send("GET", sample.url(0) + "/actuator/locks")).findValuesAsString("key")
+			.stream()
+			.filter((key) -> key.startsWith("demo:order-42"))
+			.findFirst()
+			.orElseThrow();
+		// Whoever asks for the earlier run's key from now on queues behind this lease.
+		CompletableFuture<Lease> next = sample.bean(0, LockTemplate.class)
+			.acquireAsync(LockRequest.of(earlier.substring("demo:".length())).name("demo").waitTime(Browser.PATIENCE));
+		try {
+			browser.reload();
+			assertThat(browser.run("locked")).startsWith("The number is 70.");
 		}
-		assertThat(browser.result()).startsWith("The number is 70.");
+		finally {
+			next.join().close();
+		}
+	}
+
+	@Test
+	void typedKeyOutlastsAReload() {
+		browser.typeKey("\"><img src=x>");
+		browser.reload();
+		assertThat(browser.key()).isEqualTo("\"><img src=x>");
+		assertThat(browser.texts("img")).isEmpty();
 	}
 
 	@Test
@@ -117,7 +132,7 @@ class PageTests {
 	@Test
 	void verdictAndTimelineAreOfOneRun() {
 		CompletableFuture<HttpResponse<String>> earlier;
-		Lease gate = hold(0, "earlier");
+		Lease gate = hold(0, "earlier#earlier");
 		try (gate) {
 			earlier = step("POST", 1, "job?leases=0", "earlier", "earlier");
 			eventually(() -> assertThat(browser.texts("#shown-key")).containsExactly("earlier"));
@@ -211,16 +226,16 @@ class PageTests {
 		String key = "<img src=x onerror=alert(1)>";
 		CompletableFuture<HttpResponse<String>> onA;
 		String thread = Thread.currentThread().getName();
-		try (Lease onB = hold(1, key)) {
+		try (Lease onB = hold(1, key + "#markup")) {
 			eventually(() -> assertThat(browser.texts("#holds td")).containsSequence(onB.keys().get(0), "demo", "B",
 					thread));
 			assertThat(browser.readInNewTab("locks")).contains(key, "\"instance\":\"B\"");
 			onA = step("POST", 0, "job?leases=0", key, "markup");
 			eventually(() -> {
-				assertThat(browser.texts("#waits td")).containsSequence("demo:" + key, "demo", "A")
+				assertThat(browser.texts("#waits td")).containsSequence(onB.keys().get(0), "demo", "A")
 					.anyMatch((age) -> age.matches("\\d+\\.\\d s"))
 					.anyMatch((traceId) -> traceId.matches("\\p{XDigit}{32}"));
-				assertThat(browser.texts("#hot-keys td")).contains("demo:" + key);
+				assertThat(browser.texts("#hot-keys td")).containsAll(onB.keys());
 			});
 			assertThat(browser.texts("img")).isEmpty();
 		}
@@ -311,7 +326,7 @@ class PageTests {
 		await().atMost(Browser.PATIENCE).untilAsserted(assertion);
 	}
 
-	/** Takes the lock that the scenarios take for a key. */
+	/** Takes a lock of the scenarios, whose keys have the form {@code typed#run}. */
 	private static Lease hold(int instance, String key) {
 		return sample.bean(instance, LockTemplate.class).acquire(LockRequest.of(key).name("demo"));
 	}
@@ -321,14 +336,6 @@ class PageTests {
 			String run) {
 		return send(method, "%s/demo/%s&key=%s&run=%s&caller=%d".formatted(sample.url(instance), step,
 				URLEncoder.encode(key, StandardCharsets.UTF_8), run, instance + 1));
-	}
-
-	/** Counts the callers, of any run, that have asked for a key. */
-	private static long waitingFor(String key) {
-		return json(send("GET", sample.url(0) + "/demo/timeline")).valueStream()
-			.filter((event) -> event.path("key").asString().equals(key))
-			.filter((event) -> event.path("state").asString().equals("WAITING"))
-			.count();
 	}
 
 	/** Returns each row of the timeline as its instance and state. */

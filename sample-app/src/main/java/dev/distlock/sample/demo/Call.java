@@ -22,13 +22,16 @@ record Call(
 
 	static final String LOCK = "demo";
 
-	/** Names the run's own data, which a run that overlaps it must not change. */
+	/**
+	 * Names the run's own locks and data. A run goes on after its page is reloaded, and
+	 * must neither hold up the next one nor change its result.
+	 */
 	String id() {
 		return this.key + "#" + this.run;
 	}
 
 	LockRequest lock() {
-		return LockRequest.of(this.key).name(LOCK).waitTime(Duration.ofSeconds(20));
+		return LockRequest.of(id()).name(LOCK).waitTime(Duration.ofSeconds(20));
 	}
 
 }
