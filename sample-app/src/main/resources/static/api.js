@@ -11,7 +11,9 @@ export async function request(method, url, parameters = {}) {
 	}
 	if (!response.ok) {
 		const problem = await response.json().catch(() => ({}));
-		throw new Error(`${response.status}: ${problem.detail ?? problem.error ?? 'the request was refused'}`);
+		// The actuator's 503 has no detail, only the message of an exception.
+		throw new Error(problem.detail
+			?? (response.status === 503 ? 'Redis is unavailable.' : `The request failed with status ${response.status}.`));
 	}
 	return response.json();
 }

@@ -25,13 +25,32 @@ let busy = false;
 
 function setBusy(value) {
 	busy = value;
-	document.querySelectorAll('button').forEach((button) => button.disabled = busy);
+	// A button that is really disabled would lose the keyboard's focus.
+	document.querySelectorAll('button').forEach((button) => button.setAttribute('aria-disabled', busy));
 }
 
 /** On a phone, the result is far below its button. */
 function announce(text, className) {
 	show(text, className);
 	byId('result').scrollIntoView({ block: 'nearest' });
+}
+
+function showKeyError(text) {
+	byId('key-error').textContent = text;
+	key.setAttribute('aria-invalid', text !== '');
+}
+
+/** The server words a bad key as "key: must not be blank", with semicolons between several faults. */
+function showError({ message }) {
+	if (message.startsWith('key: ')) {
+		show('Choose a scenario.');
+		showKeyError(`The key ${message.replaceAll('key: ', '').replaceAll('; ', ' and ')}.`);
+		key.focus();
+		key.parentElement.scrollIntoView({ block: 'nearest' });
+	}
+	else {
+		announce(message, 'bad');
+	}
 }
 
 /** Between its own runs, the page shows those of others, of which it has no verdict. */
@@ -53,16 +72,21 @@ async function findInstances() {
 }
 
 async function whileBusy(work) {
+	if (busy) {
+		return;
+	}
 	setBusy(true);
 	try {
 		await work();
 	}
 	catch (error) {
-		announce(error.message, 'bad');
+		showError(error);
 	}
 	await refresh();
 	setBusy(false);
 }
+
+key.addEventListener('input', () => showKeyError(''));
 
 for (const [id, scenario] of Object.entries(scenarios)) {
 	byId(id).addEventListener('click', () => whileBusy(async () => {

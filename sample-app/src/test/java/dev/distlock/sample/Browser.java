@@ -12,6 +12,7 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 import org.openqa.selenium.By;
+import org.openqa.selenium.Keys;
 import org.openqa.selenium.OutputType;
 import org.openqa.selenium.WebElement;
 import org.openqa.selenium.chrome.ChromeDriver;
@@ -73,6 +74,15 @@ final class Browser implements AutoCloseable {
 
 	void click(String button) {
 		this.driver.findElement(By.id(button)).click();
+	}
+
+	void press(String button, Keys... keys) {
+		this.driver.findElement(By.id(button)).sendKeys(keys);
+	}
+
+	/** Returns the id of the element that has the keyboard's focus. */
+	String focused() {
+		return strings("return [document.activeElement.id]").get(0);
 	}
 
 	/** Clicks a button, and returns the scenario's result. */
@@ -169,7 +179,7 @@ final class Browser implements AutoCloseable {
 	}
 
 	private void awaitIdle() {
-		await().atMost(PATIENCE).until(() -> texts("button:disabled").isEmpty());
+		await().atMost(PATIENCE).until(() -> texts("button[aria-disabled=true]").isEmpty());
 	}
 
 	@Override

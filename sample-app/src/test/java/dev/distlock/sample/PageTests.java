@@ -24,6 +24,7 @@ import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
+import org.openqa.selenium.Keys;
 
 import static dev.distlock.sample.Http.json;
 import static dev.distlock.sample.Http.send;
@@ -123,6 +124,13 @@ class PageTests {
 	}
 
 	@Test
+	void focusOutlastsARunDuringWhichButtonsDoNothing() {
+		browser.press("unlocked", Keys.ENTER, Keys.TAB, Keys.ENTER);
+		assertThat(browser.result()).startsWith("The number is");
+		assertThat(browser.focused()).isEqualTo("renewal");
+	}
+
+	@Test
 	void runOnTheSameKeyLeavesAnotherRunsBalanceAlone() {
 		json(step("POST", 0, "balance?value=1", "order-42", "bystander"));
 		assertThat(browser.run("guarded")).startsWith("The balance is 70.");
@@ -156,17 +164,31 @@ class PageTests {
 		eventually(() -> assertThat(events()).contains("A holding", "B waiting").doesNotContain("B done"));
 		RedisPause pause = new RedisPause(sample.redis());
 		try (pause) {
-			assertThat(browser.result()).startsWith("503:");
-			eventually(() -> assertThat(browser.texts("#fleet-status")).singleElement()
-				.asString()
-				.startsWith("The fleet view cannot be had. 503:"));
+			assertThat(browser.result()).isIn("Redis is unavailable.",
+					"The work lost its lock or was stopped. It may have run in part or in full.");
+			eventually(() -> assertThat(browser.texts("#fleet-status"))
+				.containsExactly("The fleet view cannot be had. Redis is unavailable."));
 			assertThat(browser.texts("#fleet td")).isEmpty();
-			eventually(() -> assertThat(browser.texts("#ticks-status").get(0)).contains("is unknown. 503:"));
+			eventually(() -> assertThat(browser.texts("#ticks-status").get(0))
+				.contains("is unknown. Redis is unavailable."));
 			assertThat(browser.texts("#job td, #ticks td")).isEmpty();
 		}
 		eventually(() -> assertThat(browser.texts("#lanes .now")).containsExactly("lost", "done"));
 		assertThat(events()).containsOnlyOnce("A lost");
+		assertThat(browser.texts("#events").get(0)).doesNotContain("Exception");
 		eventually(() -> assertThat(browser.texts("#fleet-status").get(0)).doesNotContain("cannot be had"));
+	}
+
+	@Test
+	void runThatStartsInAnOutageFailsInPlainWords() {
+		RedisPause pause = new RedisPause(sample.redis());
+		String result;
+		try (pause) {
+			result = browser.run("fencing");
+		}
+		eventually(() -> assertThat(events()).contains("A failed"));
+		assertThat(browser.texts("#events td")).last().isEqualTo("stops, as Redis is unavailable");
+		assertThat(result).isEqualTo("Redis is unavailable.");
 	}
 
 	@Test
@@ -286,16 +308,22 @@ class PageTests {
 	}
 
 	@Test
-	void badKeyIsExplained() {
+	void badKeyIsExplainedAtItsFieldUntilItIsChanged() {
+		browser.resize(390, 700);
 		browser.typeKey(" ");
-		assertThat(browser.run("locked")).isEqualTo("400: key: must not be blank");
-		assertThat(browser.run("fencing")).isEqualTo("400: key: must not be blank");
+		assertThat(browser.run("deadlock")).isEqualTo("Choose a scenario.");
+		assertThat(browser.texts("#key[aria-invalid=true] ~ #key-error")).containsExactly("The key must not be blank.");
+		assertThat(browser.focused()).isEqualTo("key");
+		assertThat(List.of("key", "key-error")).allMatch(browser::shows);
+		browser.typeKey("mended");
+		assertThat(browser.texts("#key:not([aria-invalid=true]) ~ #key-error")).containsExactly("");
 	}
 
 	@Test
 	void keyTooLongForAUrlIsToldTheLimit() {
 		browser.typeKey("锁".repeat(900));
-		assertThat(browser.run("locked")).isEqualTo("400: key: must have at most 200 characters");
+		browser.run("locked");
+		assertThat(browser.texts("#key-error")).containsExactly("The key must have at most 200 characters.");
 	}
 
 	@Test

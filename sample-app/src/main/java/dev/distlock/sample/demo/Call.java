@@ -16,8 +16,9 @@ import jakarta.validation.constraints.Size;
  * @param caller tells the two callers apart even on one instance
  */
 record Call(
-		@NotBlank @Size(max = 200, message = "must have at most 200 characters") @Pattern(regexp = "\\P{Cc}*",
-				message = "must have no control characters") String key,
+		@NotBlank(message = "must not be blank") @Size(max = 200,
+				message = "must have at most 200 characters") @Pattern(regexp = "\\P{Cc}*",
+						message = "must have no control characters") String key,
 		@NotNull @Pattern(regexp = "[a-z0-9]{1,32}") String run, @NotNull @Pattern(regexp = "[12]") String caller) {
 
 	static final String LOCK = "demo";

@@ -5,10 +5,13 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
+import dev.distlock.LockBusyException;
 import dev.distlock.LockLostException;
+import dev.distlock.LockUnavailableException;
 import dev.distlock.sample.demo.Timeline.State;
 
 import org.springframework.dao.DataAccessException;
+import org.springframework.dao.EmptyResultDataAccessException;
 import org.springframework.stereotype.Component;
 
 /** Puts a step's failure on the timeline, where its caller would else hold for ever. */
@@ -31,15 +34,26 @@ class Failures {
 		}
 		catch (RuntimeException ex) {
 			// If the work failed too, the loss is suppressed on its exception.
-			Throwable reason = Stream.of(ex.getSuppressed())
-				.filter(LockLostException.class::isInstance)
-				.findFirst()
-				.orElse(ex);
-			State state = (reason instanceof LockLostException) ? State.LOST : State.FAILED;
-			String text = "ends with " + reason.getClass().getSimpleName() + ": " + reason.getMessage();
-			addWhenRedisAnswers(call, state, text, RETRIES);
+			if (ex instanceof LockLostException
+					|| Stream.of(ex.getSuppressed()).anyMatch(LockLostException.class::isInstance)) {
+				addWhenRedisAnswers(call, State.LOST, "loses the lock before its work is done", RETRIES);
+			}
+			else {
+				addWhenRedisAnswers(call, State.FAILED, describe(ex), RETRIES);
+			}
 			throw ex;
 		}
+	}
+
+	private static String describe(RuntimeException ex) {
+		if (ex instanceof LockBusyException) {
+			return "gives up waiting for the lock";
+		}
+		if (ex instanceof EmptyResultDataAccessException) {
+			return "finds no such account";
+		}
+		boolean outage = ex instanceof LockUnavailableException || ex instanceof DataAccessException;
+		return outage ? "stops, as Redis is unavailable" : "fails, and its instance's log says why";
 	}
 
 	/** An attempt that timed out may still count, so the page drops repeats. */
