@@ -15,6 +15,8 @@
 	<properties>
 		<maven.install.skip>false</maven.install.skip>
 		<automatic-module-name>dev.distlock.autoconfigure</automatic-module-name>
+		<!-- The daemon would outlive the build. -->
+		<kotlin.compiler.daemon>false</kotlin.compiler.daemon>
 	</properties>
 
 	<dependencies>
