@@ -93,15 +93,15 @@ final class Launcher implements AutoCloseable {
 				Open the page at %1$s/ to watch the instances compete for a lock.
 
 				A job that runs on A is refused on B:
-				  curl -w '\\n' -X POST '%1$s/jobs/report?seconds=15' &
-				  sleep 1; curl -w '\\n' -X POST '%2$s/jobs/report?seconds=15'
+				  curl -sw '\\n' -d seconds=5 %1$s/jobs/report &
+				  sleep 1; curl -sw '\\n' -d seconds=5 %2$s/jobs/report; wait
 
-				40 + 10 + 20 gives 70. Add &locked=false to both additions, and one is lost:
-				  curl -w '\\n' -X PUT '%1$s/counter?value=40'
-				  curl -w '\\n' -sZ --parallel-immediate -X POST '%1$s/counter/add?amount=10' '%2$s/counter/add?amount=20'
-				  curl -w '\\n' '%1$s/counter'
-				"""
-			.formatted(url(0), url(1), this.redis);
+				40 + 10 + 20 gives 70. Add -d locked=false to both additions, and one is lost:
+				  curl -sw '\\n' -X PUT -d value=40 %1$s/counter
+				  curl -sw '\\n' -d amount=10 %1$s/counter/add &
+				  curl -sw '\\n' -d amount=20 %2$s/counter/add; wait
+				  curl -sw '\\n' %1$s/counter
+				""".formatted(url(0), url(1), this.redis);
 	}
 
 	@Override
