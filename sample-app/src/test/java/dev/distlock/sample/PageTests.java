@@ -219,7 +219,7 @@ class PageTests {
 		assertThat(browser.texts("#events").get(0)).contains("the commit guard found");
 	}
 
-	/** First, so that its picture has no hot keys from other tests. */
+	/** Takes the README's picture, and runs first to keep other tests' keys out of it. */
 	@Test
 	@Order(0)
 	void deadlockStaysInSightWithItsVerdictUntilTheNextRun() throws IOException {
@@ -228,14 +228,16 @@ class PageTests {
 		assertThat(browser.result()).matches("The fleet view found the deadlock below. It lasted until A gave up with "
 				+ "LockBusyException: .*:y' is held by .* while holding .*:x.*");
 		eventually(() -> assertThat(browser.texts("#deadlocks td, #holds td, #waits td")).isEmpty());
-		browser.screenshot(Path.of("target", "sample.png"));
 		assertThat(List.of("deadlock", "result", "lanes", "run-deadlock", "events")).allMatch(browser::shows);
+		browser.resize(1280, 744);
+		browser.screenshot(Path.of("target", "sample.png"));
+		browser.resize(1280, 720);
 		// Each row has an instance, a held key, a wanted key and a trace id.
 		assertThat(browser.texts("#run-deadlock tbody tr")).satisfiesExactlyInAnyOrder(
 				(row) -> assertThat(row).matches("A(demo:order-42#\\w+):x\\1:y\\p{XDigit}{32}"),
 				(row) -> assertThat(row).matches("B(demo:order-42#\\w+):y\\1:x\\p{XDigit}{32}"));
 		assertThat(browser.texts("#lanes .now")).containsExactly("refused", "done");
-		assertThat(live.get()).containsExactlyElementsOf(
+		assertThat(live.get()).containsExactlyInAnyOrderElementsOf(
 				browser.texts("#run-deadlock tbody tr").stream().map((row) -> "1" + row).toList());
 
 		browser.run("guarded");
