@@ -133,15 +133,15 @@ class ActuatorTests {
 
 	@Test
 	void outageGives503WithItsReasonAndOwnHoldsStayReadable() throws IOException {
-		SingleInstance started;
-		try (LocalRedis stopped = LocalRedis.start()) {
-			started = SingleInstance.start(stopped);
-		}
-		try (SingleInstance cutOff = started) {
+		try (LocalRedis stopping = LocalRedis.start();
+				SingleInstance cutOff = SingleInstance.start(stopping);
+				Lease lease = cutOff.context().getBean(LockTemplate.class).acquire("mine")) {
+			stopping.close();
 			HttpResponse<String> response = send(cutOff, "GET", "/actuator/locks?key=k").join();
 			assertThat(response.statusCode()).isEqualTo(503);
 			assertThat(response.body()).startsWith("{\"error\":\"Lock ").contains("is unavailable");
-			assertThat(get(cutOff, "/locks").at("/held").toString()).isEqualTo("[]");
+			// The scheduled job may hold its own lock too.
+			assertThat(get(cutOff, "/locks").at("/held").findValuesAsString("key")).containsAll(lease.keys());
 		}
 	}
 
