@@ -24,6 +24,8 @@ import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.openqa.selenium.Keys;
 
 import static dev.distlock.sample.Http.json;
@@ -125,16 +127,22 @@ class PageTests {
 
 	@Test
 	void focusOutlastsARunDuringWhichButtonsDoNothing() {
-		browser.press("unlocked", Keys.ENTER, Keys.TAB, Keys.ENTER);
-		assertThat(browser.result()).startsWith("The number is");
-		assertThat(browser.focused()).isEqualTo("renewal");
+		browser.typeKey("once");
+		browser.press("renewal", Keys.ENTER, Keys.TAB, Keys.ENTER);
+		assertThat(browser.result()).startsWith("A worked for");
+		assertThat(browser.focused()).isEqualTo("fencing");
+		assertThat(json(send("GET", sample.url(0) + "/demo/timeline")).valueStream()
+			.filter((event) -> event.path("key").asString().equals("once"))
+			.map((event) -> event.path("run").asString())
+			.distinct()).hasSize(1);
 	}
 
-	@Test
-	void runOnTheSameKeyLeavesAnotherRunsBalanceAlone() {
-		json(step("POST", 0, "balance?value=1", "order-42", "bystander"));
-		assertThat(browser.run("guarded")).startsWith("The balance is 70.");
-		assertThat(json(step("GET", 0, "balance?", "order-42", "bystander")).asLong()).isEqualTo(1);
+	@ParameterizedTest
+	@CsvSource({ "locked, number", "guarded, balance" })
+	void runOnTheSameKeyLeavesAnotherRunsDataAlone(String button, String data) {
+		json(step("POST", 0, data + "?value=1", "order-42", "bystander"));
+		assertThat(browser.run(button)).startsWith("The " + data + " is 70.");
+		assertThat(json(step("GET", 0, data + "?", "order-42", "bystander")).asLong()).isEqualTo(1);
 	}
 
 	@Test
