@@ -29,14 +29,14 @@ final class OldSnapshot {
 		return new IllegalStateException("Lock " + LogText.of(keys)
 				+ " cannot be taken inside this transaction, which is REPEATABLE READ or stricter and " + evidence
 				+ ". The work would read a snapshot from before the lock, and overwrite the last holder's update."
-				+ " Take the lock outside the transaction, annotate a REQUIRES_NEW method with it, use READ COMMITTED, or set freshReads to false if the lock guards nothing in the database");
+				+ " Take the lock outside the transaction, use READ COMMITTED, or set freshReads to false if the lock guards nothing in the database");
 	}
 
 	static IllegalStateException refusalOnMongoDb(List<String> keys) {
 		return new IllegalStateException("Lock " + LogText.of(keys)
 				+ " cannot be taken inside this MongoDB transaction, which has already read or written."
 				+ " The work would read a snapshot from before the lock, and miss the last holder's update."
-				+ " Take the lock outside the transaction, annotate a REQUIRES_NEW method with it, or set freshReads to false if the lock guards nothing in the database");
+				+ " Take the lock outside the transaction, or set freshReads to false if the lock guards nothing in the database");
 	}
 
 }
