@@ -90,7 +90,7 @@ class PrometheusTests {
 	void everyAlertHasATestAndARowInTheManual() throws IOException {
 		assertThat(find(RULES, "- alert: (\\w+)")).isNotEmpty()
 			.hasSameElementsAs(find(RULE_TESTS, "alertname=\"(\\w+)"))
-			.hasSameElementsAs(find(PAGE, "`(Distlock\\w+)`"));
+			.hasSameElementsAs(find(PAGE, "`(Distlock\\w+)`(?=.*\\|)"));
 	}
 
 	@Test
